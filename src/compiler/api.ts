@@ -1,0 +1,74 @@
+// What the compiler takes and gives. It reads no files: callers describe the images that a program names.
+
+import type { SampleType } from "../ir/program.ts";
+
+export interface CompileOptions {
+  readonly double: boolean;
+  readonly longInt: boolean;
+  /** The text of `--Cname=text`, by name. */
+  readonly constants: Readonly<Record<string, string>>;
+  /** Keep every state variable, with its name. */
+  readonly debugger: boolean;
+  /** Hold each image in its proxy's sample type, where that is 8 or 16 bits wide. */
+  readonly narrowImages: boolean;
+  /** Off only to check the optimiser against a literal translation. */
+  readonly optimize: boolean;
+}
+
+export const DEFAULT_COMPILE_OPTIONS: CompileOptions = {
+  double: false,
+  longInt: false,
+  constants: {},
+  debugger: false,
+  narrowImages: false,
+  optimize: true,
+};
+
+/** All that the compiler may know of a proxy image. */
+export interface ImageDescription {
+  /** The number of spatial axes. */
+  readonly dimension: number;
+  readonly components: number;
+  /** Whether the component axis has the kind `2D-matrix` or `3D-matrix`. */
+  readonly matrix: boolean;
+  /** Read only under `narrowImages`. */
+  readonly sample: SampleType;
+}
+
+/** `problem` completes the sentence "cannot use the image "x": ...". */
+export type ImageLookup = (path: string) => ImageDescription | { readonly problem: string };
+
+/** A file that the program names, as written. Images are read at compile time too; sequences only at run time. */
+export interface FileReference {
+  readonly path: string;
+  readonly kind: "image" | "sequence";
+  /** The input whose default it is. */
+  readonly input?: string;
+}
+
+/** Lines and columns count from 1, columns in code points. The end is just past the last character. */
+export interface Range {
+  readonly line: number;
+  readonly column: number;
+  readonly endLine: number;
+  readonly endColumn: number;
+}
+
+export interface Diagnostic {
+  readonly severity: "error" | "warning";
+  /** One line. */
+  readonly message: string;
+  /** Absent where the whole file is meant. */
+  readonly range?: Range;
+}
+
+export interface Compilation {
+  readonly diagnostics: readonly Diagnostic[];
+  readonly files: readonly FileReference[];
+  /** Absent if there was an error. */
+  readonly output?: {
+    readonly ir: string;
+    /** The source line of each line of `ir`, or 0. */
+    readonly positions: readonly number[];
+  };
+}

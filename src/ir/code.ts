@@ -1,0 +1,127 @@
+// The executable part of the IR. Pure values form a graph and have no place of their own; statements, which have
+// effects or steer control, stand in blocks. `schedule.ts` gives the values a place when text or code is written.
+
+export type Scalar = "bool" | "int" | "real" | "string" | "strand";
+
+/** A dynamic sequence whose elements are so many scalars each. */
+export type SequenceType = `seq<${Scalar},${number}>`;
+
+/** `quad` (four reals) and `window` (the samples around a position) appear only once a target has expanded probes. */
+export type Type = Scalar | SequenceType | "quad" | "window";
+
+/** The constants of the four value types: bool, int, real and string. */
+export type Literal = boolean | bigint | number | string;
+
+export interface Value {
+  /** Rises with creation, so a value's operands always have lower numbers. */
+  readonly id: number;
+  /** A key of `OPERATIONS`, `const`, or `bound` for a block's parameter or a statement's result. */
+  readonly op: string;
+  readonly type: Type;
+  readonly args: readonly Value[];
+  readonly attrs: readonly Literal[];
+  /** The source line, or 0. It is kept beside the IR's text, never in it. */
+  readonly line: number;
+}
+
+export type StatementOp =
+  | "if"
+  | "for"
+  | "sphere"
+  | "call"
+  | "check"
+  | "print"
+  | "append"
+  | "concat"
+  | "get"
+  | "set"
+  | "new"
+  | "count"
+  | "reduce"
+  | "stabilize"
+  | "die";
+
+export interface Statement {
+  readonly op: StatementOp;
+  readonly attrs: readonly Literal[];
+  readonly args: Value[];
+  readonly results: Value[];
+  readonly blocks: Block[];
+  readonly line: number;
+}
+
+export interface Block {
+  readonly params: Value[];
+  readonly body: Statement[];
+  readonly yields: Value[];
+}
+
+export function sequenceOf(scalar: Scalar, width: number): SequenceType {
+  return `seq<${scalar},${width}>`;
+}
+
+export function isSequence(type: Type): type is SequenceType {
+  return type.startsWith("seq<");
+}
+
+export function elementOf(type: Type): { scalar: Scalar; width: number } {
+  const [scalar, width] = type.slice("seq<".length, -1).split(",");
+  return { scalar: scalar as Scalar, width: Number(width) };
+}
+
+export function isLoop(statement: Statement): boolean {
+  return statement.op === "for" || statement.op === "sphere";
+}
+
+/** A loop's operands end with the first value of each carried variable; this many come before those. */
+export function loopHeaderLength(loop: Statement): number {
+  return loop.args.length - loop.results.length;
+}
+
+export function forEachStatement(block: Block, visit: (statement: Statement) => void): void {
+  for (const statement of block.body) {
+    visit(statement);
+    for (const inner of statement.blocks) forEachStatement(inner, visit);
+  }
+}
+
+/** Visits each value below `roots` that `isDone` does not yet hold for, operands first, without using the stack. */
+export function walkValues(
+  roots: readonly Value[],
+  isDone: (value: Value) => boolean,
+  visit: (value: Value) => void,
+): void {
+  const pending = roots.toReversed();
+  while (pending.length > 0) {
+    const value = pending[pending.length - 1];
+    if (isDone(value)) {
+      pending.pop();
+      continue;
+    }
+    const height = pending.length;
+    for (let index = value.args.length - 1; index >= 0; index--) {
+      if (!isDone(value.args[index])) pending.push(value.args[index]);
+    }
+    if (pending.length === height) {
+      pending.pop();
+      visit(value);
+    }
+  }
+}
+
+/** Every value that the block's statements and yields use, operands first. */
+export function valuesOf(block: Block): Set<Value> {
+  const found = new Set<Value>();
+  const collect = (roots: readonly Value[]): void =>
+    walkValues(
+      roots,
+      (value) => found.has(value),
+      (value) => found.add(value),
+    );
+  forEachStatement(block, (statement) => {
+    collect(statement.args);
+    for (const inner of statement.blocks) collect(inner.yields);
+  });
+  collect(block.yields);
+  return found;
+}

@@ -1,0 +1,72 @@
+// What a target is: the files that it writes for a program, and the parts of the runtime that they link with.
+
+import type { Program } from "../ir/program.ts";
+
+export type ProductKind = "executable" | "shared-library" | "static-library";
+
+export interface CudaScheduler {
+  readonly batch: boolean;
+  readonly permute: boolean;
+  readonly globalQueue: boolean;
+}
+
+export interface CodegenOptions {
+  /** The products' base name. Only a library's header and JSON hold it. */
+  readonly name: string;
+  readonly kind: ProductKind;
+  /** The prefix of a library's C functions. */
+  readonly namespace: string;
+  readonly snapshot: boolean;
+  readonly debugger: boolean;
+  readonly runtimeLog: boolean;
+  readonly forceBsp: boolean;
+  /** No SIMD. */
+  readonly scalar: boolean;
+  readonly spacePartition: boolean;
+  /** Absent: chosen from the program's properties. All false: one launch per step. */
+  readonly cudaScheduler?: CudaScheduler;
+  /** Absent: taken from the device. */
+  readonly blockSize?: number;
+  readonly gridSize?: number;
+  /** With `-g`: the source's relative path, for `#line`. The program's values and statements then carry lines. */
+  readonly debugSource?: string;
+  /** With `--json`: what the description says of its origin. */
+  readonly json?: { readonly sourceFile: string; readonly buildCommand: string; readonly version: string };
+}
+
+export const DEFAULT_CODEGEN_OPTIONS: CodegenOptions = {
+  name: "program",
+  kind: "executable",
+  namespace: "Diderot",
+  snapshot: false,
+  debugger: false,
+  runtimeLog: false,
+  forceBsp: false,
+  scalar: false,
+  spacePartition: true,
+};
+
+/**
+ * - `kernel`: C++ that runs for each strand, and deserves the optimiser.
+ * - `host`: C++ that runs once or once a step.
+ * - `cuda`, `opencl`: device code. It is embedded in the product as the bytes from `dd_device_code` up to
+ *   `dd_device_code_end`: a fat binary, or the source with the runtime's headers written into it.
+ * - `header`, `json`: a library's companions, delivered as they are.
+ */
+export type FileRole = "kernel" | "host" | "cuda" | "opencl" | "header" | "json";
+
+export interface GeneratedFile {
+  /** The same for every program, such as `strand.cpp`, so that equal code is compiled once. */
+  readonly name: string;
+  readonly role: FileRole;
+  readonly text: string;
+}
+
+export interface Target {
+  readonly name: string;
+  /** Folders of `runtime/`. Their `.cpp` and `.cu` files make the target's runtime library. */
+  readonly runtime: readonly string[];
+  /** What the runtime needs beyond Teem, threads and the C and C++ libraries. */
+  readonly toolkit?: "cuda" | "opencl";
+  generate(program: Program, options: CodegenOptions): GeneratedFile[];
+}

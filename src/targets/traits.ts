@@ -1,0 +1,85 @@
+// What a program's code does, as far as targets and the runtime must know.
+
+import { type Block, forEachStatement, type StatementOp, type Value, valuesOf } from "../ir/code.ts";
+import { allBlocks, type Program } from "../ir/program.ts";
+
+/** Bits that describe one state slot; `runtime/kernel/types.h` has the same. */
+export const COLUMN = { named: 1, changes: 2, shared: 4, reduced: 8 } as const;
+
+export interface Traits {
+  /** What strand code and reduction terms do, through their calls too. */
+  readonly prints: boolean;
+  readonly allocates: boolean;
+  readonly spawns: boolean;
+  readonly canFail: boolean;
+  /** The dimension of `pos` if the program has queries, else 0. */
+  readonly queryDimension: number;
+  /** Whether creating a strand neither prints nor fails, so that it can wait until the strand first runs. */
+  readonly quietCreation: boolean;
+  /** The `COLUMN` bits of each state slot. */
+  readonly columns: readonly number[];
+  /** The code's string constants. A string value is an index into this list, which the runtime extends. */
+  readonly strings: readonly string[];
+}
+
+/** The numbers of the functions that the blocks call, directly or not, in rising order. */
+export function calledFunctions(program: Program, blocks: readonly Block[]): number[] {
+  const called = new Set<number>();
+  const collect = (block: Block): void =>
+    forEachStatement(block, (statement) => {
+      if (statement.op === "call") called.add(Number(statement.attrs[0]));
+    });
+  blocks.forEach(collect);
+  // A set's iteration also reaches what is added meanwhile.
+  for (const index of called) collect(program.functions[index]);
+  return [...called].sort((a, b) => a - b);
+}
+
+export function statementsUsed(program: Program, blocks: readonly Block[]): Set<StatementOp> {
+  const used = new Set<StatementOp>();
+  for (const block of [...blocks, ...calledFunctions(program, blocks).map((index) => program.functions[index])]) {
+    forEachStatement(block, (statement) => used.add(statement.op));
+  }
+  return used;
+}
+
+export function methodsOf(program: Program): Block[] {
+  const { start, update, stabilize } = program.entries;
+  return [start, update, stabilize].filter((method) => method !== undefined);
+}
+
+export function traitsOf(program: Program): Traits {
+  const used = statementsUsed(program, [program.entries.create, ...methodsOf(program), ...program.terms]);
+  const creation = statementsUsed(program, [program.entries.create]);
+  const values = allBlocks(program).flatMap((block) => [...valuesOf(block)]);
+  const strings = values.filter((value) => value.op === "const" && value.type === "string");
+  return {
+    prints: used.has("print"),
+    allocates: used.has("append") || used.has("concat"),
+    spawns: used.has("new"),
+    canFail: used.has("check"),
+    queryDimension: program.position === undefined ? 0 : program.state[program.position].count,
+    quietCreation: !creation.has("print") && !creation.has("check"),
+    columns: columnBits(program, values),
+    strings: [...new Set(strings.map((value) => String(value.attrs[0])))],
+  };
+}
+
+function columnBits(program: Program, values: readonly Value[]): number[] {
+  const bits = program.state.map(() => 0);
+  const slotOf = program.state.flatMap((slot, index) => Array<number>(slot.count).fill(index));
+  for (const { state } of program.namedState) bits[state] |= COLUMN.named;
+  if (program.position !== undefined) bits[program.position] |= COLUMN.shared;
+  for (const value of values) if (value.op === "neighbour") bits[Number(value.attrs[0])] |= COLUMN.shared;
+  for (const method of methodsOf(program)) {
+    const after = method.yields.slice(method.yields.length - slotOf.length);
+    for (const [index, before] of method.params.entries()) {
+      if (after[index] !== before) bits[slotOf[index]] |= COLUMN.changes;
+    }
+  }
+  for (const term of program.terms) {
+    const read = valuesOf(term);
+    for (const [index, param] of term.params.entries()) if (read.has(param)) bits[slotOf[index]] |= COLUMN.reduced;
+  }
+  return bits;
+}
