@@ -1,0 +1,77 @@
+// Text: building it, the world's strings, and where `print` sends it. Numbers do not depend on the locale.
+#ifndef DD_HOST_TEXT_H
+#define DD_HOST_TEXT_H
+
+#include <locale.h>
+#include <stdio.h>
+
+#include "host/memory.h"
+
+namespace dd {
+
+// While one exists, this thread reads and writes numbers as the C locale does, whatever a host program has chosen.
+class PlainLocale : NoCopy {
+ public:
+  PlainLocale();
+  ~PlainLocale();
+
+ private:
+  locale_t previous;
+};
+
+class Text {
+ public:
+  Size size() const { return characters.size(); }
+  void clear() { characters.clear(); }
+  void swap(Text &other) { characters.swap(other.characters); }
+  // Ends in a zero, and is valid until the text next changes.
+  char *string();
+
+  Text &add(const char *more, Size length);
+  Text &add(const char *more);
+  Text &format(const char *pattern, ...) __attribute__((format(printf, 2, 3)));
+
+  // The formats of `print`.
+  Text &addBool(bool value);
+  Text &addInt(dd_i64 value);
+  Text &addReal(double value);
+
+ private:
+  Array<char> characters;
+};
+
+// A world's strings: the program's constants, then those of its inputs. No text stands twice.
+class Strings {
+ public:
+  Strings();
+  ~Strings();
+
+  dd_string intern(const char *text);
+  const char *operator[](dd_string index) const { return index < dd_string(texts.size()) ? texts[index] : ""; }
+
+ private:
+  Array<char *> texts;
+};
+
+// The destination of `print`. One thread at a time may use it.
+class Printer : NoCopy {
+ public:
+  typedef bool (*Callback)(void *data, char *text);
+
+  ~Printer();
+  void sendToFile(const char *path);
+  void sendToCallback(Callback callback, void *data);
+
+  // Delivers the text and empties it.
+  void print(Text &text);
+  void flush();
+
+ private:
+  FILE *file = stdout;
+  Callback callback = nullptr;
+  void *callbackData = nullptr;
+};
+
+}  // namespace dd
+
+#endif
