@@ -1,0 +1,93 @@
+// From a folder to its workspace. Every build begins here, so this room uses no heavy library and waits for nothing.
+
+import { dirname, join, resolve } from "node:path";
+import { findRootManifest, membersOf } from "./discover.ts";
+import { MANIFEST_NAME, type Manifest } from "./manifest.ts";
+import {
+  type Loaded,
+  type LoadOptions,
+  type Outcome,
+  type Problem,
+  type Program,
+  TARGET_NAMES,
+  type TargetName,
+  type Workspace,
+} from "./model.ts";
+import { Names } from "./names.ts";
+import { applyLayers, BUILT_IN_PROFILES, DEFAULT_PROFILE, DEFAULTS_BY_TARGET } from "./options.ts";
+import { nameOfSource, programsOf, SOURCE_EXTENSION } from "./programs.ts";
+import { DEFAULT_TARGETS, type Request, scopeOf } from "./scope.ts";
+import { suggestion } from "./shapes.ts";
+import { Steps } from "./steps.ts";
+import { Tree } from "./tree.ts";
+
+export function loadWorkspace(cwd: string, options: LoadOptions = {}): Loaded {
+  const top = findRootManifest(resolve(cwd));
+  const root = top?.root ?? resolve(cwd);
+  const tree = new Tree(root);
+  tree.hasFile(MANIFEST_NAME);
+  const manifests = top ? [top, ...membersOf(top, tree)] : [];
+
+  const { targets = [], profile = DEFAULT_PROFILE } = options;
+  const broken = manifests.flatMap((manifest) => manifest.problems());
+  const problems = broken.length > 0 ? broken : checkRequest(targets, profile, manifests);
+  if (problems.length > 0) return { ok: false, problems, reads: tree.reads };
+
+  const request = { profile, targets: targets.length > 0 ? ([...new Set(targets)] as TargetName[]) : undefined };
+  const steps = top ? fromManifests(manifests, tree, request) : fromSources(tree, request);
+  if (!steps.ok) return { ...steps, reads: tree.reads };
+  const value: Workspace = {
+    root,
+    manifests: manifests.map((manifest) => join(manifest.folder, MANIFEST_NAME)),
+    buildDir: profile === DEFAULT_PROFILE ? "build" : `build/${profile}`,
+    ...steps.value,
+  };
+  return { ok: true, value, reads: tree.reads };
+}
+
+type AllSteps = Omit<Workspace, "root" | "manifests" | "buildDir">;
+
+function checkRequest(targets: readonly string[], profile: string, manifests: readonly Manifest[]): Problem[] {
+  const known: readonly string[] = TARGET_NAMES;
+  const problems = targets
+    .filter((target) => !known.includes(target))
+    .map((target) => ({ message: `unknown target "${target}"${suggestion(target, known)}` }));
+  if (known.includes(profile)) problems.push({ message: `"${profile}" is a target, so it cannot name a profile` });
+  else if (!Object.hasOwn(BUILT_IN_PROFILES, profile)) {
+    const declaring = manifests.flatMap(({ data }) => [data, ...Object.values(data.program ?? {})]);
+    const profiles = [BUILT_IN_PROFILES, ...declaring.map((table) => table.profile ?? {})].flatMap(Object.keys);
+    const message = `unknown profile "${profile}"${suggestion(profile, [...new Set(profiles)])}`;
+    if (!profiles.includes(profile)) problems.push({ message });
+  }
+  return problems;
+}
+
+function fromManifests(manifests: readonly Manifest[], tree: Tree, request: Request): Outcome<AllSteps> {
+  const top = scopeOf(manifests[0], request);
+  const scopes = [top, ...manifests.slice(1).map((member) => scopeOf(member, request, top))];
+  const names = new Names();
+  const programs = scopes.flatMap((scope) => programsOf(scope, tree, names));
+  const steps = new Steps(scopes, tree, names, programs).expand();
+  const problems = manifests.flatMap((manifest) => manifest.problems());
+  if (problems.length > 0) return { ok: false, problems };
+  return { ok: true, value: { programs: programs.map(({ program }) => program), ...steps } };
+}
+
+function fromSources(tree: Tree, { profile, targets = DEFAULT_TARGETS }: Request): Outcome<AllSteps> {
+  const options = applyLayers(DEFAULTS_BY_TARGET, [BUILT_IN_PROFILES[profile]]);
+  const programs = new Map<string, Program>();
+  const problems: Problem[] = [];
+  const isSource = (path: string): boolean => SOURCE_EXTENSION.test(path) && !/(^|\/)\./.test(path);
+  for (const source of tree.filesBelow(".", isSource)) {
+    const name = nameOfSource(source);
+    const twin = programs.get(name);
+    if (twin === undefined) {
+      programs.set(name, { name, group: name, source, workdir: dirname(source), targets, options, resources: {} });
+    } else {
+      const advice = `rename one, or name them in a ${MANIFEST_NAME}`;
+      problems.push({ message: `${twin.source} and ${source} would both be the program "${name}"; ${advice}` });
+    }
+  }
+  if (problems.length > 0) return { ok: false, problems };
+  return { ok: true, value: { programs: [...programs.values()], runs: [], commands: [], hosts: [], tests: [] } };
+}

@@ -1,0 +1,88 @@
+// One `dbuild.toml`, read and checked against the definition, and the mistakes that are found in it then or later.
+
+import { readFileSync } from "node:fs";
+import { isAbsolute, join, relative } from "node:path";
+import { parse, TomlError } from "smol-toml";
+import { MANIFEST, type ManifestData } from "./definition.ts";
+import { locate, type Position } from "./locate.ts";
+import type { Problem } from "./model.ts";
+import type { KeyPath, Mistake } from "./shapes.ts";
+
+export const MANIFEST_NAME = "dbuild.toml";
+
+/** Placing a mistake takes several parses, and a matrix can repeat one many times. */
+const MOST_REPORTED = 20;
+
+export class Manifest {
+  readonly root: string;
+  /** Relative to the root. */
+  readonly folder: string;
+  readonly file: string;
+  /** Empty if the file could not be read or has a value of the wrong shape. */
+  readonly data: ManifestData = {};
+  #text = "";
+  #unreadable: Problem | undefined;
+  readonly #mistakes: Mistake[] = [];
+
+  constructor(root: string, folder: string) {
+    this.root = root;
+    this.folder = folder;
+    this.file = join(root, folder, MANIFEST_NAME);
+    try {
+      this.#text = new TextDecoder().decode(readFileSync(this.file));
+      const data = MANIFEST.read(parse(this.#text, { integersAsBigInt: true }), [], this.#mistakes);
+      if (this.#mistakes.length === 0) this.data = data;
+    } catch (error) {
+      const reason = (error as Error).message.split("\n")[0];
+      this.#unreadable =
+        error instanceof TomlError
+          ? this.#problemAt(error, reason.replace("Invalid TOML document", "this is not valid TOML"))
+          : { message: `cannot read ${this.file}: ${reason}` };
+    }
+  }
+
+  /** Turns a path as this manifest writes it into one of the workspace. */
+  path(written: string): string {
+    if (!isAbsolute(written)) {
+      const joined = join(this.folder, written, ".");
+      return joined.startsWith("../") ? relative(this.root, join(this.root, joined)) || "." : joined;
+    }
+    const inside = relative(this.root, written) || ".";
+    return isOutside(inside) ? join(written, ".") : inside;
+  }
+
+  complain(at: KeyPath, message: string, culprit?: string): void {
+    const known = this.#mistakes.some((mistake) => mistake.message === message);
+    if (!known && this.#mistakes.length < MOST_REPORTED) this.#mistakes.push({ at, message, culprit });
+  }
+
+  problems(): Problem[] {
+    if (this.#unreadable) return [this.#unreadable];
+    return this.#mistakes
+      .slice(0, MOST_REPORTED)
+      .map((mistake) => ({ position: locate(this.#lines(), mistake), message: mistake.message }))
+      .sort((a, b) => a.position.line - b.position.line)
+      .map(({ position, message }) => this.#problemAt(position, message));
+  }
+
+  #lines(): string[] {
+    return this.#text.split(/\r?\n/);
+  }
+
+  #problemAt({ line, column }: Position, message: string): Problem {
+    return { message, place: { file: this.file, line, column, text: this.#lines()[line - 1] ?? "" } };
+  }
+}
+
+/** Whether a normalised path leaves the folder that it is relative to. */
+export function isOutside(path: string): boolean {
+  return path === ".." || path.startsWith("../") || isAbsolute(path);
+}
+
+/** A problem as the lines to print, without a final newline. */
+export function formatProblem({ message, place }: Problem, cwd: string): string {
+  if (place === undefined) return `dbuild: error: ${message}`;
+  const indent = [...place.text].slice(0, place.column - 1).map((character) => (character === "\t" ? "\t" : " "));
+  const heading = `${relative(cwd, place.file)}:${place.line}:${place.column}: error: ${message}`;
+  return `${heading}\n${place.text}\n${indent.join("")}^`;
+}

@@ -1,0 +1,61 @@
+// Keeps steps apart: no two share a name or an output, and no output lies where it would do harm.
+
+import { basename, dirname } from "node:path";
+import { isOutside, MANIFEST_NAME, type Manifest } from "./manifest.ts";
+import { TARGET_NAMES } from "./model.ts";
+import type { KeyPath } from "./shapes.ts";
+
+const PRODUCTS = new RegExp(`^build(/([^/]+/)?(${TARGET_NAMES.join("|")})(/|$)|$)`);
+
+export class Names {
+  readonly #steps = new Map<string, Manifest>();
+  /** The step that writes each output. */
+  readonly #writers = new Map<string, string>();
+  /** A step that writes below each folder. */
+  readonly #folders = new Map<string, string>();
+
+  get outputs(): string[] {
+    return [...this.#writers.keys()];
+  }
+
+  claim(kind: string, name: string, manifest: Manifest, at: KeyPath): void {
+    const key = `${kind}.${name}`;
+    const earlier = this.#steps.get(key);
+    if (earlier === undefined) this.#steps.set(key, manifest);
+    else {
+      const where = earlier === manifest ? "" : ` in ${earlier.path(MANIFEST_NAME)}`;
+      manifest.complain(at, `there is already a ${kind} named "${name}"${where}`);
+    }
+  }
+
+  /** Gives the reason, if `step` may not write `path`. */
+  claimOutput(path: string, step: string): string | undefined {
+    const reason = whyNotWritable(path) ?? this.#conflict(path);
+    if (reason !== undefined) return reason;
+    this.#writers.set(path, step);
+    for (const folder of foldersOf(path)) this.#folders.set(folder, step);
+    return undefined;
+  }
+
+  #conflict(path: string): string | undefined {
+    if (this.#writers.has(path)) return `is also written by ${this.#writers.get(path)}`;
+    if (this.#folders.has(path)) return `is a folder that ${this.#folders.get(path)} writes into`;
+    const file = foldersOf(path).find((folder) => this.#writers.has(folder));
+    return file && `lies below "${file}", a file that ${this.#writers.get(file)} writes`;
+  }
+}
+
+export function whyNotWritable(path: string): string | undefined {
+  if (isOutside(path)) return "lies outside the workspace";
+  if (path === "." || path.endsWith("/")) return "is a folder; name each file";
+  if (/[*?]/.test(path)) return "is a pattern; name each file";
+  if (basename(path) === MANIFEST_NAME) return "is a manifest";
+  if (path.split("/").includes(".git")) return "belongs to git";
+  return PRODUCTS.test(path) ? "lies among the built programs" : undefined;
+}
+
+function foldersOf(path: string): string[] {
+  const folders: string[] = [];
+  for (let folder = dirname(path); folder !== "."; folder = dirname(folder)) folders.push(folder);
+  return folders;
+}
