@@ -6,8 +6,7 @@ export type Scalar = "bool" | "int" | "real" | "string" | "strand";
 /** A dynamic sequence whose elements are so many scalars each. */
 export type SequenceType = `seq<${Scalar},${number}>`;
 
-/** `quad` (four reals) and `window` (the samples around a position) appear only once a target has expanded probes. */
-export type Type = Scalar | SequenceType | "quad" | "window";
+export type Type = Scalar | SequenceType;
 
 /** The constants of the four value types: bool, int, real and string. */
 export type Literal = boolean | bigint | number | string;
@@ -15,7 +14,7 @@ export type Literal = boolean | bigint | number | string;
 export interface Value {
   /** Rises with creation, so a value's operands always have lower numbers. */
   readonly id: number;
-  /** A key of `OPERATIONS`, `const`, or `bound` for a block's parameter or a statement's result. */
+  /** An operation of `docs/ir.md`, `const`, or `bound` for a block's parameter or a statement's result. */
   readonly op: string;
   readonly type: Type;
   readonly args: readonly Value[];
@@ -24,22 +23,25 @@ export interface Value {
   readonly line: number;
 }
 
-export type StatementOp =
-  | "if"
-  | "for"
-  | "sphere"
-  | "call"
-  | "check"
-  | "print"
-  | "append"
-  | "concat"
-  | "get"
-  | "set"
-  | "new"
-  | "count"
-  | "reduce"
-  | "stabilize"
-  | "die";
+export const STATEMENT_OPS = [
+  "if",
+  "for",
+  "sphere",
+  "call",
+  "check",
+  "print",
+  "append",
+  "concat",
+  "get",
+  "set",
+  "new",
+  "count",
+  "reduce",
+  "stabilize",
+  "die",
+] as const;
+
+export type StatementOp = (typeof STATEMENT_OPS)[number];
 
 export interface Statement {
   readonly op: StatementOp;
@@ -67,6 +69,15 @@ export function isSequence(type: Type): type is SequenceType {
 export function elementOf(type: Type): { scalar: Scalar; width: number } {
   const [scalar, width] = type.slice("seq<".length, -1).split(",");
   return { scalar: scalar as Scalar, width: Number(width) };
+}
+
+/** The literal if the value is a constant. */
+export function literalOf(value: Value): Literal | undefined {
+  return value.op === "const" ? value.attrs[0] : undefined;
+}
+
+export function typesOf(values: readonly Value[]): Type[] {
+  return values.map((value) => value.type);
 }
 
 export function isLoop(statement: Statement): boolean {

@@ -1,6 +1,6 @@
 // A whole program in the IR: what it shows to the outside, what it stores, and its code.
 
-import type { Block, Literal, Type } from "./code.ts";
+import { type Block, type Literal, sequenceOf, type Type } from "./code.ts";
 
 export const IR_VERSION = 1;
 
@@ -62,6 +62,11 @@ export interface NamedState {
 /** What a method asks for, as the first value that it yields. */
 export const STATUS = { active: 0n, stable: 1n, dead: 2n } as const;
 
+/** The words that `check`, `count` and `reduce` take as attributes. */
+export const FAULTS = ["index", "division"] as const;
+export const STRAND_SETS = ["active", "stable", "all"] as const;
+export const REDUCTIONS = ["sum", "product", "min", "max"] as const;
+
 /** The entry points. "State" is the values of all state slots, in order. */
 export interface Entries {
   /** Sets the globals, and yields the first and last value of each creation iterator. */
@@ -113,6 +118,16 @@ export function product(sizes: readonly number[]): number {
 /** The scalars in a value of the type, or in one element if it is dynamic. */
 export function componentsOf(type: DataType): number {
   return product(type.shape) * product(type.lengths);
+}
+
+export function slotFor(type: DataType): Slot {
+  const count = componentsOf(type);
+  return type.dynamic ? { type: sequenceOf(type.scalar, count), count: 1 } : { type: type.scalar, count };
+}
+
+/** The type of each value in the slots. */
+export function slotTypes(slots: readonly Slot[]): Type[] {
+  return slots.flatMap(({ type, count }) => Array<Type>(count).fill(type));
 }
 
 export function entryBlocks(program: Program): Block[] {

@@ -1,0 +1,151 @@
+// Makes IR code. Equal pure values are made once, which is all the value numbering that the compiler needs.
+
+import {
+  type Block,
+  isSequence,
+  type Literal,
+  literalOf,
+  type Statement,
+  type StatementOp,
+  type Type,
+  typesOf,
+  type Value,
+} from "./code.ts";
+import { fit, overloadOf } from "./operations.ts";
+import type { Precision } from "./program.ts";
+
+/** Gives a simpler equal of the operation, if it knows one. */
+export type Simplifier = (builder: Builder, op: string, args: readonly Value[]) => Value | undefined;
+
+const NONE: readonly never[] = [];
+const ZEROS: Readonly<Record<string, Literal>> = { bool: false, int: 0n, real: 0, string: "" };
+
+function typeOfLiteral(literal: Literal): Type {
+  if (typeof literal === "boolean") return "bool";
+  if (typeof literal === "bigint") return "int";
+  return typeof literal === "number" ? "real" : "string";
+}
+
+export class Builder {
+  /** The source line that new code is given. */
+  line = 0;
+  /** The statement that gives each result, or whose block has each parameter. */
+  readonly definitions = new Map<Value, Statement>();
+  readonly precision: Precision;
+  readonly #simplify: Simplifier | undefined;
+  readonly #values = new Map<string, Value>();
+  #nextId = 0;
+  #body: Statement[] = [];
+
+  constructor(precision: Precision, simplify?: Simplifier) {
+    this.precision = precision;
+    this.#simplify = simplify;
+  }
+
+  /** The number of values made so far, which is the id of the next. */
+  get size(): number {
+    return this.#nextId;
+  }
+
+  constant(literal: Literal): Value {
+    const exact = fit(literal, this.precision);
+    const type = typeOfLiteral(exact);
+    return this.#intern(`${type}:${Object.is(exact, -0) ? "-0" : exact}`, "const", type, NONE, [exact]);
+  }
+
+  int(value: number): Value {
+    return this.constant(BigInt(value));
+  }
+
+  /** Some value of the type, for a place that is never read. */
+  zero(type: Type): Value {
+    if (isSequence(type)) return this.value("empty", type, NONE);
+    return type === "strand" ? this.value("nobody", type, NONE) : this.constant(ZEROS[type]);
+  }
+
+  /** A value that equals no other, however it is made. */
+  unique(op: string, type: Type, args: readonly Value[] = NONE): Value {
+    return { id: this.#nextId++, op, type, args, attrs: NONE, line: this.line };
+  }
+
+  value(op: string, type: Type, args: readonly Value[], attrs: readonly Literal[] = NONE): Value {
+    const simpler = this.#simplify?.(this, op, args);
+    if (simpler) return simpler;
+    let key = attrs.length > 0 || args.length === 0 ? `${op} ${type} ${attrs.join()}` : op;
+    for (const arg of args) key += ` ${arg.id}`;
+    return this.#intern(key, op, type, args, attrs);
+  }
+
+  /** One of `OPERATIONS`, whose type follows from its operands. */
+  op(op: string, ...args: Value[]): Value {
+    const overload = overloadOf(op, args);
+    if (!overload) throw new Error(`there is no ${op} of ${typesOf(args).join(" and ")}`);
+    return this.value(op, overload.result, args);
+  }
+
+  add(a: Value, b: Value): Value {
+    return this.op("add", a, b);
+  }
+
+  sub(a: Value, b: Value): Value {
+    return this.op("sub", a, b);
+  }
+
+  mul(a: Value, b: Value): Value {
+    return this.op("mul", a, b);
+  }
+
+  div(a: Value, b: Value): Value {
+    return this.op("div", a, b);
+  }
+
+  select(condition: Value, yes: Value, no: Value): Value {
+    return this.value("select", yes.type, [condition, yes, no]);
+  }
+
+  /** Adds a statement to the block that is being built, and gives its results. */
+  statement(
+    op: StatementOp,
+    args: readonly Value[],
+    resultTypes: readonly Type[] = NONE,
+    attrs: readonly Literal[] = NONE,
+    blocks: Block[] = [],
+  ): Value[] {
+    const results = resultTypes.map((type) => this.unique("bound", type));
+    const statement: Statement = { op, attrs, args: [...args], results, blocks, line: this.line };
+    for (const result of results) this.definitions.set(result, statement);
+    for (const block of blocks) for (const param of block.params) this.definitions.set(param, statement);
+    this.#body.push(statement);
+    return [...results];
+  }
+
+  /** Collects the statements that `fill` adds. It returns what the block yields. */
+  block(paramTypes: readonly Type[], fill: (params: Value[]) => readonly Value[]): Block {
+    const outer = this.#body;
+    const line = this.line;
+    const params = paramTypes.map((type) => this.unique("bound", type));
+    const body: Statement[] = [];
+    this.#body = body;
+    const yields = [...fill([...params])];
+    this.#body = outer;
+    this.line = line;
+    return { params, body, yields };
+  }
+
+  /** Runs one of two pieces of code, and gives what that one gives. */
+  branch(condition: Value, yes: () => readonly Value[], no: () => readonly Value[]): readonly Value[] {
+    const known = literalOf(condition);
+    if (known !== undefined) return known ? yes() : no();
+    const blocks = [this.block(NONE, yes), this.block(NONE, no)];
+    return this.statement("if", [condition], typesOf(blocks[0].yields), NONE, blocks);
+  }
+
+  #intern(key: string, op: string, type: Type, args: readonly Value[], attrs: readonly Literal[]): Value {
+    let value = this.#values.get(key);
+    if (!value) {
+      value = { id: this.#nextId++, op, type, args, attrs, line: this.line };
+      this.#values.set(key, value);
+    }
+    return value;
+  }
+}

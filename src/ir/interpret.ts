@@ -1,0 +1,122 @@
+// Runs code that needs nothing from outside, which is how the compiler finds the values of constants.
+
+import { type Block, elementOf, type Literal, type Statement, type Value, walkValues } from "./code.ts";
+import { fit, overloadOf } from "./operations.ts";
+import type { Precision } from "./program.ts";
+
+/** A scalar, or the scalars of a dynamic sequence: the first `size` of `store`, which longer sequences may share. */
+type Datum = Literal | { readonly store: Literal[]; readonly size: number };
+type Sequence = Exclude<Datum, Literal>;
+type Frame = { readonly values: Map<Value, Datum>; readonly outer?: Frame };
+
+const MAX_STEPS = 2_000_000;
+const FAULTS: Readonly<Record<string, string>> = {
+  index: "an index is out of range",
+  division: "an int is divided by zero",
+};
+
+/** The code has no value. The message completes "cannot evaluate this constant: ...". */
+export class EvaluationError extends Error {}
+
+/** All the scalars that the block yields, those of sequences included. */
+export function interpret(block: Block, precision: Precision): Literal[] {
+  return new Interpreter(precision).run(block, []).flatMap(scalarsOf);
+}
+
+function scalarsOf(datum: Datum): Literal[] {
+  return typeof datum === "object" ? datum.store.slice(0, datum.size) : [datum];
+}
+
+function extended({ store, size }: Sequence, more: readonly Literal[]): Sequence {
+  const grown = store.length === size ? store : store.slice(0, size);
+  for (const scalar of more) grown.push(scalar);
+  return { store: grown, size: grown.length };
+}
+
+function lookUp(value: Value, frame: Frame | undefined): Datum | undefined {
+  return frame && (frame.values.get(value) ?? lookUp(value, frame.outer));
+}
+
+class Interpreter {
+  readonly #precision: Precision;
+  #steps = 0;
+
+  constructor(precision: Precision) {
+    this.#precision = precision;
+  }
+
+  run(block: Block, args: readonly Datum[], outer?: Frame): Datum[] {
+    const frame = { values: new Map(block.params.map((param, index) => [param, args[index]])), outer };
+    for (const statement of block.body) {
+      const results = this.#execute(statement, this.#evaluate(statement.args, frame), frame);
+      for (const [index, result] of statement.results.entries()) frame.values.set(result, results[index]);
+    }
+    return this.#evaluate(block.yields, frame);
+  }
+
+  #spend(steps: number): void {
+    this.#steps += steps;
+    if (this.#steps > MAX_STEPS) throw new EvaluationError(`it takes more than ${MAX_STEPS} steps`);
+  }
+
+  #execute({ op, attrs, blocks }: Statement, args: readonly Datum[], frame: Frame): readonly Datum[] {
+    this.#spend(1);
+    switch (op) {
+      case "if":
+        return this.run(blocks[args[0] ? 0 : 1], [], frame);
+      case "for": {
+        let carried = args.slice(2);
+        let goesOn: Datum = true;
+        for (let index = args[0] as bigint; goesOn && index <= (args[1] as bigint); index++) {
+          this.#spend(1);
+          [goesOn, ...carried] = this.run(blocks[0], [index, ...carried], frame);
+        }
+        return carried;
+      }
+      case "check":
+        if (!args[0]) throw new EvaluationError(FAULTS[String(attrs[0])]);
+        return [];
+      case "append":
+      case "concat": {
+        const more = args.slice(1).flatMap(scalarsOf);
+        this.#spend(more.length);
+        return [extended(args[0] as Sequence, more)];
+      }
+      default:
+        throw new EvaluationError("it is known only when the program runs");
+    }
+  }
+
+  #evaluate(roots: readonly Value[], frame: Frame): Datum[] {
+    const known = (value: Value): Datum => lookUp(value, frame) as Datum;
+    walkValues(
+      roots,
+      (value) => lookUp(value, frame) !== undefined,
+      (value) => frame.values.set(value, this.#compute(value, value.args.map(known))),
+    );
+    return roots.map(known);
+  }
+
+  #compute(value: Value, args: readonly Datum[]): Datum {
+    this.#spend(1);
+    switch (value.op) {
+      case "const":
+        return value.attrs[0];
+      case "select":
+        return args[args[0] ? 1 : 2];
+      case "pick":
+        return args[1 + Number(args[0])];
+      case "empty":
+        return { store: [], size: 0 };
+      case "length":
+        return BigInt((args[0] as Sequence).size / elementOf(value.args[0].type).width);
+      case "at":
+        return (args[0] as Sequence).store[
+          Number(args[1]) * elementOf(value.args[0].type).width + Number(value.attrs[0])
+        ];
+    }
+    const overload = overloadOf(value.op, value.args);
+    if (!overload) throw new EvaluationError("it is known only when the program runs");
+    return fit(overload.evaluate(args as Literal[], this.#precision), this.#precision);
+  }
+}

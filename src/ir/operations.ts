@@ -1,0 +1,135 @@
+// The pure operations on scalars: their types and their meaning. All are total, so they may run where no one asked.
+
+import type { Literal, Type, Value } from "./code.ts";
+import type { Border, Kernel } from "./kernels.ts";
+import type { Precision } from "./program.ts";
+import { erf, erfc } from "./special-functions.ts";
+
+export interface Overload {
+  readonly args: readonly Type[];
+  readonly result: Type;
+  /** The result before it is rounded or wrapped. */
+  evaluate(args: readonly Literal[], precision: Precision): Literal;
+}
+
+interface Host {
+  bool: boolean;
+  int: bigint;
+  real: number;
+  string: string;
+}
+
+function overload<T extends keyof Host, R extends keyof Host>(
+  type: T,
+  arity: number,
+  result: R,
+  compute: (a: Host[T], b: Host[T]) => Host[R],
+): Overload {
+  return { args: Array<Type>(arity).fill(type), result, evaluate: ([a, b]) => compute(a as Host[T], b as Host[T]) };
+}
+
+const unary = (compute: (x: number) => number): Overload => overload("real", 1, "real", compute);
+const binary = (compute: (a: number, b: number) => number): Overload => overload("real", 2, "real", compute);
+const integer = (compute: (a: bigint, b: bigint) => bigint): Overload => overload("int", 2, "int", compute);
+const lesser = <T>(a: T, b: T): T => (b < a ? b : a);
+const greater = <T>(a: T, b: T): T => (a < b ? b : a);
+
+function comparison(types: readonly (keyof Host)[], holds: (a: Literal, b: Literal) => boolean): Overload[] {
+  return types.map((type) => overload(type, 2, "bool", holds));
+}
+
+/** Square and multiply, in the one order that constants, expansions and the runtime all use. */
+export function integerPower<T>(base: T, exponent: bigint, multiply: (a: T, b: T) => T): T | undefined {
+  let result: T | undefined;
+  let square = base;
+  for (let rest = exponent < 0n ? -exponent : exponent; rest > 0n; rest >>= 1n) {
+    if (rest & 1n) result = result === undefined ? square : multiply(result, square);
+    if (rest > 1n) square = multiply(square, square);
+  }
+  return result;
+}
+
+function evaluatePower([base, exponent]: readonly Literal[], precision: Precision): number {
+  const power = integerPower(Number(base), BigInt(exponent), (a, b) => fit(a * b, precision)) ?? 1;
+  return BigInt(exponent) < 0n ? 1 / power : power;
+}
+
+export const OPERATIONS: ReadonlyMap<string, readonly Overload[]> = new Map(
+  Object.entries({
+    add: [integer((a, b) => a + b), binary((a, b) => a + b)],
+    sub: [integer((a, b) => a - b), binary((a, b) => a - b)],
+    mul: [integer((a, b) => a * b), binary((a, b) => a * b)],
+    div: [integer((a, b) => (b === 0n ? 0n : a / b)), binary((a, b) => a / b)],
+    rem: [integer((a, b) => (b === 0n ? 0n : a % b))],
+    neg: [overload("int", 1, "int", (a) => -a), unary((a) => -a)],
+    abs: [overload("int", 1, "int", (a) => (a < 0n ? -a : a)), unary(Math.abs)],
+    min: [integer(lesser), binary(lesser)],
+    max: [integer(greater), binary(greater)],
+    lt: comparison(["int", "real"], (a, b) => a < b),
+    le: comparison(["int", "real"], (a, b) => a <= b),
+    eq: comparison(["bool", "int", "real", "string"], (a, b) => a === b),
+    not: [overload("bool", 1, "bool", (a) => !a)],
+    and: [overload("bool", 2, "bool", (a, b) => a && b)],
+    or: [overload("bool", 2, "bool", (a, b) => a || b)],
+    real: [overload("int", 1, "real", Number)],
+    sqrt: [unary(Math.sqrt)],
+    exp: [unary(Math.exp)],
+    sin: [unary(Math.sin)],
+    cos: [unary(Math.cos)],
+    tan: [unary(Math.tan)],
+    asin: [unary(Math.asin)],
+    acos: [unary(Math.acos)],
+    atan: [unary(Math.atan)],
+    log: [unary(Math.log)],
+    log2: [unary(Math.log2)],
+    log10: [unary(Math.log10)],
+    erf: [unary(erf)],
+    erfc: [unary(erfc)],
+    floor: [unary(Math.floor)],
+    ceil: [unary(Math.ceil)],
+    trunc: [unary(Math.trunc)],
+    round: [unary((x) => (x < 0 ? -Math.round(-x) : Math.round(x)))],
+    atan2: [binary(Math.atan2)],
+    // C gives 1 in these two cases, and JavaScript NaN.
+    pow: [binary((x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y))],
+    fmod: [binary((x, y) => x % y)],
+    powi: [{ args: ["real", "int"], result: "real", evaluate: evaluatePower }],
+  } satisfies Record<string, Overload[]>),
+);
+
+export function overloadOf(op: string, args: readonly Value[]): Overload | undefined {
+  return OPERATIONS.get(op)?.find(
+    (form) => form.args.length === args.length && form.args.every((type, index) => type === args[index].type),
+  );
+}
+
+/** Rounds a real, or wraps an int, to the program's precision. */
+export function fit<T extends Literal>(literal: T, precision: Precision): T {
+  if (typeof literal === "bigint") return BigInt.asIntN(precision.intBits, literal) as T;
+  return typeof literal === "number" && precision.realBits === 32 ? (Math.fround(literal) as T) : literal;
+}
+
+export interface Probe {
+  readonly image: number;
+  readonly kernel: Kernel;
+  readonly border: Border;
+  readonly component: number;
+  /** How often it is differentiated along each axis of the image. */
+  readonly orders: readonly number[];
+}
+
+/** A probe's operands are its position in index space and then, under a constant border, the value outside. */
+export function probeOf(value: Value): Probe {
+  const [image, kernel, border, component, ...orders] = value.attrs;
+  return { image, kernel, border, component, orders } as Probe;
+}
+
+export function probeAttributes({ image, kernel, border, component, orders }: Probe): Literal[] {
+  return [image, kernel, border, component, ...orders];
+}
+
+/** The operations whose first attribute is the number of an image. */
+export const IMAGE_OPERATIONS: ReadonlySet<string> = new Set(["size", "transform", "inside", "probe"]);
+
+/** The operations whose first attribute is the number of a global. */
+export const GLOBAL_OPERATIONS: ReadonlySet<string> = new Set(["global", "lookup"]);

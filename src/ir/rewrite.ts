@@ -1,0 +1,62 @@
+// Copies code into a builder. A pass extends this class and overrides what it changes.
+
+import type { Builder } from "./builder.ts";
+import { type Block, type Statement, typesOf, type Value, walkValues } from "./code.ts";
+
+export class Rewriter {
+  protected readonly builder: Builder;
+  readonly #copies = new Map<Value, Value>();
+  readonly #isCopied = (value: Value): boolean => this.#copies.has(value);
+
+  constructor(builder: Builder) {
+    this.builder = builder;
+  }
+
+  block(block: Block): Block {
+    return this.builder.block(typesOf(block.params), (params) => this.splice(block, params));
+  }
+
+  /** Copies the block's statements into the one being built, and gives its yields. */
+  splice(block: Block, args: readonly Value[]): Value[] {
+    this.bind(block.params, args);
+    this.body(block);
+    return this.values(block.yields);
+  }
+
+  protected body(block: Block): void {
+    for (const statement of block.body) {
+      this.builder.line = statement.line;
+      this.statement(statement);
+    }
+  }
+
+  protected bind(originals: readonly Value[], copies: readonly Value[]): void {
+    for (const [index, original] of originals.entries()) this.#copies.set(original, copies[index]);
+  }
+
+  protected values(originals: readonly Value[]): Value[] {
+    const { builder } = this;
+    const line = builder.line;
+    const copyOf = (value: Value): Value => this.#copies.get(value) as Value;
+    walkValues(originals, this.#isCopied, (value) => {
+      builder.line = value.line;
+      this.#copies.set(value, this.value(value, value.args.map(copyOf)));
+    });
+    builder.line = line;
+    return originals.map(copyOf);
+  }
+
+  /** Copies one value, given the copies of its operands. */
+  protected value(original: Value, args: readonly Value[]): Value {
+    if (original.op === "bound") throw new Error("a value is used outside its block");
+    if (original.op === "const") return this.builder.constant(original.attrs[0]);
+    return this.builder.value(original.op, original.type, args, original.attrs);
+  }
+
+  /** Copies one statement and binds its results. */
+  protected statement({ op, args, results, attrs, blocks }: Statement): void {
+    const operands = this.values(args);
+    const copies = blocks.map((block) => this.block(block));
+    this.bind(results, this.builder.statement(op, operands, typesOf(results), attrs, copies));
+  }
+}

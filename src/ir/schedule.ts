@@ -1,0 +1,142 @@
+// Gives each pure value its places. A value is computed as late as it can be, so that a probe which only one branch
+// needs is paid for only there, but before a loop that does not change it and before branches that share it.
+// The result depends on the shape of the code alone, never on ids, which keeps the IR's text canonical.
+
+import { type Block, forEachStatement, isLoop, type Statement, type Value, walkValues } from "./code.ts";
+
+export interface Step {
+  /** To compute before the statement, operands first. Constants and bound values need no place. */
+  readonly values: readonly Value[];
+  readonly statement: Statement;
+  readonly blocks: readonly Schedule[];
+}
+
+export interface Schedule {
+  readonly block: Block;
+  readonly steps: readonly Step[];
+  /** To compute before the block yields. */
+  readonly last: readonly Value[];
+}
+
+/** A value that this many statements of one block may need is computed once before them. Probes are dearer to waste. */
+const SHARERS = { plain: 2, probing: 3 };
+
+export function schedule(block: Block): Schedule {
+  return new Scheduler(block).place(block, 0);
+}
+
+function innerRoots(statement: Statement): Value[] {
+  const roots: Value[][] = [];
+  for (const block of statement.blocks) {
+    forEachStatement(block, (inner) => roots.push(inner.args, ...inner.blocks.map(({ yields }) => yields)));
+    roots.push(block.yields);
+  }
+  return roots.flat();
+}
+
+class Scheduler {
+  /** The nesting depth of the innermost block that defines something the value depends on. */
+  readonly #depths = new Map<Value, number>();
+  readonly #probing = new Set<Value>();
+  readonly #placed = new Set<Value>();
+  readonly #isPlaced = (value: Value): boolean =>
+    value.op === "const" || value.op === "bound" || this.#placed.has(value);
+
+  constructor(block: Block) {
+    this.#survey(block, 0);
+  }
+
+  place(block: Block, depth: number): Schedule {
+    const wanted = this.#wanted(block, depth);
+    const steps = block.body.map((statement): Step => {
+      const values = [...this.#claim(statement.args), ...this.#claim(this.#usedAmong(statement, wanted))];
+      return { values, statement, blocks: statement.blocks.map((inner) => this.place(inner, depth + 1)) };
+    });
+    const last = this.#claim(block.yields);
+    for (const { values } of steps) this.#release(values);
+    this.#release(last);
+    return { block, steps, last };
+  }
+
+  #survey(block: Block, depth: number): void {
+    const measure = (roots: readonly Value[]): void =>
+      walkValues(
+        roots,
+        (value) => this.#depths.has(value),
+        (value) => {
+          let deepest = 0;
+          for (const arg of value.args) deepest = Math.max(deepest, this.#depthOf(arg));
+          this.#depths.set(value, deepest);
+          if (value.op === "probe" || value.args.some((arg) => this.#probing.has(arg))) this.#probing.add(value);
+        },
+      );
+    for (const param of block.params) this.#depths.set(param, depth);
+    for (const statement of block.body) {
+      measure(statement.args);
+      for (const inner of statement.blocks) this.#survey(inner, depth + 1);
+      for (const result of statement.results) this.#depths.set(result, depth);
+    }
+    measure(block.yields);
+  }
+
+  #depthOf(value: Value): number {
+    return this.#depths.get(value) ?? 0;
+  }
+
+  /** Marks as placed, and lists, what the roots still need. */
+  #claim(roots: readonly Value[], claimed: Value[] = []): Value[] {
+    walkValues(roots, this.#isPlaced, (value) => {
+      this.#placed.add(value);
+      claimed.push(value);
+    });
+    return claimed;
+  }
+
+  #release(values: readonly Value[]): void {
+    for (const value of values) this.#placed.delete(value);
+  }
+
+  /** What the block computes on every path, counting a loop as run. These stay claimed. */
+  #claimCertain(block: Block, depth: number): Value[] {
+    const certain = this.#claim(block.yields);
+    for (const statement of block.body) this.#claim(statement.args, certain);
+    for (const statement of block.body) {
+      if (statement.blocks.length === 0) continue;
+      const [first, second] = statement.blocks.map((inner) => {
+        const values = this.#claimCertain(inner, depth + 1);
+        this.#release(values);
+        return values.filter((value) => this.#depthOf(value) <= depth);
+      });
+      const otherwise = new Set(second);
+      this.#claim(isLoop(statement) ? first : first.filter((value) => otherwise.has(value)), certain);
+    }
+    return certain;
+  }
+
+  /** The values that belong in this block rather than in those inside it. */
+  #wanted(block: Block, depth: number): Set<Value> {
+    const compound = block.body.filter((statement) => statement.blocks.length > 0);
+    if (compound.length === 0) return new Set();
+    const wanted = this.#claimCertain(block, depth);
+    const sharers = new Map<Value, number>();
+    for (const statement of compound.length > 1 ? compound : []) {
+      const used = this.#claim(innerRoots(statement));
+      this.#release(used);
+      for (const value of used) {
+        if (this.#depthOf(value) > depth) continue;
+        const count = (sharers.get(value) ?? 0) + 1;
+        sharers.set(value, count);
+        if (count >= SHARERS[this.#probing.has(value) ? "probing" : "plain"]) this.#claim([value], wanted);
+      }
+    }
+    this.#release(wanted);
+    return new Set(wanted);
+  }
+
+  #usedAmong(statement: Statement, wanted: ReadonlySet<Value>): Value[] {
+    if (statement.blocks.length === 0) return [];
+    const used = this.#claim(innerRoots(statement));
+    this.#release(used);
+    return used.filter((value) => wanted.has(value));
+  }
+}
