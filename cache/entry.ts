@@ -1,0 +1,22 @@
+// What a cache holds, and what a second-level cache must offer.
+
+import type { Digest } from "./digest.ts";
+
+export interface Blob {
+  readonly digest: Digest;
+  readonly size: number;
+  readonly executable: boolean;
+}
+
+/** The files that an action made, by name. What it printed is among them, as `.stdout` and `.stderr`. */
+export type Entry = Readonly<Record<string, Blob>>;
+
+/** None of these may throw: a cache that fails is a cache that misses. */
+export interface RemoteCache {
+  readonly writable: boolean;
+  lookup(key: Digest): Promise<Entry | undefined>;
+  /** Writes the blob to `path`, and says whether it could. The caller verifies it. */
+  download(blob: Blob, path: string): Promise<boolean>;
+  /** The files that `pathOf` names stay in place until the promise settles. */
+  upload(key: Digest, entry: Entry, pathOf: (blob: Blob) => string): Promise<void>;
+}

@@ -1,0 +1,96 @@
+// One process's private folder in the cache, and the locks that it holds. What a killed process left is swept up.
+
+import { mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { basename, join } from "node:path";
+import { type Digest, digestOf } from "./digest.ts";
+
+const SESSION_NAME = /^([0-9a-f]{12})-(\d+)-\w{6}$/;
+const LOCK_NAME = /^[0-9a-f]{64}\.lock$/;
+/** Whether a process on another machine lives cannot be asked, so its folder is kept this long. */
+const FOREIGN_SESSION_MS = 7 * 24 * 3600 * 1000;
+
+export class Session {
+  private readonly host = digestOf(hostname() + linkTarget("/proc/self/ns/pid")).slice(0, 12);
+  private readonly locks = new Set<string>();
+  private folder: string | undefined;
+  private count = 0;
+
+  constructor(private readonly parent: string) {}
+
+  /** A path that nobody else uses, on the cache's file system. */
+  temporaryPath(): string {
+    return join(this.ownFolder(), String(this.count++));
+  }
+
+  /** Gives the function that unlocks, or nothing if a living process holds the lock. */
+  tryLock(key: Digest): (() => void) | undefined {
+    const path = join(this.parent, `${key}.lock`);
+    const owner = basename(this.ownFolder());
+    if (!this.isAlive(linkTarget(path))) rmSync(path, { force: true });
+    try {
+      symlinkSync(owner, path);
+    } catch (error) {
+      // A lock only saves work, so a file system without links goes without.
+      return (error as NodeJS.ErrnoException).code === "EEXIST" ? undefined : () => undefined;
+    }
+    this.locks.add(path);
+    return () => {
+      if (this.locks.delete(path)) rmSync(path, { force: true });
+    };
+  }
+
+  /** Removes the folders and locks of processes that have died. */
+  sweep(): void {
+    mkdirSync(this.parent, { recursive: true });
+    for (const name of readdirSync(this.parent)) {
+      const path = join(this.parent, name);
+      const owner = LOCK_NAME.test(name) ? linkTarget(path) : name;
+      if (!SESSION_NAME.test(owner) || this.isAlive(owner)) continue;
+      try {
+        rmSync(path, { recursive: true, force: true });
+      } catch {
+        // The dead process's compiler may still be writing there. The next sweep gets it.
+      }
+    }
+  }
+
+  /** Removes all that this process holds. The session may be used again afterwards. */
+  clear(): void {
+    for (const path of this.locks) rmSync(path, { force: true });
+    this.locks.clear();
+    if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    this.folder = undefined;
+  }
+
+  private ownFolder(): string {
+    if (!this.folder) {
+      this.sweep();
+      this.folder = mkdtempSync(join(this.parent, `${this.host}-${process.pid}-`));
+    }
+    return this.folder;
+  }
+
+  private isAlive(name: string): boolean {
+    const [, host, pid] = SESSION_NAME.exec(name) ?? [];
+    // No owner: there is no lock, or it is being made this instant. Either way, nothing is to be removed.
+    if (!host) return true;
+    if (host !== this.host) {
+      const modified = statSync(join(this.parent, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+      return Date.now() - modified < FOREIGN_SESSION_MS;
+    }
+    try {
+      return process.kill(Number(pid), 0);
+    } catch (error) {
+      return (error as NodeJS.ErrnoException).code === "EPERM";
+    }
+  }
+}
+
+function linkTarget(path: string): string {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return "";
+  }
+}

@@ -1,0 +1,128 @@
+// An action is one cached step. It sees only what it declares here, and all of that is in its key.
+
+import type { Digest } from "../../cache/digest.ts";
+import type { Blob } from "../../cache/entry.ts";
+import type { Message } from "./events.ts";
+
+export type Stage = "parse" | "codegen" | "object" | "link" | "runtime" | "run" | "command";
+
+/** Says which step of a workspace an action is, from one build to the next. It is no part of the key. */
+export interface Label {
+  readonly stage: Stage;
+  readonly program?: string;
+  /** Of a run, command or test. */
+  readonly name?: string;
+  readonly target?: string;
+  /** Tells apart the actions of one stage, such as a program's objects. */
+  readonly part?: string;
+}
+
+export function labelText({ stage, program, name, target, part }: Label): string {
+  return [stage, name ?? program, target && `(${target})`, part].filter(Boolean).join(" ");
+}
+
+/** An action's output, in the cache. */
+export interface Artifact extends Blob {
+  /** The `labelText` of the action that made it. */
+  readonly from: string;
+}
+
+/** `file` is an absolute path. Only its content is in the key. */
+export type Input = Artifact | { readonly file: string } | { readonly text: string };
+
+/** A program of this machine. The key holds its fingerprint, in place of where it is. */
+export interface Tool {
+  readonly name: string;
+  readonly command: readonly string[];
+  /** What it needs to find its own parts, which the fingerprint covers. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly fingerprint: string;
+  /** The files behind the fingerprint. If one changes while the tool runs, the result is not kept. */
+  readonly files: readonly string[];
+}
+
+export interface Invocation {
+  /** Absent: `args[0]` is one of the inputs, as a path from `cwd`. */
+  readonly tool?: Tool;
+  /** A tool among them stands for its path. */
+  readonly args: readonly (string | Tool)[];
+}
+
+/** Processes that run one after another in a new scratch folder, to which the action's paths are relative. */
+export interface Processes {
+  readonly commands: readonly Invocation[];
+  readonly cwd?: string;
+  /** The whole environment, but for the tool's own, `LC_ALL=C` and a private `TMPDIR`. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Folders to link into the scratch folder, by name. What is read in them must be found by `discover`. */
+  readonly mounts?: Readonly<Record<string, string>>;
+  /**
+   * After a success, lists the undeclared files that were read, and those that would have been read in their place
+   * had they existed. Paths are absolute or start with a mount's name. Their contents become part of the key.
+   */
+  readonly discover?: (scratch: string) => readonly string[];
+}
+
+/** A call of one of the engine's `Functions`, which may be on another thread. `argument` is JSON. */
+export interface Call {
+  readonly function: string;
+  readonly argument: unknown;
+}
+
+export interface CallResult {
+  readonly ok: boolean;
+  readonly outputs: Readonly<Record<string, string>>;
+}
+
+/** Pure functions of an argument and of the inputs' text. */
+export type Functions = Readonly<Record<string, (argument: never, inputs: Record<string, string>) => CallResult>>;
+
+/** What an action asks of the machine that runs it. It is no part of the key. */
+export interface Resources {
+  readonly partition?: string;
+  readonly account?: string;
+  readonly cpus?: number;
+  readonly gpus?: string;
+  readonly memory?: string;
+  readonly time?: string;
+  readonly local?: boolean;
+}
+
+export const STDOUT = ".stdout";
+export const STDERR = ".stderr";
+
+export interface Printed {
+  readonly ok: boolean;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+export interface Action {
+  readonly label: Label;
+  readonly work: Processes | Call;
+  /** By path in the scratch folder. One under an absolute path is read where it is. */
+  readonly inputs: Readonly<Record<string, Input>>;
+  /** Processes fail unless they write all of these. For a call, they are only what a dry run assumes. */
+  readonly outputs: readonly string[];
+  /** Whatever else decides the result, by a name that `dbuild explain` can show. */
+  readonly facts?: Readonly<Record<string, string>>;
+  /** Absolute paths at which outputs are to appear. */
+  readonly deliver?: Readonly<Record<string, string>>;
+  /** Files that went into the key in some other form. They are edges of the graph only. */
+  readonly after?: readonly string[];
+  /** Turns what it printed, now or when it was cached, into messages. By default the text is passed on. */
+  readonly describe?: (printed: Printed) => readonly Message[];
+  readonly resources?: Resources;
+  /** A guess at the time from its start to the end of the build, until that has been measured. */
+  readonly chainMs?: number;
+  /** Every workspace needs it, so processes wait for each other instead of all running it. */
+  readonly exclusive?: boolean;
+  /** Bookkeeping, which reports leave out. */
+  readonly hidden?: boolean;
+}
+
+export interface ActionOutput {
+  readonly outputs: Readonly<Record<string, Artifact>>;
+  /** Stands for the files that `discover` found, such as the shared libraries of a link. */
+  readonly discovered?: Digest;
+}

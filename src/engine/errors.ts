@@ -1,0 +1,38 @@
+// The ways in which a task ends early. None leaves the engine: a build's result is a value.
+
+import { getSystemErrorMap } from "node:util";
+
+/** A fault that the user can mend. Its message is shown as it is. */
+export class BuildError extends Error {
+  constructor(
+    message: string,
+    /** The absolute path of the file at fault. */
+    readonly file?: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Something that the task needs has failed and said why, or the build is ending. */
+export class Stopped extends Error {}
+
+/** A blob is gone or damaged. The build starts over, and checks each cache hit before it relies on it. */
+export class LostBlob extends Stopped {}
+
+/** Such as "no such file or directory". */
+export function causeOf(error: unknown): string {
+  const { errno, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
+}
+
+/** Words for any error. One that is neither the user's nor the system's is a bug, and keeps its stack. */
+export function describeError(error: unknown, cacheDirectory: string): string {
+  if (error instanceof BuildError) return error.message;
+  const { code, path, syscall, stack } = error as NodeJS.ErrnoException;
+  const ofIndex = code?.startsWith("SQLITE_") ?? false;
+  if (!syscall && !ofIndex) return `a bug in dbuild: ${stack ?? error}`;
+  if (path && !path.startsWith(cacheDirectory) && !cacheDirectory.startsWith(path)) return `${path}: ${causeOf(error)}`;
+  const full = ["ENOSPC", "EDQUOT", "EFBIG", "SQLITE_FULL"].includes(code ?? "");
+  const advice = full ? "free some space, run `dbuild cache gc`, or set" : "set";
+  return `cannot use the cache ${cacheDirectory}: ${causeOf(error)}; ${advice} DBUILD_CACHE_DIR to a folder that you can write to`;
+}

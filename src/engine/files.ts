@@ -1,0 +1,97 @@
+// One build's view of the files: each is looked at once, so that all tasks agree on what it holds.
+
+import type { Stats } from "node:fs";
+import type { Digest, FileHashes } from "../../cache/digest.ts";
+import type { Notes, Store } from "../../cache/store.ts";
+import { BuildError, causeOf } from "./errors.ts";
+import { FINE_TICK_MS, isRecent, type Stamp, stampFrom, stampOf, statOf, tickOf, UNTRUSTED } from "./stamp.ts";
+
+interface Seen {
+  readonly stats: Stats | undefined;
+  readonly stamp: Stamp;
+  readonly trusted: boolean;
+  digest?: Digest;
+}
+
+/** Below this size, hashing a file is as quick as looking its digest up. */
+const REMEMBERED_BYTES = 1 << 16;
+
+export class Files {
+  private readonly seen = new Map<string, Seen>();
+  private readonly digests: Notes<FileHashes & { readonly stamp: Stamp }>;
+
+  constructor(private readonly store: Store) {
+    this.digests = store.notes("digests");
+  }
+
+  stat(path: string): Stats | undefined {
+    return this.look(path).stats;
+  }
+
+  stamp(path: string): Stamp {
+    const { stamp, trusted } = this.look(path);
+    return trusted ? stamp : UNTRUSTED;
+  }
+
+  /** Whether the file is still as this build first saw it. */
+  unchanged(path: string): boolean {
+    return this.look(path).stamp === stampOf(path);
+  }
+
+  /** Nothing if there is no regular file. */
+  digest(path: string): Digest | undefined {
+    const seen = this.look(path);
+    if (!seen.digest && seen.stats?.isFile()) seen.digest = this.hash(path, seen, seen.stats.size);
+    return seen.digest;
+  }
+
+  /**
+   * Notes a file that this build wrote. Its stamp is good at once: it was given a modification time between two
+   * ticks of the file system's clock, which no later write can repeat.
+   */
+  wrote(path: string, digest: Digest): void {
+    const stats = statOf(path);
+    const trusted = stats !== undefined && tickOf(stats) === FINE_TICK_MS;
+    this.seen.set(path, { stats, stamp: stampFrom(stats), trusted, digest });
+  }
+
+  /** In a dry run, notes a file that a build would have written. */
+  assume(path: string, digest: Digest): void {
+    this.seen.set(path, { ...this.look(path), trusted: false, digest });
+  }
+
+  private look(path: string): Seen {
+    let seen = this.seen.get(path);
+    if (!seen) {
+      const stats = statOf(path);
+      seen = { stats, stamp: stampFrom(stats), trusted: !stats || outwaitTick(stats) };
+      this.seen.set(path, seen);
+    }
+    return seen;
+  }
+
+  private hash(path: string, seen: Seen, size: number): Digest {
+    const { hasher } = this.store;
+    const remembered = size >= REMEMBERED_BYTES;
+    const known = remembered ? this.digests.get(path) : undefined;
+    if (known?.stamp === seen.stamp) return known.digest;
+    let hashes: FileHashes;
+    try {
+      hashes = known?.size === size && hasher.checksum(path) === known.checksum ? known : hasher.both(path);
+    } catch (error) {
+      throw new BuildError(`cannot read the file: ${causeOf(error)}`, path);
+    }
+    if (remembered && seen.trusted && this.unchanged(path)) this.digests.set(path, { ...hashes, stamp: seen.stamp });
+    return hashes.digest;
+  }
+}
+
+/** Once the tick of a file's last change is over, any write gives it a new stamp. False if that is too far off. */
+function outwaitTick(stats: Stats): boolean {
+  const now = Date.now();
+  if (!isRecent(stats, now)) return true;
+  const remaining = stats.ctimeMs + tickOf(stats) - now;
+  if (remaining > 2 * FINE_TICK_MS) return false;
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, remaining);
+  return true;
+}

@@ -1,0 +1,54 @@
+// A stamp is what `stat` says of a file. While it stays the same, so does the content.
+//
+// It holds the inode's change time, which no program can set, so an edit that keeps the size and the modification
+// time shows. The one gap is a second write within the same tick of the file system's clock: see `isRecent`.
+
+import { type Stats, statSync } from "node:fs";
+
+export type Stamp = string & { readonly brand: "Stamp" };
+
+export const ABSENT = "absent" as Stamp;
+/** Stands for a file that could change without its stamp showing it. No file has this stamp. */
+export const UNTRUSTED = "untrusted" as Stamp;
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export function stampFrom(stats: Stats | undefined): Stamp {
+  return stats ? (`${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` as Stamp) : ABSENT;
+}
+
+export function stampOf(path: string): Stamp {
+  return stampFrom(statOf(path));
+}
+
+export function stampsHold(stamps: Iterable<readonly [string, Stamp]>): boolean {
+  for (const [path, stamp] of stamps) if (stampOf(path) !== stamp) return false;
+  return true;
+}
+
+/** Linux dates files by a clock that ticks at least every 10 ms. */
+export const FINE_TICK_MS = 12;
+const COARSE_TICK_MS = 2100;
+/** A date further ahead than this is not skew but a wrong clock, and no write will repeat it soon. */
+const MAX_SKEW_MS = 60_000;
+
+export function tickOf(stats: Stats): number {
+  return stats.ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
+}
+
+/** Whether the file may have changed at `time` or later. */
+export function isRecent(stats: Stats, time: number): boolean {
+  return stats.ctimeMs + tickOf(stats) > time && stats.ctimeMs < Date.now() + MAX_SKEW_MS;
+}
+
+/** The stamp of a file that was read at `time` or later. */
+export function stampSince(path: string, time: number): Stamp {
+  const stats = statOf(path);
+  return stats && isRecent(stats, time) ? UNTRUSTED : stampFrom(stats);
+}

@@ -1,0 +1,48 @@
+// A task is an async function that looks at files, needs other tasks and runs actions. Rules are written as tasks.
+
+import type { Stats } from "node:fs";
+import type { Digest } from "../../cache/digest.ts";
+import type { Action, ActionOutput, Artifact, Label } from "./action.ts";
+import type { Message } from "./events.ts";
+
+/**
+ * `run` may depend only on `id`, on `fingerprint` and on what it learns through its context, and must give JSON.
+ * The engine keeps a trace of those, and does not call `run` again while the trace holds.
+ */
+export interface Task<T> {
+  /** Unique among all workspaces. */
+  readonly id: string;
+  /** Stands for the settings that `id` leaves out. */
+  readonly fingerprint?: string;
+  /** Names it in a cycle. */
+  readonly name?: string;
+  /** Its last action, which is reported as skipped if the task does not get that far. */
+  readonly label?: Label;
+  run(context: Context): Promise<T>;
+}
+
+/** Paths are absolute. A method that fails throws, and the task ends as failed; so does a `BuildError`. */
+export interface Context {
+  /** The first build in which a task is needed runs it; all who need it share the value. */
+  need<T>(task: Task<T>): Promise<T>;
+  /** Takes the action's outputs from a cache, or runs it, and delivers them. */
+  run(action: Action): Promise<ActionOutput>;
+  /** An artifact's text. Empty if a dry run has left it unknown. */
+  text(artifact: Artifact): Promise<string>;
+  /** Makes the task depend on a file or on a folder's listing. Call it before reading by other means. */
+  stat(path: string): Stats | undefined;
+  /** Nothing if there is no such file. */
+  digest(path: string): Digest | undefined;
+  /** Whether a dry run has skipped the action that would write this file. */
+  isUnknown(path: string): boolean;
+  /** The message is repeated whenever the task is answered from its trace. */
+  say(message: Message): void;
+}
+
+/** Like `Promise.all`, but nothing is still running when it fails. */
+export async function all<T extends readonly unknown[] | []>(
+  promises: T,
+): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}
