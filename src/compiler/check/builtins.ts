@@ -1,0 +1,119 @@
+// The built-in functions and kernels, by name.
+
+import type { Builtin, KernelName, MathFunction, Reduction } from "../typed.ts";
+import type { Shape } from "../types.ts";
+import { dependent, exact, type Overloads, onFields, onTensors, pointwise, type Signature } from "./signatures.ts";
+import { BOOL, INT, positionType, REAL, sameShape, sequence, tensor } from "./type-rules.ts";
+
+export const KERNELS: ReadonlyMap<string, { readonly name: KernelName; readonly continuity: number }> = new Map([
+  ["tent", { name: "tent", continuity: 0 }],
+  ["ctmr", { name: "ctmr", continuity: 1 }],
+  ["bspln3", { name: "bspln3", continuity: 2 }],
+  ["bspln5", { name: "bspln5", continuity: 4 }],
+  ["c4hexic", { name: "c4hexic", continuity: 4 }],
+  ["c1tent", { name: "tent", continuity: 1 }],
+  ["c2tent", { name: "tent", continuity: 2 }],
+  ["c2ctmr", { name: "ctmr", continuity: 2 }],
+]);
+
+export const REDUCTIONS: readonly Reduction[] = ["all", "exists", "sum", "product", "max", "min", "mean"];
+
+type Entry = [name: string, overloads: Overloads];
+
+function entry(name: string, takes: string, ...signatures: Signature[]): Entry {
+  return [name, { takes, signatures }];
+}
+
+const isScalar = (shape: Shape): boolean => shape.length === 0;
+const isSquare = (shape: Shape): boolean => shape.length === 2 && shape[0] === shape[1];
+const isSmallSquare = (shape: Shape): boolean => isSquare(shape) && shape[0] <= 3;
+
+function interpolation(name: Builtin): Entry {
+  const rule = (a: Shape, b: Shape, ...reals: Shape[]): Shape | false => sameShape(a, b) && reals.every(isScalar) && a;
+  const takes = "(a, b, t) or (a, b, x0, x, x1), where a and b have one shape and the rest are reals";
+  return entry(name, takes, onTensors(name, 3, rule), onTensors(name, 5, rule));
+}
+
+function eigensystem(name: "evals" | "evecs"): Entry {
+  const signature = dependent(name, 1, (matrix) => {
+    if (matrix.kind !== "tensor" || !isSmallSquare(matrix.shape)) return false;
+    const [size] = matrix.shape;
+    return [matrix, sequence(name === "evals" ? REAL : tensor([size]), size)];
+  });
+  return entry(name, "a 2×2 or 3×3 matrix", signature);
+}
+
+function borderControl(name: Builtin): Signature {
+  return dependent(name, 1, (image) => image.kind === "image" && [image, image]);
+}
+
+const LIFTED: readonly MathFunction[] = ["sqrt", "exp", "sin", "cos", "tan", "asin", "acos", "atan"];
+const UNLIFTED: readonly MathFunction[] = ["log", "log2", "log10", "erf", "erfc", "floor", "ceil", "trunc", "round"];
+
+/** `sphere` and the reductions are missing: they have forms of their own in the checked program. */
+export const FUNCTIONS: ReadonlyMap<string, Overloads> = new Map([
+  ...LIFTED.map((name) => entry(name, "a real or a scalar field", ...pointwise(name, 1, (x) => isScalar(x) && x))),
+  ...UNLIFTED.map((name) => entry(name, "a real", exact(name, [REAL], REAL))),
+  ...(["atan2", "pow", "fmod"] as const).map((name) => entry(name, "two reals", exact(name, [REAL, REAL], REAL))),
+  ...(["max", "min"] as const).map((name) =>
+    entry(name, "two numbers, or a sequence of numbers", exact(name, [INT, INT], INT), exact(name, [REAL, REAL], REAL)),
+  ),
+  interpolation("lerp"),
+  interpolation("clerp"),
+  entry(
+    "clamp",
+    "(lo, hi, x), where the bounds are reals or have the shape of x, or else an image",
+    onTensors("clamp", 3, (lo, hi, x) => sameShape(lo, hi) && (isScalar(lo) || sameShape(lo, x)) && x),
+    borderControl("clampImage"),
+  ),
+  entry(
+    "modulate",
+    "two vectors or vector fields of one length",
+    ...pointwise("modulate", 2, (a, b) => a.length === 1 && sameShape(a, b) && a),
+  ),
+  entry("normalize", "a tensor or a field", ...pointwise("normalize", 1, (shape) => shape)),
+  entry(
+    "trace",
+    "a square matrix, or a field whose last two axes are of one length",
+    onTensors("trace", 1, (shape) => isSquare(shape) && []),
+    onFields("trace", 1, (shape) => isSquare(shape.slice(-2)) && shape.slice(0, -2)),
+  ),
+  entry(
+    "transpose",
+    "a matrix or a field of matrices",
+    ...pointwise("transpose", 1, (shape) => shape.length === 2 && shape.toReversed()),
+  ),
+  entry("det", "a 2×2 or 3×3 matrix, or a field of them", ...pointwise("det", 1, (m) => isSmallSquare(m) && [])),
+  entry(
+    "inv",
+    "a real or a 2×2 or 3×3 matrix, or a field of them",
+    ...pointwise("inv", 1, (shape) => (isScalar(shape) || isSmallSquare(shape)) && shape),
+  ),
+  eigensystem("evals"),
+  eigensystem("evecs"),
+  entry(
+    "inside",
+    "a position, and then a field of its dimension",
+    dependent("inside", 2, (_, field) => field.kind === "field" && [positionType(field.dimension), field, BOOL]),
+  ),
+  entry("mirror", "an image", borderControl("mirrorImage")),
+  entry("wrap", "an image", borderControl("wrapImage")),
+  entry(
+    "border",
+    "an image and a value of the shape of its samples",
+    dependent("borderImage", 2, (image) => image.kind === "image" && [image, tensor(image.shape), image]),
+  ),
+  entry(
+    "size",
+    "an image; 'length' counts the elements of a sequence",
+    dependent("size", 1, (image) => image.kind === "image" && [image, sequence(INT, image.dimension)]),
+  ),
+  entry(
+    "length",
+    "a sequence; '|v|' is the length of a vector",
+    dependent("length", 1, (elements) => elements.kind === "sequence" && [elements, INT]),
+  ),
+  ...(["numActive", "numStable", "numStrands"] as const).map((name) => entry(name, "nothing", exact(name, [], INT))),
+]);
+
+export const BUILTIN_NAMES: ReadonlySet<string> = new Set([...FUNCTIONS.keys(), ...REDUCTIONS, "sphere"]);

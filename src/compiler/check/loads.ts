@@ -1,0 +1,56 @@
+// Checks loads. An image gets its type from its proxy's header, a sequence from the context.
+
+import type { SampleType } from "../../ir/program.ts";
+import type { ImageDescription } from "../api.ts";
+import { LIMITS } from "../limits.ts";
+import { counted } from "../report.ts";
+import { quote } from "../syntax/strings.ts";
+import type { NodeOf } from "../syntax/tree.ts";
+import type { Expression } from "../typed.ts";
+import type { Type } from "../types.ts";
+import { requireConstant } from "./constants.ts";
+import type { Context } from "./context.ts";
+import { checkAs } from "./expressions.ts";
+import { baseType, componentCount, isDynamic, STRING } from "./type-rules.ts";
+
+export function checkLoad(context: Context, node: NodeOf<"load">, expected: Type | undefined): Expression | undefined {
+  const subject = "the name of the file";
+  const constant = requireConstant(context, checkAs(context, node.path, STRING, subject), subject);
+  if (!constant) return undefined;
+  const path = String(constant.values[0]);
+  const input = context.tree.declarations.find((found) => found.kind === "input" && found.value === node)?.name.text;
+  context.files.set(node, { path, kind: node.what, ...(input && { input }) });
+  return node.what === "image" ? loadImage(context, node, path, expected) : loadSequence(context, node, path, expected);
+}
+
+function loadImage(context: Context, node: NodeOf<"load">, path: string, expected?: Type): Expression | undefined {
+  const refuse = (problem: string): undefined => context.error(node, `cannot use the image ${quote(path)}: ${problem}`);
+  const image = context.images(path);
+  if ("problem" in image) return refuse(image.problem);
+  const { dimension, components } = image;
+  const declared = expected?.kind === "image" ? expected : undefined;
+  if (declared && (declared.dimension !== dimension || componentCount(declared.shape) !== components)) {
+    const found = `${counted(dimension, "spatial axis", "spatial axes")} and ${counted(components, "component")}`;
+    return refuse(`it has ${found}, which does not fit ${context.show(declared)}`);
+  }
+  if (dimension < 1 || dimension > 3) return refuse(`it has ${dimension} spatial axes, and an image has 1, 2 or 3`);
+  if (components > LIMITS.tensorComponents) return refuse(`it has more than ${LIMITS.tensorComponents} components`);
+  const type: Type = declared ?? { kind: "image", dimension, shape: context.shapeChoices.shapeOf(node, image) };
+  return { kind: "load", path, sample: sampleType(context, image), type, range: node.range };
+}
+
+function sampleType(context: Context, image: ImageDescription): SampleType {
+  return context.options.narrowImages ? image.sample : "real";
+}
+
+function loadSequence(context: Context, node: NodeOf<"load">, path: string, expected?: Type): Expression | undefined {
+  const example = context.tree.version === 1 ? "vec2{}" : "vec2[]";
+  if (!expected || !isDynamic(expected)) {
+    const fault = expected ? `a load gives a dynamic sequence, not ${context.show(expected)}` : "this load has no type";
+    return context.error(node, `${fault}; give it to a variable of a type such as '${example}'`);
+  }
+  if (!["bool", "int", "tensor"].includes(baseType(expected).kind)) {
+    return context.error(node, `a file holds numbers, so it cannot give ${context.show(expected)}`);
+  }
+  return { kind: "load", path, sample: "real", type: expected, range: node.range };
+}

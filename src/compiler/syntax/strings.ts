@@ -1,0 +1,38 @@
+// The value of a string literal, and the way back from a value to a literal.
+
+const ESCAPES: Readonly<Record<string, string>> = {
+  a: "\x07",
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+  "\\": "\\",
+  '"': '"',
+};
+
+/** Matches a literal, whose closing quote may be missing. The groups are its contents and that quote. */
+export const STRING_LITERAL = /"([^"\\\r\n]*(?:\\[^\r\n]?[^"\\\r\n]*)*)("?)/y;
+
+/** `contents` is what stands between the quotes. */
+export function unescapeString(contents: string): { value: string } | { problem: string } {
+  let problem: string | undefined;
+  const value = contents.replace(/(?:\\\d{3})+|\\(.?)/gsu, (text: string, letter: string | undefined) => {
+    if (letter !== undefined) {
+      if (!Object.hasOwn(ESCAPES, letter)) problem ??= `'${text}' is not an escape; write '\\\\' for a backslash`;
+      return ESCAPES[letter] ?? "";
+    }
+    const bytes = text.split("\\").slice(1).map(Number);
+    const large = bytes.find((byte) => byte > 255);
+    if (large !== undefined) problem ??= `the escape '\\${large}' is above 255; its three digits are decimal`;
+    // Escapes name bytes, so a run of them may spell one character.
+    return Buffer.from(bytes).toString("utf8");
+  });
+  return problem === undefined ? { value } : { problem };
+}
+
+/** For messages, which must stay on one line. */
+export function quote(value: string): string {
+  return JSON.stringify(value);
+}
