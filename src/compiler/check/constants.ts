@@ -58,7 +58,8 @@ export function requireConstant(
     const culprit = part.kind === "variable" ? `'${part.variable.name}'` : "this";
     return context.error(part, `${subject} must be constant, but ${culprit} is known only when the program runs`);
   }
-  const result = evaluateConstant(expression, context.options);
+  const { double, longInt } = context.options;
+  const result = evaluateConstant(expression, { realBits: double ? 64 : 32, intBits: longInt ? 64 : 32 });
   if ("problem" in result) return context.error(expression, `${subject} has no value: ${result.problem}`);
   return { kind: "constant", values: result.values, type: expression.type, range: expression.range };
 }
