@@ -79,11 +79,15 @@ export class Session {
       const modified = statSync(join(this.parent, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
       return Date.now() - modified < FOREIGN_SESSION_MS;
     }
-    try {
-      return process.kill(Number(pid), 0);
-    } catch (error) {
-      return (error as NodeJS.ErrnoException).code === "EPERM";
-    }
+    return isProcessAlive(Number(pid));
+  }
+}
+
+export function isProcessAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }
 

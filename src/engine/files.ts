@@ -49,9 +49,10 @@ export class Files {
    * Notes a file that this build wrote. Its stamp is good at once: it was given a modification time between two
    * ticks of the file system's clock, which no later write can repeat.
    */
-  wrote(path: string, digest: Digest): void {
+  wrote(path: string, digest: Digest, written: Stats): void {
     const stats = statOf(path);
-    const trusted = stats !== undefined && tickOf(stats) === FINE_TICK_MS;
+    // Another build may have put its own file there already.
+    const trusted = stats?.ino === written.ino && stats.mtimeMs === written.mtimeMs && tickOf(stats) === FINE_TICK_MS;
     this.seen.set(path, { stats, stamp: stampFrom(stats), trusted, digest });
   }
 

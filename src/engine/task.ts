@@ -18,11 +18,15 @@ export interface Task<T> {
   readonly name?: string;
   /** Its last action, which is reported as skipped if the task does not get that far. */
   readonly label?: Label;
+  /** It runs no action, even through others, so thorough builds and dry runs use its trace too. */
+  readonly probe?: boolean;
   run(context: Context): Promise<T>;
 }
 
 /** Paths are absolute. A method that fails throws, and the task ends as failed; so does a `BuildError`. */
 export interface Context {
+  /** Aborts when the build is cancelled. */
+  readonly signal: AbortSignal;
   /** The first build in which a task is needed runs it; all who need it share the value. */
   need<T>(task: Task<T>): Promise<T>;
   /** Takes the action's outputs from a cache, or runs it, and delivers them. */

@@ -1,0 +1,35 @@
+// What the parts of the engine share during one pass over the goals.
+
+import type { Digest } from "../../cache/digest.ts";
+import type { Files } from "./files.ts";
+import type { Journal } from "./journal.ts";
+import type { Stamp } from "./stamp.ts";
+
+export interface BuildMode {
+  /** The workspace's folder, under which the history of its actions and the list of its outputs are kept. */
+  readonly root?: string;
+  /** After a failure, go on with all that does not depend on it. */
+  readonly keepGoing?: boolean;
+  /** Start no process and change nothing, but report what would happen. */
+  readonly dryRun?: boolean;
+  /** Answer no task from its trace, so that the result reports every action. */
+  readonly thorough?: boolean;
+}
+
+export interface Attempt extends BuildMode {
+  readonly signal: AbortSignal;
+  readonly files: Files;
+  readonly journal: Journal;
+  /** An earlier attempt lost a blob, so a cache hit counts only once its blobs are pinned. */
+  readonly careful: boolean;
+  readonly keys: Set<Digest>;
+  readonly observed: Map<string, Stamp>;
+  failed: boolean;
+  lostBlob: boolean;
+  /** False once a file has changed under a running action. */
+  settled: boolean;
+}
+
+export function isEnding(attempt: Attempt): boolean {
+  return attempt.signal.aborted || (attempt.failed && !attempt.keepGoing);
+}

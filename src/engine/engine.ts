@@ -1,0 +1,125 @@
+// The engine's front: give it goals, and it builds them. One engine serves a command, or all the builds of a watch.
+
+import type { RemoteCache } from "../../cache/entry.ts";
+import { keepWithinLimit } from "../../cache/gc.ts";
+import type { Store } from "../../cache/store.ts";
+import { Artifacts } from "./artifacts.ts";
+import type { Attempt, BuildMode } from "./attempt.ts";
+import { describeError } from "./errors.ts";
+import type { BuildEvent, BuildResult } from "./events.ts";
+import type { Executor } from "./executor.ts";
+import { Files } from "./files.ts";
+import { historyOf, recordChains } from "./history.ts";
+import { Journal } from "./journal.ts";
+import { Rebuilder } from "./rebuilder.ts";
+import { Runner } from "./runner.ts";
+import { Scheduler } from "./scheduler.ts";
+import { UNTRUSTED } from "./stamp.ts";
+import type { Task } from "./task.ts";
+import { Traces } from "./traces.ts";
+import type { WorkerOptions } from "./workers.ts";
+
+export interface EngineOptions {
+  readonly store: Store;
+  readonly remote?: RemoteCache;
+  readonly executor: Executor;
+  readonly jobs: number;
+  readonly functions: WorkerOptions;
+  /** Stands for the code of the rules and functions. */
+  readonly version: string;
+  readonly sizeLimit: number;
+}
+
+export interface BuildRequest extends BuildMode {
+  readonly signal?: AbortSignal;
+  readonly onEvent?: (event: BuildEvent) => void;
+}
+
+/** The second attempt pins what it uses, so a third is needed only if the disk damages files as they are written. */
+const ATTEMPTS = 3;
+
+export class Engine {
+  readonly store: Store;
+  private readonly artifacts: Artifacts;
+  private readonly runner: Runner;
+  private readonly traces: Traces;
+
+  constructor(private readonly options: EngineOptions) {
+    this.store = options.store;
+    this.artifacts = new Artifacts(options.store, options.remote);
+    this.runner = new Runner(this.artifacts, options.executor, options.jobs, options.functions);
+    this.traces = new Traces(options.store.notes(`traces ${options.version}`));
+  }
+
+  /** One build at a time. After a cancelled one, its processes go on until the next build or `close`. */
+  async build<T>(goals: readonly Task<T>[], request: BuildRequest = {}): Promise<BuildResult<T>> {
+    const journal = new Journal(request.onEvent ?? (() => undefined));
+    this.store.index.refresh();
+    this.traces.age();
+    let attempt: Attempt;
+    let values: (T | undefined)[];
+    let count = 0;
+    do {
+      attempt = this.newAttempt(request, journal, count > 0);
+      const rebuilder = new Rebuilder(attempt, this.artifacts, this.runner, this.options.version);
+      values = await new Scheduler(attempt, rebuilder, this.traces, this.store.directory).reach(goals);
+    } while (attempt.lostBlob && !attempt.signal.aborted && ++count < ATTEMPTS);
+
+    const cancelled = attempt.signal.aborted;
+    if (attempt.lostBlob && !cancelled) {
+      journal.say({ kind: "error", text: `files in the cache ${this.store.directory} keep being damaged` });
+    }
+    if (!cancelled) await this.finish(attempt);
+    // The root's stamp stands in for whatever changed under a running action: nothing may rest on this result.
+    if (!attempt.settled) attempt.observed.set(attempt.root ?? "/", UNTRUSTED);
+    const ok = !attempt.failed && !attempt.lostBlob && !cancelled;
+    const { keys, observed } = attempt;
+    return {
+      ok,
+      cancelled,
+      values,
+      actions: journal.actions(),
+      messages: journal.messages,
+      keys,
+      observed,
+      ms: journal.elapsed(),
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.runner.drain();
+    this.store.close();
+  }
+
+  private newAttempt(request: BuildRequest, journal: Journal, careful: boolean): Attempt {
+    return {
+      ...request,
+      // A writable remote cache is offered every entry that the goals use, also those that have long been fresh.
+      thorough: request.thorough || careful || this.options.remote?.writable,
+      signal: request.signal ?? new AbortController().signal,
+      files: new Files(this.store),
+      journal,
+      careful,
+      keys: new Set(),
+      observed: new Map(),
+      failed: false,
+      lostBlob: false,
+      settled: true,
+    };
+  }
+
+  private async finish({ dryRun, keys, root, journal }: Attempt): Promise<void> {
+    const { store } = this;
+    await this.runner.drain();
+    await this.artifacts.finishUploads();
+    try {
+      store.release();
+      if (dryRun) return;
+      store.touch(keys);
+      recordChains(historyOf(store, root), journal.actions());
+      keepWithinLimit(store, this.options.sizeLimit);
+    } catch (error) {
+      journal.say({ kind: "warning", text: describeError(error, store.directory) });
+    }
+  }
+}

@@ -1,0 +1,101 @@
+// The files that builds write into a workspace: each appears whole or not at all, and is on record as dbuild's own.
+
+import * as fs from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import type { Digest } from "../../cache/digest.ts";
+import type { Blob } from "../../cache/entry.ts";
+import { isProcessAlive } from "../../cache/session.ts";
+import { LASTING_TOPIC, type Notes, type Store } from "../../cache/store.ts";
+import type { Artifacts } from "./artifacts.ts";
+import type { Attempt } from "./attempt.ts";
+import { BuildError, causeOf, Stopped } from "./errors.ts";
+import { statOf } from "./stamp.ts";
+
+/** What was last written to each path. */
+export function ledgerOf(store: Store, root: string): Notes<Digest> {
+  return store.notes(`${LASTING_TOPIC}outputs ${root}`);
+}
+
+const PARTIAL_NAME = /^\.dbuild-(\d+)-\d+\.partial$/;
+let partials = 0;
+
+export class Courier {
+  private readonly prepared = new Set<string>();
+  private readonly ledger: Notes<Digest> | undefined;
+
+  constructor(
+    private readonly artifacts: Artifacts,
+    private readonly attempt: Attempt,
+  ) {
+    this.ledger = attempt.root === undefined ? undefined : ledgerOf(artifacts.store, attempt.root);
+  }
+
+  /** Says whether the file had to be written. */
+  async deliver(blob: Blob, path: string): Promise<boolean> {
+    const { files, dryRun } = this.attempt;
+    const stats = files.stat(path);
+    const isInPlace =
+      stats?.size === blob.size &&
+      (!blob.executable || (stats.mode & 0o100) !== 0) &&
+      files.digest(path) === blob.digest;
+    if (dryRun) {
+      if (!isInPlace) files.assume(path, blob.digest);
+      return !isInPlace;
+    }
+    if (this.ledger?.get(path) !== blob.digest) this.ledger?.set(path, blob.digest);
+    if (isInPlace) return false;
+    if (stats && !stats.isFile())
+      throw new BuildError("cannot write this output: something else than a file is there", path);
+    const partial = join(dirname(path), `.dbuild-${process.pid}-${partials++}.partial`);
+    try {
+      this.prepare(dirname(path));
+      await this.artifacts.copy(blob, partial);
+      const now = Date.now() / 1000;
+      fs.utimesSync(partial, now, now);
+      const written = fs.statSync(partial);
+      fs.renameSync(partial, path);
+      files.wrote(path, blob.digest, written);
+      return true;
+    } catch (error) {
+      if (statOf(partial)) fs.rmSync(partial);
+      throw error instanceof Stopped ? error : new BuildError(`cannot write this output: ${causeOf(error)}`, path);
+    }
+  }
+
+  /** Also removes what a killed build left half written. */
+  private prepare(folder: string): void {
+    if (this.prepared.has(folder)) return;
+    fs.mkdirSync(folder, { recursive: true });
+    for (const name of fs.readdirSync(folder)) {
+      const pid = PARTIAL_NAME.exec(name)?.[1];
+      if (pid && !isProcessAlive(Number(pid))) fs.rmSync(join(folder, name), { force: true });
+    }
+    this.prepared.add(folder);
+  }
+}
+
+/** The recorded outputs that `matches` and that still hold what was written. The others are forgotten. */
+export function ownFiles(store: Store, root: string, matches: (path: string) => boolean): string[] {
+  const ledger = ledgerOf(store, root);
+  return ledger.all().flatMap(([path, digest]) => {
+    if (!matches(path)) return [];
+    ledger.delete(path);
+    return statOf(path)?.isFile() && store.hasher.both(path).digest === digest ? [path] : [];
+  });
+}
+
+/** Removes files, and the folders that this empties, but nothing that a link leads to outside `root`. */
+export function removeInside(root: string, paths: Iterable<string>): string[] {
+  const realRoot = fs.realpathSync(root);
+  const isInside = (folder: string): boolean => relative(realRoot, fs.realpathSync(folder)).split(sep)[0] !== "..";
+  const removed = [...new Set(paths)].filter((path) => statOf(path)?.isFile() && isInside(dirname(path)));
+  for (const path of removed) fs.rmSync(path, { force: true });
+  for (const start of new Set(removed.map(dirname))) {
+    try {
+      for (let folder = start; folder.length > root.length; folder = dirname(folder)) fs.rmdirSync(folder);
+    } catch {
+      // It holds other files, or is a link.
+    }
+  }
+  return removed;
+}

@@ -1,0 +1,134 @@
+// Carries out one action: processes in a scratch folder that holds only their inputs, or a call on their text.
+
+import * as fs from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+import { type Digest, digestOf } from "../../cache/digest.ts";
+import type { Blob, Entry } from "../../cache/entry.ts";
+import { type Action, type Call, type Input, type Invocation, type Processes, STDERR, STDOUT } from "./action.ts";
+import type { Artifacts } from "./artifacts.ts";
+import { BuildError, causeOf } from "./errors.ts";
+import type { Demand, Executor } from "./executor.ts";
+import type { Files } from "./files.ts";
+import { toolsOf } from "./key.ts";
+import { statOf } from "./stamp.ts";
+import type { Workers } from "./workers.ts";
+
+export interface Execution {
+  /** Pinned, and not yet in the cache. After a failure, only what was printed. */
+  readonly entry: Entry;
+  /** A sentence. Empty where what was printed says it all. */
+  readonly failure?: string;
+  readonly discovered?: readonly string[];
+  /** False if an input or a tool changed meanwhile: the key may then not describe what was read. */
+  readonly sound: boolean;
+}
+
+export interface Order {
+  readonly action: Action;
+  readonly demand: Demand;
+  /** The view in which the key was made. */
+  readonly files: Files;
+}
+
+/** Larger inputs are linked into the scratch folder instead of copied. */
+const COPIED_BYTES = 32 << 20;
+
+export function argvOf({ tool, args }: Invocation): string[] {
+  return [...(tool?.command ?? []), ...args.map((word) => (typeof word === "string" ? word : word.command[0]))];
+}
+
+export class Sandbox {
+  constructor(
+    private readonly artifacts: Artifacts,
+    private readonly executor: Executor,
+    private readonly workers: Workers,
+  ) {}
+
+  async execute(order: Order, signal: AbortSignal): Promise<Execution> {
+    const { work } = order.action;
+    if ("function" in work) return this.call(work, order);
+    const folder = this.artifacts.store.session.temporaryPath();
+    try {
+      return await this.runIn(folder, work, order, signal);
+    } finally {
+      fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+
+  private async call(call: Call, { action, files }: Order): Promise<Execution> {
+    const texts: Record<string, string> = {};
+    let sound = true;
+    for (const [name, input] of Object.entries(action.inputs)) {
+      if ("file" in input) {
+        const bytes = reading(input.file, () => fs.readFileSync(input.file));
+        sound &&= digestOf(bytes) === files.digest(input.file);
+        texts[name] = bytes.toString();
+      } else {
+        texts[name] = "text" in input ? input.text : await this.artifacts.text(input);
+      }
+    }
+    const { ok, outputs } = await this.workers.call(call, texts);
+    const { blobs } = this.artifacts.store;
+    const entry = Object.fromEntries(Object.entries(outputs).map(([name, text]) => [name, blobs.adoptText(text)]));
+    return { entry, sound, failure: ok ? undefined : "" };
+  }
+
+  private async runIn(folder: string, work: Processes, order: Order, signal: AbortSignal): Promise<Execution> {
+    const { action, demand, files } = order;
+    const [scratch, TMPDIR, stdout, stderr] = ["work", "tmp", STDOUT, STDERR].map((name) => join(folder, name));
+    const cwd = join(scratch, work.cwd ?? "");
+    const placed = [...Object.keys(action.inputs), ...action.outputs].filter((name) => !isAbsolute(name));
+    for (const path of new Set([TMPDIR, cwd, ...placed.map((name) => dirname(join(scratch, name)))])) {
+      fs.mkdirSync(path, { recursive: true });
+    }
+    for (const [name, target] of Object.entries(work.mounts ?? {})) fs.symlinkSync(target, join(scratch, name));
+
+    let sound = true;
+    const readInPlace = toolsOf(work).flatMap((tool) => tool.files);
+    for (const [name, input] of Object.entries(action.inputs)) {
+      const copied = isAbsolute(name) ? undefined : await this.place(input, join(scratch, name), files);
+      if ("file" in input && copied) sound &&= copied === files.digest(input.file);
+      else if ("file" in input) readInPlace.push(input.file);
+    }
+
+    let failure: string | undefined;
+    for (const invocation of work.commands) {
+      const env = { LC_ALL: "C", TMPDIR, ...invocation.tool?.env, ...work.env };
+      const exit = await this.executor.run({ ...demand, argv: argvOf(invocation), cwd, env, stdout, stderr, signal });
+      if (exit.ok) continue;
+      failure = `${invocation.tool?.name ?? "the program"} ${exit.failure}`;
+      break;
+    }
+    const missing = action.outputs.find((name) => !statOf(join(scratch, name))?.isFile());
+    if (missing) failure ??= `it did not write its output ${action.deliver?.[missing] ?? missing}`;
+
+    const discovered = failure ? undefined : work.discover?.(scratch);
+    const { blobs } = this.artifacts.store;
+    const entry: Record<string, Blob> = {};
+    for (const name of failure ? [] : action.outputs) entry[name] = blobs.adopt(join(scratch, name));
+    for (const name of [STDOUT, STDERR])
+      if (statOf(join(folder, name))?.size) entry[name] = blobs.adopt(join(folder, name));
+    return { entry, failure, discovered, sound: sound && readInPlace.every((path) => files.unchanged(path)) };
+  }
+
+  /** Gives the digest of what was really copied from a file. */
+  private async place(input: Input, path: string, files: Files): Promise<Digest | undefined> {
+    if ("text" in input) fs.writeFileSync(path, input.text);
+    else if ("digest" in input) await this.artifacts.copy(input, path);
+    else if ((files.stat(input.file)?.size ?? 0) > COPIED_BYTES) fs.symlinkSync(input.file, path);
+    else {
+      const bytes = reading(input.file, () => fs.readFileSync(input.file));
+      fs.writeFileSync(path, bytes, { mode: (files.stat(input.file)?.mode ?? 0) & 0o100 ? 0o777 : 0o666 });
+      return digestOf(bytes);
+    }
+    return undefined;
+  }
+}
+
+function reading<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new BuildError(`cannot read the file: ${causeOf(error)}`, path);
+  }
+}
