@@ -40,12 +40,13 @@ template <class T> class Array : NoCopy {
   T *end() const { return items + count; }
   T &operator[](Size index) const { return items[index]; }
 
+  void reserve(Size wanted) {
+    if (wanted <= capacity) return;
+    items = static_cast<T *>(reallocate(items, wanted, sizeof(T)));
+    capacity = wanted;
+  }
   void resize(Size wanted) {
-    if (wanted > capacity) {
-      Size grown = greater(wanted, capacity + capacity / 2);
-      items = static_cast<T *>(reallocate(items, grown, sizeof(T)));
-      capacity = grown;
-    }
+    if (wanted > capacity) reserve(greater(wanted, capacity + capacity / 2));
     count = wanted;
   }
   void clear() { count = 0; }
@@ -88,6 +89,11 @@ template <class T> class Owned : NoCopy {
   void reset(T *other = nullptr) {
     delete object;
     object = other;
+  }
+  T *release() {
+    T *released = object;
+    object = nullptr;
+    return released;
   }
   explicit operator bool() const { return object != nullptr; }
   T *operator->() const { return object; }

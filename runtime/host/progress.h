@@ -2,26 +2,30 @@
 #ifndef DD_HOST_PROGRESS_H
 #define DD_HOST_PROGRESS_H
 
+#include <pthread.h>
+
 #include "host/memory.h"
 
 namespace dd {
 
-// One thread at a time may use it. Reports are cheap, and do nothing until it is enabled.
+// Any thread may use it. Reports are cheap, and do nothing until it is enabled.
 class Progress : NoCopy {
  public:
-  ~Progress() { erase(); }
+  ~Progress() { end(); }
 
   void enableOnTerminal();
   void reportStep(Size step, Size activeStrands);
   // For strands that run to their end one after another.
   void reportShare(Size done, Size total);
-  void erase();
+  // Erases the line for good.
+  void end();
 
  private:
-  bool isDue();
+  void show(const char *pattern, Size first, Size second);
 
   bool enabled = false, showing = false;
   double due = 0;
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 };
 
 }  // namespace dd

@@ -8,6 +8,7 @@
 #include "host/log.h"
 #include "host/memory.h"
 #include "host/progress.h"
+#include "host/sequences.h"
 #include "host/table.h"
 #include "host/text.h"
 
@@ -24,10 +25,7 @@ struct Services {
   const char *device = nullptr;  // the user's choice, as typed; null asks for the best
 };
 
-// The tag of a sequence in the globals whose elements neither move nor change for as long as the world lives.
-enum { FixedSequence = 0 };
-
-// The globals as the host holds them: every dd_address in them is a host pointer.
+// The globals as the host holds them: every dd_address in them is a host pointer, and every tag a SequenceTag.
 struct GlobalsView {
   const char *bytes;       // table.globalBytes of them
   const Size *imageBytes;  // of each image's samples, DD_IMAGE_SLACK included. Images never change
@@ -92,6 +90,14 @@ class Strands : NoCopy {
   // The value, or all the elements of a sequence. The strand is alive.
   virtual void readState(Size strand, int column, Sink &sink) = 0;
   virtual void writeState(Size strand, int column, const void *bytes, Size count) = 0;
+};
+
+// Collects what a sink is given.
+class MemorySink final : public Sink {
+ public:
+  void write(const void *more, Size count) override { bytes.append(static_cast<const char *>(more), count); }
+
+  Array<char> bytes;
 };
 
 struct Backend {

@@ -40,12 +40,13 @@ struct Input {
   int valueCount;
 };
 
-// One state variable. In a store of n strands, its column starts at n * offset.
+// One state variable, which lies at `offset` in a dd_state.
 struct Column {
   int offset;
   int bytes;         // for one strand
   int bits;          // DD_COLUMN_*
   int elementBytes;  // 0 unless it holds dynamic sequences
+  int count;         // of scalars; a dynamic sequence is one
 };
 
 struct NamedState {

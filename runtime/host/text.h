@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "host/memory.h"
+#include "host/progress.h"
 
 namespace dd {
 
@@ -61,13 +62,19 @@ class Printer : NoCopy {
   ~Printer();
   void sendToFile(const char *path);
   void sendToCallback(Callback callback, void *data);
+  // The first text that reaches a terminal ends this line of progress, which would overwrite it.
+  void takeTerminalFrom(Progress &progress);
 
   // Delivers the text and empties it.
   void print(Text &text);
   void flush();
 
  private:
+  [[noreturn]] void failToWrite() const;
+
   FILE *file = stdout;
+  bool unflushed = false;
+  Progress *progress = nullptr;
   Callback callback = nullptr;
   void *callbackData = nullptr;
 };

@@ -1,0 +1,50 @@
+// Divides the strands into batches: small enough to keep every thread busy to the end, and made of neighbours.
+#ifndef DD_CPU_BATCHES_H
+#define DD_CPU_BATCHES_H
+
+#include "cpu/worker.h"
+#include "host/table.h"
+
+namespace dd {
+
+// The strands are seen as rows, and a batch is a rectangle of them. Where their order must be kept, there is one row.
+class Batches {
+ public:
+  // `rowLength` is that of the last creation iterator if strands may be taken in tiles, else 0.
+  Batches(Size strands, Size active, Size rowLength, unsigned threads) : rowLength(strands) {
+    // A super-step ends with its slowest batch, but so does the whole life of independent strands.
+    Size perThread = threads == 1 ? 1 : table.stepped ? 16 : 32;
+    Size wanted = greater<Size>(active / (threads * perThread), 1);
+    width = lesser<Size>(table.stepped ? wanted * (strands / greater<Size>(active, 1)) : wanted, MaxBatch);
+    for (Size side = 32; side >= 4 && height == 1; side /= 2) {
+      if (side * side > wanted || side > rowLength || side > strands / rowLength) continue;
+      this->rowLength = rowLength;
+      width = height = side;
+    }
+    rows = strands == 0 ? 0 : strands / this->rowLength;
+    across = divideUp(this->rowLength, greater<Size>(width, 1));
+  }
+
+  Size count() const { return across * divideUp(rows, height); }
+
+  // `status` is null if no strand has been created yet, and all are to be taken.
+  void fill(Size number, const unsigned char *status, Batch &batch) const {
+    Size left = number % across * width, right = lesser(left + width, rowLength), top = number / across * height;
+    int taken = 0;
+    for (Size row = top; row < lesser(top + height, rows); row++) {
+      for (Size strand = row * rowLength + left; strand < row * rowLength + right; strand++) {
+        batch.strands[taken] = dd_u32(strand);
+        taken += !status || status[strand] == DD_ACTIVE;
+      }
+    }
+    batch.count = taken;
+  }
+
+ private:
+  Size rowLength, rows;
+  Size width, height = 1, across;
+};
+
+}  // namespace dd
+
+#endif

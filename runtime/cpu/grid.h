@@ -1,0 +1,36 @@
+// The spatial index, as queries see it: a uniform grid that wraps around on each axis, so that it needs no bounds and
+// its size follows the number of strands. Free of standard headers.
+#ifndef DD_CPU_GRID_H
+#define DD_CPU_GRID_H
+
+#include "host/memory.h"
+
+namespace dd {
+
+// Queries read whole vectors, so every array here has this many readable items past its end.
+constexpr int GridSlack = 16;
+
+struct Grid {
+  double origin[3], scale;  // each exact as a real
+  dd_u32 mask[3];           // the number of cells on the axis, less one
+  int shift[3];             // a bucket's number is the sum of each wrapped cell, shifted by this
+  const dd_u32 *starts;     // where each bucket begins among the neighbours, and then where the last ends
+
+  // A dd_strand is an index into these, which are sorted by bucket and then by strand.
+  const dd_u32 *strands;
+  const char *const *columns;  // by slot, the shared ones only. Component c of neighbour i is scalar c * pitch + i
+  Size pitch;
+};
+
+// Never falls as x rises. The index and the queries are compiled apart, and must agree on it to the bit: so it has no
+// sum of a product, which one of them might fuse.
+template <class Real> DD_FN int cellOf(Real x, Real origin, Real scale) {
+  constexpr Real Limit = 1 << 29;
+  Real cell = (x - origin) * scale;
+  cell = cell > -Limit ? cell : -Limit;
+  return int(cell < Limit ? cell : Limit);
+}
+
+}  // namespace dd
+
+#endif

@@ -1,0 +1,218 @@
+// A stable two-level counting sort, with no atomic operations.
+#include "cpu/index.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/values.h"
+
+namespace dd {
+
+constexpr Size FewStrands = 128;
+constexpr Size LeastShare = 2048;  // of strands, for a thread to be worth its while
+constexpr int MostBinBits = 8;
+// A little wider than a query, so that one spans three cells, and by an odd amount, so that the points of a lattice
+// do not wrap onto each other.
+constexpr double CellWidthInRadii = 1.0137;
+
+Index::Index() : shared(table.columns.count), addresses(table.columns.count) { addresses.fillBytes(0); }
+
+bool Index::usesCells(const Store &store) { return table.spacePartition && store.size() > FewStrands; }
+
+void Index::makeRoom(const Store &store) {
+  // An odd number of cache lines keeps the components of a column out of each other's cache sets.
+  grid.pitch = (divideUp(store.size() + GridSlack, 16) | 1) * 16;
+  for (Size slot = 0; slot < table.columns.count; slot++) {
+    const Column &column = table.columns[slot];
+    if (!(column.bits & DD_COLUMN_SHARED) || column.count == 0) continue;
+    shared[slot].resize(grid.pitch * column.bytes);
+    addresses[slot] = shared[slot].data();
+    Size scalarBytes = column.bytes / column.count;
+    for (int component = 0; component < column.count; component++) {
+      char *scalars = &shared[slot][component * grid.pitch * scalarBytes];
+      memset(scalars, 0, scalarBytes);
+      memset(scalars + store.size() * scalarBytes, 0, GridSlack * scalarBytes);
+    }
+  }
+  grid.columns = addresses.data();
+}
+
+Grid Index::forRehearsal(const Store &store) {
+  makeRoom(store);
+  grid.starts = nullptr;
+  return grid;
+}
+
+struct Interval {
+  double low, extent;
+};
+
+// Where most strands lie along an axis, from a sample. The grid wraps around, so a poor estimate costs only time.
+static Interval estimateInterval(const Store &store, int axis) {
+  constexpr Size Samples = 48, Outliers = 1;
+  double values[Samples];
+  Size count = 0;
+  for (Size sample = 0; sample < Samples; sample++) {
+    // Even strides could all meet the same column of a lattice.
+    Size strand = (sample * 0x9e3779b9u & 0xffffffffu) * store.size() >> 32;
+    if (store.status()[strand] == DD_DEAD) continue;
+    double value = loadReal(store.at(table.positionColumn, strand) + axis * table.realBytes);
+    if (!__builtin_isfinite(value)) continue;
+    Size place = count++;
+    for (; place > 0 && values[place - 1] > value; place--) values[place] = values[place - 1];
+    values[place] = value;
+  }
+  if (count <= 2 * Outliers) return {0, 0};
+  return {values[Outliers], 1.125 * (values[count - 1 - Outliers] - values[Outliers])};
+}
+
+static double roundToReal(double value) { return table.realBytes == 8 ? value : float(value); }
+
+void Index::chooseCells(const Store &store, double radius) {
+  int bits[3] = {}, allBits = 0;
+  grid.scale = grid.origin[0] = grid.origin[1] = grid.origin[2] = 0;
+  if (usesCells(store)) {
+    Interval intervals[3] = {};
+    double widest = 0;
+    for (int axis = 0; axis < table.queryDimension; axis++) {
+      intervals[axis] = estimateInterval(store, axis);
+      widest = greater(widest, intervals[axis].extent);
+    }
+    if (radius == 0) radius = widest / __builtin_pow(double(store.size()) / 4, 1.0 / table.queryDimension);
+    double width = CellWidthInRadii * radius, cells[3] = {};
+    bool isUsable = roundToReal(1 / width) > 0 && __builtin_isfinite(roundToReal(1 / width));
+    for (int axis = 0; isUsable && axis < table.queryDimension; axis++) {
+      // Cell 0 is twice as wide as the others, so it is put where few strands are.
+      double origin = roundToReal(intervals[axis].low - intervals[axis].extent - 2 * width);
+      grid.origin[axis] = __builtin_isfinite(origin) ? origin : 0;
+      grid.scale = roundToReal(1 / width);
+      cells[axis] = intervals[axis].extent / width + 3;
+    }
+    // Each bit goes to the axis that wraps around most often, up to two buckets a strand.
+    while ((Size(1) << allBits) <= store.size() && allBits < 30) {
+      int axis = cells[0] >= cells[1] && cells[0] >= cells[2] ? 0 : cells[1] >= cells[2] ? 1 : 2;
+      if (!(cells[axis] > 1)) break;
+      cells[axis] /= 2;
+      bits[axis]++;
+      allBits++;
+    }
+  }
+  for (int axis = 0, shift = 0; axis < 3; shift += bits[axis++]) {
+    grid.mask[axis] = (1u << bits[axis]) - 1;
+    grid.shift[axis] = shift;
+  }
+  buckets = Size(1) << allBits;
+  binShift = store.size() < 2 * LeastShare ? allBits : greater(allBits - MostBinBits, 0);
+  bins = (buckets >> binShift) + 1;
+}
+
+template <class Real> void Index::findBuckets(const Store &store, Size begin, Size end, dd_u32 *binCounts) {
+  const Grid cells = grid;
+  const int dimension = table.queryDimension, shift = binShift;
+  const Real *position = reinterpret_cast<const Real *>(store.at(table.positionColumn, begin));
+  const unsigned char *status = store.status();
+  dd_u32 *found = bucketOf.data(), nowhere = dd_u32(buckets);
+  for (Size strand = begin; strand < end; strand++, position += dimension) {
+    dd_u32 bucket = 0;
+    Real zeroIfFinite = 0;
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+      if (axis >= dimension) break;
+      int cell = cellOf<Real>(position[axis], Real(cells.origin[axis]), Real(cells.scale));
+      bucket |= (dd_u32(cell) & cells.mask[axis]) << cells.shift[axis];
+      zeroIfFinite += position[axis] - position[axis];
+    }
+    found[strand] = bucket = status[strand] != DD_DEAD && zeroIfFinite == 0 ? bucket : nowhere;
+    binCounts[bucket >> shift]++;
+  }
+}
+
+void Index::sortBin(Size bin, Size begin, Size end) {
+  Size first = bin << binShift, count = Size(1) << binShift;
+  const dd_u32 *bucket = bucketOf.data(), *from = binned.data();
+  dd_u32 *start = starts.data(), *to = sorted.data();
+  memset(start + first, 0, count * sizeof *start);
+  for (Size index = begin; index < end; index++) start[bucket[from[index]]]++;
+  dd_u32 past = dd_u32(begin);
+  for (Size index = first; index < first + count; index++) start[index] = past += start[index];
+  for (Size index = end; index-- > begin;) to[--start[bucket[from[index]]]] = from[index];
+}
+
+template <class Scalar> static Scalar forNeighbours(Scalar value) { return value; }
+static dd_seq forNeighbours(dd_seq value) { return borrow(value); }
+
+template <class Scalar>
+static void gather(char *to, Size pitch, const char *column, int count, const dd_u32 *strands, Size begin, Size end) {
+  for (Size index = begin; index < end; index++) {
+    const char *from = column + Size(strands[index]) * count * sizeof(Scalar);
+    for (int component = 0; component < count; component++) {
+      storeAs(to + (component * pitch + index) * sizeof(Scalar),
+              forNeighbours(loadAs<Scalar>(from + component * sizeof(Scalar))));
+    }
+  }
+}
+
+void Index::copyShared(const Store &store, Size begin, Size end) {
+  for (Size slot = 0; slot < table.columns.count; slot++) {
+    if (!addresses[slot]) continue;
+    const Column &column = table.columns[slot];
+    int bytes = column.bytes / column.count;
+    auto copy = bytes == 1 ? gather<dd_bool> : bytes == 4 ? gather<dd_u32> : bytes == 8 ? gather<dd_u64> : gather<dd_seq>;
+    copy(shared[slot].data(), grid.pitch, store.columns()[slot], column.count, sorted.data(), begin, end);
+  }
+}
+
+Grid Index::build(const Store &store, double radius, Pool &pool) {
+  Size strands = store.size();
+  makeRoom(store);
+  chooseCells(store, radius);
+  Size shares = lesser<Size>(divideUp(strands, 2 * LeastShare), pool.size == 1 ? 1 : 2 * pool.size);
+  Size rowLength = divideUp(bins, 16) * 16;
+  bucketOf.resize(strands);
+  binned.resize(strands);
+  sorted.resize(strands + GridSlack);
+  memset(&sorted[strands], 0, GridSlack * sizeof(dd_u32));
+  starts.resize(buckets + 1);
+  cursors.resize(shares * rowLength);
+  cursors.fillBytes(0);
+  auto boundary = [&](Size share) { return strands * share / shares; };
+
+  pool.run(shares, [&](unsigned, Size share) {
+    auto find = table.realBytes == 8 ? &Index::findBuckets<double> : &Index::findBuckets<float>;
+    (this->*find)(store, boundary(share), boundary(share + 1), &cursors[share * rowLength]);
+  });
+
+  dd_u32 binStarts[(1 << MostBinBits) + 1], total = 0;
+  for (Size bin = 0; bin < bins; bin++) {
+    binStarts[bin] = total;
+    for (Size share = 0; share < shares; share++) {
+      dd_u32 count = cursors[share * rowLength + bin];
+      cursors[share * rowLength + bin] = total;
+      total += count;
+    }
+  }
+  starts[buckets] = binStarts[bins - 1];
+
+  pool.run(shares, [&](unsigned, Size share) {
+    dd_u32 *next = &cursors[share * rowLength], *to = binned.data();
+    const dd_u32 *bucket = bucketOf.data();
+    const int shift = binShift;
+    for (Size strand = boundary(share), end = boundary(share + 1); strand < end; strand++) {
+      to[next[bucket[strand] >> shift]++] = dd_u32(strand);
+    }
+  });
+
+  Size groups = lesser(bins - 1, 2 * shares);
+  pool.run(groups, [&](unsigned, Size group) {
+    for (Size bin = (bins - 1) * group / groups; bin < (bins - 1) * (group + 1) / groups; bin++) {
+      sortBin(bin, binStarts[bin], binStarts[bin + 1]);
+      copyShared(store, binStarts[bin], binStarts[bin + 1]);
+    }
+  });
+
+  grid.starts = starts.data();
+  grid.strands = sorted.data();
+  return grid;
+}
+
+}  // namespace dd

@@ -1,0 +1,44 @@
+// Builds the spatial index: the shared columns as a step begins, sorted by the cell that each strand lies in.
+// The result depends on the strands and the radius alone, never on the number of threads.
+#ifndef DD_CPU_INDEX_H
+#define DD_CPU_INDEX_H
+
+#include "cpu/store.h"
+
+namespace dd {
+
+class Index : NoCopy {
+ public:
+  Index();
+
+  // With few strands, or without space partition, there is one cell, and queries see the strands in their order.
+  static bool usesCells(const Store &store);
+
+  // A grid in which queries find nothing and note their radius.
+  Grid forRehearsal(const Store &store);
+  // `radius` is that of a typical query, or 0 if none is known.
+  Grid build(const Store &store, double radius, Pool &pool);
+
+ private:
+  void makeRoom(const Store &store);
+  void chooseCells(const Store &store, double radius);
+  template <class Real> void findBuckets(const Store &store, Size begin, Size end, dd_u32 *binCounts);
+  void sortBin(Size bin, Size begin, Size end);
+  void copyShared(const Store &store, Size begin, Size end);
+
+  Grid grid = {};
+  Size buckets = 1;
+  // Strands are sorted first into bins of consecutive buckets, then each bin by itself. The last bin holds the dead
+  // and those whose position is not finite, which no query finds.
+  int binShift = 0;
+  Size bins = 0;
+
+  Array<dd_u32> bucketOf, binned, sorted, starts;
+  Array<dd_u32> cursors;  // for each share of the strands, where its next one of each bin goes
+  Objects<Array<char>> shared;
+  Array<const char *> addresses;
+};
+
+}  // namespace dd
+
+#endif

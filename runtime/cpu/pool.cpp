@@ -1,0 +1,96 @@
+// A step can take microseconds, so idle threads look for work for a moment before they sleep.
+#include "cpu/pool.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include "host/log.h"
+
+namespace dd {
+
+constexpr double SecondsBeforeSleep = 300e-6;
+
+template <class T> static T load(const T &variable) { return __atomic_load_n(&variable, __ATOMIC_SEQ_CST); }
+template <class T> static void store(T &variable, T value) { __atomic_store_n(&variable, value, __ATOMIC_SEQ_CST); }
+template <class T> static T add(T &variable, T amount) { return __atomic_add_fetch(&variable, amount, __ATOMIC_SEQ_CST); }
+
+unsigned countCores() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return unsigned(greater(sysconf(_SC_NPROCESSORS_ONLN), 1L));
+}
+
+Pool::~Pool() {
+  store(closing, true);
+  wake(offerSignal, offerSleepers);
+  for (pthread_t thread : threads) pthread_join(thread, nullptr);
+}
+
+template <class Condition> void Pool::await(Condition isMet, pthread_cond_t &signal, unsigned &sleepers) {
+  for (double deadline = now() + SecondsBeforeSleep; now() < deadline; sched_yield()) {
+    for (int look = 0; look < 1000; look++) {
+      if (isMet()) return;
+    }
+  }
+  Locked locked(mutex);
+  add(sleepers, 1u);
+  while (!isMet()) pthread_cond_wait(&signal, &mutex);
+  add(sleepers, -1u);
+}
+
+void Pool::wake(pthread_cond_t &signal, unsigned &sleepers) {
+  if (load(sleepers) == 0) return;
+  Locked locked(mutex);
+  pthread_cond_broadcast(&signal);
+}
+
+bool Pool::hasTasks() const { return load(taken) < load(offered); }
+
+void Pool::takeTasks(unsigned thread) {
+  Size done = 0;
+  for (Size task = load(taken); task < load(offered);) {
+    if (!__atomic_compare_exchange_n(&taken, &task, task + 1, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) continue;
+    jobFunction(jobClosure, thread, task - jobStart);
+    done++;
+    task = load(taken);
+  }
+  if (done == 0) return;
+  add(finished, done);
+  wake(finishSignal, finishSleepers);
+}
+
+void Pool::serve() {
+  unsigned thread = add(numbered, 1u);
+  while (!load(closing)) {
+    takeTasks(thread);
+    await([&] { return hasTasks() || load(closing); }, offerSignal, offerSleepers);
+  }
+}
+
+// Where the system refuses more threads, those that there are do the work.
+void Pool::startThreads(Size wanted) {
+  threads.reserve(size);
+  auto serveAsThread = [](void *pool) -> void * {
+    static_cast<Pool *>(pool)->serve();
+    return nullptr;
+  };
+  pthread_t thread;
+  while (threads.size() + 1 < wanted && pthread_create(&thread, nullptr, serveAsThread, this) == 0) threads.push(thread);
+}
+
+void Pool::share(Size tasks, void *closure, Function function) {
+  if (size == 1 || tasks <= 1) {
+    for (Size task = 0; task < tasks; task++) function(closure, 0, task);
+    return;
+  }
+  startThreads(lesser<Size>(size, tasks));
+  jobClosure = closure;
+  jobFunction = function;
+  jobStart = offered;
+  store(offered, jobStart + tasks);
+  wake(offerSignal, offerSleepers);
+  takeTasks(0);
+  await([&] { return load(finished) == offered; }, finishSignal, finishSleepers);
+}
+
+}  // namespace dd

@@ -1,0 +1,238 @@
+// The course of a step on the CPU.
+#include "cpu/runner.h"
+
+#include <string.h>
+
+#include "cpu/batches.h"
+#include "cpu/processor.h"
+
+namespace dd {
+
+// Dead strands stay as gaps until they are this part of the store, so that closing up costs little for each.
+constexpr Size StrandsPerGap = 12;
+// The leaves of a reduction's tree. Its shape must not depend on the number of threads.
+constexpr Size StrandsPerLeaf = 1024;
+
+Runner::Runner(Services &services, unsigned threads) : services(services), crew(services, threads) {
+  checkProcessor(kernel.processorFeatures);
+}
+
+Scene Runner::scene() const {
+  return {globals.data(), store.columns(), store.status(), first.data(), sizes.data(), living.active, living.stable, grid};
+}
+
+void Runner::setGlobals(const GlobalsView &view) {
+  globals.clear();
+  globals.append(view.bytes, table.globalBytes);
+  for (const GlobalSequence &sequence : table.globalSequences) {
+    dd_seq &value = *reinterpret_cast<dd_seq *>(&globals[sequence.offset]);
+    value = borrow(value);
+  }
+}
+
+void Runner::create(const Domain &domain) {
+  first.append(domain.first, table.axes);
+  sizes.append(domain.sizes, table.axes);
+  store.grow(domain.strands);
+  // An independent strand that is made when it first runs may never need its state in memory.
+  bool putOff = table.quietCreation && !table.hasGlobalStart && !table.stepped;
+  if (!putOff) materialize();
+  living.active = domain.strands;
+}
+
+void Runner::materialize() {
+  if (isCreated) return;
+  runActive("create", {true, StartNone, false, 0, false});
+  litters.clear();
+}
+
+void Runner::runActive(const char *event, Orders orders) {
+  orders.create = !isCreated;
+  bool mayTile = !table.stepped && !table.prints && table.axes > 1;
+  Batches batches(store.size(), isCreated ? living.active : store.size(), mayTile ? sizes[table.axes - 1] : 0,
+                  crew.pool.size);
+  runTasks(event, batches.count(), [&](Worker &worker, Size task) {
+    Batch batch;
+    batches.fill(task, orders.create ? nullptr : store.status(), batch);
+    kernel.run(worker, batch, orders);
+    bool reports = !table.stepped && orders.budget > 0 && &worker == crew.workers.begin();
+    if (reports) services.progress.reportShare(store.size() * task / batches.count(), store.size());
+  });
+  isCreated = true;
+}
+
+void Runner::runMethods(Size budget) {
+  // Only printed text can show whether all `start` methods come first. But new strands must stay in order of parents.
+  if (table.hasStart && table.prints && !table.spawns && firstToStart < store.size()) {
+    runActive("start", {false, firstToStart, false, 0, false});
+    firstToStart = StartNone;
+  }
+  runActive("update", {false, firstToStart, false, budget, false});
+}
+
+Size Runner::run(Size limit) {
+  indexNeighbours({false, firstToStart, false, 1, false});
+  runMethods(limit);
+  return endStep();
+}
+
+void Runner::stabilizeAll() {
+  if (living.active == 0) return;
+  Orders orders = {false, StartNone, true, 0, false};
+  if (table.hasStabilize) indexNeighbours(orders);
+  runActive("stabilize", orders);
+  endStep();
+}
+
+void Runner::killAll() {
+  for (Size strand = 0; strand < store.size(); strand++) {
+    if (store.status()[strand] == DD_ACTIVE) store.kill(strand);
+  }
+  living.active = 0;
+  dropDead();
+}
+
+Size Runner::endStep() {
+  Size steps = 1;
+  for (Worker &worker : crew.workers) {
+    living.active -= worker.stabilized + worker.died;
+    living.stable += worker.stabilized;
+    steps = greater(steps, worker.mostSteps);
+    worker.stabilized = worker.died = worker.mostSteps = 0;
+    for (dd_seq &sequence : worker.retired) freeSequence(sequence);
+    worker.retired.clear();
+  }
+  if (table.stepped) dropDead();
+  firstToStart = store.size();
+  if (table.spawns) adoptChildren();
+  return steps;
+}
+
+void Runner::dropDead() {
+  if ((store.size() - living.of(DD_SET_ALL)) * StrandsPerGap <= store.size()) return;
+  Logged logged(services.log, "drop dead strands");
+  store.dropDead(crew.pool);
+}
+
+void Runner::adoptChildren() {
+  Size next = store.size(), kept = 0;
+  for (Litter litter : litters) {
+    if (litter.begin == litter.end) continue;
+    litter.firstStrand = next;
+    next += (litter.end - litter.begin) / table.stateBytes;
+    litters[kept++] = litter;
+  }
+  if (kept > 0) {
+    Logged logged(services.log, "add new strands");
+    Size born = next - store.size(), tasks = lesser(kept, divideUp(born, MaxBatch));
+    store.grow(born);
+    living.active += born;
+    crew.pool.run(tasks, [&](unsigned, Size task) {
+      for (Size number = kept * task / tasks; number < kept * (task + 1) / tasks; number++) {
+        const Litter &litter = litters[number];
+        Size count = (litter.end - litter.begin) / table.stateBytes;
+        store.unpack(&litter.worker->children[litter.begin], count, litter.firstStrand);
+      }
+    });
+  }
+  litters.clear();
+  for (Worker &worker : crew.workers) worker.children.clear();
+}
+
+void Runner::indexNeighbours(const Orders &orders) {
+  if (table.queryDimension == 0) return;
+  Logged logged(services.log, "build index");
+  if (Index::usesCells(store)) rehearse(orders);
+  grid = index.build(store, queryRadius, crew.pool);
+}
+
+// The best cell is as wide as a query, but a radius is known only once a strand asks. So a few strands first go
+// through the step without neighbours, and all that they do is undone. A method has no loop that could fail to end.
+void Runner::rehearse(Orders orders) {
+  constexpr Size MostSamples = 9, StrandsPerSample = 256;
+  Worker &worker = crew.workers[0];
+  worker.scene = scene();
+  worker.scene.grid = index.forRehearsal(store);
+  orders.rehearse = true;
+  Size samples = lesser(divideUp(store.size(), StrandsPerSample), MostSamples), found = 0;
+  double radii[MostSamples];
+  Batch batch;
+  batch.count = 1;
+  for (Size sample = 0; sample < samples; sample++) {
+    Size begin = store.size() * sample / samples, end = store.size() * (sample + 1) / samples;
+    const void *active = memchr(store.status() + begin, DD_ACTIVE, end - begin);
+    if (!active) continue;
+    dd_u32 strand = batch.strands[0] = dd_u32(static_cast<const unsigned char *>(active) - store.status());
+    worker.widestQuery = 0;
+    try {
+      kernel.run(worker, batch, orders);
+    } catch (const Error &) {
+      // It may well fail for want of neighbours. A true fault comes again in the step itself.
+    }
+    for (Size slot = 0; slot < table.columns.count; slot++) {
+      if (table.columns[slot].elementBytes) forgetAppends(store.sequence(slot, strand));
+    }
+    if (worker.widestQuery == 0) continue;
+    Size place = found++;
+    for (; place > 0 && radii[place - 1] > worker.widestQuery; place--) radii[place] = radii[place - 1];
+    radii[place] = worker.widestQuery;
+  }
+  freeChildren(worker);
+  worker.printed->clear();
+  worker.scratch.reset();
+  if (found > 0) queryRadius = radii[found / 2];
+}
+
+Number Runner::reduce(const Reduction &reduction) {
+  Size leaves = greater<Size>(divideUp(store.size(), StrandsPerLeaf), 1);
+  // A leaf is quickly done, so a task takes several.
+  Size tasks = lesser<Size>(divideUp(leaves, 4), 4 * crew.pool.size);
+  partials.resize(leaves);
+  crew.run("reduce", scene(), tasks, [&](Worker &worker, Size task) {
+    for (Size leaf = leaves * task / tasks; leaf < leaves * (task + 1) / tasks; leaf++) {
+      Size begin = leaf * StrandsPerLeaf;
+      partials[leaf] = kernel.reduce(worker, reduction, begin, lesser(begin + StrandsPerLeaf, store.size()));
+    }
+  });
+  for (Size gap = 1; gap < leaves; gap *= 2) {
+    for (Size left = 0; left + gap < leaves; left += 2 * gap) {
+      partials[left] = kernel.combine(reduction, partials[left], partials[left + gap]);
+    }
+  }
+  return partials[0];
+}
+
+void Runner::readColumn(int column, int set, Sink &sink) {
+  materialize();
+  store.readColumn(column, set, sink);
+}
+
+void Runner::readElements(int column, int set, Sink &sink) {
+  materialize();
+  store.readElements(column, set, sink);
+}
+
+int Runner::status(Size strand) {
+  materialize();
+  dd_u32 place = store.placeOf(strand);
+  return place == Store::Nowhere ? int(DD_DEAD) : store.status()[place];
+}
+
+void Runner::readState(Size strand, int column, Sink &sink) {
+  const Column &layout = table.columns[column];
+  if (layout.elementBytes == 0) return sink.write(store.at(column, store.placeOf(strand)), layout.bytes);
+  dd_seq value = store.sequence(column, store.placeOf(strand));
+  sink.write(elementsOf(value), Size(value.length) * layout.elementBytes);
+}
+
+void Runner::writeState(Size strand, int column, const void *bytes, Size count) {
+  char *to = store.at(column, store.placeOf(strand));
+  if (int elementBytes = table.columns[column].elementBytes) {
+    dd_seq fresh = allocateSequence(count / elementBytes, elementBytes), &stored = *reinterpret_cast<dd_seq *>(to);
+    freeSequence(stored);
+    to = elementsOf(stored = fresh);
+  }
+  if (count > 0) memcpy(to, bytes, count);
+}
+
+}  // namespace dd

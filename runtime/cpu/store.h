@@ -1,0 +1,55 @@
+// The strands' state: one column for each state variable, and one for their status.
+#ifndef DD_CPU_STORE_H
+#define DD_CPU_STORE_H
+
+#include "cpu/pool.h"
+#include "cpu/worker.h"
+#include "host/strands.h"
+
+namespace dd {
+
+class Store : NoCopy {
+ public:
+  Store();
+  ~Store();
+
+  Size size() const { return strands; }
+  char *const *columns() const { return addresses.data(); }
+  unsigned char *status() const { return reinterpret_cast<unsigned char *>(addresses[table.columns.count]); }
+  char *at(int column, Size strand) const { return addresses[column] + strand * widths[column]; }
+  dd_seq &sequence(int column, Size strand) const { return *reinterpret_cast<dd_seq *>(at(column, strand)); }
+
+  // Adds strands whose sequences are empty, and whose status and other columns are unset.
+  void grow(Size extra);
+  // Copies dd_state records into the columns, as active strands from `first` on.
+  void unpack(const char *records, Size count, Size first);
+  void kill(Size strand);
+
+  void swap(Size a, Size b);
+  // The strands from `count` on must be dead.
+  void truncate(Size count);
+  // Closes up the living, in order.
+  void dropDead(Pool &pool);
+
+  void readColumn(int column, int set, Sink &sink) const;
+  void readElements(int column, int set, Sink &sink) const;
+
+  // For a debugger, which numbers strands in order of creation. A strand that has been dropped is `Nowhere`.
+  static constexpr dd_u32 Nowhere = ~dd_u32(0);
+  Size everCreated() const { return created; }
+  dd_u32 placeOf(Size number);
+
+ private:
+  dd_u32 *numbers() const { return reinterpret_cast<dd_u32 *>(addresses[table.columns.count + 1]); }
+
+  // The state variables, then the status, then for a debugger each strand's number.
+  Objects<Array<char>> memory;
+  Array<char *> addresses;
+  Array<Size> widths;
+  Size strands = 0, created = 0;
+  Array<dd_u32> places;  // by number; empty when out of date
+};
+
+}  // namespace dd
+
+#endif

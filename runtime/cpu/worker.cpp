@@ -1,0 +1,55 @@
+// Who owns the sequences in a strand's state, and in the strands that it makes.
+#include "cpu/worker.h"
+
+#include "host/table.h"
+#include "host/values.h"
+
+namespace dd {
+
+Worker::~Worker() {
+  freeChildren(*this);
+  for (dd_seq &sequence : retired) freeSequence(sequence);
+  for (dd_seq &sequence : unowned) freeSequence(sequence);
+}
+
+void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status) {
+  for (Size slot = 0; slot < table.columns.count; slot++) {
+    const Column &column = table.columns[slot];
+    if (column.elementBytes == 0) continue;
+    dd_seq &value = *sequences++, &stored = reinterpret_cast<dd_seq *>(worker.scene.columns[slot])[strand];
+    if (status == DD_DEAD || (status == DD_STABLE && !(column.bits & LastingColumns))) value = {};
+    if (keepSequence(value, stored, column.elementBytes, status == DD_ACTIVE)) {
+      (column.bits & DD_COLUMN_SHARED ? worker.retired : worker.unowned).push(stored);
+    }
+    stored = value;
+  }
+  for (dd_seq &sequence : worker.unowned) freeSequence(sequence);
+  worker.unowned.clear();
+}
+
+void spawn(Worker &worker, const void *state) {
+  char *child = worker.children.extend(table.stateBytes);
+  __builtin_memcpy(child, state, table.stateBytes);
+  // Should a copy fail, the child must not seem to own its parent's sequences.
+  for (const Column &column : table.columns) {
+    if (column.elementBytes) storeAs(child + column.offset, borrow(loadAs<dd_seq>(child + column.offset)));
+  }
+  for (const Column &column : table.columns) {
+    if (column.elementBytes == 0) continue;
+    dd_seq value = loadAs<dd_seq>(child + column.offset);
+    keepSequence(value, {}, column.elementBytes, false);
+    storeAs(child + column.offset, value);
+  }
+}
+
+void freeChildren(Worker &worker) {
+  for (const Column &column : table.columns) {
+    for (Size at = 0; column.elementBytes && at < worker.children.size(); at += table.stateBytes) {
+      dd_seq sequence = loadAs<dd_seq>(&worker.children[at + column.offset]);
+      freeSequence(sequence);
+    }
+  }
+  worker.children.clear();
+}
+
+}  // namespace dd

@@ -1,0 +1,98 @@
+// The two-way interface between the CPU runtime and a program's strand code. Free of standard headers.
+#ifndef DD_CPU_WORKER_H
+#define DD_CPU_WORKER_H
+
+#include "cpu/grid.h"
+#include "host/context.h"
+
+namespace dd {
+
+// The bit of each DD_SET_* is one shifted by the status of its strands.
+inline bool isInSet(int status, int set) { return set >> status & 1; }
+
+// What all workers see. It does not change while they run.
+struct Scene {
+  const void *globals;
+  char *const *columns;   // by slot
+  unsigned char *status;  // of each strand: DD_ACTIVE, DD_STABLE or DD_DEAD
+  const dd_i64 *first, *sizes;  // of the creation iterators
+  Size active, stable;          // as the step began
+  Grid grid;
+};
+
+// What to do with each strand of a batch, in this order.
+struct Orders {
+  bool create;       // make it from its number, which counts through the creation iterators; else load it
+  Size firstToStart;  // run `start` if its number is at least this
+  bool halt;         // make it stable
+  Size budget;       // run `update` up to so many times
+  bool rehearse;     // drop its new state
+};
+constexpr Size StartNone = ~Size(0);
+
+constexpr int MaxBatch = 1024;
+
+// Active strands, by their place in the columns. Those of a grid lie close together in it.
+struct Batch {
+  dd_u32 strands[MaxBatch];
+  int count;
+};
+
+class Crew;
+
+// One thread's context.
+struct alignas(64) Worker : dd_context {
+  ~Worker();
+
+  // Whether a batch that comes before this one has failed, so that this one's results will never be seen.
+  bool isAbandoned() const { return __atomic_load_n(firstFailure, __ATOMIC_RELAXED) < task; }
+
+  Scene scene;
+  dd_u32 self;  // the strand that is running
+
+  // What its batches came to since the runtime last looked.
+  Size stabilized = 0, died = 0, mostSteps = 0;
+  double widestQuery = 0;
+  Array<char> children;   // the dd_state of each new strand
+  Array<dd_seq> retired;  // sequences that others may read until the step ends
+  Array<dd_seq> unowned;
+
+  Crew *crew = nullptr;
+  Size task = 0;
+  const Size *firstFailure = nullptr;
+};
+
+union Number {
+  double real;
+  dd_i64 integer;
+};
+
+struct Reduction {
+  bool real;
+  int term, how, set;
+};
+
+// Each program's strand.cpp defines this.
+struct Kernel {
+  void (*run)(Worker &worker, const Batch &batch, const Orders &orders);
+  // A left fold over the strands from `begin` to just before `end`.
+  Number (*reduce)(Worker &worker, const Reduction &reduction, Size begin, Size end);
+  Number (*combine)(const Reduction &reduction, Number left, Number right);
+  Size processorFeatures;  // one bit for each of DD_PROCESSOR_FEATURES that the code may use
+};
+extern const Kernel kernel;
+
+// The columns that matter once a strand is stable.
+constexpr int LastingColumns = DD_COLUMN_NAMED | DD_COLUMN_SHARED | DD_COLUMN_REDUCED;
+
+// Moves a strand's sequences, given in slot order, into its columns, and updates them to match. Those that a strand
+// of this status no longer needs become empty.
+void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status);
+void spawn(Worker &worker, const void *state);
+void freeChildren(Worker &worker);
+// Comes between methods, if there is printed text.
+void passOnText(Worker &worker);
+
+}  // namespace dd
+
+#endif

@@ -1,0 +1,22 @@
+// The services of global code, which runs on the host for every target.
+#ifndef DD_GLOBAL_PRELUDE_H
+#define DD_GLOBAL_PRELUDE_H
+
+#include "host/global-code.h"
+
+#define DD_GLOBALS_SPACE
+
+DD_FN dd_int dd_count(dd_context *cx, int set) { return dd_int(dd::countStrands(cx, set)); }
+
+DD_FN dd_real dd_reduce_real(dd_context *cx, int term, int how, int set) {
+  return dd_real(dd::reduceReal(cx, term, how, set));
+}
+
+DD_FN dd_int dd_reduce_int(dd_context *cx, int term, int how, int set) {
+  return dd_int(dd::reduceInt(cx, term, how, set));
+}
+
+DD_FN void dd_stabilize_all(dd_context *cx) { dd::stabilizeAll(cx); }
+DD_FN void dd_kill_all(dd_context *cx) { dd::killAll(cx); }
+
+#endif
