@@ -130,6 +130,3 @@ export function probeAttributes({ image, kernel, border, component, orders }: Pr
 
 /** The operations whose first attribute is the number of an image. */
 export const IMAGE_OPERATIONS: ReadonlySet<string> = new Set(["size", "transform", "inside", "probe"]);
-
-/** The operations whose first attribute is the number of a global. */
-export const GLOBAL_OPERATIONS: ReadonlySet<string> = new Set(["global", "lookup"]);

@@ -12,7 +12,6 @@ import {
   type Value,
   walkValues,
 } from "../code.ts";
-import { GLOBAL_OPERATIONS } from "../operations.ts";
 import { ENTRY_NAMES, type Entries, FAULTS, type Program, REDUCTIONS, STRAND_SETS, slotTypes } from "../program.ts";
 import { demand, verifyDeclarations } from "./declarations.ts";
 import { itemAt, resultType } from "./values.ts";
@@ -151,7 +150,7 @@ class Verifier {
     if (resultType(value, this.#program) !== type) {
       this.#demand(false, `there is no ${op}[${attrs.join(" ")}] from (${typesOf(args).join(" ")}) to ${type}`);
     }
-    if (GLOBAL_OPERATIONS.has(op)) this.#demand(!this.#assigned.has(attrs[0]), "a global that is set needs get");
+    if (op === "global") this.#demand(!this.#assigned.has(attrs[0]), "a global that is set needs get");
     if (op === "neighbour") {
       this.#demand(METHODS.includes(this.#place) && this.#program.position !== undefined, "there are no neighbours");
     }

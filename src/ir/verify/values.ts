@@ -44,8 +44,6 @@ export function resultType(value: Value, program: Program): Type | undefined {
     }
     case "global":
       return takes(2) ? component(itemAt(program.globals, attrs[0])) : undefined;
-    case "lookup":
-      return takes(1, "int") ? itemAt(program.globals, attrs[0])?.type : undefined;
     case "neighbour":
       return takes(2, "strand") ? component(itemAt(program.state, attrs[0])) : undefined;
     case "size":

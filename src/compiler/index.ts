@@ -1,0 +1,96 @@
+// The compiler: a pure function from source text to IR text. Nothing here throws; a bug becomes a diagnostic.
+
+import { parseIr } from "../ir/parse.ts";
+import { printIr } from "../ir/print.ts";
+import type { Program } from "../ir/program.ts";
+import { IrError } from "../ir/tokens.ts";
+import { verify } from "../ir/verify/index.ts";
+import type { Compilation, CompileOptions, Diagnostic, FileReference, ImageLookup } from "./api.ts";
+import { check } from "./check/check.ts";
+import { Refusal } from "./lower/refusal.ts";
+import { lowerToIr, OPTIMIZATIONS } from "./passes.ts";
+import { parse } from "./syntax/parse.ts";
+
+/** Sees the IR after each pass. If it throws, that pass gets the blame. */
+export type Inspector = (program: Program, pass: string) => void;
+
+const MAX_IR_CHARACTERS = 64_000_000;
+
+export function compile(
+  source: string,
+  options: CompileOptions,
+  images: ImageLookup,
+  inspect?: Inspector,
+): Compilation {
+  const diagnostics: Diagnostic[] = [];
+  let files: readonly FileReference[] = [];
+  let pass = "parse";
+  try {
+    const parsed = parse(source);
+    diagnostics.push(...parsed.diagnostics);
+    if (!parsed.tree) return { diagnostics, files };
+    pass = "check";
+    const checked = check(parsed.tree, options, images);
+    files = checked.files;
+    // After a syntax error, the checker would mostly complain of what the parser skipped.
+    if (diagnostics.some(({ severity }) => severity === "error")) return { diagnostics, files };
+    diagnostics.push(...checked.diagnostics);
+    if (!checked.program) return { diagnostics, files };
+    pass = "lower";
+    let program = lowerToIr(checked.program, options);
+    inspect?.(program, pass);
+    for (const optimization of options.optimize ? OPTIMIZATIONS : []) {
+      pass = optimization.name;
+      program = optimization.run(program);
+      inspect?.(program, pass);
+    }
+    pass = "print";
+    return { diagnostics, files, output: printIr(program) };
+  } catch (error) {
+    return { diagnostics: [...diagnostics, failure(error, pass)], files };
+  }
+}
+
+/** The files that a program names. It needs none of them, so it can be asked before they are made. */
+export function referencedFiles(source: string, options: CompileOptions): FileReference[] {
+  try {
+    const { tree } = parse(source);
+    return tree ? [...check(tree, options, () => ({ problem: "it has not been read" })).files] : [];
+  } catch {
+    // `compile` meets the same fault, and reports it.
+    return [];
+  }
+}
+
+/** Checks IR from another front end, and gives its canonical text. The positions are lines of the given text. */
+export function compileIr(text: string): Compilation {
+  try {
+    if (text.length > MAX_IR_CHARACTERS) throw new IrError(`the IR is longer than ${MAX_IR_CHARACTERS} characters`);
+    const program = parseIr(
+      text,
+      text.split("\n").map((_, index) => index + 1),
+    );
+    verify(program);
+    const files = program.inputs.flatMap(({ name, into, fallback }): FileReference[] =>
+      fallback?.kind === "file"
+        ? [{ path: fallback.path, kind: into.kind === "image" ? "image" : "sequence", input: name }]
+        : [],
+    );
+    return { diagnostics: [], files, output: printIr(program) };
+  } catch (error) {
+    if (!(error instanceof IrError)) return { diagnostics: [failure(error, "read IR")], files: [] };
+    const { line, message } = error;
+    const range = line ? { line, column: 1, endLine: line, endColumn: 2 } : undefined;
+    return { diagnostics: [{ severity: "error", message, range }], files: [] };
+  }
+}
+
+function failure(error: unknown, pass: string): Diagnostic {
+  if (error instanceof Refusal) return { severity: "error", message: error.message, range: error.range };
+  const cause = error instanceof Error ? error.message : String(error);
+  if (error instanceof RangeError && cause.includes("call stack")) {
+    return { severity: "error", message: "the program's expressions, fields and calls are nested too deeply" };
+  }
+  const message = `internal compiler error in the pass "${pass}": ${cause}. This is a bug in dbuild; please report it`;
+  return { severity: "error", message };
+}

@@ -1,0 +1,128 @@
+// The operators and built-in functions. Those on tensors serve for fields too, point by point.
+
+import type { Builder } from "../../ir/builder.ts";
+import type { Value } from "../../ir/code.ts";
+import type { Border } from "../../ir/kernels.ts";
+import { product } from "../../ir/program.ts";
+import type { Builtin } from "../typed.ts";
+import type { ImageType, Shape, Type } from "../types.ts";
+import { eigensystem } from "./eigen.ts";
+import { composition, convolution, derivative, type Field, pointwise, Site } from "./fields.ts";
+import {
+  type ImageOperand,
+  isScalars,
+  type KernelOperand,
+  type Operand,
+  type Scalars,
+  shapeOf,
+  split,
+  times,
+} from "./operands.ts";
+import { append, concat } from "./sequences.ts";
+import * as tensors from "./tensors.ts";
+
+type OnValues = (b: Builder, args: readonly Scalars[], shapes: readonly Shape[]) => Scalars;
+type OnOperands = (b: Builder, args: readonly Operand[], types: readonly Type[]) => Operand;
+
+const scalar =
+  (op: string): OnValues =>
+  (b, args) => [b.op(op, ...args.flat())];
+const swapped =
+  (op: string): OnValues =>
+  (b, [x, y]) => [b.op(op, y[0], x[0])];
+const zipped =
+  (op: string): OnValues =>
+  (b, [x, y]) =>
+    tensors.zip(b, op, x, y);
+const counted =
+  (set: string): OnValues =>
+  (b) =>
+    b.statement("count", [], ["int"], [set]);
+
+function checkedDivisor(b: Builder, [divisor]: Scalars): Value {
+  if (divisor.type === "int") b.statement("check", [b.op("not", b.op("eq", divisor, b.int(0)))], [], ["division"]);
+  return divisor;
+}
+
+/** The math functions, `min`, `max` and `not` are missing: they are the IR's operations of the same names. */
+const ON_VALUES: Partial<Record<Builtin, OnValues>> = {
+  add: zipped("add"),
+  subtract: zipped("sub"),
+  modulate: zipped("mul"),
+  multiply: (b, [x, y]) => tensors.contract(b, x, y, 1),
+  outer: (b, [x, y]) => tensors.contract(b, x, y, 1),
+  inner: (b, [x, y], [, shape]) => tensors.contract(b, x, y, shape[0]),
+  doubleDot: (b, [x, y], [, shape]) => tensors.contract(b, x, y, shape[0] * shape[1]),
+  divide: (b, [x, y]) => tensors.divide(b, x, checkedDivisor(b, y)),
+  remainder: (b, [x, y]) => [b.op("rem", x[0], checkedDivisor(b, y))],
+  negate: (b, [x]) => x.map((component) => b.op("neg", component)),
+  power: scalar("powi"),
+  norm: (b, [x]) => [tensors.norm(b, x)],
+  less: scalar("lt"),
+  lessEqual: scalar("le"),
+  greater: swapped("lt"),
+  greaterEqual: swapped("le"),
+  equal: scalar("eq"),
+  notEqual: (b, args) => [b.op("not", b.op("eq", ...args.flat()))],
+  cross: (b, [x, y]) => tensors.cross(b, x, y),
+  normalize: (b, [x]) => tensors.normalize(b, x),
+  trace: (b, [x], [shape]) => tensors.trace(b, x, shape[shape.length - 1]),
+  transpose: (_b, [x], [shape]) => tensors.transpose(x, shape[0]),
+  det: (b, [x]) => [tensors.determinant(b, x)],
+  inv: (b, [x]) => tensors.inverse(b, x),
+  evals: (b, [x]) => eigensystem(b, x).values,
+  evecs: (b, [x]) => eigensystem(b, x).vectors(),
+  lerp: tensors.lerp,
+  clerp: (b, args) => {
+    const [low, high] = ["min", "max"].map((op) => tensors.zip(b, op, args[0], args[1]));
+    return tensors.clamp(b, low, high, tensors.lerp(b, args));
+  },
+  clamp: (b, [low, high, x]) => tensors.clamp(b, low, high, x),
+  append: (b, [[sequence], element]) => [append(b, sequence, element)],
+  prepend: (b, [element, [sequence]]) => [concat(b, append(b, b.zero(sequence.type), element), sequence)],
+  concat: (b, [[first], [second]]) => [concat(b, first, second)],
+  numActive: counted("active"),
+  numStable: counted("stable"),
+  numStrands: counted("all"),
+};
+
+const bordered =
+  (border: Border): OnOperands =>
+  (_b, [image, fill = []]) => ({ ...(image as ImageOperand), border, captured: fill as Scalars });
+
+const ON_OPERANDS: Partial<Record<Builtin, OnOperands>> = {
+  convolve: (_b, args, types) => {
+    const at = types[0].kind === "image" ? 0 : 1;
+    return convolution(args[at] as ImageOperand, (args[1 - at] as KernelOperand).kernel, product(shapeOf(types[at])));
+  },
+  inside: (b, [position, field]) => [Site.at(b, position as Scalars).inside(field as Field)],
+  size: (b, [image], [type]) =>
+    times((type as ImageType).dimension, (axis) => b.value("size", "int", [], [(image as ImageOperand).image, axis])),
+  clampImage: bordered("clamp"),
+  mirrorImage: bordered("mirror"),
+  wrapImage: bordered("wrap"),
+  borderImage: bordered("constant"),
+  compose: (_b, [outer, inner]) => composition(outer as Field, inner as Field),
+  derivative: (_b, [field]) => derivative(field as Field),
+  divergence: (b, [field]) =>
+    pointwise([derivative(field as Field)], ([jacobian], { position }) => tensors.trace(b, jacobian, position.length)),
+  curl: (b, [field]) =>
+    pointwise([derivative(field as Field)], ([jacobian], { position }) => {
+      const rows = split(jacobian, position.length);
+      const turn = (i: number, j: number): Value => b.sub(rows[j][i], rows[i][j]);
+      return position.length === 2 ? [turn(0, 1)] : [turn(1, 2), turn(2, 0), turn(0, 1)];
+    }),
+};
+
+export function lowerBuiltin(b: Builder, name: Builtin, args: readonly Operand[], types: readonly Type[]): Operand {
+  const special = ON_OPERANDS[name];
+  if (special) return special(b, args, types);
+  const compute = ON_VALUES[name] ?? scalar(name);
+  return lift(args, (values) => compute(b, values, types.map(shapeOf)));
+}
+
+/** Applies an operation on values now, or at each point if an operand is a field. */
+export function lift(operands: readonly Operand[], compute: (args: readonly Scalars[]) => Scalars): Operand {
+  if (operands.every(isScalars)) return compute(operands);
+  return pointwise(operands as (Field | Scalars)[], compute);
+}

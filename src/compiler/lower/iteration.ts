@@ -1,0 +1,141 @@
+// Loops over sequences, and reductions. Ranges and spheres are walked without being built.
+
+import type { Builder } from "../../ir/builder.ts";
+import type { Value } from "../../ir/code.ts";
+import { slotTypes } from "../../ir/program.ts";
+import type { Expression, Reduction, StrandSet, Variable } from "../typed.ts";
+import { lowerScalar, lowerValue } from "./expressions.ts";
+import { type Operand, type Scalars, scalarTypes } from "./operands.ts";
+import { Scope } from "./scope.ts";
+import { coerce, type Elements, elementsOf, fixedType, loop } from "./sequences.ts";
+import { bySlot } from "./strands.ts";
+
+type ReductionExpression = Extract<Expression, { kind: "reduction" }>;
+
+/** Opens a sequence for reading. A dynamic one whose length is plain to see is not built. */
+export function lowerElements(scope: Scope, sequence: Expression): Elements {
+  const b = scope.builder;
+  if (sequence.kind === "constant") {
+    const scalars = sequence.values.map((literal) => b.constant(literal));
+    return elementsOf(b, scalars, fixedType(sequence.type, scalars.length));
+  }
+  if (sequence.kind === "coerce" && sequence.type.kind === "sequence") {
+    const from = sequence.operand.type;
+    const to = { ...sequence.type, length: from.kind === "sequence" ? from.length : undefined };
+    return elementsOf(b, coerce(b, lowerValue(scope, sequence.operand), from, to), to);
+  }
+  return elementsOf(b, lowerValue(scope, sequence), sequence.type);
+}
+
+/** `step` gives whether to go on, and then the next carried values. */
+export function iterate(
+  scope: Scope,
+  domain: Expression,
+  initial: Scalars,
+  step: (element: Scalars, carried: Scalars) => Scalars,
+): Scalars {
+  const b = scope.builder;
+  const direct = (item: Value, carried: Scalars): Scalars => step([item], carried);
+  if (domain.kind === "range") {
+    return loop(b, "for", [lowerScalar(scope, domain.first), lowerScalar(scope, domain.last)], initial, direct);
+  }
+  if (domain.kind === "sphere") {
+    const position = scope.unit.strand?.position as Variable;
+    const center = domain.center ? lowerValue(scope, domain.center) : (scope.get(position) as Scalars);
+    return loop(b, "sphere", [...center, lowerScalar(scope, domain.radius)], initial, direct);
+  }
+  const { length, at } = lowerElements(scope, domain);
+  return loop(b, "for", [b.int(0), b.sub(length, b.int(1))], initial, (index, carried) => step(at(index), carried));
+}
+
+/** A loop that always runs to its end. */
+export function fold(
+  scope: Scope,
+  domain: Expression,
+  initial: Scalars,
+  step: (element: Scalars, carried: Scalars) => Scalars,
+): Scalars {
+  return iterate(scope, domain, initial, (element, carried) => [
+    scope.builder.constant(true),
+    ...step(element, carried),
+  ]);
+}
+
+export function lowerLength(scope: Scope, sequence: Expression): Scalars {
+  const b = scope.builder;
+  if (sequence.kind !== "sphere") return [lowerElements(scope, sequence).length];
+  return fold(scope, sequence, [b.int(0)], (_, [count]) => [b.add(count, b.int(1))]);
+}
+
+const COMBINERS = {
+  all: "and",
+  exists: "or",
+  sum: "add",
+  mean: "add",
+  product: "mul",
+  max: "max",
+  min: "min",
+} as const;
+
+function startOf(b: Builder, how: Reduction, isInt: boolean): Value {
+  if (how === "all" || how === "exists") return b.constant(how === "all");
+  const bound = 1n << BigInt(b.precision.intBits - 1);
+  if (how === "max") return b.constant(isInt ? -bound : -Infinity);
+  if (how === "min") return b.constant(isInt ? bound - 1n : Infinity);
+  const neutral = how === "product" ? 1 : 0;
+  return isInt ? b.int(neutral) : b.constant(neutral);
+}
+
+export function lowerReduction(scope: Scope, reduction: ReductionExpression): Scalars {
+  const b = scope.builder;
+  const { how, variable, domain, body } = reduction;
+  if (domain.kind === "strands") return [reduceStrands(scope, reduction, domain)];
+  const start = startOf(b, how, body.type.kind === "int");
+  const [total, count] = fold(scope, domain, [start, b.int(0)], (element, [soFar, seen]) => [
+    b.op(COMBINERS[how], soFar, lowerScalar(scope.inner().set(variable, element), body)),
+    b.add(seen, b.int(1)),
+  ]);
+  return [how === "mean" ? b.div(total, b.op("real", count)) : total];
+}
+
+/** The scope of a term. It runs where the strands are, so the block's locals reach it through hidden globals. */
+class TermScope extends Scope {
+  readonly passed = new Map<Variable, { readonly global: Variable; readonly operand: Operand }>();
+  readonly #block: Scope;
+
+  constructor(block: Scope) {
+    super(block.unit);
+    this.#block = block;
+  }
+
+  override find(key: Variable | "left" | "result"): Operand | undefined {
+    const own = super.find(key);
+    if (own || typeof key === "string") return own;
+    const operand = this.#block.find(key);
+    if (!operand) return undefined;
+    const global = this.passed.get(key)?.global ?? { ...key };
+    this.passed.set(key, { global, operand });
+    this.unit.globals.settle(global, operand);
+    return this.unit.readGlobal(global);
+  }
+}
+
+function reduceStrands(scope: Scope, { how, variable, body }: ReductionExpression, { set }: StrandSet): Value {
+  const { unit, builder: b } = scope;
+  const logical = how === "all" || how === "exists";
+  const inner = new TermScope(scope);
+  const place = unit.place;
+  unit.place = "readOnly";
+  const term = b.block(slotTypes(unit.state.slots), (state) => {
+    inner.reduced = bySlot(unit, state);
+    const value = lowerScalar(inner.set(variable, [b.zero("strand")]), body);
+    return [logical ? b.select(value, b.int(1), b.int(0)) : value];
+  });
+  unit.place = place;
+  for (const { global, operand } of inner.passed.values()) unit.writeGlobal(global, operand);
+  const combiner = { all: "min", exists: "max", mean: "sum" }[how as string] ?? how;
+  const types = logical ? ["int" as const] : scalarTypes(body.type);
+  const [total] = b.statement("reduce", [], types, [unit.terms.push(term) - 1, combiner, set]);
+  if (logical) return b.op("lt", b.int(0), total);
+  return how === "mean" ? b.div(total, b.op("real", b.statement("count", [], ["int"], [set])[0])) : total;
+}

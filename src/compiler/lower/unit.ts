@@ -1,0 +1,88 @@
+// The program that lowering is putting together, and the access to its globals.
+
+import type { Builder } from "../../ir/builder.ts";
+import type { Block } from "../../ir/code.ts";
+import { type Image, type Input, type SampleType, slotFor, slotTypes } from "../../ir/program.ts";
+import type { FunctionDefinition, StrandDefinition, Variable } from "../typed.ts";
+import type { ImageType, Type } from "../types.ts";
+import { dataTypeOf, type ImageOperand, isValueType, type Operand, type Scalars, times } from "./operands.ts";
+import { Refusal } from "./refusal.ts";
+import { Store } from "./store.ts";
+
+/** The most expressions that are lowered, and scalar operations that are made, for one program. */
+const MAX_WORK = 2_000_000;
+
+/** Code that may assign globals has to say when it reads them. To all other code they are constant. */
+export type Place = "initialize" | "globalBlock" | "readOnly";
+
+export class Unit {
+  readonly builder: Builder;
+  readonly images: Image[] = [];
+  readonly inputs: Input[] = [];
+  readonly globals = new Store();
+  readonly state = new Store();
+  readonly terms: Block[] = [];
+  /** The functions that are called, and their numbers. */
+  readonly functions = new Map<FunctionDefinition, number>();
+  /** Absent while a constant is evaluated. */
+  strand?: StrandDefinition;
+  place: Place = "readOnly";
+  /** Whether calls must be expanded, because the code may be differentiated. */
+  expandsCalls = false;
+  readonly #loads = new Map<string, number>();
+  #expressions = 0;
+
+  constructor(builder: Builder) {
+    this.builder = builder;
+  }
+
+  countExpression(): void {
+    if (++this.#expressions + this.builder.size > MAX_WORK) {
+      throw new Refusal(`the program expands to more than ${MAX_WORK} scalar operations`);
+    }
+  }
+
+  addImage({ dimension, shape }: ImageType, sample: SampleType): number {
+    return this.images.push({ dimension, shape, sample }) - 1;
+  }
+
+  /** A load outside an input. The file is read once, before any code runs. */
+  load(path: string, type: Type, sample: SampleType): Operand {
+    const key = JSON.stringify([path, type]);
+    let index = this.#loads.get(key);
+    if (index === undefined) {
+      const fallback = { kind: "file", path } as const;
+      if (type.kind === "image") {
+        index = this.addImage(type, sample);
+        this.inputs.push({ into: { kind: "image", image: index }, fallback });
+      } else {
+        index = this.globals.add(slotFor(dataTypeOf(type)));
+        this.inputs.push({ into: { kind: "global", global: index, type: dataTypeOf(type) }, fallback });
+      }
+      this.#loads.set(key, index);
+    }
+    return type.kind === "image" ? plainImage(index) : this.#readSlot(index);
+  }
+
+  readGlobal(variable: Variable): Operand {
+    if (this.place === "initialize" && !isValueType(variable.type)) return this.globals.homeOf(variable).first;
+    return this.globals.load(variable, (slot) => this.#readSlot(slot));
+  }
+
+  writeGlobal(variable: Variable, operand: Operand): void {
+    for (const { slot, values } of this.globals.contents(variable, operand)) {
+      this.builder.statement("set", values, [], [slot]);
+    }
+  }
+
+  #readSlot(index: number): Scalars {
+    const slot = this.globals.slots[index];
+    if (this.place !== "readOnly") return this.builder.statement("get", [], slotTypes([slot]), [index]);
+    return times(slot.count, (component) => this.builder.value("global", slot.type, [], [index, component]));
+  }
+}
+
+/** With no border control, taps outside the image are clamped. */
+export function plainImage(image: number): ImageOperand {
+  return { kind: "image", image, border: "clamp", captured: [] };
+}

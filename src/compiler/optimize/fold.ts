@@ -1,0 +1,170 @@
+// Inlines calls, carries constants through globals, and drops the control flow that then has nothing to decide.
+
+import { Builder } from "../../ir/builder.ts";
+import {
+  type Block,
+  forEachStatement,
+  isLoop,
+  literalOf,
+  loopHeaderLength,
+  type Statement,
+  typesOf,
+  type Value,
+  valuesOf,
+} from "../../ir/code.ts";
+import { entryBlocks, mapBlocks, type Program, slotTypes } from "../../ir/program.ts";
+import { Rewriter } from "../../ir/rewrite.ts";
+import { chooseInlined } from "./inlining.ts";
+import { simplify } from "./simplify.ts";
+
+/** A longer constant global stays in memory, where it can be indexed. */
+const LONGEST_CONSTANT = 16;
+/** Up to so many operations are done on both sides rather than branched around. Conditions get more, to keep `inside`. */
+const SPECULATION = { values: 12, conditions: 40 };
+const CHEAP = new Set("add sub mul neg abs min max lt le eq not and or real select inside floor length".split(" "));
+
+interface Plan {
+  readonly program: Program;
+  readonly inlined: ReadonlySet<number>;
+  /** The one `set` of each global that keeps its first value. */
+  readonly definitions: ReadonlySet<Statement>;
+  /** What those globals hold, in the new `initialize`, once their `set` has been passed. */
+  readonly known: Map<number, readonly Value[]>;
+}
+
+export function fold(program: Program): Program {
+  const plan = { program, inlined: chooseInlined(program), definitions: soleDefinitions(program), known: new Map() };
+  const folded = (block: Block): Block => new Folder(new Builder(program, simplify), plan, block).block(block);
+  const initialize = folded(program.entries.initialize);
+  const unused = new Set([...plan.inlined].map((index) => program.functions[index]));
+  return mapBlocks(program, (block) => {
+    if (block === program.entries.initialize) return initialize;
+    return unused.has(block) ? block : folded(block);
+  });
+}
+
+function setsIn(block: Block): Statement[] {
+  const sets: Statement[] = [];
+  forEachStatement(block, (statement) => statement.op === "set" && sets.push(statement));
+  return sets;
+}
+
+/** The globals that the blocks assign. */
+export function assignedGlobals(blocks: readonly Block[]): Set<number> {
+  return new Set(blocks.flatMap(setsIn).map(({ attrs }) => Number(attrs[0])));
+}
+
+function soleDefinitions(program: Program): Set<Statement> {
+  const writes = program.globals.map(() => 0);
+  for (const { into } of program.inputs) if (into.kind === "global") writes[into.global]++;
+  for (const { attrs } of entryBlocks(program).flatMap(setsIn)) writes[Number(attrs[0])]++;
+  return new Set(
+    program.entries.initialize.body.filter(({ op, attrs }) => op === "set" && writes[Number(attrs[0])] === 1),
+  );
+}
+
+class Folder extends Rewriter {
+  readonly #plan: Plan;
+  /** The function or entry that is being built. */
+  readonly #root: Block;
+  /** Inside a call that is inlined into code which assigns globals: their values at the call. */
+  readonly #fetched = new Map<number, readonly Value[]>();
+  #assigned?: ReadonlySet<number>;
+
+  constructor(builder: Builder, plan: Plan, root: Block) {
+    super(builder);
+    this.#plan = plan;
+    this.#root = root;
+  }
+
+  protected override value(original: Value, args: readonly Value[]): Value {
+    if (original.op !== "global") return super.value(original, args);
+    const [slot, component] = original.attrs.map(Number);
+    return this.#fetched.get(slot)?.[component] ?? this.#constant(slot, component) ?? super.value(original, args);
+  }
+
+  protected override statement(statement: Statement): void {
+    const { op, attrs, results } = statement;
+    const index = Number(attrs[0]);
+    const args = this.values(statement.args);
+    if (op === "check" && literalOf(args[0]) === true) return;
+    if (this.#plan.definitions.has(statement)) this.#plan.known.set(index, args);
+    if (op === "if") this.bind(results, this.#branch(args[0], statement.blocks));
+    else if (isLoop(statement)) this.#loop(statement, args);
+    else if (op === "get") this.bind(results, this.#get(index));
+    else if (op === "call" && this.#plan.inlined.has(index)) this.bind(results, this.#inline(index, args));
+    else super.statement(statement);
+  }
+
+  #constant(slot: number, component: number): Value | undefined {
+    const values = this.#plan.known.get(slot);
+    const literal = values && values.length <= LONGEST_CONSTANT ? literalOf(values[component]) : undefined;
+    return literal === undefined ? undefined : this.builder.constant(literal);
+  }
+
+  #get(slot: number): readonly Value[] {
+    const { program, known } = this.#plan;
+    const forwarded = this.#root === program.entries.initialize && known.get(slot);
+    if (forwarded) return forwarded;
+    const values = this.builder.statement("get", [], slotTypes([program.globals[slot]]), [slot]);
+    return values.map((value, component) => this.#constant(slot, component) ?? value);
+  }
+
+  #inline(index: number, args: readonly Value[]): Value[] {
+    const callee = this.#plan.program.functions[index];
+    const inner = new Folder(this.builder, this.#plan, this.#root);
+    this.#assigned ??= assignedGlobals([this.#root]);
+    inner.#assigned = this.#assigned;
+    for (const { op, attrs } of this.#assigned.size > 0 ? valuesOf(callee) : []) {
+      const slot = Number(attrs[0]);
+      if (op === "global" && this.#assigned.has(slot) && !inner.#fetched.has(slot))
+        inner.#fetched.set(slot, this.#get(slot));
+    }
+    return inner.splice(callee, args);
+  }
+
+  #branch(condition: Value, arms: readonly Block[]): readonly Value[] {
+    const b = this.builder;
+    const known = literalOf(condition);
+    if (known !== undefined) return this.splice(arms[known ? 0 : 1], []);
+    const firstNew = b.size;
+    const [yes, no] = arms.map((arm) => this.block(arm));
+    const differing = [...yes.yields.keys()].filter((index) => yes.yields[index] !== no.yields[index]);
+    const blocks = [yes, no].map((arm) => ({ ...arm, yields: differing.map((index) => arm.yields[index]) }));
+    if (isCheap(blocks, firstNew))
+      return yes.yields.map((value, index) => b.select(condition, value, no.yields[index]));
+    const results = b.statement("if", [condition], typesOf(blocks[0].yields), [], blocks);
+    const joined = [...yes.yields];
+    for (const [result, index] of differing.entries()) joined[index] = results[result];
+    return joined;
+  }
+
+  /** A variable that the body leaves alone need not be carried. */
+  #loop(loop: Statement, args: readonly Value[]): void {
+    const header = loopHeaderLength(loop);
+    const [{ params, body, yields }] = loop.blocks;
+    const changes = loop.results.map((_, index) => params[index + 1] !== yields[index + 1]);
+    for (const [index, result] of loop.results.entries()) {
+      if (!changes[index]) this.bind([params[index + 1], result], [args[header + index], args[header + index]]);
+    }
+    const keep = (values: readonly Value[], before: number): Value[] =>
+      values.filter((_, index) => index < before || changes[index - before]);
+    const blocks = [{ params: keep(params, 1), body, yields: keep(yields, 1) }];
+    super.statement({ ...loop, args: keep(loop.args, header), results: keep(loop.results, 0), blocks });
+  }
+}
+
+/** Whether the arms have no statements and add only a little plain arithmetic to what was there before them. */
+function isCheap(arms: readonly Block[], firstNew: number): boolean {
+  if (arms.some(({ body }) => body.length > 0)) return false;
+  const yields = arms.flatMap((arm) => arm.yields);
+  const limit = yields.every(({ type }) => type === "bool") ? SPECULATION.conditions : SPECULATION.values;
+  const reached = new Set(yields);
+  let cost = 0;
+  for (const value of reached) {
+    if (value.id < firstNew || value.args.length === 0) continue;
+    if (!CHEAP.has(value.op) || ++cost > limit) return false;
+    for (const arg of value.args) reached.add(arg);
+  }
+  return true;
+}

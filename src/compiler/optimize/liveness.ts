@@ -1,0 +1,134 @@
+// Finds what a program needs: all that prints, fails, steers strands or reaches an output, and what that depends on.
+
+import { type Block, forEachStatement, isLoop, loopHeaderLength, type Statement, type Value } from "../../ir/code.ts";
+import { IMAGE_OPERATIONS } from "../../ir/operations.ts";
+import { entryBlocks, type Program } from "../../ir/program.ts";
+
+const EFFECTS: ReadonlySet<string> = new Set(["check", "print", "new", "stabilize", "die"]);
+
+/** Slots, images and callees are named by strings such as `global 3`, so that all needs fit one graph. */
+type Need = Value | Statement | string;
+
+export class Liveness {
+  readonly #program: Program;
+  readonly #live = new Set<Need>();
+  /** What is needed as soon as the key is. A value's operands are left implicit. */
+  readonly #implied = new Map<Need, Need[]>();
+  /** The slot of each value of the state. */
+  readonly stateSlots: readonly number[];
+
+  constructor(program: Program) {
+    this.#program = program;
+    this.stateSlots = program.state.flatMap(({ count }, slot) => Array<number>(count).fill(slot));
+    const effectful = new Set<string>();
+    for (const [kind, blocks] of [
+      ["call", program.functions],
+      ["reduce", program.terms],
+    ] as const) {
+      for (const [index, block] of blocks.entries()) {
+        const name = `${kind} ${index}`;
+        const effects = this.#connect(block, effectful);
+        if (effects.length > 0) effectful.add(name);
+        this.#imply(name, [...effects, ...block.yields]);
+      }
+    }
+    for (const term of program.terms) this.#readsState(term);
+    for (const block of entryBlocks(program)) this.#imply("program", this.#connect(block, effectful));
+    this.#connectEntries();
+    this.#spread();
+  }
+
+  has(need: Need): boolean {
+    return this.#live.has(need);
+  }
+
+  #imply(need: Need, more: readonly Need[]): void {
+    const known = this.#implied.get(need);
+    if (known) for (const other of more) known.push(other);
+    else this.#implied.set(need, [...more]);
+  }
+
+  #readsState({ params }: Block): void {
+    for (const [index, param] of params.entries()) this.#imply(param, [`state ${this.stateSlots[index]}`]);
+  }
+
+  #writesState(state: readonly Value[]): void {
+    for (const [index, value] of state.entries()) this.#imply(`state ${this.stateSlots[index]}`, [value]);
+  }
+
+  #connectEntries(): void {
+    const { entries, namedState, inputs } = this.#program;
+    const named = inputs.filter(({ name }) => name !== undefined);
+    this.#imply("program", entries.initialize.yields);
+    this.#imply(
+      "program",
+      namedState.map(({ state }) => `state ${state}`),
+    );
+    this.#imply(
+      "program",
+      named.map(({ into }) => (into.kind === "image" ? `image ${into.image}` : `global ${into.global}`)),
+    );
+    this.#writesState(entries.create.yields);
+    for (const method of [entries.start, entries.update, entries.stabilize]) {
+      if (!method) continue;
+      const statuses = method.yields.length - this.stateSlots.length;
+      this.#imply("program", method.yields.slice(0, statuses));
+      this.#readsState(method);
+      this.#writesState(method.yields.slice(statuses));
+    }
+  }
+
+  /** Records what each statement of the block needs, and gives those that have an effect. */
+  #connect(block: Block, effectful: ReadonlySet<string>): Statement[] {
+    const effects: Statement[] = [];
+    forEachStatement(block, (statement) => {
+      const { op, attrs, args, results, blocks } = statement;
+      const target = `${op} ${attrs[0]}`;
+      if (EFFECTS.has(op) || effectful.has(target)) effects.push(statement);
+      for (const result of results) this.#imply(result, [statement]);
+      for (const inner of blocks) for (const nested of inner.body) this.#imply(nested, [statement]);
+      if (blocks.length > 0) this.#connectControl(statement);
+      else if (op !== "new") this.#imply(statement, args);
+      if (op === "new") this.#writesState(args);
+      if (op === "call" || op === "reduce") this.#imply(statement, [target]);
+      if (op === "get") this.#imply(statement, [`global ${attrs[0]}`]);
+      if (op === "set") this.#imply(`global ${attrs[0]}`, [statement]);
+      if (op === "sphere") this.#imply(statement, ["position", `state ${this.#program.position}`]);
+    });
+    return effects;
+  }
+
+  #connectControl(statement: Statement): void {
+    const { args, results, blocks } = statement;
+    if (!isLoop(statement)) {
+      this.#imply(statement, args);
+      for (const [index, result] of results.entries())
+        this.#imply(
+          result,
+          blocks.map(({ yields }) => yields[index]),
+        );
+      return;
+    }
+    const header = loopHeaderLength(statement);
+    const [{ params, yields }] = blocks;
+    this.#imply(statement, [...args.slice(0, header), yields[0]]);
+    for (const [index, result] of results.entries()) {
+      this.#imply(result, [args[header + index], yields[index + 1]]);
+      this.#imply(params[index + 1], [result]);
+    }
+  }
+
+  #spread(): void {
+    const live = this.#live.add("program");
+    // A set's iteration also reaches what is added meanwhile.
+    for (const need of live) {
+      for (const other of this.#implied.get(need) ?? []) live.add(other);
+      if (typeof need === "string" || !("id" in need)) continue;
+      for (const arg of need.args) live.add(arg);
+      if (need.op === "global") live.add(`global ${need.attrs[0]}`);
+      else if (need.op === "neighbour")
+        live.add(`state ${need.attrs[0]}`).add("position").add(`state ${this.#program.position}`);
+      else if (IMAGE_OPERATIONS.has(need.op)) live.add(`image ${need.attrs[0]}`);
+    }
+  }
+}

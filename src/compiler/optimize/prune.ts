@@ -1,0 +1,127 @@
+// Removes the code, variables, images and functions that nothing needs, and renumbers the rest. Afterwards the
+// program shows no trace of them, which is what lets an edit to unused code stop at the parse stage.
+
+import { Builder } from "../../ir/builder.ts";
+import { calleesFirst } from "../../ir/calls.ts";
+import { type Block, isLoop, type Literal, type Statement, type Value } from "../../ir/code.ts";
+import { IMAGE_OPERATIONS } from "../../ir/operations.ts";
+import { entryBlocks, type Input, mapEntries, type Program } from "../../ir/program.ts";
+import { Rewriter } from "../../ir/rewrite.ts";
+import { Liveness } from "./liveness.ts";
+
+/** From old numbers to new. The keys are in the new order. */
+type Numbering = ReadonlyMap<number, number>;
+type Numberings = Readonly<Record<"image" | "global" | "state" | "call" | "reduce", Numbering>>;
+
+/** Which list each operation's first attribute points into. Those on images come in addition. */
+const NUMBERED: Readonly<Record<string, keyof Numberings | undefined>> = {
+  global: "global",
+  get: "global",
+  set: "global",
+  neighbour: "state",
+  call: "call",
+  reduce: "reduce",
+};
+
+export function prune(program: Program): Program {
+  const live = new Liveness(program);
+  const numbering = (kept: readonly number[]): Numbering => new Map(kept.map((index, number) => [index, number]));
+  const survivors = (kind: string, items: readonly unknown[]): Numbering =>
+    numbering([...items.keys()].filter((index) => live.has(`${kind} ${index}`)));
+  const kept = <T>(items: readonly T[], numbers: Numbering): T[] => [...numbers.keys()].map((index) => items[index]);
+  const reduce = survivors("reduce", program.terms);
+  const terms = kept(program.terms, reduce);
+  const numbers: Numberings = {
+    image: survivors("image", program.images),
+    global: survivors("global", program.globals),
+    state: survivors("state", program.state),
+    call: numbering(calleesFirst(program, [...entryBlocks(program), ...terms], (call) => live.has(call))),
+    reduce,
+  };
+  const pruner = (): Pruner => new Pruner(new Builder(program), live, numbers);
+  return {
+    ...program,
+    images: kept(program.images, numbers.image),
+    globals: kept(program.globals, numbers.global),
+    inputs: program.inputs.flatMap((input) => renumberInput(input, numbers)),
+    state: kept(program.state, numbers.state),
+    namedState: program.namedState.map((named) => ({ ...named, state: numbers.state.get(named.state) as number })),
+    position: live.has("position") ? numbers.state.get(program.position as number) : undefined,
+    functions: kept(program.functions, numbers.call).map((block) => pruner().block(block)),
+    terms: terms.map((block) => pruner().strandBlock(block, true, false)),
+    entries: mapEntries(program.entries, (block, name) =>
+      name === "initialize" || name === "globalStart" || name === "globalUpdate"
+        ? pruner().block(block)
+        : pruner().strandBlock(block, name !== "create", true),
+    ),
+  };
+}
+
+function renumberInput(input: Input, numbers: Numberings): Input[] {
+  const { into } = input;
+  const number = into.kind === "image" ? numbers.image.get(into.image) : numbers.global.get(into.global);
+  if (number === undefined) return [];
+  return [{ ...input, into: into.kind === "image" ? { ...into, image: number } : { ...into, global: number } }];
+}
+
+class Pruner extends Rewriter {
+  readonly #live: Liveness;
+  readonly #numbers: Numberings;
+
+  constructor(builder: Builder, live: Liveness, numbers: Numberings) {
+    super(builder);
+    this.#live = live;
+    this.#numbers = numbers;
+  }
+
+  strandBlock(block: Block, takesState: boolean, givesState: boolean): Block {
+    const params = takesState ? this.#liveState(block.params) : block.params;
+    return this.block({ params, body: block.body, yields: givesState ? this.#liveState(block.yields) : block.yields });
+  }
+
+  protected override value(original: Value, args: readonly Value[]): Value {
+    const attrs = this.#renumbered(original);
+    return attrs === original.attrs
+      ? super.value(original, args)
+      : this.builder.value(original.op, original.type, args, attrs);
+  }
+
+  protected override statement(statement: Statement): void {
+    if (!this.#live.has(statement)) return;
+    if (statement.blocks.length > 0) super.statement(this.#narrowed(statement));
+    else if (statement.op === "new") super.statement({ ...statement, args: this.#liveState(statement.args) });
+    else super.statement({ ...statement, attrs: this.#renumbered(statement) });
+  }
+
+  #renumbered({ op, attrs }: Value | Statement): readonly Literal[] {
+    const kind = IMAGE_OPERATIONS.has(op) ? "image" : NUMBERED[op];
+    return kind ? attrs.with(0, this.#numbers[kind].get(Number(attrs[0])) as number) : attrs;
+  }
+
+  /** Drops the dead slots from a list that ends with the state. */
+  #liveState(values: readonly Value[]): Value[] {
+    const slots = this.#live.stateSlots;
+    const before = values.length - slots.length;
+    return values.filter((_, index) => index < before || this.#numbers.state.has(slots[index - before]));
+  }
+
+  /** The branch or loop without its dead results. */
+  #narrowed(statement: Statement): Statement {
+    const alive = statement.results.map((result) => this.#live.has(result));
+    const keep = (values: readonly Value[]): Value[] => {
+      const before = values.length - alive.length;
+      return values.filter((_, index) => index < before || alive[index - before]);
+    };
+    const loop = isLoop(statement);
+    return {
+      ...statement,
+      args: loop ? keep(statement.args) : statement.args,
+      results: keep(statement.results),
+      blocks: statement.blocks.map(({ params, body, yields }) => ({
+        params: keep(params),
+        body,
+        yields: keep(yields),
+      })),
+    };
+  }
+}

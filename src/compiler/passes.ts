@@ -1,0 +1,30 @@
+// The passes that take a checked program to the finished IR, in order.
+
+import type { Program } from "../ir/program.ts";
+import type { CompileOptions } from "./api.ts";
+import { link } from "./lower/link.ts";
+import { lower } from "./lower/lower.ts";
+import { fold } from "./optimize/fold.ts";
+import { hoist } from "./optimize/hoist.ts";
+import { prune } from "./optimize/prune.ts";
+import { simplify } from "./optimize/simplify.ts";
+import type { TypedProgram } from "./typed.ts";
+
+export interface Pass {
+  readonly name: string;
+  run(program: Program): Program;
+}
+
+export function lowerToIr(program: TypedProgram, options: CompileOptions): Program {
+  const precision = { realBits: options.double ? 64 : 32, intBits: options.longInt ? 64 : 32 } as const;
+  const simplifier = options.optimize ? simplify : undefined;
+  return link(lower(program, { precision, debugger: options.debugger, simplify: simplifier }), simplifier);
+}
+
+export const OPTIMIZATIONS: readonly Pass[] = [
+  // First, so that unused code has no say in what is inlined.
+  { name: "prune", run: prune },
+  { name: "fold", run: fold },
+  { name: "prune", run: prune },
+  { name: "hoist", run: hoist },
+];
