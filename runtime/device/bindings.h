@@ -1,0 +1,32 @@
+// What a program's kernels are given. Each part of the device runtime looks after its own buffers and fields here.
+#ifndef DD_DEVICE_BINDINGS_H
+#define DD_DEVICE_BINDINGS_H
+
+#include "device/device.h"
+
+namespace dd {
+
+// The numbers that src/targets/device/index.ts puts in the table.
+enum class Tuning { StepsPerLaunch, Permute, GlobalQueue, BlockSize, BlockBound, GridSize, GlobalsByValue };
+inline dd_i64 tuning(Tuning which) { return table.tuning[Size(which)]; }
+
+struct Bindings {
+  explicit Bindings(Device &device) : device(device) {}
+
+  void start(Kernel kernel, Size blocks, unsigned blockSize) {
+#define DD_ARGUMENT(type, name) {&name.memory, sizeof(Handle)},
+    const Argument arguments[] = {{&launch, sizeof launch}, globals, DD_BUFFERS(DD_ARGUMENT)};
+    if (blocks > 0) device.launch(kernel, blocks, blockSize, {arguments, sizeof arguments / sizeof(Argument)});
+  }
+  void start(Kernel kernel, Size threads) { start(kernel, divideUp(threads, ChoreBlockSize), ChoreBlockSize); }
+
+  Device &device;
+  dd_launch launch = {};
+  Argument globals = {};
+#define DD_BUFFER(type, name) Buffer name{device};
+  DD_BUFFERS(DD_BUFFER)
+};
+
+}  // namespace dd
+
+#endif

@@ -1,0 +1,36 @@
+// The device's copy of the globals, in which the addresses of images and sequences are offsets in its buffers.
+#ifndef DD_DEVICE_GLOBALS_H
+#define DD_DEVICE_GLOBALS_H
+
+#include "device/heap.h"
+
+namespace dd {
+
+class DeviceGlobals : NoCopy {
+ public:
+  DeviceGlobals(Bindings &bound, Heap &heap);
+
+  void set(const GlobalsView &view);
+  // After a collection, which drops the sequences.
+  void addSequencesAgain();
+
+ private:
+  struct Copied {
+    dd_seq onHost, onDevice;
+  };
+
+  void copyImages(const GlobalsView &view);
+  void publish();
+
+  Bindings &bound;
+  Heap &heap;
+  Array<char> bytes;
+  Array<dd_address> imageAddresses;
+  Array<Copied> sequences;
+  Buffer buffer;  // if they are too large for a parameter
+  Handle handle = nullptr;
+};
+
+}  // namespace dd
+
+#endif

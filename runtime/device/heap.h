@@ -1,0 +1,38 @@
+// The host's side of the heap of sequences: it adds its own, makes room, and collects garbage between launches.
+#ifndef DD_DEVICE_HEAP_H
+#define DD_DEVICE_HEAP_H
+
+#include "device/store.h"
+
+namespace dd {
+
+class Heap : NoCopy {
+ public:
+  Heap(Bindings &bound, Store &store);
+
+  // Copies elements from the host.
+  dd_seq add(const void *elements, Size length, int elementBytes);
+
+  // Notes what a launch took.
+  void account(const dd_report &report);
+
+  // Whether enough has been taken since the last collection to pay for another.
+  bool isDue() const;
+  // Keeps only what the strands' state holds, so the globals' sequences must be added again.
+  void collect();
+
+  // Beyond this size, collecting more often is better than growing.
+  bool isLarge() const { return bound.heap.size() >= comfortableBytes; }
+  void grow(Size wantedBytes);
+
+ private:
+  void resize(Size bytes);
+
+  Bindings &bound;
+  Store &store;
+  const Size comfortableBytes;
+};
+
+}  // namespace dd
+
+#endif

@@ -1,0 +1,43 @@
+// Where the strands made by `new` wait for the end of the step.
+#include "device/nursery.h"
+
+namespace dd {
+
+constexpr Size FirstChildren = 1 << 10;
+
+Nursery::Nursery(Bindings &bound, Store &store) : bound(bound), store(store) {
+  if (table.spawns) resize(FirstChildren);
+}
+
+void Nursery::resize(Size capacity) {
+  if (capacity > MostDeviceStrands) fail("too many strands: a device holds at most %lu", MostDeviceStrands);
+  const Size childBytes = DD_BLOCK_BYTES(1, table.stateBytes);
+  bound.nursery.grow(capacity * childBytes, bound.launch.child_start * childBytes);
+  bound.launch.child_capacity = dd_u32(capacity);
+}
+
+void Nursery::beginStep() {
+  if (!table.spawns) return;
+  bound.births.reserve((Size(bound.launch.capacity) + 1) * sizeof(dd_u32));
+  bound.births.zero((Size(bound.launch.strands) + 1) * sizeof(dd_u32));
+}
+
+void Nursery::account(const dd_report &report) {
+  const Size wanted = Size(bound.launch.child_start) + report.children;
+  bound.launch.child_start = dd_u32(lesser<Size>(wanted, bound.launch.child_capacity));
+  if (report.full & DD_FULL_NURSERY) resize(2 * wanted);
+}
+
+Size Nursery::adopt(Size alive) {
+  dd_launch &launch = bound.launch;
+  if (launch.child_start == 0) return 0;
+  bound.device.scan(bound.births.handle(), Size(launch.strands) + 1);
+  const dd_u32 children = bound.births.read<dd_u32>(launch.strands * sizeof(dd_u32));
+  if (Size(launch.strands) + children > lesser<Size>(launch.capacity, MostDeviceStrands)) store.compact(alive, children);
+  bound.start(Kernel::adopt, launch.child_start);
+  launch.strands += children;
+  launch.child_start = 0;
+  return children;
+}
+
+}  // namespace dd

@@ -1,0 +1,80 @@
+// The kernels that are the same for every program, in the dialect that CUDA and OpenCL share.
+// A column is given as a buffer and the offset at which it starts there.
+#ifndef DD_GPU_CHORES_H
+#define DD_GPU_CHORES_H
+
+#include "gpu/dialect.h"
+#include "gpu/launch.h"
+
+DD_KERNEL dd_flag(dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY dd_u32 *flags) {
+  const dd_u64 i = dd_thread();
+  if (i < strands) flags[i] = dd_is_in(set, status[i]);
+}
+
+DD_KERNEL dd_kill(dd_u32 strands, DD_MEMORY unsigned char *status) {
+  const dd_u64 i = dd_thread();
+  if (i < strands && status[i] <= DD_IS_ACTIVE) status[i] = DD_IS_DEAD;
+}
+
+// Moves the values of the strands in `set` to their `places` in another column.
+DD_KERNEL dd_compact(dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY const dd_u32 *places,
+                     dd_u32 bytes, DD_MEMORY const char *from, dd_u64 from_offset, DD_MEMORY char *to, dd_u64 to_offset) {
+  const dd_u64 i = dd_thread();
+  if (i >= strands || !dd_is_in(set, status[i])) return;
+  dd_copy_share(to + to_offset + (dd_u64)places[i] * bytes, from + from_offset + i * bytes, bytes, 0, 1);
+}
+
+DD_KERNEL dd_enter(dd_u32 strands, DD_MEMORY const dd_u32 *keys, DD_MEMORY const dd_u32 *tickets,
+                   DD_MEMORY const dd_u32 *cells, DD_MEMORY dd_u32 *members) {
+  const dd_u64 i = dd_thread();
+  if (i < strands) members[cells[keys[i]] + tickets[i]] = (dd_u32)i;
+}
+
+#define DD_SEQUENCE_COLUMN \
+  dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY char *state, dd_u64 offset, dd_u32 bytes
+#define DD_SEQUENCE_OF(i) ((DD_MEMORY dd_seq *)(state + offset) + (i))
+
+DD_KERNEL dd_measure(DD_SEQUENCE_COLUMN, DD_MEMORY dd_u32 *lengths) {
+  const dd_u64 i = dd_thread();
+  if (i < strands) lengths[i] = dd_is_in(set, status[i]) ? DD_SEQUENCE_OF(i)->length : 0;
+}
+
+// Writes all elements in a row. A team of threads shares each sequence.
+DD_KERNEL dd_unpack(DD_SEQUENCE_COLUMN, DD_MEMORY const char *heap, DD_MEMORY const dd_u32 *places,
+                    dd_u32 team, DD_MEMORY char *to) {
+  const dd_u64 i = dd_thread() / team;
+  if (i >= strands || !dd_is_in(set, status[i])) return;
+  const dd_seq s = *DD_SEQUENCE_OF(i);
+  dd_copy_share(to + (dd_u64)places[i] * bytes, heap + s.data, (dd_u64)s.length * bytes, dd_thread() % team, team);
+}
+
+// The first half of a collection: each block in use is given its new place once, however many strands share it.
+DD_KERNEL dd_forward(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, dd_u64 start, DD_MEMORY dd_report *report) {
+  const dd_u64 i = dd_thread();
+  if (i >= strands || !dd_is_in(set, status[i]) || DD_SEQUENCE_OF(i)->length == 0) return;
+  DD_MEMORY dd_block *block = (DD_MEMORY dd_block *)(heap + DD_SEQUENCE_OF(i)->data) - 1;
+  if (dd_atomic_swap_if(&block->forward, 0, 1) != 0) return;
+  const dd_u64 place = start + dd_atomic_add_64(&report->heap_bytes, DD_BLOCK_BYTES(block->capacity, bytes));
+  dd_atomic_swap(&block->forward, (dd_u32)(place / sizeof(dd_block)));
+}
+
+// The second half: whoever takes a block's capacity copies it.
+DD_KERNEL dd_move(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, DD_MEMORY char *new_heap) {
+  const dd_u64 i = dd_thread();
+  if (i >= strands) return;
+  DD_MEMORY dd_seq *s = DD_SEQUENCE_OF(i);
+  if (!dd_is_in(set, status[i]) || s->length == 0) {
+    s->data = 0;
+    s->length = 0;
+    return;
+  }
+  DD_MEMORY dd_block *block = (DD_MEMORY dd_block *)(heap + s->data) - 1;
+  DD_MEMORY dd_block *moved = (DD_MEMORY dd_block *)new_heap + block->forward;
+  s->data = ((dd_u64)block->forward + 1) * sizeof(dd_block);
+  const dd_block head = {block->used, dd_atomic_swap(&block->capacity, 0), (dd_u32)i, 0};
+  if (head.capacity == 0) return;
+  *moved = head;
+  dd_copy_share((DD_MEMORY char *)(moved + 1), (DD_MEMORY char *)(block + 1), (dd_u64)head.used * bytes, 0, 1);
+}
+
+#endif

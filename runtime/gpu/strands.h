@@ -1,0 +1,65 @@
+// The services on a GPU that need dd_state: moving it between registers and columns, `new`, and queries.
+#ifndef DD_GPU_STRANDS_H
+#define DD_GPU_STRANDS_H
+
+// A strand's values in a column.
+#define DD_VALUES(base, strand, type, count, offset) \
+  ((DD_MEMORY type *)((base) + (dd_u64)cx->launch.capacity * (offset)) + (dd_u64)(strand) * (count))
+
+DD_FN void dd_load(const dd_context *cx, dd_u32 strand, dd_state *self) {
+#define DD_LOAD(member, type, count, offset, bits, element_bytes) \
+  for (int i = 0; i < count; i++) self->member[i] = DD_VALUES(cx->state, strand, type, count, offset)[i];
+  DD_COLUMNS(DD_LOAD)
+}
+
+// The columns to store. Sequences count as visible, since the heap's collector reads them all.
+enum { DD_STORE_CONSTANT = 1, DD_STORE_VISIBLE = 2, DD_STORE_PRIVATE = 4, DD_STORE_CHANGING = 6, DD_STORE_ALL = 7 };
+#define DD_STORE_CLASS(bits, element_bytes)                                   \
+  (((bits) & DD_COLUMN_CHANGES) == 0                      ? DD_STORE_CONSTANT \
+   : (bits) != DD_COLUMN_CHANGES || (element_bytes) != 0 ? DD_STORE_VISIBLE  \
+                                                          : DD_STORE_PRIVATE)
+
+DD_FN void dd_store(const dd_context *cx, dd_u32 strand, const dd_state *self, int classes) {
+#define DD_STORE(member, type, count, offset, bits, element_bytes) \
+  if (classes & DD_STORE_CLASS(bits, element_bytes))               \
+    for (int i = 0; i < count; i++) DD_VALUES(cx->state, strand, type, count, offset)[i] = self->member[i];
+  DD_COLUMNS(DD_STORE)
+}
+
+#if DD_SPAWNS
+typedef struct {
+  dd_birth birth;
+  dd_state state;
+} dd_child;
+
+// The host knows only the state's size, so each child has that, rounded up, after its head.
+DD_FN DD_MEMORY dd_child *dd_child_at(const dd_context *cx, dd_u32 number) {
+  return (DD_MEMORY dd_child *)(cx->nursery + number * DD_BLOCK_BYTES(1, DD_STATE_BYTES));
+}
+DD_ASSERT(child_fits, sizeof(dd_child) <= DD_BLOCK_BYTES(1, DD_STATE_BYTES));
+
+DD_FN void dd_spawn(dd_context *cx, const dd_state *state) {
+  if (cx->course != DD_GOING) return;
+  const dd_u32 number = cx->launch.child_start + dd_atomic_add(&cx->report->children, 1);
+  if (number >= cx->launch.child_capacity) {
+    dd_abandon(cx, DD_FULL_NURSERY);
+    return;
+  }
+  const dd_birth birth = {cx->strand, cx->children++, cx->last_child, 0};
+  dd_child_at(cx, number)->birth = birth;
+  dd_child_at(cx, number)->state = *state;
+  cx->last_child = number + 1;
+}
+
+DD_FN void dd_take_back_children(dd_context *cx) {
+  for (dd_u32 next = cx->last_child; next != 0; next = dd_child_at(cx, next - 1)->birth.previous) {
+    dd_child_at(cx, next - 1)->birth.parent = DD_NOBODY;
+  }
+}
+#endif
+
+#if DD_QUERY_DIMENSION
+#include "gpu/query.h"
+#endif
+
+#endif
