@@ -46,9 +46,11 @@ void Heap::account(const dd_report &report) {
   bound.launch.heap_start = lesser(bound.launch.heap_start + report.heap_bytes, bound.launch.heap_end);
 }
 
-bool Heap::isDue() const {
+bool Heap::isDue() const { return bound.launch.heap_start > bound.launch.heap_end - bound.launch.heap_end / 8; }
+
+void Heap::leaveRoom() {
   const Size used = bound.launch.heap_start;
-  return used > bound.launch.heap_end - bound.launch.heap_end / 8 && used > FirstBytes / 2;
+  if (used + used / 2 > bound.launch.heap_end) resize(2 * used);
 }
 
 void Heap::collect() {

@@ -20,6 +20,8 @@ class Heap : NoCopy {
   bool isDue() const;
   // Keeps only what the strands' state holds, so the globals' sequences must be added again.
   void collect();
+  // Grows if little is free even so.
+  void leaveRoom();
 
   // Beyond this size, collecting more often is better than growing.
   bool isLarge() const { return bound.heap.size() >= comfortableBytes; }

@@ -142,6 +142,7 @@ void Population::collectGarbage() {
   Logged logged(services.log, "collect sequences", 1);
   heap.collect();
   globals.addSequencesAgain();
+  heap.leaveRoom();
 }
 
 // Delivers the text, and reports the failure that a run in strand order would have met first.
