@@ -36,7 +36,6 @@ DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Ord
   }
   if (DD_HAS_START && strand >= orders.firstToStart) {
     dd_enter(worker, dd::Place::Start);
-    worker.mostSteps = dd::greater<dd::Size>(worker.mostSteps, 1);
     return dd_start(&worker, g, state);
   }
   return orders.halt ? DD_STABLE : DD_ACTIVE;

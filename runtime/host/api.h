@@ -5,8 +5,6 @@
 
 #include "host/table.h"
 
-#define DD_EXPORT extern "C" __attribute__((visibility("default")))
-
 namespace dd {
 
 int runExecutable(int argc, char **argv);

@@ -1,0 +1,10 @@
+// The registry of targets.
+
+import { parallel } from "./parallel/index.ts";
+import { sequential } from "./sequential/index.ts";
+import type { Target } from "./target.ts";
+
+export const TARGETS: Record<string, Target> = {
+  sequential,
+  parallel,
+};
