@@ -16,27 +16,27 @@ const WORTH_ASKING = 256 * 1024;
 const REST_MS = 5 * 60 * 1000;
 
 export class RemoteClient {
-  readonly #settings: RemoteSettings;
-  readonly #warn: (message: string) => void;
-  readonly #warned = new Set<string>();
+  private readonly settings: RemoteSettings;
+  private readonly warn: (message: string) => void;
+  private readonly warned = new Set<string>();
   /** Blobs that the server holds wrongly, and that an upload must therefore replace. */
-  readonly #damaged = new Set<string>();
-  #connection: Connection | undefined;
-  #restingUntil = 0;
-  #writable: boolean;
+  private readonly damaged = new Set<string>();
+  private connection: Connection | undefined;
+  private restingUntil = 0;
+  private takesUploads: boolean;
 
   constructor(settings: RemoteSettings, warn: (message: string) => void) {
-    this.#settings = settings;
-    this.#warn = warn;
-    this.#writable = settings.writable;
+    this.settings = settings;
+    this.warn = warn;
+    this.takesUploads = settings.writable;
   }
 
   get writable(): boolean {
-    return this.#writable && Date.now() >= this.#restingUntil;
+    return this.takesUploads && Date.now() >= this.restingUntil;
   }
 
   async getResult(key: string): Promise<ActionResult | undefined> {
-    const bytes = await this.#getBytes(`ac/${key}`, LARGEST_ENTRY);
+    const bytes = await this.getBytes(`ac/${key}`, LARGEST_ENTRY);
     if (bytes === undefined) return undefined;
     const result = decodeActionResult(bytes);
     if (result === undefined) this.reportDamage();
@@ -45,13 +45,13 @@ export class RemoteClient {
 
   /** The content of a small blob, verified. */
   async getBlob(blob: BlobName): Promise<Buffer | undefined> {
-    const bytes = await this.#getBytes(`cas/${blob.hash}`, Math.min(blob.size, LARGEST_ENTRY));
-    return bytes && this.#verify(blob, nameOf(bytes)) ? bytes : undefined;
+    const bytes = await this.getBytes(`cas/${blob.hash}`, Math.min(blob.size, LARGEST_ENTRY));
+    return bytes && this.verify(blob, nameOf(bytes)) ? bytes : undefined;
   }
 
   /** Says whether `file` now holds the blob, verified. If not, there is no such file. */
   async download(blob: BlobName, file: string): Promise<boolean> {
-    const received = await this.#send({
+    const received = await this.send({
       method: "GET",
       path: `cas/${blob.hash}`,
       async receive(_, chunks): Promise<BlobName> {
@@ -68,7 +68,7 @@ export class RemoteClient {
         return { hash: hash.digest("hex"), size };
       },
     });
-    if (received && this.#verify(blob, received)) return true;
+    if (received && this.verify(blob, received)) return true;
     await rm(file, { force: true });
     return false;
   }
@@ -77,29 +77,29 @@ export class RemoteClient {
   async upload(key: string, result: ActionResult, contentOf: (blob: BlobName) => Body): Promise<void> {
     if (!this.writable) return;
     const blobs = new Map(result.files.map((file) => [file.hash, file]));
-    const stored = await Promise.all([...blobs.values()].map((blob) => this.#putBlob(blob, contentOf(blob))));
-    if (stored.every(Boolean)) await this.#put(`ac/${key}`, encodeActionResult(result));
+    const stored = await Promise.all([...blobs.values()].map((blob) => this.putBlob(blob, contentOf(blob))));
+    if (stored.every(Boolean)) await this.put(`ac/${key}`, encodeActionResult(result));
   }
 
   reportDamage(): void {
-    const remedy = this.#settings.writable ? "rebuilt and replaced" : "rebuilt";
-    this.#warnOnce("damage", `holds damaged entries, which are ${remedy}`);
+    const remedy = this.settings.writable ? "rebuilt and replaced" : "rebuilt";
+    this.warnOnce("damage", `holds damaged entries, which are ${remedy}`);
   }
 
   close(): void {
-    this.#connection?.close();
-    this.#connection = undefined;
+    this.connection?.close();
+    this.connection = undefined;
   }
 
-  #verify(wanted: BlobName, received: BlobName): boolean {
+  private verify(wanted: BlobName, received: BlobName): boolean {
     if (received.hash === wanted.hash && received.size === wanted.size) return true;
-    this.#damaged.add(wanted.hash);
+    this.damaged.add(wanted.hash);
     this.reportDamage();
     return false;
   }
 
-  #getBytes(path: string, limit: number): Promise<Buffer | undefined> {
-    return this.#send({
+  private getBytes(path: string, limit: number): Promise<Buffer | undefined> {
+    return this.send({
       method: "GET",
       path,
       async receive(_, chunks) {
@@ -110,54 +110,54 @@ export class RemoteClient {
     });
   }
 
-  async #putBlob({ hash, size }: BlobName, body: Body): Promise<boolean> {
+  private async putBlob({ hash, size }: BlobName, body: Body): Promise<boolean> {
     const path = `cas/${hash}`;
-    if (size >= WORTH_ASKING && !this.#damaged.has(hash)) {
-      const held = await this.#send({
+    if (size >= WORTH_ASKING && !this.damaged.has(hash)) {
+      const held = await this.send({
         method: "HEAD",
         path,
         receive: async ({ headers }) => headers["content-length"],
       });
       if (Number(held) === size) return true;
     }
-    return this.#put(path, body);
+    return this.put(path, body);
   }
 
-  async #put(path: string, body: Body): Promise<boolean> {
-    return this.writable && (await this.#send({ method: "PUT", path, body, receive: async () => true })) === true;
+  private async put(path: string, body: Body): Promise<boolean> {
+    return this.writable && (await this.send({ method: "PUT", path, body, receive: async () => true })) === true;
   }
 
-  async #send<T>(request: Request<T>): Promise<T | undefined> {
-    if (Date.now() < this.#restingUntil) return undefined;
-    this.#connection ??= new Connection(this.#settings);
-    const connection = this.#connection;
+  private async send<T>(request: Request<T>): Promise<T | undefined> {
+    if (Date.now() < this.restingUntil) return undefined;
+    this.connection ??= new Connection(this.settings);
+    const connection = this.connection;
     try {
       return await connection.send(request);
     } catch (error) {
-      if (connection === this.#connection) this.#giveUp(request.method, error as NodeJS.ErrnoException);
+      if (connection === this.connection) this.giveUp(request.method, error as NodeJS.ErrnoException);
       return undefined;
     }
   }
 
-  #giveUp(method: string, error: NodeJS.ErrnoException): void {
+  private giveUp(method: string, error: NodeJS.ErrnoException): void {
     const status = error instanceof Refusal ? error.status : undefined;
     const advice = status === 401 || status === 403 ? " (check DBUILD_REMOTE_CACHE_TOKEN, or _USER and _PASSWORD)" : "";
     const reason = (error.message || error.code || "").trim() + advice;
-    if (status === 413) this.#warnOnce("size", `refuses large files: ${reason}`);
+    if (status === 413) this.warnOnce("size", `refuses large files: ${reason}`);
     else if (status !== undefined && method === "PUT") {
-      this.#writable = false;
-      this.#warnOnce("failure", `takes no uploads: ${reason}`);
+      this.takesUploads = false;
+      this.warnOnce("failure", `takes no uploads: ${reason}`);
     } else if (error.path === undefined) {
-      this.#restingUntil = Date.now() + REST_MS;
+      this.restingUntil = Date.now() + REST_MS;
       this.close();
-      this.#warnOnce("failure", `cannot be used: ${reason}; building without it`);
+      this.warnOnce("failure", `cannot be used: ${reason}; building without it`);
     }
     // An error with a path is of a file here, such as a blob that was just evicted, and says nothing of the server.
   }
 
-  #warnOnce(topic: string, message: string): void {
-    if (!this.#warned.has(topic)) this.#warn(`the remote cache at ${this.#settings.url.origin} ${message}`);
-    this.#warned.add(topic);
+  private warnOnce(topic: string, message: string): void {
+    if (!this.warned.has(topic)) this.warn(`the remote cache at ${this.settings.url.origin} ${message}`);
+    this.warned.add(topic);
   }
 }
 

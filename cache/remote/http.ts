@@ -44,37 +44,37 @@ export class Refusal extends Error {
 }
 
 export class Connection {
-  readonly #settings: RemoteSettings;
-  readonly #transport: typeof http | typeof https;
-  readonly #agent: http.Agent;
-  readonly #queue = new PQueue({ concurrency: CONNECTIONS });
-  readonly #active = new Set<ClientRequest>();
-  #lateMs = 0;
-  #closed = false;
+  private readonly settings: RemoteSettings;
+  private readonly transport: typeof http | typeof https;
+  private readonly agent: http.Agent;
+  private readonly queue = new PQueue({ concurrency: CONNECTIONS });
+  private readonly active = new Set<ClientRequest>();
+  private lateMs = 0;
+  private closed = false;
 
   constructor(settings: RemoteSettings) {
-    this.#settings = settings;
-    this.#transport = settings.url.protocol === "https:" ? https : http;
-    this.#agent = new this.#transport.Agent({ keepAlive: true });
+    this.settings = settings;
+    this.transport = settings.url.protocol === "https:" ? https : http;
+    this.agent = new this.transport.Agent({ keepAlive: true });
   }
 
   /** Gives nothing if the server has no such file. Look-ups go ahead of uploads, which no step waits for. */
   send<T>(request: Request<T>): Promise<T | undefined> {
-    return this.#queue.add(() => this.#sendWithRetries(request), { priority: request.method === "GET" ? 1 : 0 });
+    return this.queue.add(() => this.sendWithRetries(request), { priority: request.method === "GET" ? 1 : 0 });
   }
 
   /** Ends every request, waiting ones included. */
   close(): void {
-    this.#closed = true;
-    for (const request of this.#active) request.destroy(new Error("the connection was closed"));
-    this.#agent.destroy();
+    this.closed = true;
+    for (const request of this.active) request.destroy(new Error("the connection was closed"));
+    this.agent.destroy();
   }
 
-  async #sendWithRetries<T>(request: Request<T>): Promise<T | undefined> {
+  private async sendWithRetries<T>(request: Request<T>): Promise<T | undefined> {
     for (let attempt = 0; ; attempt++) {
-      if (this.#closed) throw new Error("the connection was closed");
+      if (this.closed) throw new Error("the connection was closed");
       try {
-        return await this.#sendOnce(request);
+        return await this.sendOnce(request);
       } catch (error) {
         const { code = "" } = error as NodeJS.ErrnoException;
         const passing = error instanceof Refusal ? PASSING_STATUSES.has(error.status) : PASSING_ERRORS.has(code);
@@ -84,15 +84,15 @@ export class Connection {
     }
   }
 
-  async #sendOnce<T>({ method, path, body, receive }: Request<T>): Promise<T | undefined> {
-    const { url, authorization, timeoutMs } = this.#settings;
+  private async sendOnce<T>({ method, path, body, receive }: Request<T>): Promise<T | undefined> {
+    const { url, authorization, timeoutMs } = this.settings;
     const size = body instanceof Uint8Array ? body.length : (body?.size ?? 0);
     const headers = {
       ...(authorization && { authorization }),
       ...(body && { "content-type": "application/octet-stream", "content-length": size }),
     };
-    const request = this.#transport.request(new URL(path, url), { method, headers, agent: this.#agent });
-    this.#active.add(request);
+    const request = this.transport.request(new URL(path, url), { method, headers, agent: this.agent });
+    this.active.add(request);
 
     let moved = 0;
     let quietMs = 0;
@@ -107,9 +107,9 @@ export class Connection {
     }
     const watchdog = setInterval(() => {
       quietMs += TICK_MS;
-      if (!answered && !body && quietMs > PROMPT_MS) this.#lateMs += TICK_MS / this.#active.size;
+      if (!answered && !body && quietMs > PROMPT_MS) this.lateMs += TICK_MS / this.active.size;
       const allowedMs = timeoutMs * (request.writableEnded ? 1 + size / STORED_PER_TIMEOUT : 1);
-      if (quietMs < allowedMs && this.#lateMs < timeoutMs) return;
+      if (quietMs < allowedMs && this.lateMs < timeoutMs) return;
       stall = new Error(`it is too slow (DBUILD_REMOTE_CACHE_TIMEOUT is ${timeoutMs / 1000} s)`);
       request.destroy(stall);
     }, TICK_MS);
@@ -133,7 +133,7 @@ export class Connection {
       throw stall ?? error;
     } finally {
       clearInterval(watchdog);
-      this.#active.delete(request);
+      this.active.delete(request);
     }
   }
 }

@@ -25,8 +25,11 @@ export interface Job extends Demand {
   readonly signal: AbortSignal;
 }
 
-/** `failure` completes a sentence about the process, such as "exited with status 1". */
-export type Exit = { readonly ok: true } | { readonly ok: false; readonly failure: string };
+/**
+ * `failure` completes a sentence about the process, such as "exited with status 1". One that was `lost` ended through
+ * no fault of its own, as when a cluster's node goes down.
+ */
+export type Exit = { readonly ok: true } | { readonly ok: false; readonly failure: string; readonly lost?: boolean };
 
 export interface Executor {
   /** Settles only when the process and its children are gone, also after an abort. */

@@ -8,11 +8,11 @@ const FREE_SLOT = "free";
 type Slot = number | typeof FREE_SLOT;
 
 export class Jobserver {
-  readonly #pipe: number;
-  readonly #reader: Socket;
-  readonly #waiting: ((slot: Slot) => void)[] = [];
-  readonly #held: number[] = [];
-  #freeSlotTaken = false;
+  private readonly pipe: number;
+  private readonly reader: Socket;
+  private readonly waiting: ((slot: Slot) => void)[] = [];
+  private readonly held: number[] = [];
+  private freeSlotTaken = false;
 
   /** Gives nothing unless a Make that started this process offers a jobserver. */
   static join(makeflags = ""): Jobserver | undefined {
@@ -29,41 +29,41 @@ export class Jobserver {
   }
 
   private constructor(pipe: number) {
-    this.#pipe = pipe;
+    this.pipe = pipe;
     const byte = Buffer.alloc(1);
     const callback = (): boolean => {
-      this.#held.push(byte[0]);
-      this.#release(byte[0]);
-      return this.#waiting.length > 0;
+      this.held.push(byte[0]);
+      this.release(byte[0]);
+      return this.waiting.length > 0;
     };
     const options = { fd: pipe, writable: false, onread: { buffer: byte, callback } };
-    this.#reader = new Socket(options as SocketConstructorOpts).pause();
-    process.on("exit", () => writeSync(pipe, Buffer.from(this.#held.splice(0))));
+    this.reader = new Socket(options as SocketConstructorOpts).pause();
+    process.on("exit", () => writeSync(pipe, Buffer.from(this.held.splice(0))));
   }
 
   async withSlot<T>(job: () => Promise<T>): Promise<T> {
     const slot = await new Promise<Slot>((resolve) => {
-      this.#waiting.push(resolve);
-      if (this.#freeSlotTaken) this.#reader.resume();
+      this.waiting.push(resolve);
+      if (this.freeSlotTaken) this.reader.resume();
       else {
-        this.#freeSlotTaken = true;
-        this.#release(FREE_SLOT);
+        this.freeSlotTaken = true;
+        this.release(FREE_SLOT);
       }
     });
     try {
       return await job();
     } finally {
-      this.#release(slot);
+      this.release(slot);
     }
   }
 
   /** Hands a slot to the job that has waited longest, or else gives it up. */
-  #release(slot: Slot): void {
-    const next = this.#waiting.shift();
-    if (this.#waiting.length === 0) this.#reader.pause();
+  private release(slot: Slot): void {
+    const next = this.waiting.shift();
+    if (this.waiting.length === 0) this.reader.pause();
     if (next !== undefined) next(slot);
-    else if (slot === FREE_SLOT) this.#freeSlotTaken = false;
-    else writeSync(this.#pipe, Buffer.from(this.#held.splice(this.#held.indexOf(slot), 1)));
+    else if (slot === FREE_SLOT) this.freeSlotTaken = false;
+    else writeSync(this.pipe, Buffer.from(this.held.splice(this.held.indexOf(slot), 1)));
   }
 }
 

@@ -18,6 +18,8 @@ export interface Execution {
   readonly entry: Entry;
   /** A sentence. Empty where what was printed says it all. */
   readonly failure?: string;
+  /** The failure was the executor's, so the action deserves another try. */
+  readonly lost?: boolean;
   readonly discovered?: readonly string[];
   /** False if an input or a tool changed meanwhile: the key may then not describe what was read. */
   readonly sound: boolean;
@@ -32,6 +34,7 @@ export interface Order {
 
 /** Larger inputs are linked into the scratch folder instead of copied. */
 const COPIED_BYTES = 32 << 20;
+const TRIES_WHEN_LOST = 3;
 
 export function argvOf({ tool, args }: Invocation): string[] {
   return [...(tool?.command ?? []), ...args.map((word) => (typeof word === "string" ? word : word.command[0]))];
@@ -47,11 +50,14 @@ export class Sandbox {
   async execute(order: Order, signal: AbortSignal): Promise<Execution> {
     const { work } = order.action;
     if ("function" in work) return this.call(work, order);
-    const folder = this.artifacts.store.session.temporaryPath();
-    try {
-      return await this.runIn(folder, work, order, signal);
-    } finally {
-      fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    for (let tries = 1; ; tries++) {
+      const folder = this.artifacts.store.session.temporaryPath();
+      try {
+        const execution = await this.runIn(folder, work, order, signal);
+        if (!execution.lost || tries === TRIES_WHEN_LOST) return execution;
+      } finally {
+        fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+      }
     }
   }
 
@@ -92,11 +98,13 @@ export class Sandbox {
     }
 
     let failure: string | undefined;
+    let lost: boolean | undefined;
     for (const invocation of work.commands) {
       const env = { LC_ALL: "C", TMPDIR, ...invocation.tool?.env, ...work.env };
       const exit = await this.executor.run({ ...demand, argv: argvOf(invocation), cwd, env, stdout, stderr, signal });
       if (exit.ok) continue;
       failure = `${invocation.tool?.name ?? "the program"} ${exit.failure}`;
+      lost = exit.lost;
       break;
     }
     const missing = action.outputs.find((name) => !statOf(join(scratch, name))?.isFile());
@@ -108,7 +116,7 @@ export class Sandbox {
     for (const name of failure ? [] : action.outputs) entry[name] = blobs.adopt(join(scratch, name));
     for (const name of [STDOUT, STDERR])
       if (statOf(join(folder, name))?.size) entry[name] = blobs.adopt(join(folder, name));
-    return { entry, failure, discovered, sound: sound && readInPlace.every((path) => files.unchanged(path)) };
+    return { entry, failure, lost, discovered, sound: sound && readInPlace.every((path) => files.unchanged(path)) };
   }
 
   /** Gives the digest of what was really copied from a file. */

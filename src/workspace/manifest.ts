@@ -20,23 +20,23 @@ export class Manifest {
   readonly file: string;
   /** Empty if the file could not be read or has a value of the wrong shape. */
   readonly data: ManifestData = {};
-  #text = "";
-  #unreadable: Problem | undefined;
-  readonly #mistakes: Mistake[] = [];
+  private text = "";
+  private unreadable: Problem | undefined;
+  private readonly mistakes: Mistake[] = [];
 
   constructor(root: string, folder: string) {
     this.root = root;
     this.folder = folder;
     this.file = join(root, folder, MANIFEST_NAME);
     try {
-      this.#text = new TextDecoder().decode(readFileSync(this.file));
-      const data = MANIFEST.read(parse(this.#text, { integersAsBigInt: true }), [], this.#mistakes);
-      if (this.#mistakes.length === 0) this.data = data;
+      this.text = new TextDecoder().decode(readFileSync(this.file));
+      const data = MANIFEST.read(parse(this.text, { integersAsBigInt: true }), [], this.mistakes);
+      if (this.mistakes.length === 0) this.data = data;
     } catch (error) {
       const reason = (error as Error).message.split("\n")[0];
-      this.#unreadable =
+      this.unreadable =
         error instanceof TomlError
-          ? this.#problemAt(error, reason.replace("Invalid TOML document", "this is not valid TOML"))
+          ? this.problemAt(error, reason.replace("Invalid TOML document", "this is not valid TOML"))
           : { message: `cannot read ${this.file}: ${reason}` };
     }
   }
@@ -52,25 +52,25 @@ export class Manifest {
   }
 
   complain(at: KeyPath, message: string, culprit?: string): void {
-    const known = this.#mistakes.some((mistake) => mistake.message === message);
-    if (!known && this.#mistakes.length < MOST_REPORTED) this.#mistakes.push({ at, message, culprit });
+    const known = this.mistakes.some((mistake) => mistake.message === message);
+    if (!known && this.mistakes.length < MOST_REPORTED) this.mistakes.push({ at, message, culprit });
   }
 
   problems(): Problem[] {
-    if (this.#unreadable) return [this.#unreadable];
-    return this.#mistakes
+    if (this.unreadable) return [this.unreadable];
+    return this.mistakes
       .slice(0, MOST_REPORTED)
-      .map((mistake) => ({ position: locate(this.#lines(), mistake), message: mistake.message }))
+      .map((mistake) => ({ position: locate(this.lines(), mistake), message: mistake.message }))
       .sort((a, b) => a.position.line - b.position.line)
-      .map(({ position, message }) => this.#problemAt(position, message));
+      .map(({ position, message }) => this.problemAt(position, message));
   }
 
-  #lines(): string[] {
-    return this.#text.split(/\r?\n/);
+  private lines(): string[] {
+    return this.text.split(/\r?\n/);
   }
 
-  #problemAt({ line, column }: Position, message: string): Problem {
-    return { message, place: { file: this.file, line, column, text: this.#lines()[line - 1] ?? "" } };
+  private problemAt({ line, column }: Position, message: string): Problem {
+    return { message, place: { file: this.file, line, column, text: this.lines()[line - 1] ?? "" } };
   }
 }
 

@@ -8,20 +8,20 @@ import type { KeyPath } from "./shapes.ts";
 const PRODUCTS = new RegExp(`^build(/([^/]+/)?(${TARGET_NAMES.join("|")})(/|$)|$)`);
 
 export class Names {
-  readonly #steps = new Map<string, Manifest>();
+  private readonly steps = new Map<string, Manifest>();
   /** The step that writes each output. */
-  readonly #writers = new Map<string, string>();
+  private readonly writers = new Map<string, string>();
   /** A step that writes below each folder. */
-  readonly #folders = new Map<string, string>();
+  private readonly folders = new Map<string, string>();
 
   get outputs(): string[] {
-    return [...this.#writers.keys()];
+    return [...this.writers.keys()];
   }
 
   claim(kind: string, name: string, manifest: Manifest, at: KeyPath): void {
     const key = `${kind}.${name}`;
-    const earlier = this.#steps.get(key);
-    if (earlier === undefined) this.#steps.set(key, manifest);
+    const earlier = this.steps.get(key);
+    if (earlier === undefined) this.steps.set(key, manifest);
     else {
       const where = earlier === manifest ? "" : ` in ${earlier.path(MANIFEST_NAME)}`;
       manifest.complain(at, `there is already a ${kind} named "${name}"${where}`);
@@ -30,18 +30,18 @@ export class Names {
 
   /** Gives the reason, if `step` may not write `path`. */
   claimOutput(path: string, step: string): string | undefined {
-    const reason = whyNotWritable(path) ?? this.#conflict(path);
+    const reason = whyNotWritable(path) ?? this.conflict(path);
     if (reason !== undefined) return reason;
-    this.#writers.set(path, step);
-    for (const folder of foldersOf(path)) this.#folders.set(folder, step);
+    this.writers.set(path, step);
+    for (const folder of foldersOf(path)) this.folders.set(folder, step);
     return undefined;
   }
 
-  #conflict(path: string): string | undefined {
-    if (this.#writers.has(path)) return `is also written by ${this.#writers.get(path)}`;
-    if (this.#folders.has(path)) return `is a folder that ${this.#folders.get(path)} writes into`;
-    const file = foldersOf(path).find((folder) => this.#writers.has(folder));
-    return file && `lies below "${file}", a file that ${this.#writers.get(file)} writes`;
+  private conflict(path: string): string | undefined {
+    if (this.writers.has(path)) return `is also written by ${this.writers.get(path)}`;
+    if (this.folders.has(path)) return `is a folder that ${this.folders.get(path)} writes into`;
+    const file = foldersOf(path).find((folder) => this.writers.has(folder));
+    return file && `lies below "${file}", a file that ${this.writers.get(file)} writes`;
   }
 }
 

@@ -26,71 +26,71 @@ type Kind = "run" | "command" | "test" | "host";
 type TableOf<K extends Kind> = NonNullable<Scope["manifest"]["data"][K]>[string];
 
 export class Steps {
-  readonly #scopes: readonly Scope[];
-  readonly #tree: Tree;
-  readonly #names: Names;
-  readonly #programs: ReadonlyMap<string, KnownProgram>;
+  private readonly scopes: readonly Scope[];
+  private readonly tree: Tree;
+  private readonly names: Names;
+  private readonly programs: ReadonlyMap<string, KnownProgram>;
 
   constructor(scopes: readonly Scope[], tree: Tree, names: Names, programs: readonly KnownProgram[]) {
-    this.#scopes = scopes;
-    this.#tree = tree;
-    this.#names = names;
-    this.#programs = new Map(programs.map((known) => [known.program.name, known]));
+    this.scopes = scopes;
+    this.tree = tree;
+    this.names = names;
+    this.programs = new Map(programs.map((known) => [known.program.name, known]));
   }
 
   expand(): { runs: Run[]; commands: Command[]; tests: Test[]; hosts: Host[] } {
     // Patterns match outputs that do not exist yet, so all of those are claimed before any step's inputs are read.
-    const runs = this.#declarations("run").map((run) => [run, this.#outputs(run)] as const);
-    const commands = this.#declarations("command").map((command) => [command, this.#outputs(command)] as const);
+    const runs = this.declarations("run").map((run) => [run, this.outputs(run)] as const);
+    const commands = this.declarations("command").map((command) => [command, this.outputs(command)] as const);
     return {
-      runs: runs.flatMap(([run, outputs]) => this.#run(run, outputs) ?? []),
+      runs: runs.flatMap(([run, outputs]) => this.run(run, outputs) ?? []),
       commands: commands.map(([command, outputs]) =>
-        this.#process(command, pathIn(command, command.table.workdir ?? "."), outputs),
+        this.process(command, pathIn(command, command.table.workdir ?? "."), outputs),
       ),
-      tests: this.#declarations("test").flatMap((test) => this.#test(test) ?? []),
-      hosts: this.#declarations("host").map((host) => this.#host(host)),
+      tests: this.declarations("test").flatMap((test) => this.test(test) ?? []),
+      hosts: this.declarations("host").map((host) => this.host(host)),
     };
   }
 
-  #declarations<K extends Kind>(kind: K): Declaration<TableOf<K>>[] {
-    return this.#scopes.flatMap((scope) =>
+  private declarations<K extends Kind>(kind: K): Declaration<TableOf<K>>[] {
+    return this.scopes.flatMap((scope) =>
       Object.entries<TableOf<Kind>>(scope.manifest.data[kind] ?? {}).flatMap(([group, table]) => {
         const at = [kind, group] as const;
         return variants(scope.manifest, at, "matrix" in table ? table.matrix : undefined).map((variant) => {
           // Hosts and programs are built into the same folder.
-          this.#names.claim(kind === "host" ? "program" : kind, variant.name, scope.manifest, at);
+          this.names.claim(kind === "host" ? "program" : kind, variant.name, scope.manifest, at);
           return { scope, at, variant, table: table as TableOf<K> };
         });
       }),
     );
   }
 
-  #outputs(step: Declaration<DeclaredProcess>): string[] {
+  private outputs(step: Declaration<DeclaredProcess>): string[] {
     return (step.table.outputs ?? []).map((written) => {
       const path = pathIn(step, written);
-      const reason = this.#names.claimOutput(path, `${step.at[0]}.${step.variant.name}`);
+      const reason = this.names.claimOutput(path, `${step.at[0]}.${step.variant.name}`);
       if (reason !== undefined) complain(step, ["outputs"], `the output "${path}" ${reason}`, written);
       return path;
     });
   }
 
-  #files(step: Declaration<unknown>, key: string, written: readonly string[], own: readonly string[]): string[] {
+  private files(step: Declaration<unknown>, key: string, written: readonly string[], own: readonly string[]): string[] {
     const files = written.flatMap((item) => {
       const path = pathIn(step, item);
       if (own.includes(path)) complain(step, [key], `"${path}" is both an input and an output of this step`, item);
       if (!isPattern(path)) return path;
       const matcher = patternToRegExp(path);
-      const generated = this.#names.outputs.filter((output) => matcher.test(output));
-      const matches = [...generated, ...this.#tree.match(path)].filter((match) => !own.includes(match));
+      const generated = this.names.outputs.filter((output) => matcher.test(output));
+      const matches = [...generated, ...this.tree.match(path)].filter((match) => !own.includes(match));
       if (matches.length === 0) complain(step, [key], `no file and no step's output matches "${path}"`, item);
       return matches.sort();
     });
     return [...new Set(files)];
   }
 
-  #process(step: Declaration<DeclaredProcess>, workdir: string, outputs: readonly string[]): Command {
+  private process(step: Declaration<DeclaredProcess>, workdir: string, outputs: readonly string[]): Command {
     const { table, variant, scope } = step;
-    const inputs = this.#files(step, "inputs", table.inputs ?? [], outputs);
+    const inputs = this.files(step, "inputs", table.inputs ?? [], outputs);
     const { root } = scope.manifest;
     const asArgument = (path: string): string => {
       const seen = isAbsolute(path) ? path : relative(resolve(root, workdir), resolve(root, path));
@@ -105,37 +105,41 @@ export class Steps {
     return { name: variant.name, group: step.at[1], workdir, args, inputs, outputs, env, resources };
   }
 
-  #program(step: Declaration<unknown>, key: string, written: string): KnownProgram | undefined {
+  private program(step: Declaration<unknown>, key: string, written: string): KnownProgram | undefined {
     const name = fill(written, step.variant);
-    const known = this.#programs.get(name);
+    const known = this.programs.get(name);
     if (known !== undefined) return known;
-    const member = [...this.#programs.values()].find(({ program }) => program.group === name)?.program;
+    const member = [...this.programs.values()].find(({ program }) => program.group === name)?.program;
     const message = member
       ? `"${name}" is a matrix of programs; name one of them, such as "${member.name}"`
-      : `there is no program named "${name}"${suggestion(name, [...this.#programs.keys()])}`;
+      : `there is no program named "${name}"${suggestion(name, [...this.programs.keys()])}`;
     complain(step, [key], message, written);
     return undefined;
   }
 
-  #requireExecutable(step: Declaration<{ program: string }>, { program }: KnownProgram, target: TargetName): void {
+  private requireExecutable(
+    step: Declaration<{ program: string }>,
+    { program }: KnownProgram,
+    target: TargetName,
+  ): void {
     if (program.options[target].kind === "executable") return;
     complain(step, ["program"], `"${program.name}" is a library, so it cannot be run`, step.table.program);
   }
 
-  #run(run: Declaration<TableOf<"run">>, outputs: readonly string[]): Run | undefined {
-    const known = this.#program(run, "program", run.table.program);
+  private run(run: Declaration<TableOf<"run">>, outputs: readonly string[]): Run | undefined {
+    const known = this.program(run, "program", run.table.program);
     if (known === undefined) return undefined;
     const target = run.table.target ?? targetToRun(known);
-    this.#requireExecutable(run, known, target);
-    return { ...this.#process(run, known.program.workdir, outputs), program: known.program.name, target };
+    this.requireExecutable(run, known, target);
+    return { ...this.process(run, known.program.workdir, outputs), program: known.program.name, target };
   }
 
-  #test(test: Declaration<TableOf<"test">>): Test | undefined {
+  private test(test: Declaration<TableOf<"test">>): Test | undefined {
     const { table, scope } = test;
-    const known = this.#program(test, "program", table.program);
+    const known = this.program(test, "program", table.program);
     if (known === undefined) return undefined;
     const targets = chosenTargets(scope, table.targets ?? known.declaredTargets);
-    for (const target of targets) this.#requireExecutable(test, known, target);
+    for (const target of targets) this.requireExecutable(test, known, target);
     const writable = (at: KeyPath, written: string): string => {
       const path = pathIn(test, written);
       const reason = whyNotWritable(path);
@@ -145,7 +149,7 @@ export class Steps {
     const pairs = Object.entries(table.expected ?? {});
     const outputs = pairs.map(([output]) => writable(["expected", output], output));
     return {
-      ...this.#process(test, known.program.workdir, outputs),
+      ...this.process(test, known.program.workdir, outputs),
       program: known.program.name,
       targets,
       expected: pairs.map(([output, stored]) => writable(["expected", output], stored)),
@@ -154,16 +158,16 @@ export class Steps {
     };
   }
 
-  #host(host: Declaration<TableOf<"host">>): Host {
+  private host(host: Declaration<TableOf<"host">>): Host {
     const { table, scope } = host;
-    const libraries = (table.libraries ?? []).flatMap((name) => this.#program(host, "libraries", name) ?? []);
+    const libraries = (table.libraries ?? []).flatMap((name) => this.program(host, "libraries", name) ?? []);
     const targets = chosenTargets(scope, table.targets ?? libraries[0]?.declaredTargets ?? scope.targets);
     for (const { program } of libraries) {
       if (targets.every((target) => program.options[target].kind !== "executable")) continue;
       const message = `"${program.name}" is an executable; to link it, give it kind = "shared-library" or "static-library"`;
       complain(host, ["libraries"], message, program.name);
     }
-    const sources = this.#files(host, "sources", table.sources, []);
+    const sources = this.files(host, "sources", table.sources, []);
     for (const source of sources.filter((path) => !HOST_SOURCE.test(path))) {
       complain(host, ["sources"], `"${source}" is not a C or C++ source (.c, .cc, .cpp, .cxx)`);
     }

@@ -21,21 +21,21 @@ export function patternToRegExp(pattern: string): RegExp {
 }
 
 export class Tree {
-  readonly #root: string;
-  readonly #files = new Set<string>();
-  readonly #listings = new Map<string, readonly Dirent[]>();
+  private readonly root: string;
+  private readonly files = new Set<string>();
+  private readonly listings = new Map<string, readonly Dirent[]>();
 
   constructor(root: string) {
-    this.#root = root;
+    this.root = root;
   }
 
   get reads(): Reads {
-    return { files: [...this.#files], folders: [...this.#listings.keys()] };
+    return { files: [...this.files], folders: [...this.listings.keys()] };
   }
 
   hasFile(path: string): boolean {
-    const absolute = resolve(this.#root, path);
-    this.#files.add(absolute);
+    const absolute = resolve(this.root, path);
+    this.files.add(absolute);
     return isFile(absolute);
   }
 
@@ -53,28 +53,28 @@ export class Tree {
   filesBelow(top: string, wanted: (path: string) => boolean, depth = Number.POSITIVE_INFINITY): string[] {
     const found: string[] = [];
     const visit = (folder: string, levels: number): void => {
-      for (const entry of this.#list(folder)) {
+      for (const entry of this.list(folder)) {
         const path = folder === "." ? entry.name : `${folder}/${entry.name}`;
         if (entry.isDirectory()) {
           const skipped = entry.name.startsWith(".") || entry.name === "node_modules" || path === "build";
           if (!skipped && levels > 1) visit(path, levels - 1);
-        } else if (wanted(path) && (entry.isFile() || isFile(resolve(this.#root, path)))) found.push(path);
+        } else if (wanted(path) && (entry.isFile() || isFile(resolve(this.root, path)))) found.push(path);
       }
     };
     visit(top, depth);
     return found.sort();
   }
 
-  #list(folder: string): readonly Dirent[] {
-    const absolute = resolve(this.#root, folder);
-    let entries = this.#listings.get(absolute);
+  private list(folder: string): readonly Dirent[] {
+    const absolute = resolve(this.root, folder);
+    let entries = this.listings.get(absolute);
     if (entries === undefined) {
       try {
         entries = readdirSync(absolute, { withFileTypes: true });
       } catch {
         entries = []; // A folder that is absent, or not ours to read, holds no matches.
       }
-      this.#listings.set(absolute, entries);
+      this.listings.set(absolute, entries);
     }
     return entries;
   }
