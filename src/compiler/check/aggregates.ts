@@ -24,7 +24,7 @@ export function checkTensor(context: Context, node: NodeOf<"tensor">): Expressio
   const slice = first.kind === "field" ? { ...first, continuity: leastContinuity(elements) } : first;
   const slices: Expression[] = [];
   for (const element of elements) {
-    const conformed = conform(context, element, slice, "like the first element, each");
+    const conformed = conform(context, element, slice, "each element of this tensor");
     if (!conformed) return undefined;
     slices.push(conformed);
   }

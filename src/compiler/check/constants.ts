@@ -60,7 +60,7 @@ export function requireConstant(
   }
   const { double, longInt } = context.options;
   const result = evaluateConstant(expression, { realBits: double ? 64 : 32, intBits: longInt ? 64 : 32 });
-  if ("problem" in result) return context.error(expression, `${subject} has no value: ${result.problem}`);
+  if ("problem" in result) return context.error(expression, `cannot work out ${subject}: ${result.problem}`);
   return { kind: "constant", values: result.values, type: expression.type, range: expression.range };
 }
 

@@ -4,6 +4,7 @@
 import type { CompileOptions, FileReference, ImageLookup, Range } from "../api.ts";
 import { LIMITS, TOO_DEEP } from "../limits.ts";
 import { Report } from "../report.ts";
+import { otherSyntaxHint } from "../syntax/tokens.ts";
 import type { ExpressionNode, Name, SyntaxTree } from "../syntax/tree.ts";
 import type { Expression, Variable } from "../typed.ts";
 import type { Type } from "../types.ts";
@@ -71,7 +72,9 @@ export class Context {
 
   /** `what` is the kind of thing that `name` should have been. */
   unknown(name: Name, what: string, known: Iterable<string>): undefined {
-    const hint = this.report.errorCount > LIMITS.errors ? "" : suggestion(name.text, known, this.tree.version);
+    const foreignKeyword = otherSyntaxHint(name.text, this.tree.version);
+    if (foreignKeyword) return this.error(name, foreignKeyword);
+    const hint = this.report.errorCount > LIMITS.errors ? "" : suggestion(name.text, known);
     return this.error(name, `there is no ${what} named '${name.text}'${hint}`);
   }
 

@@ -2,7 +2,7 @@
 
 import { quote } from "../syntax/strings.ts";
 import type { DeclarationNode } from "../syntax/tree.ts";
-import type { Body, Expression, InputDefinition, Statement } from "../typed.ts";
+import type { Expression, InputDefinition, Statement } from "../typed.ts";
 import type { Type } from "../types.ts";
 import { allChecked } from "./coerce.ts";
 import { readConstant } from "./constant-text.ts";
@@ -12,7 +12,7 @@ import { checkType } from "./declared-types.ts";
 import { checkValue } from "./expressions.ts";
 import { checkBody, requireValueType } from "./statements.ts";
 import type { Needs } from "./symbols.ts";
-import { isStatic, positionType, scalarCount, tensor } from "./type-rules.ts";
+import { positionType, scalarCount, tensor } from "./type-rules.ts";
 
 type DeclarationOf<Kind extends DeclarationNode["kind"]> = Extract<DeclarationNode, { kind: Kind }>;
 
@@ -70,26 +70,11 @@ export function checkFunction(context: Context, node: DeclarationOf<"function">)
       node.parameters.map((each) => context.declareVariable("parameter", each.name, checkType(context, each.type))),
     );
     const body = checkBody(context, { kind: "function", result, needs }, node.body);
-    if (context.flow.reachable) {
-      context.error(name, `'${name.text}' can reach its end without a 'return'`);
-    } else if (result && isStatic(result) && returnsConditionally(body)) {
-      const reason = "its structure must be known when compiling";
-      context.error(name, `'${name.text}' cannot return its ${result.kind} from inside 'if' or 'foreach': ${reason}`);
-    }
+    if (context.flow.reachable) context.error(name, `'${name.text}' can reach its end without a 'return'`);
     return parameters && result && { name: name.text, parameters, result, body };
   });
   context.flow = outside;
   context.declare({ kind: "function", name, definition, needs, used: false });
-}
-
-function returnsConditionally(body: Body, nested = false): boolean {
-  return body.some((statement) => {
-    if (statement.kind === "if")
-      return [statement.yes, statement.no].some((branch) => returnsConditionally(branch, true));
-    return statement.kind === "foreach"
-      ? returnsConditionally(statement.body, true)
-      : nested && statement.kind === "return";
-  });
 }
 
 export function checkFieldFunction(context: Context, node: DeclarationOf<"fieldFunction">): Statement | undefined {

@@ -102,7 +102,10 @@ function checkForm(context: Context, node: ExpressionNode, expected: Type | unde
     case "comprehension":
       return checkComprehension(context, node);
     case "toReal": {
-      const operand = checkAs(context, node.operand, INT, "the argument of 'real'");
+      const operand = checkExpression(context, node.operand);
+      if (operand && operand.type.kind !== "int") {
+        return context.error(operand, `'real' converts an int, but this is ${context.show(operand.type)}`);
+      }
       return operand && { ...coerce(context, operand, REAL), range: node.range };
     }
     case "filled":

@@ -1,7 +1,5 @@
 // Guesses what was meant by a name that is not declared.
 
-import { otherSyntaxHint, type Version } from "../syntax/tokens.ts";
-
 /** Names from other languages, and how Diderot writes the same. */
 const HABITS: ReadonlyMap<string, string> = new Map([
   ["abs", "|x|"],
@@ -18,9 +16,7 @@ const HABITS: ReadonlyMap<string, string> = new Map([
 ]);
 
 /** The end of a message about the unknown `name`: a suggestion, or nothing. */
-export function suggestion(name: string, known: Iterable<string>, version: Version): string {
-  const hint = otherSyntaxHint(name, version);
-  if (hint) return `: ${hint}`;
+export function suggestion(name: string, known: Iterable<string>): string {
   const guess = HABITS.get(name) ?? nearest(name, known);
   return guess ? `; did you mean '${guess}'?` : "";
 }

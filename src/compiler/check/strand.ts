@@ -8,16 +8,13 @@ import { checkType } from "./declared-types.ts";
 import { checkWhole } from "./expressions.ts";
 import { merge, UNREACHABLE } from "./flow.ts";
 import { checkDomain } from "./iteration.ts";
-import { checkBody, checkSpawn, checkVariable, requireValueType } from "./statements.ts";
+import { checkBody, checkSpawn, checkVariable } from "./statements.ts";
 import { baseType, scalarCount } from "./type-rules.ts";
 
 export function checkStrand(context: Context, node: StrandNode): StrandDefinition | undefined {
   const outside = context.flow;
   const definition = context.inNewScope(() => {
-    const types = node.parameters.map((parameter) => {
-      const type = checkType(context, parameter.type);
-      return type && requireValueType(context, parameter, type, "a strand's parameter");
-    });
+    const types = node.parameters.map(({ type }) => checkType(context, type));
     const parameters = allChecked(
       node.parameters.map(({ name }, index) => context.declareVariable("strand parameter", name, types[index])),
     );
@@ -66,7 +63,7 @@ function checkMethods(context: Context, node: StrandNode): Partial<Record<Method
   for (const kind of ["start", "update", "stabilize"] as const) {
     if (kind === "stabilize" && stabilizing.reachable) entry = stabilizing;
     for (const method of node.methods.filter((found) => found.kind === kind)) {
-      if (bodies[kind]) context.error(method, `the strand already has a '${kind}' method`);
+      if (bodies[kind]) context.error(method, `the strand already has its '${kind}' method`);
       context.flow = entry;
       bodies[kind] = checkBody(context, { kind }, method.body);
       const { stabilize, die } = context.exits;

@@ -143,7 +143,7 @@ export class Cursor {
   expectation(what: string): string {
     const { kind, text } = this.token;
     const found = kind === "end" ? "the end of the file" : kind === "stringLiteral" ? "a string" : `'${text}'`;
-    return `expected ${what}, but found ${found}${this.habitHint()}`;
+    return `expected ${what}, but found ${found}${this.habitHint(what)}`;
   }
 
   /** Reads one statement or declaration. After an error, skips the rest of it and gives nothing. */
@@ -186,12 +186,12 @@ export class Cursor {
   }
 
   /** Explains what people carry over from C. */
-  private habitHint(): string {
+  private habitHint(expected: string): string {
     const { previous, token } = this;
     const touchesNumber = previous.kind === "intLiteral" || this.peek().kind === "intLiteral";
     if (token.kind === "." && touchesNumber) return "; a real needs digits on both sides of its point";
     if (token.kind === "||") return "; put a space between the bars of two norms";
-    if (token.kind === "=" && previous.kind !== "=") return "; to compare, write '=='";
+    if (token.kind === "=" && expected === "')'") return "; to compare, write '=='";
     return "";
   }
 }

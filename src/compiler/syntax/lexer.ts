@@ -50,6 +50,7 @@ class Lexer {
   private offset = 0;
   private line = 1;
   private column = 1;
+  private unclosedComment?: Range;
 
   constructor(
     private readonly source: string,
@@ -64,6 +65,7 @@ class Lexer {
       if (this.report.errorCount > LIMITS.errors) return undefined;
       tokens.push(this.token(version));
     }
+    if (this.unclosedComment) return this.report.error(this.unclosedComment, "this comment is never closed with '*/'");
     tokens.push({ kind: "end", text: "", range: tokens.at(-1)?.range ?? this.take(0) });
     return { version, tokens };
   }
@@ -72,7 +74,8 @@ class Lexer {
     this.skipBlanks();
     const atStart = this.offset === 0;
     const directive = this.match(VERSION);
-    if (this.offset === this.source.length) return this.report.error(undefined, "the file holds no program");
+    const empty = this.offset === this.source.length && !this.unclosedComment;
+    if (empty) return this.report.error(undefined, "the file holds no program");
     if (!directive) {
       this.report.warn(undefined, "the file does not begin with '#version', so it is read as version 1.0");
       return 1;
@@ -95,7 +98,7 @@ class Lexer {
       } else if (this.source.startsWith("/*", this.offset)) {
         const opening = this.take(2);
         const close = this.source.indexOf("*/", this.offset);
-        if (close < 0) this.report.error(opening, "this comment is never closed with '*/'");
+        if (close < 0) this.unclosedComment = opening;
         this.advance((close < 0 ? this.source.length : close + 2) - this.offset);
       } else {
         return;

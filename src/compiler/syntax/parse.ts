@@ -100,7 +100,8 @@ function expectDeclaration(cursor: Cursor, what: string): void {
   if (kind === "name" && cursor.peek().kind === "name") return;
   const hint = kind === "name" ? otherSyntaxHint(text, cursor.version) : undefined;
   if (hint) cursor.fail(hint);
-  if (kind === "name" && ["]", "}", "intLiteral"].includes(cursor.peek(2).kind)) return;
+  if (kind === "name" && (cursor.peek().kind === "[" || cursor.peek().kind === "{") && cursor.peek(2).kind !== "name")
+    return;
   cursor.abandonSection(what);
 }
 
