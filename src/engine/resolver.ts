@@ -24,6 +24,9 @@ export interface Resolution {
   readonly execution?: Timed;
 }
 
+/** The list of discovered files may be known even so. */
+type Miss = Pick<Resolution, "discovery"> & { readonly entry?: undefined };
+
 const LOCK_POLL_MS = 40;
 /** The holder of a lock may have been suspended. */
 const LOCK_PATIENCE_MS = 60_000;
@@ -55,8 +58,8 @@ export class Resolver {
   private async obtain(request: Request): Promise<Resolution> {
     const { action, key, record } = request;
     const isKnown = !Object.values(record).some((value) => isUnknown(value as Digest));
-    const found = isKnown || !this.attempt.dryRun ? await this.lookup(request) : {};
-    if ("entry" in found) return found;
+    const found: Resolution | Miss = isKnown || !this.attempt.dryRun ? await this.lookup(request) : {};
+    if (found.entry) return found;
     if (this.attempt.dryRun) {
       // Calls are quick and have no effects, and what they give tells exactly which processes would run.
       const entry =
@@ -68,14 +71,14 @@ export class Resolver {
     }
     const unlock = action.exclusive ? await this.lock(key) : undefined;
     try {
-      const meanwhile = unlock ? await this.lookup(request) : {};
-      return "entry" in meanwhile ? meanwhile : await this.store(request, await this.execute(request));
+      const meanwhile: Resolution | Miss = unlock ? await this.lookup(request) : {};
+      return meanwhile.entry ? meanwhile : await this.store(request, await this.execute(request));
     } finally {
       unlock?.();
     }
   }
 
-  private async lookup({ action, key, context }: Request): Promise<Resolution | Pick<Resolution, "discovery">> {
+  private async lookup({ action, key, context }: Request): Promise<Resolution | Miss> {
     const { careful, dryRun } = this.attempt;
     const found = await this.artifacts.lookup(key, careful);
     if (!found) return {};

@@ -1,0 +1,75 @@
+// The actions for device code: nvcc's, and the embedding of a fat binary or of OpenCL source in an object.
+
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Action, Artifact, Input, Invocation, Label } from "../src/engine/action.ts";
+import type { Context } from "../src/engine/task.ts";
+import { RUNTIME_FOLDER } from "../src/installation.ts";
+import type { Cuda } from "../src/toolchain/cuda.ts";
+import type { Cxx } from "../src/toolchain/cxx.ts";
+import { DEPFILE, discoverHeaders, OBJECT } from "./cxx.ts";
+
+export const RUNTIME_MOUNT = { runtime: RUNTIME_FOLDER };
+
+/** The file that `runtime/embed.s` includes. */
+const DEVICE_CODE = "device-code";
+const EMBEDDER = { "embed.s": { file: join(RUNTIME_FOLDER, "embed.s") } };
+
+export interface Nvcc {
+  readonly label: Label;
+  readonly source: string;
+  readonly inputs?: Readonly<Record<string, Input>>;
+  readonly flags: readonly string[];
+}
+
+/** Host and device code of the runtime. */
+export function cudaObjectAction(cxx: Cxx, cuda: Cuda, compile: Nvcc): Action {
+  // Without it, the names of nvcc's temporary files, which hold its process id, end up in the object.
+  return nvccAction(cxx, cuda, compile, ["--objdir-as-tempdir", "-c", "-o", OBJECT], []);
+}
+
+/** A program's kernels. nvcc is given device code only, which spares it most of its work. */
+export function fatBinaryAction(cxx: Cxx, cuda: Cuda, compile: Nvcc): Action {
+  const inputs = { ...compile.inputs, ...EMBEDDER };
+  return nvccAction(cxx, cuda, { ...compile, inputs }, ["-fatbin", "-o", DEVICE_CODE], [embedding(cxx)]);
+}
+
+function nvccAction(cxx: Cxx, cuda: Cuda, compile: Nvcc, output: readonly string[], then: readonly Invocation[]): Action {
+  const { label, source, inputs = {}, flags } = compile;
+  const args = [
+    ...["-ccbin", cuda.hostCompiler, "-std=c++17", "-Iruntime", "-Wno-deprecated-gpu-targets"],
+    ...[...flags, ...cuda.flags, "-MD", "-MF", DEPFILE, ...output, source],
+  ];
+  const discover = discoverHeaders(RUNTIME_MOUNT, ["runtime", ...cuda.includeFolders, ...cxx.includeFolders]);
+  const work = { commands: [{ tool: cuda.nvcc, args }, ...then], mounts: RUNTIME_MOUNT, discover };
+  return { label, work, inputs, outputs: [OBJECT] };
+}
+
+/** The device compiles the source when the program runs, so it must hold the runtime's headers. */
+export async function openClAction(context: Context, cxx: Cxx, label: Label, source: Artifact, macros: Macros): Promise<Action> {
+  const definitions = Object.entries(macros).map(([name, value]) => `#define ${name} ${value}\n`);
+  const text = definitions.join("") + withHeaders(context, await context.text(source), RUNTIME_FOLDER, new Set());
+  const inputs = { "generated.cl": source, [DEVICE_CODE]: { text }, ...EMBEDDER };
+  return { label, work: { commands: [embedding(cxx)] }, inputs, outputs: [OBJECT] };
+}
+
+type Macros = Readonly<Record<string, string>>;
+
+function embedding(cxx: Cxx): Invocation {
+  return { tool: cxx.compiler, args: ["-c", "embed.s", "-o", OBJECT] };
+}
+
+/** `closed` holds the headers that are being included, and those that ask to be included once. */
+function withHeaders(context: Context, text: string, folder: string, closed: Set<string>): string {
+  return text.replace(/^[ \t]*#[ \t]*include[ \t]+"([^"]+)".*$/gm, (line, name: string) => {
+    const path = [join(folder, name), join(RUNTIME_FOLDER, name)].find((candidate) => context.stat(candidate));
+    if (!path) return line;
+    if (closed.has(path)) return "";
+    closed.add(path);
+    const header = readFileSync(path, "utf8");
+    const body = header.replace(/^#pragma once$/m, "");
+    const expanded = withHeaders(context, body, dirname(path), closed);
+    if (body === header) closed.delete(path);
+    return expanded;
+  });
+}

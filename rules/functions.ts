@@ -1,0 +1,47 @@
+// The stages that dbuild's own compiler carries out, as pure functions that any thread can run.
+
+import type { CompileOptions, ImageLookup } from "../src/compiler/api.ts";
+import { compile, compileIr, referencedFiles } from "../src/compiler/index.ts";
+import { type CallResult, STDOUT } from "../src/engine/action.ts";
+import { parseIr } from "../src/ir/parse.ts";
+import { TARGETS } from "../src/targets/index.ts";
+import type { CodegenOptions } from "../src/targets/target.ts";
+
+type Inputs = Record<string, string>;
+
+export interface ParseArgument extends CompileOptions {
+  /** Whether the source is IR already. */
+  readonly isIr: boolean;
+  readonly image: Readonly<Record<string, ReturnType<ImageLookup>>>;
+}
+
+export interface CodegenArgument extends CodegenOptions {
+  readonly target: string;
+}
+
+export const FUNCTIONS = {
+  scan(options: CompileOptions, { source }: Inputs): CallResult {
+    return { ok: true, outputs: { files: JSON.stringify(referencedFiles(source, options)) } };
+  },
+
+  parse({ isIr, image, ...options }: ParseArgument, { source }: Inputs): CallResult {
+    const lookup: ImageLookup = (path) => (Object.hasOwn(image, path) ? image[path] : { problem: "it was not read" });
+    const { diagnostics, files, output } = isIr ? compileIr(source) : compile(source, options, lookup);
+    const printed: Inputs = diagnostics.length > 0 ? { [STDOUT]: JSON.stringify(diagnostics) } : {};
+    if (!output) return { ok: false, outputs: printed };
+    return { ok: true, outputs: { ...printed, ir: output.ir, positions: JSON.stringify(output.positions), files: JSON.stringify(files) } };
+  },
+
+  /** A library's companions are the outputs `header` and `json`; code is `ROLE/NAME`. */
+  codegen({ target, ...options }: CodegenArgument, { ir, positions }: Inputs): CallResult {
+    const files = TARGETS[target].generate(parseIr(ir, positions ? JSON.parse(positions) : undefined), options);
+    const named = files.map(({ role, name, text }) => [role === "header" || role === "json" ? role : `${role}/${name}`, text]);
+    return { ok: true, outputs: Object.fromEntries(named) };
+  },
+
+  /** For `dbuild compile`, whose users expect the generated code in one file. */
+  listing(_argument: null, files: Inputs): CallResult {
+    const sections = Object.entries(files).map(([name, text]) => `// ======== ${name} ========\n${text}`);
+    return { ok: true, outputs: { listing: sections.join("\n") } };
+  },
+};

@@ -1,0 +1,61 @@
+// The object stage: each generated file is compiled on its own, so that an edit pays only for the files it changed.
+
+import type { Action, Artifact, Label } from "../src/engine/action.ts";
+import type { Context } from "../src/engine/task.ts";
+import type { Cxx } from "../src/toolchain/cxx.ts";
+import type { BuildOptions, Program } from "../src/workspace/model.ts";
+import { commonFlags, compileAction } from "./cxx.ts";
+import { fatBinaryAction, openClAction, RUNTIME_MOUNT } from "./device.ts";
+import type { Plan } from "./plan.ts";
+import type { Toolchain } from "./toolchain.ts";
+
+/** One program for one target. */
+export interface Unit {
+  readonly plan: Plan;
+  readonly program: Program;
+  readonly target: string;
+  readonly options: BuildOptions;
+  readonly toolchain: Toolchain;
+  readonly gpuFlags: readonly string[];
+}
+
+/** Nothing here changes the meaning of NaN or infinity, or the order of a sum. */
+const KERNEL_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=fast"];
+const HOST_FLAGS = ["-O0"];
+const DEBUG_FLAGS = ["-Og", "-g"];
+
+/** `output` is the generated file's `ROLE/NAME`. */
+export async function objectAction(context: Context, unit: Unit, output: string, code: Artifact): Promise<Action> {
+  const { plan, program, options, toolchain } = unit;
+  const { cxx, cuda } = toolchain;
+  const [role, source] = output.split("/");
+  const label: Label = { stage: "object", program: program.name, target: unit.target, part: source };
+  const inputs = { [source]: code };
+  const macros = Object.entries(options.macros).map(([name, value]) => `-D${name}=${value}`);
+  const compile = (flags: readonly string[]): Action =>
+    compileAction(cxx, {
+      ...{ label, source, inputs, mounts: RUNTIME_MOUNT, includeFolders: ["runtime"] },
+      flags: [...commonFlags(cxx), ...flags, ...(options.debug ? debugFlags(cxx) : []), ...macros],
+    });
+
+  const quick = { resources: { local: true }, chainMs: 100 };
+  if (role === "host") return { ...compile(HOST_FLAGS), ...quick };
+  if (role === "opencl") return { ...(await openClAction(context, cxx, label, code, options.macros)), ...quick };
+  // Larger code takes longer, until there are times to go by.
+  const slow = { resources: program.resources, chainMs: 300 + code.size / 50 };
+  if (role === "cuda" && cuda) {
+    const flags = [...unit.gpuFlags, ...(options.fastMath ? ["--use_fast_math"] : []), ...macros];
+    return { ...fatBinaryAction(cxx, cuda, { label, source, inputs, flags }), ...slow };
+  }
+  const cpuName = plan.cpuOf(options);
+  const cpu = await context.need(plan.toolchains.cpu(cpuName));
+  const flags = [...KERNEL_FLAGS, ...cpu.flags, ...(options.fastMath ? ["-ffast-math"] : [])];
+  // On another machine, `native` would not mean what the key says.
+  const resources = cpuName === "native" ? { local: true } : slow.resources;
+  return { ...compile(flags), ...slow, resources, facts: { "the CPU": cpu.meaning } };
+}
+
+function debugFlags({ family }: Cxx): string[] {
+  // Older debuggers and linkers cannot read all of clang's DWARF 5.
+  return family === "clang" ? [...DEBUG_FLAGS, "-gdwarf-4"] : DEBUG_FLAGS;
+}

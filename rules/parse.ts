@@ -1,0 +1,89 @@
+// The parse stage: a source and the descriptions of its proxy images become IR. All targets share it.
+
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import type { CompileOptions, Diagnostic, FileReference, ImageLookup } from "../src/compiler/api.ts";
+import type { Artifact, Input, Label, Printed } from "../src/engine/action.ts";
+import { BuildError } from "../src/engine/errors.ts";
+import type { Message } from "../src/engine/events.ts";
+import { all, type Context, type Task } from "../src/engine/task.ts";
+import { describeImage } from "../src/nrrd/describe.ts";
+import { type BuildOptions, type Program, TARGET_NAMES, type TargetName } from "../src/workspace/model.ts";
+import type { ParseArgument } from "./functions.ts";
+import type { Plan } from "./plan.ts";
+
+export const IR_EXTENSION = ".dir";
+
+/** Far past the compiler's own limit, so that a volume given as a source is not even hashed. */
+const MOST_SOURCE_BYTES = 64 << 20;
+/** Parsing starts every chain and gives the diagnostics, so it goes first. */
+const FIRST = 1e9;
+
+export interface Parsed {
+  readonly ir: Artifact;
+  readonly positions: Artifact;
+  /** What the program loads when it runs. */
+  readonly files: readonly FileReference[];
+}
+
+export function parseTask(plan: Plan, program: Program, target: TargetName): Task<Parsed> {
+  const options = compileOptions(program.options[target]);
+  const text = JSON.stringify(options);
+  const alike = TARGET_NAMES.filter((other) => JSON.stringify(compileOptions(program.options[other])) === text);
+  const label: Label = { stage: "parse", program: program.name, target: alike.length < TARGET_NAMES.length ? alike[0] : undefined };
+  return plan.task(label, undefined, async (context) => {
+    const file = plan.absolute(program.source);
+    await plan.need(context, file);
+    if ((context.stat(file)?.size ?? 0) > MOST_SOURCE_BYTES) throw new BuildError("the source is too large", file);
+    const isIr = file.endsWith(IR_EXTENSION);
+    const references = isIr ? [] : await scan(context, label, file, options);
+
+    const proxies = references.filter(({ kind }) => kind === "image").map(({ path }) => path);
+    const paths = proxies.map((path) => resolve(plan.absolute(program.workdir), path));
+    await all(paths.map((path) => plan.need(context, path)));
+    const image = Object.fromEntries(proxies.map((name, at) => [name, describeProxy(context, paths[at], options)]));
+    // A dry run cannot describe a proxy that it did not make. As an input, that leaves the IR unknown too.
+    const unknown = paths.filter((path) => context.isUnknown(path)).map((path): [string, Input] => [path, { file: path }]);
+    const { outputs } = await context.run({
+      label,
+      work: { function: "parse", argument: { ...options, isIr, image } satisfies ParseArgument },
+      inputs: { source: { file }, ...Object.fromEntries(unknown) },
+      outputs: ["ir", "positions", "files"],
+      after: paths,
+      describe: (printed) => diagnosticsOf(printed, file),
+      chainMs: FIRST,
+    });
+    const files = await context.text(outputs.files);
+    return { ir: outputs.ir, positions: outputs.positions, files: files ? JSON.parse(files) : references };
+  });
+}
+
+function compileOptions({ double, longInt, constants, debugger: keepsState, narrowImages, optimize }: BuildOptions): CompileOptions {
+  return { double, longInt, constants, debugger: keepsState, narrowImages, optimize };
+}
+
+/** Finds the files that the source names, since they may have to be made before it can be compiled. */
+async function scan(context: Context, label: Label, file: string, options: CompileOptions): Promise<FileReference[]> {
+  const work = { function: "scan", argument: options };
+  const { outputs } = await context.run({ label, work, inputs: { source: { file } }, outputs: ["files"], hidden: true, chainMs: FIRST });
+  return JSON.parse((await context.text(outputs.files)) || "[]");
+}
+
+/** Only what the compiler uses, so that new voxels, sizes or orientation leave the key alone. */
+function describeProxy(context: Context, path: string, options: CompileOptions): ReturnType<ImageLookup> {
+  context.stat(path);
+  const description = describeImage(path);
+  return "problem" in description || options.narrowImages ? description : { ...description, sample: "real" };
+}
+
+function diagnosticsOf({ stdout }: Printed, file: string): Message[] {
+  if (!stdout) return [];
+  const lines = new TextDecoder().decode(readFileSync(file)).split(/\r\n|\r|\n/);
+  return (JSON.parse(stdout) as Diagnostic[]).map(({ severity, message, range }) => ({
+    kind: severity,
+    text: message,
+    file,
+    span: range,
+    sourceLine: range && lines[range.line - 1],
+  }));
+}

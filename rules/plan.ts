@@ -1,0 +1,122 @@
+// A workspace as tasks: which task builds each step, and which one writes each file.
+
+import { join, resolve } from "node:path";
+import { digestOf } from "../cache/digest.ts";
+import { type Label, labelText } from "../src/engine/action.ts";
+import type { Context, Task } from "../src/engine/task.ts";
+import { PORTABLE_CPU } from "../src/toolchain/cxx.ts";
+import type { Environment } from "../src/toolchain/environment.ts";
+import { type BuildOptions, type Program, type Selection, TARGET_NAMES, type TargetName, type Workspace } from "../src/workspace/model.ts";
+import { productTask } from "./product.ts";
+import { runTask } from "./run.ts";
+import { Toolchains } from "./toolchain.ts";
+
+/** What decides results, besides the workspace. */
+export interface Settings {
+  readonly environment: Environment;
+  /** Machines share results, so by default nothing is compiled for just this one. */
+  readonly portable: boolean;
+  /** From the command line. They replace the manifest's. */
+  readonly cpu?: string;
+  readonly gpuArchitectures?: readonly string[];
+}
+
+/** Absolute paths. */
+export interface Products {
+  readonly binary: string;
+  readonly header?: string;
+  readonly json?: string;
+  /** The generated code as one file, and the strands' object. */
+  readonly listing?: string;
+  readonly object?: string;
+}
+
+const SUFFIXES = { executable: "", "shared-library": ".so", "static-library": ".o" };
+
+/** The files of a product whose path, less any suffix, is `base`. */
+export function productsAt(base: string, { kind, json }: BuildOptions): Products {
+  if (kind === "executable") return { binary: base };
+  return { binary: base + SUFFIXES[kind], header: `${base}.h`, ...(json && { json: `${base}.json` }) };
+}
+
+export class Plan {
+  readonly root: string;
+  readonly toolchains: Toolchains;
+  private readonly programs: ReadonlyMap<string, Program>;
+  private fingerprint: string | undefined;
+  private producerTable: Map<string, () => Task<unknown>> | undefined;
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly settings: Settings,
+  ) {
+    this.root = workspace.root;
+    this.toolchains = new Toolchains(settings.environment);
+    this.programs = new Map(workspace.programs.map((program) => [program.name, program]));
+  }
+
+  goals({ programs, runs }: Selection): Task<unknown>[] {
+    return [
+      ...programs.flatMap((program) => program.targets.map((target) => productTask(this, program, target))),
+      ...runs.map((run) => runTask(this, run)),
+    ];
+  }
+
+  /** The task that writes each file, by absolute path, on whichever target. */
+  producers(): ReadonlyMap<string, () => Task<unknown>> {
+    if (this.producerTable) return this.producerTable;
+    const table = new Map<string, () => Task<unknown>>();
+    for (const program of this.workspace.programs) {
+      for (const target of TARGET_NAMES) {
+        const task = (): Task<unknown> => productTask(this, program, target);
+        for (const path of Object.values(this.products(program, target))) table.set(path, task);
+      }
+    }
+    for (const run of this.workspace.runs) {
+      for (const output of run.outputs) table.set(this.absolute(output), () => runTask(this, run));
+    }
+    this.producerTable = table;
+    return table;
+  }
+
+  /** Waits for the step that writes a file, if there is one. Call it before looking at any file of the workspace. */
+  async need(context: Context, path: string): Promise<void> {
+    const producer = this.producers().get(path);
+    if (producer) await context.need(producer());
+  }
+
+  /** A task whose code may read anything in this plan. `name` is how the manifest calls the step. */
+  task<T>(label: Label, name: string | undefined, run: (context: Context) => Promise<T>): Task<T> {
+    this.fingerprint ??= digestOf(JSON.stringify(this.identity())).slice(0, 32);
+    return { id: `${labelText(label)} in ${this.root}`, fingerprint: this.fingerprint, name, label, run };
+  }
+
+  program(name: string): Program {
+    return this.programs.get(name) as Program;
+  }
+
+  absolute(path: string): string {
+    return resolve(this.root, path);
+  }
+
+  products(program: Program, target: TargetName): Products {
+    return productsAt(join(this.root, this.workspace.buildDir, target, program.name), program.options[target]);
+  }
+
+  /** What a library's JSON description says made it. */
+  buildCommand(program: Program): string {
+    return `dbuild build ${program.name}`;
+  }
+
+  cpuOf(options: BuildOptions): string {
+    return this.settings.cpu ?? options.cpu ?? (this.settings.portable ? PORTABLE_CPU : "native");
+  }
+
+  gpuArchitecturesOf(options: BuildOptions): readonly string[] {
+    return this.settings.gpuArchitectures ?? options.gpuArchitectures ?? (this.settings.portable ? [] : ["native"]);
+  }
+
+  protected identity(): unknown {
+    return [this.workspace, this.settings];
+  }
+}

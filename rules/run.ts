@@ -1,0 +1,57 @@
+// The run stage: a built program runs in a scratch folder, on copies of the files that it reads.
+
+import { join, relative } from "node:path";
+import type { Action, Label } from "../src/engine/action.ts";
+import type { Context, Task } from "../src/engine/task.ts";
+import { statOf } from "../src/engine/stamp.ts";
+import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
+import type { Run } from "../src/workspace/model.ts";
+import type { Plan } from "./plan.ts";
+import { type Product, productTask } from "./product.ts";
+import { fromWorkdir, stage } from "./staging.ts";
+
+const EXECUTABLE = join("bin", "program");
+
+export function runTask(plan: Plan, run: Run): Task<null> {
+  const label: Label = { stage: "run", name: run.name, program: run.program, target: run.target };
+  return plan.task(label, `run.${run.name}`, async (context) => {
+    await context.run(await runAction(context, plan, run, label));
+    return null;
+  });
+}
+
+/** Its `outputs` are in the order of the run's. */
+export async function runAction(context: Context, plan: Plan, run: Run, label: Label): Promise<Action> {
+  const product = await context.need(productTask(plan, plan.program(run.program), run.target));
+  const { cwd, ...staged } = await stage(context, plan, { ...run, inputs: filesRead(context, plan, run, product) });
+  const { variables } = plan.settings.environment;
+  const passed = ["LD_LIBRARY_PATH" as const, ...(["cuda", "opencl"].includes(run.target) ? DEVICE_VARIABLES : [])];
+  const env = Object.fromEntries(passed.flatMap((name) => (variables[name] ? [[name, variables[name]]] : [])));
+  return {
+    label,
+    work: { commands: [{ args: [relative(cwd, EXECUTABLE), ...run.args] }], cwd, env: { ...env, ...run.env } },
+    ...staged,
+    inputs: { ...staged.inputs, [EXECUTABLE]: product.binary },
+    facts: { "the system's libraries": product.linkedWith ?? "" },
+    resources: run.resources,
+    chainMs: 1000,
+  };
+}
+
+/** The declared inputs, the files that the program loads unless an argument replaces them, and those that arguments name. */
+export function filesRead(context: Context, plan: Plan, run: Omit<Run, "name" | "group">, { parsed }: Product): string[] {
+  const isReplaced = (input?: string): boolean => input !== undefined && run.args.some((word) => word === `-${input}` || word === `--input-${input}`);
+  const defaults = parsed.files.filter(({ input }) => !isReplaced(input)).map(({ path }) => path);
+  const outputs = new Set(run.outputs.map((path) => plan.absolute(path)));
+  const named = [...defaults, ...run.args].map((name) => fromWorkdir(plan, run.workdir, name));
+  const read = named.filter((path) => {
+    const file = plan.absolute(path);
+    return !outputs.has(file) && (plan.producers().has(file) || isFile(context, file));
+  });
+  return [...new Set([...run.inputs, ...read])];
+}
+
+/** A folder or a device that an argument happens to name is not watched: its stamp changes all the time. */
+function isFile(context: Context, path: string): boolean {
+  return statOf(path)?.isFile() !== false && context.stat(path)?.isFile() === true;
+}

@@ -1,0 +1,68 @@
+// The runtime stage: a target's folders of `runtime/` become one archive, once for each toolchain.
+
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Action, Artifact } from "../src/engine/action.ts";
+import { all, type Context, type Task } from "../src/engine/task.ts";
+import { RUNTIME_FOLDER } from "../src/installation.ts";
+import type { Target } from "../src/targets/target.ts";
+import { commonFlags, compileAction, OBJECT } from "./cxx.ts";
+import { cudaObjectAction, RUNTIME_MOUNT } from "./device.ts";
+import type { Toolchain, Toolchains } from "./toolchain.ts";
+
+const ARCHIVE = "runtime.a";
+const WARNINGS = ["-Wall", "-Wextra"];
+
+/** It is compiled for no particular CPU, so that it can tell the user when a program's CPU is missing. */
+export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: readonly string[]): Task<Artifact> {
+  const variant = gpuFlags.map((flag) => /code=\[?(\w+)/.exec(flag)?.[1]).join(",");
+  return {
+    id: `runtime ${target.name} ${variant} ${toolchains.id} ${RUNTIME_FOLDER}`,
+    async run(context) {
+      const [toolchain, ar] = await all([context.need(toolchains.forToolkit(target.toolkit)), context.need(toolchains.binutil("ar"))]);
+      const sources = target.runtime.flatMap((folder) => sourcesIn(context, folder));
+      const objects = await all(
+        sources.map(async (source) => {
+          const action = objectAction(toolchain, source, gpuFlags, variant);
+          // Until it has been timed, a file's size is the best guess at how long it takes.
+          const chainMs = (context.stat(join(RUNTIME_FOLDER, source))?.size ?? 0) / 10 + (source.endsWith(".cu") ? 20_000 : 500);
+          const { outputs } = await context.run({ ...action, chainMs, exclusive: true });
+          return [`${source.replaceAll("/", "-")}.o`, outputs[OBJECT]] as const;
+        }),
+      );
+      const { outputs } = await context.run({
+        label: { stage: "runtime", target: target.name, part: `${ARCHIVE} ${variant}`.trim() },
+        work: { commands: [{ tool: ar, args: ["rcsD", ARCHIVE, ...objects.map(([name]) => name)] }] },
+        inputs: Object.fromEntries(objects),
+        outputs: [ARCHIVE],
+        resources: { local: true },
+        chainMs: 100,
+      });
+      return outputs[ARCHIVE];
+    },
+  };
+}
+
+function sourcesIn(context: Context, folder: string): string[] {
+  context.stat(join(RUNTIME_FOLDER, folder));
+  const names = readdirSync(join(RUNTIME_FOLDER, folder)).filter((name) => /^[^.].*\.(cpp|cu)$/.test(name));
+  return names.sort().map((name) => `${folder}/${name}`);
+}
+
+/** A folder that several targets list is compiled once, unless it is the toolkit's own. */
+function objectAction({ cxx, cuda }: Toolchain, part: string, gpuFlags: readonly string[], variant: string): Action {
+  const source = `runtime/${part}`;
+  if (cuda && part.endsWith(".cu")) {
+    const hostFlags = [...commonFlags(cxx).filter((flag) => flag.startsWith("-f")), ...WARNINGS];
+    const flags = ["-O2", ...gpuFlags, `-Xcompiler=${hostFlags.join(",")}`];
+    return cudaObjectAction(cxx, cuda, { label: { stage: "runtime", part: `${part} ${variant}` }, source, flags });
+  }
+  const toolkitFolders = cuda && part.startsWith("cuda/") ? cuda.includeFolders : [];
+  return compileAction(cxx, {
+    label: { stage: "runtime", part },
+    source,
+    mounts: RUNTIME_MOUNT,
+    includeFolders: ["runtime", ...toolkitFolders],
+    flags: [...commonFlags(cxx), "-O2", ...WARNINGS],
+  });
+}

@@ -1,0 +1,46 @@
+// Lays a step's files out in the scratch folder as they lie in the workspace, so that relative paths mean the same.
+
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import type { Action, Input } from "../src/engine/action.ts";
+import { all, type Context } from "../src/engine/task.ts";
+import { dataFilesOf } from "../src/nrrd/describe.ts";
+import type { Plan } from "./plan.ts";
+
+/** Paths are relative to the workspace's root, or absolute where a process will be given them that way. */
+export interface StepFiles {
+  readonly workdir: string;
+  readonly inputs: readonly string[];
+  readonly outputs: readonly string[];
+}
+
+export interface Staged extends Pick<Action, "inputs" | "outputs" | "deliver"> {
+  readonly cwd: string;
+}
+
+/** Waits for the steps that write the inputs, and adds the data files of detached NRRD headers. */
+export async function stage(context: Context, plan: Plan, step: StepFiles): Promise<Staged> {
+  const need = (paths: readonly string[]): Promise<unknown> => all(paths.map((path) => plan.need(context, plan.absolute(path))));
+  await need(step.inputs);
+  const data = step.inputs.flatMap((path) => {
+    context.stat(plan.absolute(path));
+    return dataFilesOf(plan.absolute(path)).map((name) => (isAbsolute(name) ? name : join(dirname(path), name)));
+  });
+  await need(data);
+  const inputs = [...step.inputs, ...data.filter((path) => context.digest(plan.absolute(path)))];
+
+  const workdir = relative(plan.root, plan.absolute(step.workdir));
+  // The root lies deep enough for every `..` to stay inside the scratch folder.
+  const depth = [workdir, ...inputs].reduce((most, path) => Math.max(most, path.split("/").lastIndexOf("..") + 1), 0);
+  const placed = (path: string): string => (isAbsolute(path) ? path : join("files/".repeat(depth + 1), path));
+  return {
+    cwd: placed(workdir),
+    inputs: Object.fromEntries(inputs.map((path): [string, Input] => [placed(path), { file: plan.absolute(path) }])),
+    outputs: step.outputs.map(placed),
+    deliver: Object.fromEntries(step.outputs.map((path) => [placed(path), plan.absolute(path)])),
+  };
+}
+
+/** A name that a process in `workdir` is given, as one of `StepFiles`' paths. */
+export function fromWorkdir(plan: Plan, workdir: string, name: string): string {
+  return isAbsolute(name) ? resolve(name) : relative(plan.root, resolve(plan.absolute(workdir), name));
+}

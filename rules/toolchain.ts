@@ -1,0 +1,77 @@
+// The toolchain's probes as tasks: each is asked again only when a file that it looked at has changed.
+
+import { digestOf } from "../cache/digest.ts";
+import { BuildError } from "../src/engine/errors.ts";
+import { all, type Context, type Task } from "../src/engine/task.ts";
+import type { Target } from "../src/targets/target.ts";
+import { architectureFlags, type Cuda, findCuda } from "../src/toolchain/cuda.ts";
+import { type Cpu, type Cxx, findCxx, findLibrary, OPENCL, resolveCpu, TEEM } from "../src/toolchain/cxx.ts";
+import type { Environment } from "../src/toolchain/environment.ts";
+import { Probe, type Tool, ToolchainError } from "../src/toolchain/probe.ts";
+
+/** What a target needs of the machine. */
+export interface Toolchain {
+  readonly cxx: Cxx;
+  readonly cuda?: Cuda;
+  /** What a program of this target links with, after the runtime. */
+  readonly libraries: readonly string[];
+}
+
+export class Toolchains {
+  /** Stands for the environment. */
+  readonly id: string;
+
+  constructor(readonly environment: Environment) {
+    this.id = digestOf(JSON.stringify(environment)).slice(0, 32);
+  }
+
+  cxx(): Task<Cxx> {
+    return this.probe("C++ compiler", findCxx);
+  }
+
+  cpu(name: string): Task<Cpu> {
+    return this.probe(`CPU ${name}`, async (probe, context) => resolveCpu(probe, await context.need(this.cxx()), name));
+  }
+
+  gpuFlags(architectures: readonly string[]): Task<string[]> {
+    return this.probe(`GPU ${architectures}`, async (_probe, context) => {
+      const { cuda } = await context.need(this.forToolkit("cuda"));
+      return cuda ? architectureFlags(cuda, architectures) : [];
+    });
+  }
+
+  binutil(name: "ar" | "ld" | "objcopy"): Task<Tool> {
+    return this.probe(name, async (probe, context) => {
+      const { programFolders } = await context.need(this.cxx());
+      return probe.require(name, "binutils", programFolders);
+    });
+  }
+
+  forToolkit(toolkit: Target["toolkit"]): Task<Toolchain> {
+    const teem = this.probe("Teem", async (probe, context) => findLibrary(probe, await context.need(this.cxx()), TEEM));
+    return this.probe(`toolkit ${toolkit}`, async (probe, context) => {
+      const [cxx] = await all([context.need(this.cxx()), context.need(teem)]);
+      const libraries = ["-lteem", "-pthread"];
+      if (toolkit === "opencl") {
+        findLibrary(probe, cxx, OPENCL);
+        return { cxx, libraries: [...libraries, "-lOpenCL"] };
+      }
+      if (toolkit !== "cuda") return { cxx, libraries };
+      const cuda = await findCuda(probe, cxx);
+      const folder = cuda.libraryFolder ? [`-L${cuda.libraryFolder}`] : [];
+      return { cxx, cuda, libraries: [...libraries, ...folder, "-lcudart_static", "-ldl", "-lrt"] };
+    });
+  }
+
+  probe<T>(what: string, find: (probe: Probe, context: Context) => Promise<T>): Task<T> {
+    return {
+      id: `probe ${what} ${this.id}`,
+      probe: true,
+      run: (context) => find(new Probe(this.environment, context), context).catch(asBuildError),
+    };
+  }
+}
+
+function asBuildError(error: unknown): never {
+  throw error instanceof ToolchainError ? new BuildError(error.message) : error;
+}

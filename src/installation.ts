@@ -1,0 +1,13 @@
+// Where this copy of dbuild lies. Both this file and the bundles are one folder below the package's root.
+
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+export const PACKAGE_ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
+export const RUNTIME_FOLDER = join(PACKAGE_ROOT, "runtime");
+
+/** Set by the bundler. */
+declare const BUNDLE: { readonly version: string; readonly codeDigest: string } | undefined;
+
+/** Absent when dbuild runs from its sources. */
+export const bundle = typeof BUNDLE === "undefined" ? undefined : BUNDLE;

@@ -1,0 +1,129 @@
+// The C++ compiler, the linker and the libraries that go with it.
+
+import { createHash } from "node:crypto";
+import { installHint, type Probe, splitWords, type Tool, ToolchainError } from "./probe.ts";
+
+export interface Cxx {
+  /** Its fingerprint covers the driver, the compiler proper and the assembler. */
+  readonly compiler: Tool;
+  readonly family: "gcc" | "clang";
+  /** One line, for people. */
+  readonly version: string;
+  /** From `DBUILD_CXXFLAGS`, for every compile and link. */
+  readonly flags: readonly string[];
+  /** In the order of the search. */
+  readonly includeFolders: readonly string[];
+  readonly libraryFolders: readonly string[];
+  readonly programFolders: readonly string[];
+  readonly linker: Linker;
+}
+
+export interface Linker {
+  readonly tool: Tool;
+  /** What makes the compiler use it. */
+  readonly flags: readonly string[];
+  readonly writesDepfile: boolean;
+}
+
+/** The fastest first. */
+const LINKERS = ["mold", "lld", "gold"];
+
+export async function findCxx(probe: Probe): Promise<Cxx> {
+  const { CXX, DBUILD_CXXFLAGS } = probe.environment.variables;
+  const command = CXX ? probe.command(CXX) : (probe.command("g++") ?? probe.command("clang++") ?? probe.command("c++"));
+  if (!command) {
+    const missing = CXX ? `the C++ compiler ${CXX}, which CXX names, was not found` : "no C++ compiler was found";
+    throw new ToolchainError(`${missing}; ${installHint(CXX?.includes("clang") ? "clang" : "g++")}`);
+  }
+  const flags = splitWords(DBUILD_CXXFLAGS);
+  const quiet = [...command, ...flags, "-w"];
+  const [{ stdout: macros, stderr: log }, { stdout: searched }] = await Promise.all([
+    probe.ask([...quiet, "-v", "-E", "-dM", "-x", "c++", "/dev/null"]),
+    probe.ask([...quiet, "-print-search-dirs"]),
+  ]);
+  const version = /^.*(?:gcc|clang) version .*$/m.exec(log)?.[0].trim();
+  if (!version || !macros.includes("__cplusplus")) {
+    throw new ToolchainError(`cannot identify ${command[0]} as g++ or clang++; set CXX to one of them`);
+  }
+  const folders = (kind: string): string[] =>
+    (new RegExp(`^${kind}: =?(.*)$`, "m").exec(searched)?.[1].split(":") ?? []).map((path) => path.replace(/\/$/, ""));
+  const programFolders = folders("programs");
+  const searchList = /search starts here:\n([^]*)End of search list/.exec(log)?.[1] ?? "";
+  const includeFolders = [...searchList.matchAll(/^ (\/.*)$/gm)].map((match) => match[1]);
+  // A folder that appears later joins the search.
+  for (const [, absent] of log.matchAll(/^ignoring nonexistent directory "(.*)"$/gm)) probe.observer.stat(absent);
+
+  // The command may be a wrapper: the log names the programs that really ran.
+  const driver = /^COLLECT_GCC=(.*)$/m.exec(log)?.[1];
+  const proper = /^ "?(\/.*?)"? (?:-cc1|-E) /m.exec(log)?.[1];
+  const parts = [driver, proper, "as"].map((name) => name && probe.which(name, programFolders));
+  const family = macros.includes("__clang__") ? "clang" : "gcc";
+  const compiler = probe.tool(family === "gcc" ? "g++" : "clang++", command, parts, [version, macros, ...includeFolders]);
+  const added = flags.filter((flag) => flag.startsWith("-L/")).map((flag) => flag.slice(2));
+  const libraryFolders = [...new Set([...added, ...folders("libraries"), "/usr/local/lib"])];
+  const linker = await findLinker(probe, command, programFolders);
+  return { compiler, family, version, flags, includeFolders, libraryFolders, programFolders, linker };
+}
+
+async function findLinker(probe: Probe, command: readonly string[], folders: readonly string[]): Promise<Linker> {
+  for (const name of [...LINKERS, ""]) {
+    const path = probe.which(name ? `ld.${name}` : "ld", folders);
+    const flags = name ? [`-fuse-ld=${name}`] : [];
+    // An older compiler may not know the newer linkers.
+    const help = path && (await probe.ask([...command, ...flags, "-Wl,--help"]).catch(() => undefined));
+    if (help) return { tool: probe.tool("ld", [path]), flags, writesDepfile: help.stdout.includes("--dependency-file") };
+  }
+  throw new ToolchainError(`no working linker was found; ${installHint("binutils")}`);
+}
+
+export interface Library {
+  readonly title: string;
+  readonly header: string;
+  /** What follows `-l`. */
+  readonly name: string;
+  readonly packages: string;
+}
+
+export const TEEM: Library = { title: "Teem", header: "teem/nrrd.h", name: "teem", packages: "libteem-dev" };
+export const OPENCL: Library = {
+  title: "OpenCL",
+  header: "CL/cl.h",
+  name: "OpenCL",
+  packages: "ocl-icd-opencl-dev pocl-opencl-icd",
+};
+
+/** Gives the library's path. */
+export function findLibrary(probe: Probe, cxx: Cxx, library: Library): string {
+  const exists = (path: string): boolean => probe.observer.stat(path) !== undefined;
+  const names = [`lib${library.name}.so`, `lib${library.name}.a`];
+  const hasHeader = cxx.includeFolders.some((folder) => exists(`${folder}/${library.header}`));
+  const path = cxx.libraryFolders.flatMap((folder) => names.map((name) => `${folder}/${name}`)).find(exists);
+  if (hasHeader && path) return path;
+  throw new ToolchainError(
+    `the ${library.title} library was not found (no ${hasHeader ? names[0] : library.header}); ${installHint(library.packages)}` +
+      " (or name its folders in CPATH and LIBRARY_PATH)",
+  );
+}
+
+export interface Cpu {
+  readonly flags: readonly string[];
+  /** What the flags mean to this compiler on this machine. */
+  readonly meaning: string;
+}
+
+/** What every machine that shares results is taken to have. */
+export const PORTABLE_CPU = process.arch === "x64" ? "x86-64-v3" : "generic";
+
+export async function resolveCpu(probe: Probe, cxx: Cxx, name: string): Promise<Cpu> {
+  const flags = [`${process.arch === "x64" || name.startsWith("armv") ? "-march" : "-mcpu"}=${name}`];
+  const { stdout, stderr } = await probe
+    .ask([...cxx.compiler.command, ...flags, "-v", "-E", "-dM", "-x", "c++", "/dev/null"])
+    .catch((error: Error) => {
+      throw new ToolchainError(`${cxx.compiler.name} cannot compile for the CPU "${name}": ${error.message}`);
+    });
+  // The driver turns `native` into a model, features and cache sizes for the compiler proper.
+  const expanded = stderr.split("\n").flatMap((line) => (line.startsWith(" ") ? splitWords(line) : []));
+  const chosen = expanded.filter((word, at) => word.startsWith("-m") || /^(--param|-t\w+-(cpu|feature))$/.test(expanded[at - 1]));
+  const model = /-march=(?!native)([\w.-]+)|-target-cpu ([\w.-]+)/.exec(stderr)?.slice(1).join("") ?? name;
+  return { flags, meaning: `${model} ${createHash("sha256").update(chosen.join(" ")).update(stdout).digest("hex")}` };
+}

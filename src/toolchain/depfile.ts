@@ -1,0 +1,35 @@
+// Reads the lists of files that compilers and linkers write, and works out which new files would change them.
+
+import { dirname, isAbsolute } from "node:path";
+
+/**
+ * The prerequisites of a compiler's rule. g++ escapes `#` and `$` and nvcc does not, so a name that could be read
+ * either way is given both ways: a file that does not exist does no harm in a key.
+ */
+export function parseDepfile(text: string): string[] {
+  const rule = text.replace(/\\\r?\n/g, " ").split("\n")[0];
+  const words = rule.slice(rule.search(/:(\s|$)/) + 1).match(/(?:\\ |\S)+/g) ?? [];
+  return words.flatMap((word) => readings(word.replaceAll("\\ ", " ")));
+}
+
+/** Some linkers escape nothing, but all of them also give each file a rule on a line of its own. */
+export function parseLinkerDepfile(text: string): string[] {
+  return [...text.matchAll(/^(\S.*):$/gm)].flatMap((match) => readings(match[1]));
+}
+
+function readings(name: string): string[] {
+  return [...new Set([name, name.replace(/\\([# ])/g, "$1").replaceAll("$$", "$")])];
+}
+
+/** The places, earlier in the search, where a file would be found instead of one of `found`. */
+export function shadowsOf(found: readonly string[], folders: readonly string[]): string[] {
+  // `#include "x"` looks beside the including file first. That is followed for the project's files, not the system's.
+  const ownFolders = [...new Set(found.filter((path) => !isAbsolute(path)).map(dirname))];
+  return found.flatMap((path) =>
+    folders.flatMap((folder, at) => {
+      if (!path.startsWith(`${folder}/`)) return [];
+      const earlier = [...(isAbsolute(path) ? [] : ownFolders), ...folders.slice(0, at)];
+      return earlier.map((other) => other + path.slice(folder.length));
+    }),
+  );
+}

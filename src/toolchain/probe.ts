@@ -1,0 +1,106 @@
+// Finds programs, asks them about themselves, and fingerprints them by the content of their files.
+
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import { type Stats, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type Environment, SEARCH_PATHS } from "./environment.ts";
+
+/** Its message says what is wrong and how to mend it. */
+export class ToolchainError extends Error {}
+
+/** Every file that a probe's answer rests on goes through this, so that a build knows when to ask again. */
+export interface Observer {
+  readonly signal?: AbortSignal;
+  stat(path: string): Stats | undefined;
+  digest(path: string): string | undefined;
+}
+
+/** For those who only want to know what is installed. */
+export const UNOBSERVED: Observer = { stat: (path) => statSync(path, { throwIfNoEntry: false }), digest: () => "" };
+
+export interface Tool {
+  readonly name: string;
+  readonly command: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly fingerprint: string;
+  readonly files: readonly string[];
+}
+
+const PROBE_TIMEOUT_MS = 120_000;
+
+export function installHint(packages: string): string {
+  return `on Debian or Ubuntu, install it with: sudo apt-get install ${packages}`;
+}
+
+/** Splits at blanks, except between quotes. */
+export function splitWords(text = ""): string[] {
+  const words = text.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
+}
+
+export class Probe {
+  /** The tools' environment. Its folders are absolute, since tools run in scratch folders. */
+  readonly env: Readonly<Record<string, string>>;
+
+  constructor(
+    readonly environment: Environment,
+    readonly observer: Observer,
+  ) {
+    const { variables, cwd } = environment;
+    const anchored = (list: string): string => list.split(":").map((folder) => resolve(cwd, folder)).join(":");
+    const searched = SEARCH_PATHS.flatMap((name) => (variables[name] ? [[name, anchored(variables[name])]] : []));
+    this.env = { PATH: anchored(variables.PATH ?? "/usr/bin:/bin"), ...Object.fromEntries(searched) };
+  }
+
+  /** Like the shell, but `folders` come before `PATH`. */
+  which(name: string, folders: readonly string[] = []): string | undefined {
+    const candidates = name.includes("/")
+      ? [resolve(this.environment.cwd, name)]
+      : [...folders, ...this.env.PATH.split(":")].map((folder) => join(folder, name));
+    return candidates.find((path) => {
+      const stats = this.observer.stat(path);
+      return stats?.isFile() && (stats.mode & 0o111) !== 0;
+    });
+  }
+
+  /** Reads a variable such as `CXX`: a program's name, or a command such as `ccache g++ -m64`. */
+  command(text: string): string[] | undefined {
+    const whole = this.which(text);
+    if (whole) return [whole];
+    const [first = "", ...rest] = splitWords(text);
+    const program = first && this.which(first);
+    return program ? [program, ...rest] : undefined;
+  }
+
+  /** What the command prints. An error if it fails or prints nothing, or all broken tools would look alike. */
+  ask(argv: readonly string[]): Promise<{ stdout: string; stderr: string }> {
+    const options = { cwd: "/", env: { ...this.env, LC_ALL: "C" }, signal: this.observer.signal, timeout: PROBE_TIMEOUT_MS };
+    return new Promise((done, fail) => {
+      const child = execFile(argv[0], argv.slice(1), options, (error, stdout, stderr) => {
+        if (!error && (stdout + stderr).trim()) return done({ stdout, stderr });
+        const lines = stderr.trim().split("\n");
+        const said = lines.find((line) => /error|fatal/i.test(line)) ?? lines.at(-1);
+        const cause = error ? `failed: ${said || `exit status ${error.code ?? error.signal}`}` : "printed nothing";
+        fail(new ToolchainError(`cannot identify ${argv[0]}: \`${argv.join(" ")}\` ${cause}`));
+      });
+      child.stdin?.end();
+    });
+  }
+
+  /** `parts` are the other programs that it runs; `answers` are what it said of itself. */
+  tool(name: string, command: readonly string[], parts: readonly (string | undefined)[] = [], answers: readonly string[] = []): Tool {
+    const files = [...new Set([command[0], ...parts])].filter((path) => path !== undefined);
+    const contents = files.map((path) => this.observer.digest(path));
+    const searched = SEARCH_PATHS.map((variable) => this.env[variable]);
+    const identity = JSON.stringify([contents, command.slice(1), searched, answers]);
+    return { name, command, env: this.env, fingerprint: createHash("sha256").update(identity).digest("hex"), files };
+  }
+
+  /** A tool that is one file. */
+  require(name: string, packages: string, folders: readonly string[] = []): Tool {
+    const path = this.which(name, folders);
+    if (!path) throw new ToolchainError(`${name} was not found; ${installHint(packages)}`);
+    return this.tool(name, [path]);
+  }
+}
