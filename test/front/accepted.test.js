@@ -152,18 +152,18 @@ test("a byte order mark and CRLF change nothing", (t) => {
 });
 
 test("the text of --C is read according to the constant's type", (t) => {
-  const valueOf = (type, text) => {
+  const valueFor = (type, text) => {
     const source = program({ globals: `const ${type} C; input ${type} copy = C;` });
     return frontEnd(source, { constants: { C: text, other: "ignored" } }).program?.inputs[0].fallback.values;
   };
-  t.deepEqual(valueOf("bool", "true"), [true]);
-  t.deepEqual(valueOf("int", "-12"), [-12n]);
-  t.deepEqual(valueOf("real", "-.5e1"), [-5]);
-  t.deepEqual(valueOf("string", '"a\\tb"'), ["a\tb"]);
-  t.deepEqual(valueOf("mat2", "[[1, 2], [3,4]]"), [1, 2, 3, 4]);
-  t.deepEqual(valueOf("int[]", "{1, 2, 3}"), [1n, 2n, 3n]);
+  t.deepEqual(valueFor("bool", "true"), [true]);
+  t.deepEqual(valueFor("int", "-12"), [-12n]);
+  t.deepEqual(valueFor("real", "-.5e1"), [-5]);
+  t.deepEqual(valueFor("string", '"a\\tb"'), ["a\tb"]);
+  t.deepEqual(valueFor("mat2", "[[1, 2], [3,4]]"), [1, 2, 3, 4]);
+  t.deepEqual(valueFor("int[]", "{1, 2, 3}"), [1n, 2n, 3n]);
   const wrong = { int: "1.5", "int ": "4294967296", string: "bare", vec2: "[1,2,3]", "int[2]": "{1,}", real: "1 x" };
-  for (const [type, text] of Object.entries(wrong)) t.is(valueOf(type, text), undefined, text);
+  for (const [type, text] of Object.entries(wrong)) t.is(valueFor(type, text), undefined, text);
   t.deepEqual(messages(program({ globals: "const vec2 C = [1, 2];" }), "error", { constants: { C: "[1]" } }), [
     '2:12 --CC must be vec2, but it is "[1]"',
   ]);

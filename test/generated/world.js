@@ -1,0 +1,98 @@
+// Runs a generated program's strands, in the order of the sequential target.
+
+/** The program takes too long, or leaves nothing to compare. Another is drawn in its place. */
+export class TooCostly extends Error {}
+
+export class World {
+  printed = [];
+  globals = {};
+  newcomers = [];
+  /** Stable strands come first if the program reorders them. */
+  #strands = [];
+  /** Copies of the strands as they were when the step began. */
+  #visible = [];
+  #budget = 400_000;
+
+  constructor(program) {
+    this.program = program;
+  }
+
+  run() {
+    const { declarations, count, globalUpdate, strand } = this.program;
+    this.#runGlobal(declarations);
+    this.#strands = Array.from({ length: count }, (_, index) => this.create(index + 1));
+    if (!globalUpdate) for (const each of this.#strands) while (each.status === "active") this.#advance(each);
+    while (this.#strands.some(({ status }) => status === "active")) {
+      this.#visible = this.#strands.map((each) => ({ ...each }));
+      this.#step();
+      this.#strands = [...this.#strands.filter(({ status }) => status !== "dead"), ...this.newcomers.splice(0)];
+      this.#visible = this.#strands;
+      this.#runGlobal(globalUpdate);
+    }
+    if (this.#strands.length === 0) throw new TooCostly();
+    const outputs = strand.state
+      .filter(({ output }) => output)
+      .map(({ name }) => [name, this.#strands.flatMap((each) => each[name]).flat()]);
+    return { printed: this.printed.join(""), outputs: Object.fromEntries(outputs) };
+  }
+
+  /** Accounts for one operation, and passes its result on. */
+  spend(result) {
+    if (--this.#budget < 0 || result.length > 60) throw new TooCostly();
+    return result;
+  }
+
+  create(id) {
+    const strand = { id, age: 0, status: "active", started: false };
+    this.#runMethod(strand, this.program.strand.initialize);
+    return strand;
+  }
+
+  strands(set) {
+    return this.#visible.filter(({ status }) => set === "all" || status === set);
+  }
+
+  sphere({ id, pos: [x, y] }, radius) {
+    return this.#visible.filter((other) => other.id !== id && Math.hypot(other.pos[0] - x, other.pos[1] - y) < radius);
+  }
+
+  #step() {
+    const list = this.#strands;
+    const swap = (i, j) => {
+      [list[i], list[j]] = [list[j], list[i]];
+    };
+    let first = list.filter(({ status }) => status === "stable").length;
+    let end = list.length;
+    for (let index = 0; index < end; index++) {
+      if (list[index].status !== "active") continue;
+      const status = this.#advance(list[index]);
+      if (status === "dead") swap(index--, --end);
+      else if (status === "stable" && this.program.reorders) swap(index, first++);
+    }
+  }
+
+  #advance(strand) {
+    const { start, update, stabilize } = this.program.strand;
+    let how = start && !strand.started ? this.#runMethod(strand, start) : undefined;
+    strand.started = true;
+    if (how !== "stabilize" && how !== "die") how = this.#runMethod(strand, update);
+    if (how === "stabilize") this.#runMethod(strand, stabilize);
+    strand.status = { stabilize: "stable", die: "dead" }[how] ?? "active";
+    return strand.status;
+  }
+
+  #runMethod(strand, body) {
+    const frame = { ...this.globals, ...strand, world: this };
+    const exit = body.run(frame);
+    for (const name of ["age", ...this.program.strand.state.map((variable) => variable.name)])
+      strand[name] = frame[name];
+    return exit?.how;
+  }
+
+  /** The frame itself stands for the globals meanwhile, since functions read their current values. */
+  #runGlobal(body) {
+    const frame = Object.assign(this.globals, { world: this });
+    body.run(frame);
+    this.globals = Object.fromEntries(this.program.globals.map(({ name }) => [name, frame[name]]));
+  }
+}
