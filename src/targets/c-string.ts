@@ -1,8 +1,13 @@
 // Users' text as a C string literal.
 
+/** A lone surrogate from U+DC80 to U+DCFF stands for a single byte that is no part of a UTF-8 character. */
+function bytesOf(character: string): number[] {
+  return /[\udc80-\udcff]/u.test(character) ? [character.charCodeAt(0) - 0xdc00] : [...Buffer.from(character)];
+}
+
 /** Octal escapes have a fixed length, so no later character can join one; `?` could begin a trigraph. */
 export function cString(text: string): string {
-  const characters = [...Buffer.from(text)].map((byte) => {
+  const characters = [...text].flatMap(bytesOf).map((byte) => {
     const character = String.fromCharCode(byte);
     return /[ -~]/.test(character) && !'"\\?'.includes(character)
       ? character

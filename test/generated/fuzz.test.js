@@ -70,7 +70,7 @@ function damage(random, text, donor) {
 function faultOf({ output, diagnostics }, text) {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   if (Boolean(output) === errors.length > 0) return "there must be either a result or an error";
-  const lines = text.split("\n").length;
+  const lines = text.split(/\r\n?|\n/).length;
   const bad = diagnostics.find(
     ({ message, range }) => /^internal|[\r\n]/.test(message) || range?.line < 1 || range?.endLine > lines,
   );

@@ -6,7 +6,7 @@ import type { Report } from "../report.ts";
 import { STRING_LITERAL, unescapeString } from "./strings.ts";
 import { KEYWORDS, type Keyword, SYMBOLS, type Token, type TokenKind, type Version } from "./tokens.ts";
 
-const BLANK = /[ \t\n\v\f\r]+|\/\/[^\n]*/y;
+const BLANK = /[ \t\n\v\f\r]+|\/\/[^\r\n]*/y;
 const VERSION = /#version[ \t]*([0-9][0-9.]*)?/y;
 const LETTER = String.raw`[A-Za-z]|(?=\p{L})\p{Script=Greek}`;
 const NAME = new RegExp(`(?:${LETTER})(?:[\\w']+|${LETTER})*`, "uy");
@@ -168,7 +168,7 @@ class Lexer {
     for (const end = this.offset + length; this.offset < end; this.offset++) {
       const unit = this.source.charCodeAt(this.offset);
       const endsSurrogatePair = unit >= 0xdc00 && unit <= 0xdfff;
-      if (unit === 0x0a) {
+      if (unit === 0x0a || (unit === 0x0d && this.source[this.offset + 1] !== "\n")) {
         this.line++;
         this.column = 1;
       } else if (!endsSurrogatePair) {

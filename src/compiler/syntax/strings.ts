@@ -1,5 +1,7 @@
 // The value of a string literal, and the way back from a value to a literal.
 
+import { isUtf8 } from "node:buffer";
+
 const ESCAPES: Readonly<Record<string, string>> = {
   a: "\x07",
   b: "\b",
@@ -26,10 +28,15 @@ export function unescapeString(contents: string): { value: string } | { problem:
     const bytes = text.split("\\").slice(1).map(Number);
     const large = bytes.find((byte) => byte > 255);
     if (large !== undefined) problem ??= `the escape '\\${large}' is above 255; its three digits are decimal`;
-    // Escapes name bytes, so a run of them may spell one character.
-    return Buffer.from(bytes).toString("utf8");
+    return textOf(Buffer.from(bytes));
   });
   return problem === undefined ? { value } : { problem };
+}
+
+/** Escapes name bytes, so a run of them may spell a character. Other bytes above 127 are kept as lone surrogates. */
+function textOf(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return bytes.toString("latin1").replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(0xdc00 + byte.charCodeAt(0)));
 }
 
 /** For messages, which must stay on one line. */
