@@ -3,8 +3,8 @@
 
 namespace dd {
 
-// An empty sequence has the address 0, and code that has failed may still touch an element there.
-constexpr Size ReservedBytes = 1 << 16;
+// No block has the place 0, which stands for none.
+constexpr Size ReservedBytes = sizeof(dd_block);
 constexpr Size FirstBytes = 1 << 20;
 // What dd_block::forward can address.
 constexpr Size MostBytes = sizeof(dd_block) << 32;
@@ -18,7 +18,6 @@ Heap::Heap(Bindings &bound, Store &store)
     : bound(bound), store(store), comfortableBytes(lesser<Size>(bound.device.memoryBytes() / 16, Size(1) << 31)) {
   if (!hasSequences()) return;
   resize(FirstBytes);
-  bound.heap.zero(ReservedBytes);
   bound.launch.heap_start = ReservedBytes;
 }
 
@@ -63,7 +62,6 @@ void Heap::collect() {
   bound.report.zero(sizeof(dd_report));
 
   Buffer fresh(bound.device, checked(greater(bound.heap.size(), 2 * live)));
-  fresh.zero(ReservedBytes);
   for (const Column &column : table.columns) {
     if (column.elementBytes == 0) continue;
     store.runOnSequences(Kernel::move, 1, column, alive, bound.heap.handle(), fresh.handle());
