@@ -3,16 +3,11 @@
 import { relative } from "node:path";
 import type { Action } from "../src/engine/action.ts";
 import type { CudaScheduler, Target } from "../src/targets/target.ts";
-import { version } from "../src/version.ts";
+import { versionLine } from "../src/version.ts";
 import type { BuildOptions, Program, TargetName } from "../src/workspace/model.ts";
 import type { CodegenArgument } from "./functions.ts";
 import type { Parsed } from "./parse.ts";
 import type { Plan } from "./plan.ts";
-
-/** `diderotc --version` prints this. Scripts look for the branch that defined the language before the colon. */
-export function versionLine(): string {
-  return `vis15:dbuild-${version()}`;
-}
 
 export function codegenAction(plan: Plan, program: Program, target: Target, { ir, positions }: Parsed): Action {
   const options = program.options[target.name as TargetName];
@@ -20,15 +15,28 @@ export function codegenAction(plan: Plan, program: Program, target: Target, { ir
   const { kind, snapshot, runtimeLog, forceBsp, scalar, spacePartition, blockSize, gridSize } = options;
   const isLibrary = kind !== "executable";
   const argument: CodegenArgument = {
-    ...{ target: target.name, kind, snapshot, runtimeLog, forceBsp, scalar, spacePartition, debugger: options.debugger },
+    ...{
+      target: target.name,
+      kind,
+      snapshot,
+      runtimeLog,
+      forceBsp,
+      scalar,
+      spacePartition,
+      debugger: options.debugger,
+    },
     // What a product does not hold is left out, so that it is no part of the key.
     name: isLibrary ? program.name : "program",
     namespace: isLibrary ? options.namespace : "Diderot",
     ...(target.toolkit && { cudaScheduler: schedulerOf(options), blockSize, gridSize }),
     debugSource: options.debug ? relative(plan.root, plan.absolute(program.source)) : undefined,
-    json: json ? { sourceFile: program.source, buildCommand: plan.buildCommand(program), version: versionLine() } : undefined,
+    json: json
+      ? { sourceFile: program.source, buildCommand: plan.buildCommand(program), version: versionLine() }
+      : undefined,
   };
-  const strand = { cuda: "cuda/strand.cu", opencl: "opencl/strand.cl", none: "kernel/strand.cpp" }[target.toolkit ?? "none"];
+  const strand = { cuda: "cuda/strand.cu", opencl: "opencl/strand.cl", none: "kernel/strand.cpp" }[
+    target.toolkit ?? "none"
+  ];
   const deliver = { ...(header && { header }), ...(json && { json }) };
   return {
     label: { stage: "codegen", program: program.name, target: target.name },
@@ -41,5 +49,7 @@ export function codegenAction(plan: Plan, program: Program, target: Target, { ir
 }
 
 function schedulerOf({ cudaScheduler: name }: BuildOptions): CudaScheduler | undefined {
-  return name && { batch: name.includes("batch"), permute: name.includes("permute"), globalQueue: name === "global-queue" };
+  return (
+    name && { batch: name.includes("batch"), permute: name.includes("permute"), globalQueue: name === "global-queue" }
+  );
 }

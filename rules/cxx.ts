@@ -31,7 +31,10 @@ export function commonFlags({ family }: Cxx): string[] {
 }
 
 /** Its output is `OBJECT`. */
-export function compileAction(cxx: Cxx, { label, source, inputs = {}, mounts = {}, includeFolders, flags }: Compile): Action {
+export function compileAction(
+  cxx: Cxx,
+  { label, source, inputs = {}, mounts = {}, includeFolders, flags }: Compile,
+): Action {
   const args = [
     ...flags,
     ...includeFolders.map((folder) => `-I${folder}`),
@@ -65,7 +68,10 @@ export function linkAction(cxx: Cxx, { label, inputs, mounts = {}, flags }: Link
   const { linker } = cxx;
   const depfile = linker.writesDepfile ? [`-Wl,--dependency-file=${DEPFILE}`] : [];
   const args = [...linker.flags, ...depfile, ...cxx.flags, ...Object.keys(inputs), ...flags, "-o", PRODUCT];
-  const folders = [...flags.filter((flag) => flag.startsWith("-L")).map((flag) => flag.slice(2)), ...cxx.libraryFolders];
+  const folders = [
+    ...flags.filter((flag) => flag.startsWith("-L")).map((flag) => flag.slice(2)),
+    ...cxx.libraryFolders,
+  ];
   const discover = (scratch: string): string[] => {
     // Of an old linker, all that is known is where it looked for the libraries that were named.
     const named = flags.filter((flag) => flag.startsWith("-l")).map((flag) => `lib${flag.slice(2)}`);
@@ -86,7 +92,9 @@ export function linkAction(cxx: Cxx, { label, inputs, mounts = {}, flags }: Link
 /** Leaves out what lies in the scratch folder, which is declared or temporary. */
 function withShadows(read: readonly string[], folders: readonly string[], mounts: Mounts, scratch: string): string[] {
   const isOutside = (path: string): boolean =>
-    isAbsolute(path) ? !path.startsWith(dirname(scratch)) : Object.keys(mounts).some((name) => path.startsWith(`${name}/`));
+    isAbsolute(path)
+      ? !path.startsWith(dirname(scratch))
+      : Object.keys(mounts).some((name) => path.startsWith(`${name}/`));
   const found = read.filter(isOutside);
   return [...found, ...shadowsOf(found, folders).filter(isOutside)];
 }

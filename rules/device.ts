@@ -34,7 +34,13 @@ export function fatBinaryAction(cxx: Cxx, cuda: Cuda, compile: Nvcc): Action {
   return nvccAction(cxx, cuda, { ...compile, inputs }, ["-fatbin", "-o", DEVICE_CODE], [embedding(cxx)]);
 }
 
-function nvccAction(cxx: Cxx, cuda: Cuda, compile: Nvcc, output: readonly string[], then: readonly Invocation[]): Action {
+function nvccAction(
+  cxx: Cxx,
+  cuda: Cuda,
+  compile: Nvcc,
+  output: readonly string[],
+  then: readonly Invocation[],
+): Action {
   const { label, source, inputs = {}, flags } = compile;
   const args = [
     ...["-ccbin", cuda.hostCompiler, "-std=c++17", "-Iruntime", "-Wno-deprecated-gpu-targets"],
@@ -46,9 +52,15 @@ function nvccAction(cxx: Cxx, cuda: Cuda, compile: Nvcc, output: readonly string
 }
 
 /** The device compiles the source when the program runs, so it must hold the runtime's headers. */
-export async function openClAction(context: Context, cxx: Cxx, label: Label, source: Artifact, macros: Macros): Promise<Action> {
+export async function openClAction(
+  context: Context,
+  cxx: Cxx,
+  label: Label,
+  source: Artifact,
+  macros: Macros,
+): Promise<Action> {
   const definitions = Object.entries(macros).map(([name, value]) => `#define ${name} ${value}\n`);
-  const text = definitions.join("") + withHeaders(context, await context.text(source), RUNTIME_FOLDER, new Set());
+  const text = definitions.join("") + withHeaders(context, await context.text(source), RUNTIME_FOLDER, []);
   const inputs = { "generated.cl": source, [DEVICE_CODE]: { text }, ...EMBEDDER };
   return { label, work: { commands: [embedding(cxx)] }, inputs, outputs: [OBJECT] };
 }
@@ -59,17 +71,11 @@ function embedding(cxx: Cxx): Invocation {
   return { tool: cxx.compiler, args: ["-c", "embed.s", "-o", OBJECT] };
 }
 
-/** `closed` holds the headers that are being included, and those that ask to be included once. */
-function withHeaders(context: Context, text: string, folder: string, closed: Set<string>): string {
+/** A header is written in wherever it is included, so that its guard decides, unless it includes itself. */
+function withHeaders(context: Context, text: string, folder: string, open: readonly string[]): string {
   return text.replace(/^[ \t]*#[ \t]*include[ \t]+"([^"]+)".*$/gm, (line, name: string) => {
     const path = [join(folder, name), join(RUNTIME_FOLDER, name)].find((candidate) => context.stat(candidate));
     if (!path) return line;
-    if (closed.has(path)) return "";
-    closed.add(path);
-    const header = readFileSync(path, "utf8");
-    const body = header.replace(/^#pragma once$/m, "");
-    const expanded = withHeaders(context, body, dirname(path), closed);
-    if (body === header) closed.delete(path);
-    return expanded;
+    return open.includes(path) ? "" : withHeaders(context, readFileSync(path, "utf8"), dirname(path), [...open, path]);
   });
 }

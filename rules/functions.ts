@@ -29,13 +29,19 @@ export const FUNCTIONS = {
     const { diagnostics, files, output } = isIr ? compileIr(source) : compile(source, options, lookup);
     const printed: Inputs = diagnostics.length > 0 ? { [STDOUT]: JSON.stringify(diagnostics) } : {};
     if (!output) return { ok: false, outputs: printed };
-    return { ok: true, outputs: { ...printed, ir: output.ir, positions: JSON.stringify(output.positions), files: JSON.stringify(files) } };
+    return {
+      ok: true,
+      outputs: { ...printed, ir: output.ir, positions: JSON.stringify(output.positions), files: JSON.stringify(files) },
+    };
   },
 
   /** A library's companions are the outputs `header` and `json`; code is `ROLE/NAME`. */
   codegen({ target, ...options }: CodegenArgument, { ir, positions }: Inputs): CallResult {
     const files = TARGETS[target].generate(parseIr(ir, positions ? JSON.parse(positions) : undefined), options);
-    const named = files.map(({ role, name, text }) => [role === "header" || role === "json" ? role : `${role}/${name}`, text]);
+    const named = files.map(({ role, name, text }) => [
+      role === "header" || role === "json" ? role : `${role}/${name}`,
+      text,
+    ]);
     return { ok: true, outputs: Object.fromEntries(named) };
   },
 

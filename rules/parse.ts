@@ -30,7 +30,11 @@ export function parseTask(plan: Plan, program: Program, target: TargetName): Tas
   const options = compileOptions(program.options[target]);
   const text = JSON.stringify(options);
   const alike = TARGET_NAMES.filter((other) => JSON.stringify(compileOptions(program.options[other])) === text);
-  const label: Label = { stage: "parse", program: program.name, target: alike.length < TARGET_NAMES.length ? alike[0] : undefined };
+  const label: Label = {
+    stage: "parse",
+    program: program.name,
+    target: alike.length < TARGET_NAMES.length ? alike[0] : undefined,
+  };
   return plan.task(label, undefined, async (context) => {
     const file = plan.absolute(program.source);
     await plan.need(context, file);
@@ -43,7 +47,9 @@ export function parseTask(plan: Plan, program: Program, target: TargetName): Tas
     await all(paths.map((path) => plan.need(context, path)));
     const image = Object.fromEntries(proxies.map((name, at) => [name, describeProxy(context, paths[at], options)]));
     // A dry run cannot describe a proxy that it did not make. As an input, that leaves the IR unknown too.
-    const unknown = paths.filter((path) => context.isUnknown(path)).map((path): [string, Input] => [path, { file: path }]);
+    const unknown = paths
+      .filter((path) => context.isUnknown(path))
+      .map((path): [string, Input] => [path, { file: path }]);
     const { outputs } = await context.run({
       label,
       work: { function: "parse", argument: { ...options, isIr, image } satisfies ParseArgument },
@@ -58,14 +64,28 @@ export function parseTask(plan: Plan, program: Program, target: TargetName): Tas
   });
 }
 
-function compileOptions({ double, longInt, constants, debugger: keepsState, narrowImages, optimize }: BuildOptions): CompileOptions {
+function compileOptions({
+  double,
+  longInt,
+  constants,
+  debugger: keepsState,
+  narrowImages,
+  optimize,
+}: BuildOptions): CompileOptions {
   return { double, longInt, constants, debugger: keepsState, narrowImages, optimize };
 }
 
 /** Finds the files that the source names, since they may have to be made before it can be compiled. */
 async function scan(context: Context, label: Label, file: string, options: CompileOptions): Promise<FileReference[]> {
   const work = { function: "scan", argument: options };
-  const { outputs } = await context.run({ label, work, inputs: { source: { file } }, outputs: ["files"], hidden: true, chainMs: FIRST });
+  const { outputs } = await context.run({
+    label,
+    work,
+    inputs: { source: { file } },
+    outputs: ["files"],
+    hidden: true,
+    chainMs: FIRST,
+  });
   return JSON.parse((await context.text(outputs.files)) || "[]");
 }
 

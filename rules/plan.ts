@@ -6,7 +6,14 @@ import { type Label, labelText } from "../src/engine/action.ts";
 import type { Context, Task } from "../src/engine/task.ts";
 import { PORTABLE_CPU } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
-import { type BuildOptions, type Program, type Selection, TARGET_NAMES, type TargetName, type Workspace } from "../src/workspace/model.ts";
+import {
+  type BuildOptions,
+  type Program,
+  type Selection,
+  TARGET_NAMES,
+  type TargetName,
+  type Workspace,
+} from "../src/workspace/model.ts";
 import { productTask } from "./product.ts";
 import { runTask } from "./run.ts";
 import { Toolchains } from "./toolchain.ts";
@@ -109,7 +116,8 @@ export class Plan {
   }
 
   cpuOf(options: BuildOptions): string {
-    return this.settings.cpu ?? options.cpu ?? (this.settings.portable ? PORTABLE_CPU : "native");
+    const name = this.settings.cpu ?? options.cpu ?? (this.settings.portable ? "portable" : "native");
+    return name === "portable" ? PORTABLE_CPU : name;
   }
 
   gpuArchitecturesOf(options: BuildOptions): readonly string[] {

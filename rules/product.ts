@@ -65,11 +65,21 @@ async function compile(
   code.sort(([a], [b]) => (a < b ? -1 : 1));
   const compiling = code.map(async ([name, source], at) => {
     const action = await objectAction(context, unit, name, source);
-    const deliver = object && at === code.findIndex(([other]) => !other.startsWith("host/")) ? { [OBJECT]: object } : undefined;
+    const deliver =
+      object && at === code.findIndex(([other]) => !other.startsWith("host/")) ? { [OBJECT]: object } : undefined;
     return [`${name.replace("/", "-")}.o`, (await context.run({ ...action, deliver })).outputs[OBJECT]] as const;
   });
   const work = { function: "listing", argument: null };
-  const listed = listing && context.run({ label: codegen.label, work, inputs: Object.fromEntries(code), outputs: ["listing"], deliver: { listing }, hidden: true });
+  const listed =
+    listing &&
+    context.run({
+      label: codegen.label,
+      work,
+      inputs: Object.fromEntries(code),
+      outputs: ["listing"],
+      deliver: { listing },
+      hidden: true,
+    });
   const [objects] = await all([all(compiling), listed]);
   return { objects: Object.fromEntries(objects), header: outputs.header };
 }

@@ -2,8 +2,8 @@
 
 import { join, relative } from "node:path";
 import type { Action, Label } from "../src/engine/action.ts";
-import type { Context, Task } from "../src/engine/task.ts";
 import { statOf } from "../src/engine/stamp.ts";
+import type { Context, Task } from "../src/engine/task.ts";
 import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
 import type { Run } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";
@@ -11,6 +11,8 @@ import { type Product, productTask } from "./product.ts";
 import { fromWorkdir, stage } from "./staging.ts";
 
 const EXECUTABLE = join("bin", "program");
+/** The file after one of these is written and not read, unless the program has an input of that name. */
+const OUTPUT_OPTION = /^(-o|--output|-sp|--snapshot-prefix)(-\w+)?$|^-print$/;
 
 export function runTask(plan: Plan, run: Run): Task<null> {
   const label: Label = { stage: "run", name: run.name, program: run.program, target: run.target };
@@ -39,11 +41,21 @@ export async function runAction(context: Context, plan: Plan, run: Run, label: L
 }
 
 /** The declared inputs, the files that the program loads unless an argument replaces them, and those that arguments name. */
-export function filesRead(context: Context, plan: Plan, run: Omit<Run, "name" | "group">, { parsed }: Product): string[] {
-  const isReplaced = (input?: string): boolean => input !== undefined && run.args.some((word) => word === `-${input}` || word === `--input-${input}`);
+export function filesRead(
+  context: Context,
+  plan: Plan,
+  run: Omit<Run, "name" | "group">,
+  { parsed }: Product,
+): string[] {
+  const isReplaced = (input?: string): boolean =>
+    input !== undefined && run.args.some((word) => word === `-${input}` || word === `--input-${input}`);
+  const inputOptions = new Set(parsed.files.map(({ input }) => `-${input}`));
   const defaults = parsed.files.filter(({ input }) => !isReplaced(input)).map(({ path }) => path);
+  const values = run.args.filter(
+    (_, at) => !OUTPUT_OPTION.test(run.args[at - 1] ?? "") || inputOptions.has(run.args[at - 1]),
+  );
   const outputs = new Set(run.outputs.map((path) => plan.absolute(path)));
-  const named = [...defaults, ...run.args].map((name) => fromWorkdir(plan, run.workdir, name));
+  const named = [...defaults, ...values].map((name) => fromWorkdir(plan, run.workdir, name));
   const read = named.filter((path) => {
     const file = plan.absolute(path);
     return !outputs.has(file) && (plan.producers().has(file) || isFile(context, file));

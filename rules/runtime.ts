@@ -19,13 +19,17 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
   return {
     id: `runtime ${target.name} ${variant} ${toolchains.id} ${RUNTIME_FOLDER}`,
     async run(context) {
-      const [toolchain, ar] = await all([context.need(toolchains.forToolkit(target.toolkit)), context.need(toolchains.binutil("ar"))]);
+      const [toolchain, ar] = await all([
+        context.need(toolchains.forToolkit(target.toolkit)),
+        context.need(toolchains.binutil("ar")),
+      ]);
       const sources = target.runtime.flatMap((folder) => sourcesIn(context, folder));
       const objects = await all(
         sources.map(async (source) => {
           const action = objectAction(toolchain, source, gpuFlags, variant);
           // Until it has been timed, a file's size is the best guess at how long it takes.
-          const chainMs = (context.stat(join(RUNTIME_FOLDER, source))?.size ?? 0) / 10 + (source.endsWith(".cu") ? 20_000 : 500);
+          const chainMs =
+            (context.stat(join(RUNTIME_FOLDER, source))?.size ?? 0) / 10 + (source.endsWith(".cu") ? 20_000 : 500);
           const { outputs } = await context.run({ ...action, chainMs, exclusive: true });
           return [`${source.replaceAll("/", "-")}.o`, outputs[OBJECT]] as const;
         }),

@@ -19,7 +19,8 @@ export interface Staged extends Pick<Action, "inputs" | "outputs" | "deliver"> {
 
 /** Waits for the steps that write the inputs, and adds the data files of detached NRRD headers. */
 export async function stage(context: Context, plan: Plan, step: StepFiles): Promise<Staged> {
-  const need = (paths: readonly string[]): Promise<unknown> => all(paths.map((path) => plan.need(context, plan.absolute(path))));
+  const need = (paths: readonly string[]): Promise<unknown> =>
+    all(paths.map((path) => plan.need(context, plan.absolute(path))));
   await need(step.inputs);
   const data = step.inputs.flatMap((path) => {
     context.stat(plan.absolute(path));

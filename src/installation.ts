@@ -1,9 +1,8 @@
 // Where this copy of dbuild lies. Both this file and the bundles are one folder below the package's root.
 
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 
-export const PACKAGE_ROOT = dirname(dirname(fileURLToPath(import.meta.url)));
+export const PACKAGE_ROOT = dirname(dirname(import.meta.filename));
 export const RUNTIME_FOLDER = join(PACKAGE_ROOT, "runtime");
 
 /** Set by the bundler. */

@@ -11,11 +11,18 @@ export function version(): string {
   return bundle?.version ?? JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8")).version;
 }
 
+/** What `diderotc --version` prints. Scripts look before the colon for the branch that defined the language. */
+export function versionLine(): string {
+  return `vis15:dbuild-${version()}`;
+}
+
 export function codeDigest(): string {
   if (bundle) return bundle.codeDigest;
   const files = CODE_FOLDERS.flatMap((folder) =>
     readdirSync(join(PACKAGE_ROOT, folder), { recursive: true, encoding: "utf8" }).map((name) => join(folder, name)),
   );
   const sources = files.filter((path) => /\.(ts|html|css|svg)$/.test(path)).sort();
-  return digestOf(JSON.stringify([version(), sources.map((path) => [path, readFileSync(join(PACKAGE_ROOT, path), "utf8")])]));
+  return digestOf(
+    JSON.stringify([version(), sources.map((path) => [path, readFileSync(join(PACKAGE_ROOT, path), "utf8")])]),
+  );
 }

@@ -14,6 +14,8 @@ export interface BuildMode {
   readonly dryRun?: boolean;
   /** Answer no task from its trace, so that the result reports every action. */
   readonly thorough?: boolean;
+  /** Takes the digest of each output, by path, in place of the workspace. */
+  readonly withhold?: Map<string, Digest>;
 }
 
 export interface Attempt extends BuildMode {

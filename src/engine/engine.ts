@@ -14,7 +14,7 @@ import { Journal } from "./journal.ts";
 import { Rebuilder } from "./rebuilder.ts";
 import { Runner } from "./runner.ts";
 import { Scheduler } from "./scheduler.ts";
-import { UNTRUSTED } from "./stamp.ts";
+import { type Stamp, UNTRUSTED } from "./stamp.ts";
 import type { Task } from "./task.ts";
 import { Traces } from "./traces.ts";
 import type { WorkerOptions } from "./workers.ts";
@@ -32,6 +32,8 @@ export interface EngineOptions {
 
 export interface BuildRequest extends BuildMode {
   readonly signal?: AbortSignal;
+  /** Filled as the build goes, so that a watcher can tell when it has become obsolete. */
+  readonly observed?: Map<string, Stamp>;
   readonly onEvent?: (event: BuildEvent) => void;
 }
 
@@ -101,7 +103,7 @@ export class Engine {
       journal,
       careful,
       keys: new Set(),
-      observed: new Map(),
+      observed: request.observed ?? new Map(),
       failed: false,
       lostBlob: false,
       settled: true,

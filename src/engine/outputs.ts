@@ -32,7 +32,8 @@ export class Courier {
 
   /** Says whether the file had to be written. */
   async deliver(blob: Blob, path: string): Promise<boolean> {
-    const { files, dryRun } = this.attempt;
+    const { files, dryRun, withhold } = this.attempt;
+    if (withhold?.set(path, blob.digest)) return false;
     const stats = files.stat(path);
     const isInPlace =
       stats?.size === blob.size &&

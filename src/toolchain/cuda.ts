@@ -38,15 +38,22 @@ export async function findCuda(probe: Probe, cxx: Cxx): Promise<Cuda> {
     presentArchitectures(probe),
   ]);
   const version = /release .*/.exec(about.stdout)?.[0];
-  const architectures = [...list.stdout.matchAll(/^compute_(\d+)$/gm)].map((match) => Number(match[1])).sort((a, b) => a - b);
+  const architectures = [...list.stdout.matchAll(/^compute_(\d+)$/gm)]
+    .map((match) => Number(match[1]))
+    .sort((a, b) => a - b);
   if (!version || architectures.length === 0) throw new ToolchainError(`cannot identify ${command[0]} as nvcc`);
 
   const setting = (name: string): string => new RegExp(`^#\\$ ${name}=(.*)$`, "m").exec(plan.stderr)?.[1] ?? "";
-  const foldersIn = (text: string): string[] => splitWords(text).flatMap((word) => /^(?:-[IL])?(\/.*)/.exec(word)?.[1] ?? []);
-  const programFolders = [setting("_HERE_"), setting("CICC_PATH"), ...setting("PATH").split(":").slice(0, 2)].filter(Boolean);
+  const foldersIn = (text: string): string[] =>
+    splitWords(text).flatMap((word) => /^(?:-[IL])?(\/.*)/.exec(word)?.[1] ?? []);
+  const programFolders = [setting("_HERE_"), setting("CICC_PATH"), ...setting("PATH").split(":").slice(0, 2)].filter(
+    Boolean,
+  );
   const programs = ["nvcc", "cicc", "ptxas", "fatbinary", "cudafe++"].map((name) => probe.which(name, programFolders));
   const data = [`${setting("_HERE_")}/nvcc.profile`, `${setting("NVVMIR_LIBRARY_DIR")}/libdevice.10.bc`];
-  const libraryFolder = foldersIn(setting("LIBRARIES")).find((folder) => probe.observer.stat(`${folder}/libcudart_static.a`));
+  const libraryFolder = foldersIn(setting("LIBRARIES")).find((folder) =>
+    probe.observer.stat(`${folder}/libcudart_static.a`),
+  );
   return {
     nvcc: probe.tool("nvcc", command, [...programs, ...data], [about.stdout]),
     hostCompiler,
@@ -73,8 +80,11 @@ async function findHostCompiler(probe: Probe, { compiler }: Cxx, chosen: string 
 
 async function presentArchitectures(probe: Probe): Promise<number[]> {
   const path = probe.which("nvidia-smi");
-  const answer = path && (await probe.ask([path, "--query-gpu=compute_cap", "--format=csv,noheader"]).catch(() => undefined));
-  const found = answer ? [...answer.stdout.matchAll(/^(\d+)\.(\d)$/gm)].map((match) => Number(match[1] + match[2])) : [];
+  const answer =
+    path && (await probe.ask([path, "--query-gpu=compute_cap", "--format=csv,noheader"]).catch(() => undefined));
+  const found = answer
+    ? [...answer.stdout.matchAll(/^(\d+)\.(\d)$/gm)].map((match) => Number(match[1] + match[2]))
+    : [];
   return [...new Set(found)].sort((a, b) => a - b);
 }
 
@@ -90,7 +100,9 @@ export function architectureFlags(cuda: Cuda, wanted: readonly string[]): string
     const [, form = "sm", number, suffix] = /^(?:(sm|compute)_)?(\d+)([af]?)$/.exec(name) ?? [];
     if (!cuda.architectures.includes(Number(number))) {
       const choices = cuda.architectures.map((choice) => `sm_${choice}`).join(", ");
-      throw new ToolchainError(`${cuda.version} cannot compile for the GPU architecture "${name}"; it knows ${choices}`);
+      throw new ToolchainError(
+        `${cuda.version} cannot compile for the GPU architecture "${name}"; it knows ${choices}`,
+      );
     }
     const virtual = `compute_${number}${suffix}`;
     return `-gencode=arch=${virtual},code=${form === "sm" ? `[sm_${number}${suffix},${virtual}]` : virtual}`;

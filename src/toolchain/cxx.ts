@@ -48,7 +48,7 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
   const folders = (kind: string): string[] =>
     (new RegExp(`^${kind}: =?(.*)$`, "m").exec(searched)?.[1].split(":") ?? []).map((path) => path.replace(/\/$/, ""));
   const programFolders = folders("programs");
-  const searchList = /search starts here:\n([^]*)End of search list/.exec(log)?.[1] ?? "";
+  const searchList = /search starts here:\n(.*)End of search list/s.exec(log)?.[1] ?? "";
   const includeFolders = [...searchList.matchAll(/^ (\/.*)$/gm)].map((match) => match[1]);
   // A folder that appears later joins the search.
   for (const [, absent] of log.matchAll(/^ignoring nonexistent directory "(.*)"$/gm)) probe.observer.stat(absent);
@@ -58,7 +58,11 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
   const proper = /^ "?(\/.*?)"? (?:-cc1|-E) /m.exec(log)?.[1];
   const parts = [driver, proper, "as"].map((name) => name && probe.which(name, programFolders));
   const family = macros.includes("__clang__") ? "clang" : "gcc";
-  const compiler = probe.tool(family === "gcc" ? "g++" : "clang++", command, parts, [version, macros, ...includeFolders]);
+  const compiler = probe.tool(family === "gcc" ? "g++" : "clang++", command, parts, [
+    version,
+    macros,
+    ...includeFolders,
+  ]);
   const added = flags.filter((flag) => flag.startsWith("-L/")).map((flag) => flag.slice(2));
   const libraryFolders = [...new Set([...added, ...folders("libraries"), "/usr/local/lib"])];
   const linker = await findLinker(probe, command, programFolders);
@@ -71,7 +75,8 @@ async function findLinker(probe: Probe, command: readonly string[], folders: rea
     const flags = name ? [`-fuse-ld=${name}`] : [];
     // An older compiler may not know the newer linkers.
     const help = path && (await probe.ask([...command, ...flags, "-Wl,--help"]).catch(() => undefined));
-    if (help) return { tool: probe.tool("ld", [path]), flags, writesDepfile: help.stdout.includes("--dependency-file") };
+    if (help)
+      return { tool: probe.tool("ld", [path]), flags, writesDepfile: help.stdout.includes("--dependency-file") };
   }
   throw new ToolchainError(`no working linker was found; ${installHint("binutils")}`);
 }
@@ -123,7 +128,9 @@ export async function resolveCpu(probe: Probe, cxx: Cxx, name: string): Promise<
     });
   // The driver turns `native` into a model, features and cache sizes for the compiler proper.
   const expanded = stderr.split("\n").flatMap((line) => (line.startsWith(" ") ? splitWords(line) : []));
-  const chosen = expanded.filter((word, at) => word.startsWith("-m") || /^(--param|-t\w+-(cpu|feature))$/.test(expanded[at - 1]));
+  const chosen = expanded.filter(
+    (word, at) => word.startsWith("-m") || /^(--param|-t\w+-(cpu|feature))$/.test(expanded[at - 1]),
+  );
   const model = /-march=(?!native)([\w.-]+)|-target-cpu ([\w.-]+)/.exec(stderr)?.slice(1).join("") ?? name;
   return { flags, meaning: `${model} ${createHash("sha256").update(chosen.join(" ")).update(stdout).digest("hex")}` };
 }

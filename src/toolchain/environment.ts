@@ -4,11 +4,26 @@ import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
 
 /** Lists of folders. They are passed on, so they are part of each tool's fingerprint. */
-export const SEARCH_PATHS = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"] as const;
+export const SEARCH_PATHS = [
+  "CPATH",
+  "C_INCLUDE_PATH",
+  "CPLUS_INCLUDE_PATH",
+  "LIBRARY_PATH",
+  "LD_LIBRARY_PATH",
+] as const;
 /** They choose the device of a cached run, and are part of its key. */
 export const DEVICE_VARIABLES = ["CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"] as const;
 /** They choose the tools, which are then known by their content. */
-const TOOL_CHOICES = ["PATH", "CC", "CXX", "NVCC", "NVCC_CCBIN", "CUDA_HOME", "DBUILD_CXXFLAGS", "DBUILD_NVCCFLAGS"] as const;
+const TOOL_CHOICES = [
+  "PATH",
+  "CC",
+  "CXX",
+  "NVCC",
+  "NVCC_CCBIN",
+  "CUDA_HOME",
+  "DBUILD_CXXFLAGS",
+  "DBUILD_NVCCFLAGS",
+] as const;
 
 type Variable = (typeof SEARCH_PATHS | typeof DEVICE_VARIABLES | typeof TOOL_CHOICES)[number];
 
@@ -23,7 +38,8 @@ export interface Environment {
 
 export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = process.cwd()): Environment {
   const variables: Partial<Record<Variable, string>> = {};
-  for (const name of [...SEARCH_PATHS, ...DEVICE_VARIABLES, ...TOOL_CHOICES]) if (env[name]) variables[name] = env[name];
+  for (const name of [...SEARCH_PATHS, ...DEVICE_VARIABLES, ...TOOL_CHOICES])
+    if (env[name]) variables[name] = env[name];
   const { PATH = "", CC = "", CXX = "", NVCC = "", NVCC_CCBIN = "", CUDA_HOME = "/" } = variables;
   const folders = [PATH, CUDA_HOME, ...SEARCH_PATHS.flatMap((name) => variables[name] ?? [])].join(":").split(":");
   const programs = [CC, CXX, NVCC, NVCC_CCBIN].filter((command) => command.includes("/"));

@@ -48,7 +48,11 @@ export class Probe {
     readonly observer: Observer,
   ) {
     const { variables, cwd } = environment;
-    const anchored = (list: string): string => list.split(":").map((folder) => resolve(cwd, folder)).join(":");
+    const anchored = (list: string): string =>
+      list
+        .split(":")
+        .map((folder) => resolve(cwd, folder))
+        .join(":");
     const searched = SEARCH_PATHS.flatMap((name) => (variables[name] ? [[name, anchored(variables[name])]] : []));
     this.env = { PATH: anchored(variables.PATH ?? "/usr/bin:/bin"), ...Object.fromEntries(searched) };
   }
@@ -75,7 +79,12 @@ export class Probe {
 
   /** What the command prints. An error if it fails or prints nothing, or all broken tools would look alike. */
   ask(argv: readonly string[]): Promise<{ stdout: string; stderr: string }> {
-    const options = { cwd: "/", env: { ...this.env, LC_ALL: "C" }, signal: this.observer.signal, timeout: PROBE_TIMEOUT_MS };
+    const options = {
+      cwd: "/",
+      env: { ...this.env, LC_ALL: "C" },
+      signal: this.observer.signal,
+      timeout: PROBE_TIMEOUT_MS,
+    };
     return new Promise((done, fail) => {
       const child = execFile(argv[0], argv.slice(1), options, (error, stdout, stderr) => {
         if (!error && (stdout + stderr).trim()) return done({ stdout, stderr });
@@ -89,7 +98,12 @@ export class Probe {
   }
 
   /** `parts` are the other programs that it runs; `answers` are what it said of itself. */
-  tool(name: string, command: readonly string[], parts: readonly (string | undefined)[] = [], answers: readonly string[] = []): Tool {
+  tool(
+    name: string,
+    command: readonly string[],
+    parts: readonly (string | undefined)[] = [],
+    answers: readonly string[] = [],
+  ): Tool {
     const files = [...new Set([command[0], ...parts])].filter((path) => path !== undefined);
     const contents = files.map((path) => this.observer.digest(path));
     const searched = SEARCH_PATHS.map((variable) => this.env[variable]);

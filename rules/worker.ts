@@ -1,0 +1,6 @@
+// The script of a thread that parses and generates code.
+
+import { serveCalls } from "../src/engine/workers.ts";
+import { FUNCTIONS } from "./functions.ts";
+
+serveCalls(FUNCTIONS);

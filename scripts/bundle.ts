@@ -1,0 +1,78 @@
+// Bundles dbuild into `dist/`. With `--if-stale`, it does so only if the sources have changed.
+//
+// Start-up time decides the form. The commands are small CommonJS files, which Node loads sooner than modules. All
+// the rest is one function in `main.js`, beside its bytecode, so that no run has to parse or compile it.
+
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
+import { type BuildOptions, buildSync, type OutputFile } from "esbuild";
+import { PACKAGE_ROOT } from "../src/installation.ts";
+import { codeDigest, version } from "../src/version.ts";
+
+const DIST = join(PACKAGE_ROOT, "dist");
+const STAMP = join(DIST, "code-digest");
+const digest = codeDigest();
+
+function bundle(options: BuildOptions): OutputFile[] {
+  return buildSync({ absWorkingDir: PACKAGE_ROOT, outdir: DIST, bundle: true, ...options, write: false }).outputFiles;
+}
+
+function forNode(entryPoints: Record<string, string>, options: BuildOptions = {}): OutputFile[] {
+  return bundle({
+    entryPoints,
+    platform: "node",
+    target: "node20",
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    external: ["better-sqlite3"],
+    // Code that is run as a `Script` has no `import()`.
+    supported: { "dynamic-import": false },
+    define: {
+      BUNDLE: JSON.stringify({ version: version(), codeDigest: digest }),
+      "import.meta.filename": "__filename",
+    },
+    ...options,
+  });
+}
+
+/** Whole or not at all, since tests and builds may be running from `dist/`. */
+function write(path: string, content: string | Uint8Array, mode = 0o644): void {
+  const partial = `${path}.${process.pid}`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(partial, content);
+  chmodSync(partial, mode);
+  renameSync(partial, path);
+}
+
+function bytecodeOf(source: string): Buffer {
+  setFlagsFromString("--no-lazy");
+  const script = new Script(source);
+  // V8 accepts bytecode only under the flags that it was saved with.
+  setFlagsFromString("--lazy");
+  return script.createCachedData();
+}
+
+if (!(process.argv.includes("--if-stale") && existsSync(STAMP) && readFileSync(STAMP, "utf8") === digest)) {
+  const wrapper = { banner: { js: "(function (module, require, __filename) {" }, footer: { js: "})" } };
+  const [main] = forNode({ main: "src/cli/main.ts" }, wrapper);
+  // V8 tells bytecode of other source only by its length, so the name says which source it is for.
+  for (const name of existsSync(DIST) ? readdirSync(DIST) : [])
+    if (name.endsWith(".bytecode")) rmSync(join(DIST, name), { force: true });
+  write(join(DIST, "main.js"), main.contents);
+  write(join(DIST, `${digest}.bytecode`), bytecodeOf(main.text));
+  for (const file of forNode({ worker: "rules/worker.ts" })) write(file.path, file.contents);
+  const commands = forNode({ dbuild: "src/cli/bin/dbuild.ts", diderotc: "src/cli/bin/diderotc.ts" });
+  for (const file of commands) write(file.path, file.contents, 0o755);
+  write(STAMP, digest);
+}

@@ -1,0 +1,6 @@
+#!/usr/bin/env node
+// The `dbuild` command.
+
+import { launch } from "../launch.ts";
+
+launch(process.argv.slice(2));

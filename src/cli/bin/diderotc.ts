@@ -1,0 +1,6 @@
+#!/usr/bin/env node
+// The `diderotc` command, which is `dbuild compile`.
+
+import { launch } from "../launch.ts";
+
+launch(["compile", ...process.argv.slice(2)]);

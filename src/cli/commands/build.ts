@@ -1,0 +1,79 @@
+// `dbuild build`: brings programs and steps up to date.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Command } from "commander";
+import type { BuildResult } from "../../engine/events.ts";
+import { type Output, saveReceipt } from "../../engine/receipt.ts";
+import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../engine/stamp.ts";
+import { bundle } from "../../installation.ts";
+import { type Project, removeStaleProducts } from "../../watch/project.ts";
+import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
+import { createReporter, reportProblems, type Sink } from "../reporter.ts";
+import { withSession } from "../session.ts";
+import { situationOf } from "../situation.ts";
+import { chromeTrace } from "../trace.ts";
+
+interface Flags extends WorkspaceFlags {
+  readonly keepGoing?: boolean;
+  readonly trace?: string | true;
+}
+
+export function buildCommand(): Command {
+  const command = new Command("build")
+    .description("build programs, and the steps of the manifest")
+    .argument("[names...]", "programs or steps (default: all)");
+  withBuildFlags(command)
+    .option("--json", "print the result as one line of JSON")
+    .option("-k, --keep-going", "after a failure, go on with all that does not depend on it")
+    .option("-n, --dry-run", "show what would run, and change nothing")
+    .option("--trace [file]", "write a Chrome trace with the critical path (default: build/trace.json)");
+  return withExample(command, "dbuild build mip --target parallel --target cuda").action(exiting(build));
+}
+
+async function build(names: string[], flags: Flags): Promise<number> {
+  const project = projectOf(names, flags);
+  if (!project.planned.ok) {
+    reportProblems(project.planned.problems, flags);
+    return 2;
+  }
+  const { plan, selection } = project.planned.value;
+  return withSession(flags, async ({ engine, options, signal }) => {
+    const { dryRun, keepGoing } = flags;
+    if (!dryRun) removeStaleProducts(engine.store, plan);
+    const reporter = createReporter(flags);
+    const request = { root: plan.root, dryRun, keepGoing, signal, onEvent: reporter.event.bind(reporter) };
+    const result = await engine.build(plan.goals(selection), request);
+    reporter.finish(result);
+    if (flags.trace) {
+      const path = flags.trace === true ? join(plan.root, plan.workspace.buildDir, "trace.json") : resolve(flags.trace);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, chromeTrace(result.actions));
+    } else if (result.ok && !dryRun && bundle && !options.remote?.writable) {
+      await leaveReceipt(project, result, flags);
+    }
+    return result.ok ? 0 : 1;
+  });
+}
+
+/** Lets the same command be answered at once for as long as no file changes. */
+async function leaveReceipt(project: Project, result: BuildResult, flags: Flags): Promise<void> {
+  if (!stampsHold(project.reads)) {
+    // The build has put files into a folder that is searched for sources.
+    await sleep(FINE_TICK_MS + 1);
+    if (project.refresh()) return;
+  }
+  const stamps = [...project.reads, ...result.observed];
+  if (stamps.some(([, stamp]) => stamp === UNTRUSTED)) return;
+  const output: Output[] = [];
+  const recorder = (descriptor: 1 | 2, { isTTY, columns }: Sink): Sink => ({
+    isTTY,
+    columns,
+    write: (text) => output.push([descriptor, text]),
+  });
+  const reporter = createReporter(flags, { stdout: recorder(1, process.stdout), stderr: recorder(2, process.stderr) });
+  for (const message of result.messages) reporter.event({ type: "message", message });
+  reporter.finish({ ...result, actions: [] });
+  saveReceipt(situationOf(process.argv.slice(2)), stamps, output);
+}

@@ -1,0 +1,57 @@
+// `dbuild cache`: looks at the local cache, and shrinks it.
+
+import { Command } from "commander";
+import { shrink, usage } from "../../../cache/gc.ts";
+import { formatSize } from "../../../cache/location.ts";
+import type { Store } from "../../../cache/store.ts";
+import { withExample } from "../flags.ts";
+import { openStore, sizeLimit } from "../session.ts";
+
+export function cacheCommand(): Command {
+  const cache = withExample(
+    new Command("cache").description("look at the local cache, or shrink it"),
+    "dbuild cache stats",
+  );
+  withExample(cache.command("stats"), "dbuild cache stats --json")
+    .description("show where the cache is and what it holds")
+    .option("--json", "print one line of JSON")
+    .action(({ json }: { json?: boolean }) => withStore((store) => showStats(store, json)));
+  withExample(cache.command("gc"), "dbuild cache gc --max-size 2G")
+    .description("evict the least recently used entries, down to the size limit")
+    .option("--max-size <size>", "the limit (default: DBUILD_CACHE_SIZE, or 10G)")
+    .action(({ maxSize }: { maxSize?: string }) => withStore((store) => shrinkTo(store, sizeLimit(maxSize))));
+  withExample(cache.command("clear"), "dbuild cache clear")
+    .description("evict everything")
+    .action(() => withStore((store) => shrinkTo(store, 0)));
+  return cache;
+}
+
+export async function withStore<T>(use: (store: Store) => T | Promise<T>): Promise<T> {
+  const store = await openStore();
+  try {
+    return await use(store);
+  } finally {
+    store.close();
+  }
+}
+
+function showStats(store: Store, json = false): void {
+  const { directory } = store;
+  const { entries, blobs, bytes } = usage(store);
+  const limit = sizeLimit();
+  if (json) console.log(JSON.stringify({ directory, entries, blobs, bytes, limit }));
+  else
+    console.log(
+      `folder   ${directory}\nentries  ${entries}\nblobs    ${blobs}\nsize     ${formatSize(bytes)} of ${formatSize(limit)}`,
+    );
+}
+
+function shrinkTo(store: Store, limit: number): void {
+  const before = usage(store);
+  shrink(store, limit);
+  const after = usage(store);
+  const evicted = Math.max(0, before.entries - after.entries);
+  console.log(
+    `evicted ${evicted} ${evicted === 1 ? "entry" : "entries"}; ${formatSize(after.bytes)} remain of ${formatSize(before.bytes)}`,
+  );
+}

@@ -1,0 +1,37 @@
+// `dbuild clean`: removes what builds wrote into the workspace, and nothing else.
+
+import { relative } from "node:path";
+import { Command } from "commander";
+import { ownFiles, removeInside } from "../../engine/outputs.ts";
+import { exiting, projectOf, type WorkspaceFlags, withExample } from "../flags.ts";
+import { reportProblems } from "../reporter.ts";
+import { openStore } from "../session.ts";
+
+export function cleanCommand(): Command {
+  const command = new Command("clean")
+    .description("remove the workspace's products and its steps' outputs; the cache stays")
+    .option("--profile <name>", "the profile whose products are removed even if the cache has no record of them")
+    .option("-v, --verbose", "name each file");
+  return withExample(command, "dbuild clean").action(exiting(clean));
+}
+
+async function clean(flags: WorkspaceFlags): Promise<number> {
+  const { planned } = projectOf([], flags);
+  if (!planned.ok) {
+    reportProblems(planned.problems, flags);
+    return 2;
+  }
+  const { plan } = planned.value;
+  const store = await openStore();
+  try {
+    // A step's output could be any file of the user's until a build has written it, so it goes only if it is on record.
+    const declared = [...plan.producers().keys()];
+    const products = declared.filter((path) => path.startsWith(`${plan.absolute(plan.workspace.buildDir)}/`));
+    const removed = removeInside(plan.root, [...products, ...ownFiles(store, plan.root, () => true)]);
+    if (flags.verbose) for (const path of removed) console.log(`removed ${relative(process.cwd(), path)}`);
+    console.log(`removed ${removed.length} ${removed.length === 1 ? "file" : "files"}`);
+    return 0;
+  } finally {
+    store.close();
+  }
+}

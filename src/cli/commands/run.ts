@@ -1,0 +1,151 @@
+// `dbuild run`: builds a program and what it reads, then starts it on the terminal. The run itself is not cached.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { constants } from "node:os";
+import { dirname } from "node:path";
+import { Command } from "commander";
+import { productTask } from "../../../rules/product.ts";
+import { filesRead } from "../../../rules/run.ts";
+import { stage } from "../../../rules/staging.ts";
+import { causeOf } from "../../engine/errors.ts";
+import type { Task } from "../../engine/task.ts";
+import type { Planned, Project } from "../../watch/project.ts";
+import type { Round } from "../../watch/watcher.ts";
+import type { Run, TargetName } from "../../workspace/index.ts";
+import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
+import { createReporter, reportProblems, warn } from "../reporter.ts";
+import { type Session, UsageError, withSession } from "../session.ts";
+import { POLL_HELP, reportingObserver } from "./watch.ts";
+
+interface Flags extends WorkspaceFlags {
+  readonly watch?: boolean;
+  readonly poll?: boolean;
+}
+
+interface Launch extends Pick<Run, "args" | "env"> {
+  readonly executable: string;
+  readonly cwd: string;
+  readonly outputs: readonly string[];
+}
+
+/** How long a program may take to end when it is asked to. */
+const GRACE_MS = 1000;
+
+export function runCommand(): Command {
+  const command = new Command("run")
+    .description("build a program and start it in its working folder")
+    .argument("<name>", "a program, or a run of the manifest, whose arguments then come first")
+    .argument("[args...]", "for the program; put -- before them");
+  withBuildFlags(command)
+    .option("-w, --watch", "restart the program after each good build")
+    .option("--poll", POLL_HELP);
+  return withExample(command, "dbuild run mip -- -o mip.png").action(exiting(run));
+}
+
+async function run(name: string, args: string[], flags: Flags): Promise<number> {
+  const project = projectOf([name], flags);
+  if (!project.planned.ok) {
+    reportProblems(project.planned.problems, flags);
+    return 2;
+  }
+  if ((flags.target?.length ?? 0) > 1) throw new UsageError("a program can be run on only one target");
+  const goals = (planned: Planned): Task<Launch>[] => [launchTask(planned, name, args, flags)];
+  const first = goals(project.planned.value);
+  const { root } = project.planned.value.plan;
+  return withSession(flags, async (session) => {
+    if (flags.watch) return runAfterEachBuild(session, project, goals, flags);
+    const reporter = createReporter({ ...flags, aside: true });
+    const result = await session.engine.build(first, {
+      root,
+      signal: session.signal,
+      onEvent: reporter.event.bind(reporter),
+    });
+    reporter.finish(result);
+    if (!result.ok) return 1;
+    const program = new Started(result.values[0] as Launch);
+    session.signal.addEventListener("abort", () => void program.stop());
+    return program.status;
+  });
+}
+
+async function runAfterEachBuild(
+  { engine, signal }: Session,
+  project: Project,
+  goals: (planned: Planned) => Task<Launch>[],
+  flags: Flags,
+): Promise<number> {
+  const { Watcher } = await import("../../watch/watcher.ts");
+  let current: Promise<Started | undefined> = Promise.resolve(undefined);
+  const buildFinished = (round: Round): void => {
+    if ("problems" in round || !round.result.ok) return;
+    current = current.then(async (previous) => {
+      await previous?.stop();
+      return new Started(round.result.values[0] as Launch);
+    });
+  };
+  const observers = [reportingObserver({ ...flags, aside: true }), { buildFinished }];
+  await new Watcher({ engine, project, goals, observers, poll: flags.poll ?? false }).run(signal);
+  await (await current)?.stop();
+  return 0;
+}
+
+function launchTask({ plan, selection }: Planned, name: string, extra: readonly string[], flags: Flags): Task<Launch> {
+  const { programs, runs } = selection;
+  if ((programs.length || runs.length) !== 1) throw new UsageError(`"${name}" must name one program or one run`);
+  const program = programs[0] ?? plan.program(runs[0].program);
+  const { workdir, targets } = program;
+  const own = {
+    program: program.name,
+    target: targets[0],
+    workdir,
+    args: [],
+    inputs: [],
+    outputs: [],
+    env: {},
+    resources: {},
+  };
+  const base = programs.length > 0 ? own : runs[0];
+  const target = (flags.target?.[0] as TargetName | undefined) ?? base.target;
+  if (program.options[target].kind !== "executable")
+    throw new UsageError(`"${name}" is a library, which cannot be run`);
+  const step = { ...base, target, args: [...base.args, ...extra] };
+  const task = plan.task({ stage: "run", name, part: "by hand" }, undefined, async (context): Promise<Launch> => {
+    const product = await context.need(productTask(plan, program, target));
+    await stage(context, plan, { ...step, inputs: filesRead(context, plan, step, product) });
+    const executable = plan.products(program, target).binary;
+    return {
+      executable,
+      args: step.args,
+      env: step.env,
+      cwd: plan.absolute(step.workdir),
+      outputs: step.outputs.map((path) => plan.absolute(path)),
+    };
+  });
+  return { ...task, label: undefined, fingerprint: task.fingerprint + JSON.stringify(step) };
+}
+
+class Started {
+  readonly status: Promise<number>;
+  private readonly child: ChildProcess;
+
+  constructor({ executable, args, cwd, env, outputs }: Launch) {
+    for (const path of outputs) mkdirSync(dirname(path), { recursive: true });
+    this.child = spawn(executable, args, { cwd, env: { ...process.env, ...env }, stdio: "inherit" });
+    this.status = once(this.child, "exit").then(
+      ([status, signal]) => status ?? 128 + constants.signals[signal as NodeJS.Signals],
+      (error) => {
+        warn(`cannot start ${executable}: ${causeOf(error)}`);
+        return 1;
+      },
+    );
+  }
+
+  async stop(): Promise<void> {
+    this.child.kill();
+    const timer = setTimeout(() => this.child.kill("SIGKILL"), GRACE_MS);
+    await this.status;
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,75 @@
+// `diderotc`, which is also `dbuild compile`: the reference compiler's flags, products, messages and exit status.
+
+import { writeFileSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { IR_EXTENSION } from "../../rules/parse.ts";
+import { SinglePlan } from "../../rules/single.ts";
+import { labelText } from "../engine/action.ts";
+import type { BuildEvent } from "../engine/events.ts";
+import { shellLine } from "../engine/resolver.ts";
+import { versionLine } from "../version.ts";
+import { type CompileRequest, flagsHelp, parseFlags } from "./diderotc-flags.ts";
+import { formatDiderotcMessage } from "./messages.ts";
+import { reportLine, summary } from "./reporter.ts";
+import { settingsOf, UsageError, withSession } from "./session.ts";
+
+const EXTENSIONS = [".diderot", ".ddro", IR_EXTENSION];
+
+const ABOUT = `dbuild's compiler for Diderot, a language for parallel analysis and visualisation of images.
+It takes the command line of the Diderot project's diderotc, and keeps its results in dbuild's cache.`;
+
+export function usage(): string {
+  const example = "Example:\n  diderotc --exec --target=parallel mip.diderot\n";
+  return `usage: diderotc [options] file.diderot\n       dbuild compile [options] file.diderot\n\nOptions:\n${flagsHelp()}\n${example}`;
+}
+
+export async function diderotc(args: readonly string[]): Promise<number> {
+  const request = parseFlags(args);
+  const has = (name: string): boolean => request.switches.has(name);
+  if (args.length === 0 || has("--help")) process.stderr.write(usage());
+  else if (has("--version")) console.log(versionLine());
+  else if (has("--about")) console.log(ABOUT);
+  else return compile(request, singlePlan(request, args));
+  return 0;
+}
+
+export function singlePlan({ sources, output, target, options }: CompileRequest, args: readonly string[]): SinglePlan {
+  if (sources.length !== 1)
+    throw new UsageError(sources.length === 0 ? "no source file was given" : "only one source file may be given");
+  const [source] = sources;
+  const extension = EXTENSIONS.find((candidate) => source.endsWith(candidate));
+  if (!extension) throw new UsageError(`the name of the source ${source} must end in ${EXTENSIONS.join(" or ")}`);
+  const base =
+    (options.kind === "executable" ? output : output?.replace(/\.o(bj)?$/, "")) ?? source.slice(0, -extension.length);
+  if (/(^|\/)\.{0,2}$/.test(base)) throw new UsageError(`the products need a name, and "${base}" is a folder's`);
+  if (resolve(base) === resolve(source)) throw new UsageError(`the executable would replace the source ${source}`);
+  const commandLine = shellLine(["diderotc", ...args]);
+  return new SinglePlan({ cwd: process.cwd(), source, base, commandLine, target, options }, settingsOf({}));
+}
+
+function compile({ switches }: CompileRequest, plan: SinglePlan): Promise<number> {
+  const { source } = plan.only;
+  const nameOf = (file: string): string => (file === plan.absolute(source) ? source : relative(plan.root, file));
+  const log = [`${versionLine()}\n${plan.buildCommand()}\n`];
+  const note = (text: string, isShown: boolean): void => {
+    log.push(text);
+    if (isShown) process.stderr.write(text);
+  };
+  const [verbose, stats, logs] = ["--verbose", "--stats", "--log"].map((name) => switches.has(name));
+  const onEvent = (event: BuildEvent): void => {
+    if (event.type === "message") note(formatDiderotcMessage(event.message, nameOf), true);
+    else if (event.type === "finished") note(reportLine(event.report, {}), verbose || stats);
+    else if (event.type === "started")
+      note(event.commands.map((line) => `${labelText(event.label)}: ${line}\n`).join(""), verbose);
+  };
+  return withSession({}, async ({ engine, signal }) => {
+    const result = await engine.build(plan.goals(plan.workspace), {
+      signal,
+      onEvent,
+      thorough: verbose || stats || logs,
+    });
+    note(`${summary(result, {})}\n`, verbose || stats);
+    if (logs) writeFileSync(`${plan.base}.log`, log.join(""));
+    return result.ok ? 0 : 1;
+  });
+}

@@ -1,0 +1,57 @@
+// The options that several commands share.
+
+import { type Command, InvalidArgumentError } from "commander";
+import { Project } from "../watch/project.ts";
+import type { ReportOptions } from "./reporter.ts";
+import { type SessionFlags, settingsOf } from "./session.ts";
+
+export interface WorkspaceFlags extends SessionFlags, ReportOptions {
+  readonly target?: readonly string[];
+  readonly profile?: string;
+}
+
+/** What decides which actions there are. */
+export function withWorkspaceFlags(command: Command): Command {
+  return command
+    .option(
+      "--target <name>",
+      "sequential, parallel, cuda or opencl, in place of the manifest's; may be repeated",
+      list,
+    )
+    .option("--profile <name>", "a profile of the manifest, or debug or release")
+    .option("--cpu <name>", "the CPU to compile for: native, portable, or a value of -march")
+    .option("--gpu-arch <name>", "a GPU to compile for, such as sm_90 or compute_75; may be repeated", list);
+}
+
+/** And how they are carried out. */
+export function withBuildFlags(command: Command): Command {
+  return withWorkspaceFlags(command)
+    .option("-j, --jobs <count>", "how many actions run at once (default: one for each core)", count)
+    .option("-v, --verbose", "show the exact commands, and why each action runs");
+}
+
+export function withExample(command: Command, ...lines: string[]): Command {
+  return command.addHelpText("after", `\nExample:\n${lines.map((line) => `  ${line}`).join("\n")}`);
+}
+
+export function projectOf(names: readonly string[], flags: WorkspaceFlags): Project {
+  return new Project(process.cwd(), names, { targets: flags.target, profile: flags.profile }, settingsOf(flags));
+}
+
+/** Makes a function that gives an exit status into a command's action. */
+export function exiting<Arguments extends unknown[]>(
+  run: (...args: Arguments) => Promise<number>,
+): (...args: Arguments) => Promise<void> {
+  return async (...args) => {
+    process.exitCode = await run(...args);
+  };
+}
+
+function list(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...value.split(",")];
+}
+
+function count(value: string): number {
+  if (!/^[1-9]\d{0,5}$/.test(value)) throw new InvalidArgumentError("It must be a whole number above 0.");
+  return Number(value);
+}

@@ -1,0 +1,27 @@
+// The first code to run. It answers a build with nothing to do by itself; only for the rest does it load dbuild.
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Script } from "node:vm";
+import { replayReceipt } from "../engine/receipt.ts";
+import { bundle, PACKAGE_ROOT } from "../installation.ts";
+import type { main } from "./main.ts";
+import { situationOf } from "./situation.ts";
+
+export function launch(args: readonly string[]): void {
+  if (args[0] === "build" && replayReceipt(situationOf(args))) return;
+  const filename = join(PACKAGE_ROOT, "dist", "main.js");
+  const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData: compiledCode() });
+  const module = { exports: {} as { main: typeof main } };
+  script.runInThisContext()(module, require, filename);
+  void module.exports.main(args);
+}
+
+/** V8 ignores it if another version of V8 made it. */
+function compiledCode(): Buffer | undefined {
+  try {
+    return readFileSync(join(PACKAGE_ROOT, "dist", `${bundle?.codeDigest}.bytecode`));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,27 @@
+// Runs a command line, and turns whatever goes wrong into a message and an exit status.
+
+import { cacheDirectory } from "../../cache/location.ts";
+import { describeError } from "../engine/errors.ts";
+import { UsageError } from "./session.ts";
+
+export async function main(args: readonly string[]): Promise<void> {
+  // A reader that has had enough, such as `head`, is no reason to stop building.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+  const isDiderotc = args[0] === "compile";
+  try {
+    if (isDiderotc) process.exitCode = await (await import("./diderotc.ts")).diderotc(args.slice(1));
+    else await (await import("./program.ts")).buildProgram().parseAsync(args, { from: "user" });
+  } catch (error) {
+    const { code, exitCode } = error as { code?: string; exitCode?: number };
+    if (code?.startsWith("commander.")) {
+      process.exitCode = exitCode === 0 ? 0 : 2;
+      return;
+    }
+    const isUsage = error instanceof UsageError;
+    const text = isUsage ? error.message : describeError(error, cacheDirectory(process.env));
+    process.stderr.write(`${isDiderotc ? "diderotc" : "dbuild"}: error: ${text}\n`);
+    if (args[0] === "build" && args.includes("--json"))
+      console.log(JSON.stringify({ ok: false, actions: [], errors: [text] }));
+    process.exitCode = isUsage && !isDiderotc ? 2 : 1;
+  }
+}

@@ -1,0 +1,44 @@
+// Messages as text, in dbuild's form and in the one that scripts expect of `diderotc`.
+
+import { relative } from "node:path";
+import type { Message } from "../engine/events.ts";
+
+/** Of a longer line, only the part around the caret is shown. */
+const MOST_COLUMNS = 240;
+
+/** Ends in a newline, unless a process printed it without one. */
+export function formatMessage(message: Message, cwd: string): string {
+  const { kind, text, file, span } = message;
+  if (kind === "stdout" || kind === "stderr") return text;
+  const place = file ? (relative(cwd, file) || ".") + (span ? `:${span.line}:${span.column}` : "") : "dbuild";
+  return `${place}: ${kind}: ${text}\n${excerpt(message)}`;
+}
+
+/** Scripts drop warnings by their first line, so only errors show their source. */
+export function formatDiderotcMessage(message: Message, nameOf: (file: string) => string): string {
+  const { kind, text, file, span } = message;
+  if (kind === "stdout" || kind === "stderr") return text;
+  if (!file) return `diderotc: ${kind}: ${text}\n`;
+  let position = "";
+  if (span) {
+    const last = span.endColumn - 1;
+    const end = span.endLine > span.line ? `-${span.endLine}.${last}` : last > span.column ? `-${last}` : "";
+    position = `:${span.line}.${span.column}${end}`;
+  }
+  const heading = `[${nameOf(file)}${position}] ${kind === "error" ? "Error" : "Warning"}: ${text}\n`;
+  return kind === "error" ? heading + excerpt(message) : heading;
+}
+
+/** The source's line, with a caret under the span. */
+export function excerpt({ span, sourceLine }: Message): string {
+  if (!span || sourceLine === undefined) return "";
+  const start = sourceLine.length > MOST_COLUMNS ? Math.max(0, span.column - MOST_COLUMNS / 2) : 0;
+  const characters = [...sourceLine.replace(/(?!\t)\p{Cc}/gu, "\ufffd")].slice(start, start + MOST_COLUMNS);
+  const at = span.column - 1 - start;
+  const indent = characters.slice(0, at).map((character) => (character === "\t" ? "\t" : " "));
+  const end = Math.min(
+    characters.length,
+    span.endLine > span.line ? Number.POSITIVE_INFINITY : span.endColumn - 1 - start,
+  );
+  return `${characters.join("")}\n${indent.join("")}^${"~".repeat(Math.max(0, end - at - 1))}\n`;
+}

@@ -1,0 +1,41 @@
+// The list of commands.
+
+import { Command } from "commander";
+import { version } from "../version.ts";
+import { buildCommand } from "./commands/build.ts";
+import { cacheCommand } from "./commands/cache.ts";
+import { cleanCommand } from "./commands/clean.ts";
+import { compileCommand } from "./commands/compile.ts";
+import { explainCommand } from "./commands/explain.ts";
+import { graphCommand } from "./commands/graph.ts";
+import { irCommand } from "./commands/ir.ts";
+import { runCommand } from "./commands/run.ts";
+import { verifyCommand } from "./commands/verify.ts";
+import { watchCommand } from "./commands/watch.ts";
+import { withExample } from "./flags.ts";
+
+const COMMANDS: readonly (() => Command)[] = [
+  buildCommand,
+  watchCommand,
+  runCommand,
+  cleanCommand,
+  compileCommand,
+  irCommand,
+  explainCommand,
+  graphCommand,
+  verifyCommand,
+  cacheCommand,
+];
+
+export function buildProgram(): Command {
+  const program = new Command("dbuild")
+    .description("An incremental build tool and compiler for Diderot.")
+    .version(version());
+  for (const command of COMMANDS) program.addCommand(command());
+  throwInsteadOfExiting(program);
+  return withExample(program, "dbuild build", "dbuild help build");
+}
+
+function throwInsteadOfExiting(command: Command): void {
+  command.exitOverride().commands.forEach(throwInsteadOfExiting);
+}

@@ -1,0 +1,76 @@
+// What every command that builds sets up and takes down: the cache, the engine, and the handling of Ctrl-C.
+
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { cacheDirectory, DEFAULT_SIZE_LIMIT, parseSize } from "../../cache/location.ts";
+import { Store } from "../../cache/store.ts";
+import type { Settings } from "../../rules/plan.ts";
+import { Engine, type EngineOptions } from "../engine/engine.ts";
+import { localExecutor } from "../engine/executor.ts";
+import { bundle, PACKAGE_ROOT } from "../installation.ts";
+import { readEnvironment } from "../toolchain/environment.ts";
+import { codeDigest } from "../version.ts";
+import { warn } from "./reporter.ts";
+
+/** A wrong command line or setting. */
+export class UsageError extends Error {}
+
+export interface SessionFlags {
+  readonly jobs?: number;
+  readonly cpu?: string;
+  readonly gpuArch?: readonly string[];
+}
+
+export interface Session {
+  readonly engine: Engine;
+  readonly options: EngineOptions;
+  /** Aborts on Ctrl-C and its like. */
+  readonly signal: AbortSignal;
+}
+
+const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+
+export function settingsOf({ cpu, gpuArch }: SessionFlags): Settings {
+  return {
+    environment: readEnvironment(),
+    portable: Boolean(process.env.DBUILD_REMOTE_CACHE),
+    cpu,
+    gpuArchitectures: gpuArch,
+  };
+}
+
+export function openStore(): Promise<Store> {
+  return Store.open(cacheDirectory(process.env), { warn });
+}
+
+export function sizeLimit(text = process.env.DBUILD_CACHE_SIZE): number {
+  const limit = text ? parseSize(text) : DEFAULT_SIZE_LIMIT;
+  if (limit === undefined) throw new UsageError(`the cache's size limit must be like 500M or 10G, not "${text}"`);
+  return limit;
+}
+
+/** Gives the body's exit status. After a signal, it cleans up and then dies of that signal, as shells expect. */
+export async function withSession(flags: SessionFlags, body: (session: Session) => Promise<number>): Promise<number> {
+  const options: EngineOptions = {
+    sizeLimit: sizeLimit(),
+    store: await openStore(),
+    executor: localExecutor,
+    jobs: flags.jobs ?? availableParallelism(),
+    functions: {
+      load: async () => (await import("../../rules/functions.ts")).FUNCTIONS,
+      script: bundle && join(PACKAGE_ROOT, "dist", "worker.cjs"),
+    },
+    version: codeDigest(),
+  };
+  const engine = new Engine(options);
+  const controller = new AbortController();
+  const interrupt = (signal: NodeJS.Signals): void => controller.abort(signal);
+  for (const signal of ENDING_SIGNALS) process.on(signal, interrupt);
+  try {
+    return await body({ engine, options, signal: controller.signal });
+  } finally {
+    await engine.close();
+    for (const signal of ENDING_SIGNALS) process.off(signal, interrupt);
+    if (controller.signal.aborted) process.kill(process.pid, controller.signal.reason);
+  }
+}

@@ -1,0 +1,45 @@
+// The dry run behind `dbuild explain` and `dbuild graph`, which lists every action without running any process.
+
+import type { Store } from "../../cache/store.ts";
+import type { BuildEvent, BuildResult } from "../engine/events.ts";
+import { projectOf, type WorkspaceFlags } from "./flags.ts";
+import { formatMessage } from "./messages.ts";
+import { reportProblems } from "./reporter.ts";
+import { withSession } from "./session.ts";
+
+export interface Survey {
+  readonly root: string;
+  readonly result: BuildResult;
+  readonly store: Store;
+}
+
+/** Gives the exit status. */
+export async function survey(
+  names: readonly string[],
+  flags: WorkspaceFlags,
+  show: (survey: Survey) => void,
+): Promise<number> {
+  const { planned } = projectOf(names, flags);
+  if (!planned.ok) {
+    reportProblems(planned.problems, {});
+    return 2;
+  }
+  const { plan, selection } = planned.value;
+  const onEvent = (event: BuildEvent): void => {
+    if (event.type === "message" && event.message.kind === "error")
+      process.stderr.write(formatMessage(event.message, process.cwd()));
+  };
+  return withSession(flags, async ({ engine, signal }) => {
+    const { root } = plan;
+    const result = await engine.build(plan.goals(selection), {
+      root,
+      dryRun: true,
+      thorough: true,
+      keepGoing: true,
+      signal,
+      onEvent,
+    });
+    show({ root, result, store: engine.store });
+    return result.ok ? 0 : 1;
+  });
+}

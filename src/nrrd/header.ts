@@ -1,0 +1,138 @@
+// Reads the header of an array in any format that Teem reads: NRRD, PNG, PNM, VTK or plain text.
+// All are given as the fields of a NRRD header. No samples are read.
+
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+
+/** Its message says what is wrong with the file. */
+export class HeaderError extends Error {}
+
+export interface Header {
+  readonly format: "nrrd" | "png" | "pnm" | "vtk" | "text";
+  /** By name, in lower case and without spaces, as in `datafile`. */
+  readonly fields: ReadonlyMap<string, string>;
+  /** The lines after `data file: LIST`. */
+  readonly listedFiles: readonly string[];
+  /** Of a NRRD: the offset of what follows the header. */
+  readonly length: number;
+}
+
+const MOST_HEADER_BYTES = 16 << 20;
+const PNG_SIGNATURE_BYTES = 8;
+
+export function readHeader(path: string): Header {
+  // Opening a pipe must not wait for a writer.
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    if (!fstatSync(descriptor).isFile()) throw new HeaderError("it is not a file");
+    for (const size of [1 << 16, MOST_HEADER_BYTES]) {
+      const bytes = Buffer.allocUnsafe(size);
+      const count = readSync(descriptor, bytes, 0, size, 0);
+      const header = parseHeader(bytes.subarray(0, count), count < size);
+      if (header) return header;
+    }
+    throw new HeaderError(`its header is longer than ${MOST_HEADER_BYTES >> 20} MiB`);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Gives nothing if `bytes` are not the whole file and the header goes on past them. */
+export function parseHeader(bytes: Buffer, isWhole: boolean): Header | undefined {
+  const raw = bytes.toString("latin1");
+  const text = raw.replace(/^\xef\xbb\xbf/, "");
+  if (text === "") throw new HeaderError("it is empty");
+  if (text.startsWith("NRRD")) return nrrd(raw, isWhole);
+  const [format, , read] = FORMATS.find(([, start]) => start.test(text)) ?? [];
+  const fields = read?.(text);
+  if (format && fields) return { format, fields, listedFiles: [], length: 0 };
+  if (!isWhole) return undefined;
+  throw new HeaderError(format === "text" ? "it is not in a known format" : "its header is incomplete");
+}
+
+const FORMATS: readonly [Header["format"], RegExp, (text: string) => Fields | undefined][] = [
+  ["png", /^\x89PNG/, png],
+  ["pnm", /^P[2356]\s/, pnm],
+  ["vtk", /^# vtk DataFile/, vtk],
+  ["text", /^/, table],
+];
+
+type Fields = Map<string, string>;
+
+/** Nothing for a comment or a `key:=value` line. */
+function field(line: string): [string, string] | undefined {
+  const match = /^([^#:][^:]*):(?: |$)/.exec(line);
+  return match ? [match[1].toLowerCase().replaceAll(" ", ""), line.slice(match[0].length).trim()] : undefined;
+}
+
+function nrrd(text: string, isWhole: boolean): Header | undefined {
+  const blank = /\n\r?\n|\r\r/.exec(text);
+  if (!blank && !isWhole) return undefined;
+  const length = blank ? blank.index + blank[0].length : text.length;
+  const [magic, ...lines] = new TextDecoder()
+    .decode(Buffer.from(text.slice(0, length), "latin1"))
+    .trimEnd()
+    .split(/\r\n|\r|\n/);
+  if (!/^NRRD(000[1-5]|00\.01)$/.test(magic)) throw new HeaderError("it is not a NRRD file of versions 1 to 5");
+  const fields: Fields = new Map();
+  for (const [at, line] of lines.entries()) {
+    const entry = field(line);
+    if (!entry && !line.startsWith("#") && !line.includes(":="))
+      throw new HeaderError(`line ${at + 2} of its header is not a field`);
+    if (!entry) continue;
+    fields.set(...entry);
+    if (entry[0] === "datafile" && /^LIST(\s|$)/.test(entry[1]))
+      return { format: "nrrd", fields, listedFiles: lines.slice(at + 1), length };
+  }
+  return { format: "nrrd", fields, listedFiles: [], length };
+}
+
+function array(type: string, sizes: readonly (number | string)[], extra: readonly string[] = []): Fields {
+  const fields: Fields = new Map(extra.map(field).filter((entry) => entry !== undefined));
+  return fields.set("type", type).set("dimension", String(sizes.length)).set("sizes", sizes.join(" "));
+}
+
+function png(text: string): Fields | undefined {
+  const bytes = Buffer.from(text, "latin1");
+  const chunks: { type: string; data: string }[] = [];
+  for (let at = PNG_SIGNATURE_BYTES; chunks.at(-1)?.type !== "IDAT"; at += 12 + bytes.readUInt32BE(at)) {
+    if (at + 8 > bytes.length) return undefined;
+    chunks.push({ type: text.slice(at + 4, at + 8), data: text.slice(at + 8, at + 8 + bytes.readUInt32BE(at)) });
+  }
+  if (chunks[0].type !== "IHDR" || chunks[0].data.length !== 13) throw new HeaderError("it is a damaged PNG file");
+  const [width, height, depth, colours] = [bytes.readUInt32BE(16), bytes.readUInt32BE(20), bytes[24], bytes[25]];
+  const channels = ([1, 0, 3, 3, 2, 0, 4][colours] ?? 0) + (chunks.some(({ type }) => type === "tRNS") ? 1 : 0);
+  // Teem keeps the fields that PNG lacks, such as the kinds, as text.
+  const kept = chunks
+    .filter(({ type, data }) => type === "tEXt" && data.startsWith("NRRD\0"))
+    .map(({ data }) => data.slice(5));
+  return array(depth === 16 ? "ushort" : "uchar", [...(channels === 1 ? [] : [channels]), width, height], kept);
+}
+
+function pnm(text: string): Fields | undefined {
+  const [, width, height] = /^P\d\s+(\d+)\s+(\d+)\s+\d+\s/.exec(text.replace(/#.*/g, "")) ?? [];
+  const kept = [...text.matchAll(/^# ?NRRD>(.*)/gm)].map((match) => match[1]);
+  return width ? array("uchar", [...("36".includes(text[1]) ? [3] : []), width, height], kept) : undefined;
+}
+
+function vtk(text: string): Fields | undefined {
+  const sizes = /^DIMENSIONS +(\d+) +(\d+) +(\d+)/im.exec(text)?.slice(1);
+  const [, attribute, type] = /^(SCALARS|VECTORS|TENSORS) +\S+ +(\w+)\s/im.exec(text) ?? [];
+  if (!sizes || !attribute) return undefined;
+  const [size, kind] = { S: [], V: [3, "3-vector"], T: [9, "3D-matrix"] }[attribute[0].toUpperCase()] ?? [];
+  const name = type
+    .toLowerCase()
+    .replace("_", " ")
+    .replace(/^char$/, "signed char");
+  return size ? array(name, [size, ...sizes], [`kinds: ${kind} none none none`]) : array(name, sizes);
+}
+
+/** Only the first row is read, so the number of rows is given as 1. */
+function table(text: string): Fields | undefined {
+  const lines = text.split(/\r\n|\r|\n/);
+  const first = lines.findIndex((line) => !line.startsWith("#"));
+  if (first < 0) return undefined;
+  const words = lines[first].split(/[\s,]+/).filter(Boolean);
+  if (!/^[-+]?(\.?\d|nan|inf)/i.test(words[0] ?? "")) throw new HeaderError("it is not in a known format");
+  const kept = lines.slice(0, first).map((line) => line.replace(/^#+ */, ""));
+  return array("float", kept.includes("dimension: 1") ? [words.length] : [words.length, 1], kept);
+}

@@ -1,0 +1,67 @@
+// A workspace's plan and goals, loaded again whenever a manifest or a listed folder has changed.
+
+import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Store } from "../../cache/store.ts";
+import { Plan, type Settings } from "../../rules/plan.ts";
+import { ownFiles, removeInside } from "../engine/outputs.ts";
+import { type Stamp, stampSince, stampsHold } from "../engine/stamp.ts";
+import {
+  type LoadOptions,
+  loadWorkspace,
+  type Outcome,
+  type Selection,
+  select,
+  TARGET_NAMES,
+} from "../workspace/index.ts";
+
+export interface Planned {
+  readonly plan: Plan;
+  /** What the command line's names stand for. */
+  readonly selection: Selection;
+}
+
+export class Project {
+  /** The stamps of all that loading looked at. */
+  reads: ReadonlyMap<string, Stamp> = new Map();
+  planned: Outcome<Planned>;
+
+  constructor(
+    readonly cwd: string,
+    private readonly names: readonly string[],
+    private readonly options: LoadOptions,
+    private readonly settings: Settings,
+  ) {
+    this.planned = this.load();
+  }
+
+  /** Says whether `planned` is now another. */
+  refresh(): boolean {
+    if (stampsHold(this.reads)) return false;
+    const [before, after] = [this.planned, this.load()];
+    const essence = (planned: Outcome<Planned>): unknown =>
+      planned.ok ? planned.value.plan.workspace : planned.problems;
+    if (isDeepStrictEqual(essence(before), essence(after))) return false;
+    this.planned = after;
+    return true;
+  }
+
+  private load(): Outcome<Planned> {
+    const began = Date.now();
+    const loaded = loadWorkspace(this.cwd, this.options);
+    const { files, folders } = loaded.reads;
+    this.reads = new Map([...files, ...folders].map((path) => [path, stampSince(path, began)]));
+    if (!loaded.ok) return loaded;
+    const selected = select(loaded.value, this.names);
+    return selected.ok
+      ? { ok: true, value: { plan: new Plan(loaded.value, this.settings), selection: selected.value } }
+      : selected;
+  }
+}
+
+/** Removes the products of programs that are gone or renamed, which a clean build would not have. */
+export function removeStaleProducts(store: Store, plan: Plan): void {
+  const folders = new Set(TARGET_NAMES.map((target) => join(plan.root, plan.workspace.buildDir, target)));
+  const isStale = (path: string): boolean => folders.has(dirname(path)) && !plan.producers().has(path);
+  removeInside(plan.root, ownFiles(store, plan.root, isStale));
+}

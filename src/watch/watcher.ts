@@ -1,0 +1,209 @@
+// Builds, and builds again whenever something that the build looked at has changed.
+//
+//                change                quiet
+//        idle ───────────► settling ───────────► building ──┐
+//         ▲                   ▲                   │    │    │ change
+//         │                   └─── cancelling ◄───┼────┼────┘
+//         └───────────────────────────────────────┘ done
+//
+// `settling` waits for a save, or a branch switch, to finish. `cancelling` is short: the engine keeps the cancelled
+// build's processes for the next one to adopt. The build's own outputs are no change, since it knows their stamps.
+
+import { dirname } from "node:path";
+import type { Engine } from "../engine/engine.ts";
+import { describeError } from "../engine/errors.ts";
+import type { BuildEvent, BuildResult } from "../engine/events.ts";
+import { FINE_TICK_MS, type Stamp, stampOf, statOf, UNTRUSTED } from "../engine/stamp.ts";
+import type { Task } from "../engine/task.ts";
+import type { Problem } from "../workspace/index.ts";
+import { Hints } from "./hints.ts";
+import { type Planned, type Project, removeStaleProducts } from "./project.ts";
+
+type State = "idle" | "settling" | "building" | "cancelling" | "closed";
+
+/** How a build ended. `goals` are in the order of the result's values. */
+export type Round =
+  | (Planned & { readonly goals: readonly Task<unknown>[]; readonly result: BuildResult })
+  | { readonly problems: readonly Problem[] };
+
+export interface WatchObserver {
+  buildStarted?(): void;
+  event?(event: BuildEvent): void;
+  /** Not called for a build that was cancelled: another `buildStarted` follows. */
+  buildFinished?(round: Round): void;
+  warn?(text: string): void;
+}
+
+export interface WatchOptions {
+  readonly engine: Engine;
+  readonly project: Project;
+  readonly observers: readonly WatchObserver[];
+  /** Do without file events, which a network file system does not deliver. */
+  readonly poll: boolean;
+  /** Absent: everything selected. */
+  readonly goals?: (planned: Planned) => Task<unknown>[];
+}
+
+/** By then the stamp of a file that was just saved can be trusted, too. */
+const QUIET_MS = FINE_TICK_MS;
+const MOST_SETTLING_MS = 500;
+const POLL_MS = 150;
+/** With file events, polling only covers what lies outside the workspace, such as the toolchain. */
+const BACKGROUND_POLL_MS = 500;
+/** Polling gets at most this share of one core. */
+const POLL_LOAD = 0.05;
+/** After this long, a stamp that was too recent to trust has aged. */
+const DISTRUST_MS = 2200;
+
+export class Watcher {
+  private state: State = "idle";
+  private observed = new Map<string, Stamp>();
+  private hints: Hints | undefined;
+  private controller = new AbortController();
+  private building: Promise<void> = Promise.resolve();
+  private tidied: Planned | undefined;
+  private enteredAt = 0;
+  private readonly timers: { settle?: NodeJS.Timeout; check?: NodeJS.Timeout; poll?: NodeJS.Timeout } = {};
+
+  constructor(private readonly options: WatchOptions) {}
+
+  /** Watches until `signal` aborts. */
+  async run(signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return;
+    const failed = (message: string): void => {
+      this.hints = undefined;
+      this.warn(message);
+    };
+    if (!this.options.poll) this.hints = new Hints({ hint: (path) => this.hint(path), failed });
+    this.build();
+    this.pollAfter(POLL_MS);
+    await new Promise((resolve) => signal.addEventListener("abort", resolve));
+    this.enter("closed");
+    for (const timer of Object.values(this.timers)) clearTimeout(timer);
+    this.controller.abort();
+    await Promise.all([this.building, this.hints?.close()]);
+  }
+
+  private enter(state: State): void {
+    this.state = state;
+    this.enteredAt = Date.now();
+  }
+
+  private hint(path: string): void {
+    const { reads } = this.options.project;
+    if (!this.observed.has(path) && !reads.has(path) && !reads.has(dirname(path))) return;
+    const isObserved = this.observed.has(path);
+    if (this.state === "settling" || (isObserved && this.isChanged(path, true))) this.changed();
+    // Whether a folder's new content matters is known only after loading the workspace again.
+    else if (!isObserved) this.timers.check ??= setTimeout(() => this.check([]), QUIET_MS);
+  }
+
+  private check(paths: Iterable<string>): void {
+    clearTimeout(this.timers.check);
+    this.timers.check = undefined;
+    if (this.state !== "idle" && this.state !== "building") return;
+    const aged = Date.now() - this.enteredAt > DISTRUST_MS;
+    if ([...paths].some((path) => this.isChanged(path, aged)) || this.refresh()) this.changed();
+    else if (this.state === "idle") this.followFolders();
+  }
+
+  private isChanged(path: string, suspect: boolean): boolean {
+    const stamp = this.observed.get(path);
+    return stamp === UNTRUSTED ? suspect && this.state === "idle" : stamp !== stampOf(path);
+  }
+
+  private pollAfter(ms: number): void {
+    this.timers.poll = setTimeout(() => {
+      const began = performance.now();
+      this.check(this.observed.keys());
+      this.pollAfter(Math.max(this.hints ? BACKGROUND_POLL_MS : POLL_MS, (performance.now() - began) / POLL_LOAD));
+    }, ms);
+  }
+
+  private changed(): void {
+    if (this.state === "building") {
+      this.enter("cancelling");
+      this.controller.abort();
+    } else if (this.state === "idle") {
+      this.settle();
+    } else if (this.state === "settling" && Date.now() - this.enteredAt < MOST_SETTLING_MS) {
+      this.timers.settle?.refresh();
+    }
+  }
+
+  private settle(): void {
+    this.enter("settling");
+    this.timers.settle = setTimeout(() => this.build(), QUIET_MS);
+  }
+
+  private build(): void {
+    this.enter("building");
+    this.controller = new AbortController();
+    this.observed = new Map();
+    this.building = this.buildOnce()
+      .catch((error) => this.warn(describeError(error, this.options.engine.store.directory)))
+      .then(() => {
+        if (this.state === "cancelling") this.settle();
+        else if (this.state === "building") this.enter("idle");
+        if (this.state === "idle") this.followFolders();
+      });
+  }
+
+  private async buildOnce(): Promise<void> {
+    const { engine, project, observers } = this.options;
+    for (const observer of observers) observer.buildStarted?.();
+    this.refresh();
+    const { planned } = project;
+    let round: Round;
+    if (planned.ok) {
+      const { plan, selection } = planned.value;
+      if (this.tidied !== planned.value) removeStaleProducts(engine.store, plan);
+      this.tidied = planned.value;
+      const goals = this.options.goals?.(planned.value) ?? plan.goals(selection);
+      const onEvent = (event: BuildEvent): void => {
+        if (this.state === "building") for (const observer of observers) observer.event?.(event);
+      };
+      const request = {
+        root: plan.root,
+        keepGoing: true,
+        signal: this.controller.signal,
+        observed: this.observed,
+        onEvent,
+      };
+      round = { ...planned.value, goals, result: await engine.build(goals, request) };
+      if (round.result.cancelled) return;
+    } else {
+      // With no goals, the engine drops the processes that a cancelled build left.
+      await engine.build([]);
+      round = planned;
+    }
+    for (const observer of observers) observer.buildFinished?.(round);
+  }
+
+  private refresh(): boolean {
+    try {
+      return this.options.project.refresh();
+    } catch (error) {
+      this.warn(describeError(error, this.options.engine.store.directory));
+      return false;
+    }
+  }
+
+  private followFolders(): void {
+    if (!this.hints) return;
+    const { project } = this.options;
+    const root = project.planned.ok ? project.planned.value.plan.root : project.cwd;
+    const paths = [...project.reads.keys(), ...this.observed.keys()].filter((path) => path.startsWith(root));
+    const candidates = new Set([root, ...project.reads.keys(), ...paths.map(dirname)]);
+    const folders = new Map<string, number>();
+    for (const folder of candidates) {
+      const stats = folder.startsWith(root) ? statOf(folder) : undefined;
+      if (stats?.isDirectory()) folders.set(folder, stats.ino);
+    }
+    this.hints.follow(folders);
+  }
+
+  private warn(text: string): void {
+    for (const observer of this.options.observers) observer.warn?.(text);
+  }
+}
