@@ -20,7 +20,7 @@ export interface Unit {
 }
 
 /** Nothing here changes the meaning of NaN or infinity, or the order of a sum. */
-const KERNEL_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=fast"];
+const KERNEL_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=off"];
 const HOST_FLAGS = ["-O0"];
 const DEBUG_FLAGS = ["-Og", "-g"];
 

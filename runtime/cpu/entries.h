@@ -57,8 +57,12 @@ DD_FN void dd_end_strand(dd::Worker &worker, const dd_globals *g, const dd::Orde
   worker.died += status == DD_DEAD;
 }
 
+#if DD_IN_LANES
+#include "cpu/lanes.h"
+#define dd_run_strands dd_lanes::dd_run_in_lanes
+#else
 // One strand after another, each in registers for all of its steps. Every method is inlined here once, and only here.
-static void dd_run_in_turn(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
+static void dd_run_strands(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
                            const dd::Orders orders) {
   for (int index = 0; index < batch.count; index++) {
     dd_u32 strand = batch.strands[index];
@@ -78,9 +82,10 @@ static void dd_run_in_turn(dd::Worker &worker, const dd_globals *__restrict g, c
     dd_end_strand(worker, g, orders, strand, &state, status);
   }
 }
+#endif
 
 static void dd_run_batch(dd::Worker &worker, const dd::Batch &batch, const dd::Orders &orders) {
-  dd_run_in_turn(worker, static_cast<const dd_globals *>(worker.scene.globals), batch, orders);
+  dd_run_strands(worker, static_cast<const dd_globals *>(worker.scene.globals), batch, orders);
 }
 
 #if DD_TERMS

@@ -13,6 +13,7 @@ class Text;
 
 struct dd_context {
   dd::Scratch scratch;
+  dd::Array<char> windows;  // see copyWindows
   dd::Place place = dd::Place::Globals;
   dd::Text *printed = nullptr;
   bool hasPrinted = false;  // since the text was last passed on

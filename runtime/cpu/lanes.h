@@ -1,0 +1,91 @@
+// Runs a batch with one strand in each lane of a vector. Strands are created, started and stabilized one at a time;
+// only `update` runs in lanes.
+#ifndef DD_CPU_LANES_H
+#define DD_CPU_LANES_H
+
+namespace dd_lanes {
+
+DD_FN void dd_move_in(const ::dd_state &from, dd_state &to, int lane) {
+#define DD_MOVE_IN(member, type, count, ...) \
+  for (int index = 0; index < count; index++) to.member[index][lane] = dd_to_lane(from.member[index]);
+  DD_LANE_COLUMNS(DD_MOVE_IN)
+}
+
+DD_FN void dd_move_out(const dd_state &from, ::dd_state &to, int lane) {
+#define DD_MOVE_OUT(member, type, count, offset, bits, ...)               \
+  for (int index = 0; index < ((bits) & DD_COLUMN_CHANGES ? count : 0); index++) { \
+    dd_from_lane(to.member[index], from.member[index][lane]);             \
+  }
+  DD_LANE_COLUMNS(DD_MOVE_OUT)
+}
+
+// The strands in the lanes.
+struct Cohort {
+  dd_state state;
+  dd_int running, status;
+  dd_uint steps;  // that each has taken in this call of the runtime
+};
+
+// Takes steps until it pays to refill the idle lanes. Strands that began together tend to branch together and to read
+// the same samples, so the longer they have run, the longer they may keep lanes waiting.
+DD_OUTLINED void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, Cohort &cohort, dd_u32 budget,
+                               bool canRefill) {
+  dd_state state = cohort.state;
+  dd_int running = cohort.running, status = cohort.status;
+  dd_uint steps = cohort.steps;
+  dd_i64 patience = canRefill ? DD_LANES / 2 : ~0ul >> 2;
+  for (;;) {
+    dd_state next = state;
+    const dd_int asked = dd_update(&worker, g, running, &next);
+#define DD_COMMIT(member, type, count, offset, bits, ...)                                   \
+  _Pragma("GCC unroll 16") for (int index = 0; index < ((bits) & DD_COLUMN_CHANGES ? count : 0); index++) { \
+    state.member[index] = DD_SELECT(running, next.member[index], state.member[index]);       \
+  }
+    DD_LANE_COLUMNS(DD_COMMIT)
+    status |= asked & running;
+    steps -= dd_uint(running);
+    running &= (asked == int(DD_ACTIVE)) & dd_int(steps != budget);
+    const int busy = __builtin_popcount(dd_bits(running));
+    patience += busy == DD_LANES ? DD_LANES / 4 : busy - DD_LANES;
+    if (DD_STEPPED || busy == 0 || patience <= 0 || (DD_MAY_THROW && worker.isAbandoned())) break;
+  }
+  cohort = {state, running, status, steps};
+}
+
+static void dd_run_in_lanes(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
+                            const dd::Orders orders) {
+  // Without a limit the count of steps may wrap, and never meets a budget of 0 before that.
+  const dd_u32 budget = orders.budget > 0xffffffff ? 0 : dd_u32(orders.budget);
+  Cohort cohort = {};
+  ::dd_state whole[DD_LANES];
+  dd_u32 strands[DD_LANES], occupied = 0;
+  int next = 0;
+  for (;;) {
+    for (int lane = 0; lane < DD_LANES; lane++) {
+      while (!cohort.running[lane]) {
+        if (occupied >> lane & 1) {
+          const int status = ::dd_status(cohort.status[lane]);
+          dd_move_out(cohort.state, whole[lane], lane);
+          worker.mostSteps = dd::greater<dd::Size>(worker.mostSteps, cohort.steps[lane]);
+          dd_end_strand(worker, g, orders, strands[lane], &whole[lane], status);
+          occupied &= ~(1u << lane);
+        }
+        if (next == batch.count) break;
+        occupied |= 1u << lane;
+        strands[lane] = batch.strands[next++];
+        const int status = dd_begin_strand(worker, g, orders, strands[lane], &whole[lane]);
+        dd_move_in(whole[lane], cohort.state, lane);
+        cohort.status[lane] = status;
+        cohort.steps[lane] = 0;
+        cohort.running[lane] = -(status == DD_ACTIVE && orders.budget > 0);
+      }
+    }
+    if (occupied == 0 || (DD_MAY_THROW && worker.isAbandoned())) return;
+    dd_enter(worker, dd::Place::Update);
+    dd_take_steps(worker, g, cohort, budget, next < batch.count);
+  }
+}
+
+}  // namespace dd_lanes
+
+#endif

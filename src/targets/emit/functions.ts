@@ -1,0 +1,149 @@
+// Writes the C functions that `docs/generated-code.md` lists, around the bodies.
+
+import { type Block, forEachStatement, type Value, valuesOf } from "../../ir/code.ts";
+import { calledFunctions } from "../traits.ts";
+import { LaneWriter } from "./lanes.ts";
+import { valueType } from "./spelling.ts";
+import { StatementWriter, stateMembers } from "./statements.ts";
+import type { Unit } from "./values.ts";
+
+function context({ mode }: Unit): string {
+  return `dd_context *cx, DD_GLOBALS_SPACE const dd_globals *g${mode === "lanes" ? ", dd_truth running" : ""}`;
+}
+
+/** `finish` gets the names of the yields. */
+function define(
+  unit: Unit,
+  head: string,
+  block: Block,
+  begin: (writer: StatementWriter) => void,
+  finish: (yields: string[]) => void,
+): void {
+  const { text } = unit;
+  text.sourceLine = firstLine(block);
+  text.block(head, () => {
+    const writer = unit.mode === "lanes" ? new LaneWriter(unit, block) : new StatementWriter(unit, block);
+    begin(writer);
+    finish(writer.write(block));
+  });
+}
+
+function firstLine(block: Block): number {
+  let first = Infinity;
+  const note = ({ line }: { readonly line: number }): void => {
+    if (line > 0) first = Math.min(first, line);
+  };
+  for (const value of valuesOf(block)) if (value.args.length > 0) note(value);
+  forEachStatement(block, note);
+  return first === Infinity ? 0 : first;
+}
+
+/** The functions that the blocks call. */
+export function writeCallees(unit: Unit, callers: readonly Block[]): void {
+  for (const index of calledFunctions(unit.program, callers)) {
+    const block = unit.program.functions[index];
+    const inputs = block.params.map(({ type }, at) => `${valueType(type)} in${at}`);
+    const outputs = block.yields.map(({ type }, at) => `${valueType(type)} *out${at}`);
+    define(
+      unit,
+      `DD_OUTLINED void dd_function${index}(${[context(unit), ...inputs, ...outputs].join(", ")})`,
+      block,
+      ({ values }) => block.params.forEach((param, at) => void values.bind(param, `in${at}`)),
+      (yields) => yields.forEach((name, at) => void unit.text.line(`*out${at} = ${name};`)),
+    );
+  }
+}
+
+/** The parameters that the method reads, other than to pass them on unchanged. */
+export function stateRead(method: Block): Set<Value> {
+  const statuses = method.yields.length - method.params.length;
+  const used = valuesOf({
+    ...method,
+    yields: method.yields.filter((value, index) => value !== method.params[index - statuses]),
+  });
+  return new Set(method.params.filter((param) => used.has(param)));
+}
+
+function loadState(unit: Unit, block: Block, read: ReadonlySet<Value>): (writer: StatementWriter) => void {
+  return ({ values }) => {
+    for (const [at, { array, index }] of stateMembers(unit.program).entries()) {
+      const param = block.params[at];
+      if (!read.has(param)) continue;
+      values.bind(param, unit.text.define(valueType(param.type), `self->${array}[${index}]`));
+      values.locate(param, { array: `self->${array}`, index });
+    }
+  };
+}
+
+export function writeCreate(unit: Unit): void {
+  const { create } = unit.program.entries;
+  define(
+    unit,
+    `DD_FN void dd_create(${context(unit)}, const dd_int *at, dd_state *self)`,
+    create,
+    ({ values }) => create.params.forEach((param, axis) => void values.bind(param, `at[${axis}]`)),
+    (yields) =>
+      stateMembers(unit.program).forEach(
+        ({ array, index }, at) => void unit.text.line(`self->${array}[${index}] = ${yields[at]};`),
+      ),
+  );
+}
+
+export function writeMethod(unit: Unit, name: "start" | "update" | "stabilize"): void {
+  const { text, program, mode } = unit;
+  const method = program.entries[name];
+  const statuses = name === "stabilize" ? 0 : 1;
+  const head = `DD_FN ${statuses === 0 ? "void" : mode === "lanes" ? "dd_int" : "int"} dd_${name}(${context(unit)}, dd_state *self)`;
+  if (!method) {
+    text.line(`${head} {${statuses === 0 ? "" : " return DD_ACTIVE; "}}`);
+    return;
+  }
+  define(unit, head, method, loadState(unit, method, stateRead(method)), (yields) => {
+    for (const [at, { array, index }] of stateMembers(program).entries()) {
+      if (method.yields[statuses + at] !== method.params[at])
+        text.line(`self->${array}[${index}] = ${yields[statuses + at]};`);
+    }
+    // IR from elsewhere may yield any int.
+    if (statuses > 0) text.line(`return dd_status(${yields[0]});`);
+  });
+}
+
+export function writeTerms(unit: Unit): void {
+  const { text, program } = unit;
+  for (const [index, term] of program.terms.entries()) {
+    const head = `DD_FN ${valueType(term.yields[0].type)} dd_term${index}(${context(unit)}, const dd_state *self)`;
+    define(unit, head, term, loadState(unit, term, valuesOf(term)), ([value]) => text.line(`return ${value};`));
+  }
+  for (const type of ["real", "int"]) {
+    text.block(`DD_FN dd_${type} dd_${type}_term(${context(unit)}, int term, const dd_state *self)`, () => {
+      for (const [index, { yields }] of program.terms.entries()) {
+        if (yields[0].type === type) text.line(`if (term == ${index}) return dd_term${index}(cx, g, self);`);
+      }
+      text.line("return 0;");
+    });
+  }
+}
+
+export function writeGlobalBlocks(unit: Unit): void {
+  const { text, program } = unit;
+  const { initialize, globalStart, globalUpdate } = program.entries;
+  const nothing = (): void => undefined;
+  define(
+    unit,
+    "DD_FN void dd_initialize(dd_context *cx, dd_globals *g, dd_int *first, dd_int *last)",
+    initialize,
+    nothing,
+    (yields) => {
+      for (const [at, name] of yields.entries())
+        text.line(`${at % 2 === 0 ? "first" : "last"}[${Math.floor(at / 2)}] = ${name};`);
+    },
+  );
+  for (const [name, block] of [
+    ["start", globalStart],
+    ["update", globalUpdate],
+  ] as const) {
+    const head = `DD_FN void dd_global_${name}(dd_context *cx, dd_globals *g)`;
+    if (block) define(unit, head, block, nothing, nothing);
+    else text.line(`${head} {}`);
+  }
+}

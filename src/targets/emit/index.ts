@@ -1,0 +1,139 @@
+// The one emitter of all targets. It writes the files that `docs/generated-code.md` describes.
+
+import type { Program, Slot } from "../../ir/program.ts";
+import { elementBytes, globalsLayout, memoryOrder, stateLayout } from "../layout.ts";
+import type { CodegenOptions } from "../target.ts";
+import { methodsOf, type Traits, traitsOf } from "../traits.ts";
+import { stateRead, writeCallees, writeCreate, writeGlobalBlocks, writeMethod, writeTerms } from "./functions.ts";
+import { suitsLanes } from "./lanes.ts";
+import { storedType } from "./spelling.ts";
+import { stateMembers } from "./statements.ts";
+import { type Mode, Text } from "./text.ts";
+import type { Unit } from "./values.ts";
+
+type Macros = Readonly<Record<string, string | number | boolean>>;
+
+/** What a target tells the emitter about itself. */
+export interface Dialect {
+  /** The folder of `runtime/` that has its `prelude.h`, `strands.h` and `entries.h`. */
+  readonly folder: string;
+  /** A CPU has vectors: it computes weights as quads, and can run a strand in each lane. A GPU has threads instead. */
+  readonly device: "cpu" | "gpu";
+  readonly macros?: Macros;
+}
+
+export function strandCode(program: Program, options: CodegenOptions, dialect: Dialect): string {
+  const traits = traitsOf(program);
+  const { create, start, stabilize } = program.entries;
+  const stepped = program.stepped || options.forceBsp;
+  const vectorises = dialect.device === "cpu" && !options.scalar && options.debugSource === undefined;
+  const lanes = vectorises && suitsLanes(program, traits, stepped);
+  const layout = stateLayout(program);
+  const unit = begin(program, traits, options, dialect.folder, dialect.device, {
+    DD_HAS_START: start !== undefined,
+    DD_HAS_STABILIZE: stabilize !== undefined,
+    DD_STEPPED: stepped,
+    DD_PRINTS: traits.prints,
+    DD_ALLOCATES: traits.allocates,
+    DD_SPAWNS: traits.spawns,
+    DD_CAN_FAIL: traits.canFail,
+    DD_QUERY_DIMENSION: traits.queryDimension,
+    ...(program.position === undefined ? {} : { DD_POSITION: `s${program.position}` }),
+    DD_TERMS: program.terms.length,
+    DD_STATE_BYTES: layout.bytes,
+    DD_IN_LANES: lanes,
+    ...dialect.macros,
+  });
+  const { text } = unit;
+  writeStruct(text, "dd_state", members(program, program.state, "s"));
+  const columns = program.state.map(({ type, count }, slot) => {
+    const facts = [storedType(type), count, layout.offsets[slot], traits.columns[slot], elementBytes(type, program)];
+    return `X(s${slot}, ${facts.join(", ")})`;
+  });
+  text.line(`#define DD_COLUMNS(X) ${columns.join(" ")}`);
+  text.line(`#include "${dialect.folder}/strands.h"`);
+  const methods = methodsOf(program).filter((method) => !lanes || method !== program.entries.update);
+  writeCallees(unit, [create, ...methods, ...program.terms]);
+  writeCreate(unit);
+  writeMethod(unit, "start");
+  writeMethod(unit, "stabilize");
+  writeTerms(unit);
+  if (lanes) writeLanes({ ...unit, mode: "lanes" }, columns);
+  else writeMethod(unit, "update");
+  return end(unit, dialect.folder);
+}
+
+export function globalCode(program: Program, options: CodegenOptions): string {
+  const { initialize, globalStart, globalUpdate } = program.entries;
+  const unit = begin(program, traitsOf(program), options, "global", "cpu", {
+    DD_HAS_GLOBAL_START: globalStart !== undefined,
+    DD_HAS_GLOBAL_UPDATE: globalUpdate !== undefined,
+  });
+  writeCallees(
+    unit,
+    [initialize, globalStart, globalUpdate].filter((block) => block !== undefined),
+  );
+  writeGlobalBlocks(unit);
+  return end(unit, "global");
+}
+
+function begin(
+  program: Program,
+  traits: Traits,
+  options: CodegenOptions,
+  folder: string,
+  mode: Mode,
+  macros: Macros,
+): Unit {
+  const text = new Text(options.debugSource);
+  const all: Macros = {
+    DD_DOUBLE: program.realBits === 64,
+    DD_LONG_INT: program.intBits === 64,
+    DD_AXES: program.entries.create.params.length,
+    ...macros,
+  };
+  for (const [name, value] of Object.entries(all))
+    text.line(`#define ${name} ${typeof value === "boolean" ? Number(value) : value}`);
+  text.line(`#include "${folder}/prelude.h"`);
+  text.line('#include "kernel/library.h"');
+  const images = program.images.length > 0 ? [`dd_image images[${program.images.length}];`] : [];
+  writeStruct(text, "dd_globals", [...images, ...members(program, program.globals, "g"), "dd_u64 spare;"]);
+  text.line(`DD_ASSERT(globals_are_laid_out, sizeof(dd_globals) == ${globalsLayout(program).bytes});`);
+  return { text, program, mode, strings: new Map(traits.strings.map((string, index) => [string, index])) };
+}
+
+function end({ text }: Unit, folder: string): string {
+  text.sourceLine = 0;
+  text.line(`#include "${folder}/entries.h"`);
+  return text.toString();
+}
+
+function members(program: Program, slots: readonly Slot[], prefix: string): string[] {
+  return memoryOrder(slots, program).map(
+    (slot) => `${storedType(slots[slot].type)} ${prefix}${slot}[${slots[slot].count}];`,
+  );
+}
+
+function writeStruct(text: Text, name: string, fields: readonly string[]): void {
+  text.line(`typedef struct { ${fields.join(" ")} } ${name};`);
+}
+
+/** Only the state variables that `update` touches move into the lanes. */
+function writeLanes(unit: Unit, columns: readonly string[]): void {
+  const { text, program } = unit;
+  const { update } = program.entries;
+  const read = stateRead(update);
+  const isTouched = (_: unknown, at: number): boolean =>
+    read.has(update.params[at]) || update.yields[at + 1] !== update.params[at];
+  const touched = new Set(
+    stateMembers(program)
+      .filter(isTouched)
+      .map(({ array }) => array),
+  );
+  text.line(`#define DD_LANE_COLUMNS(X) ${columns.filter((_, slot) => touched.has(`s${slot}`)).join(" ")}`);
+  text.line('#include "kernel/lanes.h"');
+  text.block("namespace dd_lanes", () => {
+    writeCallees(unit, [update]);
+    writeMethod(unit, "update");
+  });
+}

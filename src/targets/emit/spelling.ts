@@ -1,0 +1,84 @@
+// How the IR's types, constants and operations are written in C. `runtime/kernel/` defines the names.
+
+import { elementOf, isSequence, type Type, type Value } from "../../ir/code.ts";
+import type { Precision } from "../../ir/program.ts";
+
+/** The type in memory. */
+export function storedType(type: Type): string {
+  return isSequence(type) ? "dd_seq" : `dd_${type}`;
+}
+
+/** The type of a variable. */
+export function valueType(type: Type): string {
+  return type === "bool" ? "dd_truth" : storedType(type);
+}
+
+export function realLiteral(value: number, { realBits }: Precision): string {
+  const real = realBits === 32 ? Math.fround(value) : value;
+  if (Number.isNaN(real)) return "DD_NAN";
+  if (real < 0 || Object.is(real, -0)) return `(-${realLiteral(-real, { realBits } as Precision)})`;
+  if (real === Infinity) return "DD_INFINITY";
+  const digits = String(realBits === 32 ? shortestSingle(real) : real);
+  return `${digits}${/[.e]/.test(digits) ? "" : ".0"}${realBits === 32 ? "f" : ""}`;
+}
+
+function shortestSingle(real: number): number {
+  const short = Number(real.toPrecision(6));
+  return Math.fround(short) === real ? short : Number(real.toPrecision(9));
+}
+
+export function intLiteral(value: bigint, { intBits }: Precision): string {
+  const suffix = intBits === 64 ? "L" : "";
+  if (value >= 0n) return `${value}${suffix}`;
+  return value === -(1n << BigInt(intBits - 1)) ? `(${value + 1n}${suffix} - 1)` : `(${value}${suffix})`;
+}
+
+const INFIX: Readonly<Record<string, string | undefined>> = {
+  add: "+",
+  sub: "-",
+  mul: "*",
+  div: "/",
+  lt: "<",
+  le: "<=",
+  eq: "==",
+  and: "&",
+  or: "|",
+};
+
+/** Whether the operation is a C operator. Arithmetic on ints is not, since it must wrap. */
+export function isInfix({ op, type }: Value): boolean {
+  return INFIX[op] !== undefined && type !== "int";
+}
+
+/** A pure operation other than a probe or a `pick`, given its operands' text. */
+export function operation(value: Value, args: readonly string[]): string {
+  const { op, type, attrs } = value;
+  if (isInfix(value)) return `${args[0]} ${INFIX[op]} ${args[1]}`;
+  switch (op) {
+    case "not":
+      return `!${args[0]}`;
+    case "real":
+      return `dd_to_real(${args[0]})`;
+    case "select":
+      return `DD_SELECT(${args.join(", ")})`;
+    case "length":
+      return `${args[0]}.length`;
+    case "at": {
+      const { width } = elementOf(value.args[0].type);
+      return `DD_ELEMENT(${storedType(type)}, ${args[0]}, ${args[1]}, ${width}, ${attrs[0]})`;
+    }
+    case "inside": {
+      const limits = args.map(
+        (position, axis) => `dd_inside(${position}, ${attrs[1]}, ${samples(attrs[0])}.size[${axis}])`,
+      );
+      return limits.join(" & ");
+    }
+    default:
+      if (op === "neg" && type === "real") return `-${args[0]}`;
+      return `dd_${type === "int" ? "int_" : ""}${op}(${args.join(", ")})`;
+  }
+}
+
+export function samples(image: unknown): string {
+  return `g->images[${image}].data`;
+}

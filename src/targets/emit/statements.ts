@@ -1,0 +1,201 @@
+// Writes the body of one function.
+
+import {
+  type Block,
+  elementOf,
+  isSequence,
+  literalOf,
+  loopHeaderLength,
+  type Statement,
+  type Value,
+} from "../../ir/code.ts";
+import type { Program } from "../../ir/program.ts";
+import { type Schedule, type Step, schedule } from "../../ir/schedule.ts";
+import { elementBytes } from "../layout.ts";
+import { statementsUsed } from "../traits.ts";
+import { storedType, valueType } from "./spelling.ts";
+import type { Text } from "./text.ts";
+import { type Unit, ValueWriter } from "./values.ts";
+
+const constantName = (prefix: string, word: unknown): string => `DD_${prefix}_${String(word).toUpperCase()}`;
+
+/** The member of a `dd_state` that holds each of the state's values. */
+export function stateMembers(program: Program): { readonly array: string; readonly index: number }[] {
+  return program.state.flatMap(({ count }, slot) =>
+    Array.from({ length: count }, (_, index) => ({ array: `s${slot}`, index })),
+  );
+}
+
+export class StatementWriter {
+  readonly values: ValueWriter;
+  protected readonly text: Text;
+  protected readonly program: Program;
+
+  constructor(unit: Unit, root: Block) {
+    this.values = new ValueWriter(unit, root);
+    this.text = unit.text;
+    this.program = unit.program;
+  }
+
+  /** The block's parameters must have names already. Gives the names of its yields. */
+  write(block: Block): string[] {
+    return this.contents(schedule(block));
+  }
+
+  protected names(values: readonly Value[]): string[] {
+    return values.map((value) => this.values.name(value));
+  }
+
+  protected contents(scheduled: Schedule): string[] {
+    const writeValues = this.values.writerFor(scheduled);
+    for (const step of scheduled.steps) {
+      writeValues(step.values);
+      this.text.sourceLine = step.statement.line || this.text.sourceLine;
+      this.#statement(step);
+    }
+    writeValues(scheduled.last);
+    return this.names(scheduled.block.yields);
+  }
+
+  /** Variables for a statement's results. */
+  protected declare(results: readonly Value[], initial?: readonly string[]): string[] {
+    return results.map((result, index) => {
+      const name = this.text.fresh("r");
+      this.text.line(`${valueType(result.type)} ${name}${initial ? ` = ${initial[index]}` : ""};`);
+      this.values.bind(result, name);
+      return name;
+    });
+  }
+
+  protected assign(variables: readonly string[], values: readonly string[]): void {
+    for (const [index, variable] of variables.entries()) this.text.line(`${variable} = ${values[index]};`);
+  }
+
+  /** Gives a loop's parameters copies of its variables, so that these can then be assigned in any order. */
+  protected enter({ params }: Block, item: string, variables: readonly string[]): void {
+    this.values.bind(params[0], item);
+    for (const [index, param] of params.slice(1).entries())
+      this.values.bind(param, this.text.define(valueType(param.type), variables[index]));
+  }
+
+  protected branch({ statement, blocks }: Step): void {
+    const [condition] = statement.args;
+    const results = this.declare(statement.results);
+    for (const [index, arm] of blocks.entries()) {
+      if (index === 1 && results.length === 0 && arm.steps.length === 0) break;
+      this.text.block(index === 0 ? `if (${this.values.name(condition)})` : "else", () => {
+        this.values.assume(condition, index === 0);
+        this.assign(results, this.contents(arm));
+      });
+    }
+  }
+
+  protected loop({ statement, blocks: [body] }: Step): void {
+    const { text } = this;
+    const args = this.names(statement.args);
+    const header = args.slice(0, loopHeaderLength(statement));
+    const variables = this.declare(statement.results, args.slice(header.length));
+    const item = text.fresh("i");
+    const mark = this.#leavesNoSequences(statement) ? text.define("dd_mark", "dd_scratch_mark(cx)", "mark") : undefined;
+    let head = `if (${header[0]} <= ${header[1]}) for (dd_int ${item} = ${header[0]};; ${item}++)`;
+    // Testing for the last index, and not for the one after it, cannot overflow.
+    const exits = statement.op === "for" ? [`${item} == ${header[1]}`] : [];
+    if (statement.op === "sphere") {
+      const query = text.fresh("query");
+      const center = [...header.slice(0, -1), "0", "0"].slice(0, 3);
+      text.line(`dd_query ${query};`);
+      text.line(`dd_query_begin(cx, &${query}, ${center.join(", ")}, ${header.at(-1)});`);
+      head = `for (dd_strand ${item}; dd_query_next(cx, &${query}, &${item});)`;
+    }
+    text.block(head, () => {
+      this.enter(body.block, item, variables);
+      const [goesOn, ...next] = this.contents(body);
+      this.assign(variables, next);
+      if (mark) text.line(`dd_scratch_release(cx, ${mark});`);
+      if (literalOf(body.block.yields[0]) !== true) exits.push(`!${goesOn}`);
+      if (exits.length > 0) text.line(`if (${exits.join(" || ")}) break;`);
+    });
+  }
+
+  protected failsIf(passed: string): string {
+    return `!${passed}`;
+  }
+
+  /** Whether the loop builds sequences, and all of them die with their iteration. */
+  #leavesNoSequences({ results, blocks }: Statement): boolean {
+    if (results.some(({ type }) => isSequence(type))) return false;
+    const used = statementsUsed(this.program, blocks);
+    return (used.has("append") || used.has("concat")) && !used.has("set") && !used.has("new");
+  }
+
+  #statement(step: Step): void {
+    const { op } = step.statement;
+    if (op === "if") this.branch(step);
+    else if (op === "for" || op === "sphere") this.loop(step);
+    else this.#simple(step.statement);
+  }
+
+  #simple({ op, attrs, args, results, line }: Statement): void {
+    const { text, program } = this;
+    const operands = this.names(args);
+    const gives = (value: string, index = 0): string => {
+      const name = text.define(valueType(results[index].type), value);
+      this.values.bind(results[index], name);
+      return name;
+    };
+    switch (op) {
+      case "call": {
+        const outputs = this.declare(results).map((name) => `&${name}`);
+        text.line(`dd_function${attrs[0]}(${[`cx, g${this.values.running()}`, ...operands, ...outputs].join(", ")});`);
+        break;
+      }
+      case "check":
+        text.line(`if (${this.failsIf(operands[0])}) dd_fail(cx, ${constantName("FAULT", attrs[0])}, ${line});`);
+        break;
+      case "print":
+        for (const [index, { type }] of args.entries()) text.line(`dd_print_${type}(cx, ${operands[index]});`);
+        break;
+      case "append": {
+        const { scalar, width } = elementOf(results[0].type);
+        const longer = gives(`dd_seq_extend(cx, ${operands[0]}, 1, ${elementBytes(results[0].type, program)})`);
+        text.block(`if (${longer}.length > 0)`, () => {
+          text.line(`DD_MEMORY ${storedType(scalar)} *last = DD_LAST(${storedType(scalar)}, ${longer}, ${width});`);
+          for (const [index, part] of operands.slice(1).entries()) text.line(`last[${index}] = ${part};`);
+        });
+        break;
+      }
+      case "concat":
+        gives(`dd_seq_concat(cx, ${operands.join(", ")}, ${elementBytes(results[0].type, program)})`);
+        break;
+      case "get":
+        for (const index of results.keys()) gives(`g->g${attrs[0]}[${index}]`, index);
+        break;
+      case "set":
+        this.assign(
+          operands.map((_, index) => `g->g${attrs[0]}[${index}]`),
+          operands,
+        );
+        break;
+      case "new":
+        text.block("", () => {
+          text.line("dd_state child;");
+          this.assign(
+            stateMembers(program).map(({ array, index }) => `child.${array}[${index}]`),
+            operands,
+          );
+          text.line("dd_spawn(cx, &child);");
+        });
+        break;
+      case "count":
+        gives(this.values.widen(`dd_count(cx, ${constantName("SET", attrs[0])})`));
+        break;
+      case "reduce":
+        gives(
+          `dd_reduce_${results[0].type}(cx, ${attrs[0]}, ${constantName("REDUCE", attrs[1])}, ${constantName("SET", attrs[2])})`,
+        );
+        break;
+      default:
+        text.line(op === "stabilize" ? "dd_stabilize_all(cx);" : "dd_kill_all(cx);");
+    }
+  }
+}

@@ -1,0 +1,182 @@
+// Writes the pure values of one function, and knows their names.
+
+import { type Block, isSequence, type Literal, type Value } from "../../ir/code.ts";
+import type { Program } from "../../ir/program.ts";
+import type { Schedule } from "../../ir/schedule.ts";
+import { stateLayout } from "../layout.ts";
+import { chooseFusions } from "./fusion.ts";
+import { insideKey, type ProbeContext, windowKey, writeProbe } from "./probes.ts";
+import { intLiteral, isInfix, operation, realLiteral, samples, storedType, valueType } from "./spelling.ts";
+import type { Mode, Text } from "./text.ts";
+
+/** A `pick` among no more than these is a chain of conditions; among more, a table. */
+const LONGEST_CHAIN = 4;
+
+/** The file that is being written. */
+export interface Unit {
+  readonly text: Text;
+  readonly program: Program;
+  readonly mode: Mode;
+  readonly strings: ReadonlyMap<string, number>;
+}
+
+/** A value that lies in an array which does not change while the function runs. */
+export interface Element {
+  readonly array: string;
+  readonly index: number;
+}
+
+export class ValueWriter implements ProbeContext {
+  readonly text: Text;
+  readonly program: Program;
+  readonly mode: Mode;
+  /** In lanes: the mask of those that are running the present block. */
+  mask = "running";
+  readonly #strings: ReadonlyMap<string, number>;
+  readonly #names = new Map<Value, string>();
+  readonly #elements = new Map<Value, Element>();
+  readonly #fusions: ReadonlyMap<Value, number>;
+  readonly #fused: ReadonlySet<Value>;
+
+  constructor(unit: Unit, root: Block) {
+    ({ text: this.text, program: this.program, mode: this.mode, strings: this.#strings } = unit);
+    this.#fusions = chooseFusions(root);
+    this.#fused = new Set([...this.#fusions].map(([sum, product]) => sum.args[product]));
+  }
+
+  bind(value: Value, name: string): void {
+    this.#names.set(value, name);
+  }
+
+  /** Says where a parameter came from, so that a run-time index can go there. */
+  locate(value: Value, element: Element): void {
+    this.#elements.set(value, element);
+  }
+
+  name(value: Value): string {
+    const leaf = this.leaf(value);
+    if (leaf === undefined) return this.#names.get(value) as string;
+    return isSequence(value.type)
+      ? leaf
+      : this.widen(value.type === "bool" && this.mode === "lanes" ? `bool(${leaf})` : leaf);
+  }
+
+  widen(scalar: string): string {
+    return this.mode === "lanes" ? `dd_each(${scalar})` : scalar;
+  }
+
+  running(): string {
+    return this.mode === "lanes" ? `, ${this.mask}` : "";
+  }
+
+  /** The text of a value that needs no variable and is the same for all strands. */
+  leaf({ op, attrs }: Value): string | undefined {
+    switch (op) {
+      case "const":
+        return this.#literal(attrs[0]);
+      case "global":
+        return `g->g${attrs[0]}[${attrs[1]}]`;
+      case "size":
+        return `(dd_scalar_int)${samples(attrs[0])}.size[${attrs[1]}]`;
+      case "transform":
+        return `g->images[${attrs[0]}].to_index[${attrs[1]}][${attrs[2]}]`;
+      case "empty":
+        return "dd_empty()";
+      case "nobody":
+        return "0";
+      default:
+        return undefined;
+    }
+  }
+
+  /** Gives a function that writes values of the block, so that its probes can share their work. */
+  writerFor({ steps, last }: Schedule): (values: readonly Value[]) => void {
+    const windows = new Map<string, Value[]>();
+    for (const value of [...steps.flatMap((step) => step.values), ...last]) {
+      if (value.op !== "probe") continue;
+      const key = windowKey(value);
+      windows.set(key, [...(windows.get(key) ?? []), value]);
+    }
+    return (values) => {
+      for (const value of values) {
+        if (value.args.length === 0 || this.#fused.has(value)) continue;
+        this.text.sourceLine = value.line || this.text.sourceLine;
+        const text =
+          value.op === "probe" ? writeProbe(this, value, windows.get(windowKey(value)) ?? []) : this.#expression(value);
+        this.bind(value, this.text.define(valueType(value.type), text));
+      }
+    };
+  }
+
+  /** Notes what follows, for the present block, from a condition having this outcome. */
+  assume(condition: Value, outcome: boolean): void {
+    const pending: [Value, boolean][] = [[condition, outcome]];
+    for (const [{ op, attrs, args }, holds] of pending) {
+      if (op === "inside" && holds) this.text.remember(insideKey(attrs[0], attrs[1], args), "true");
+      else if (op === "not") pending.push([args[0], !holds]);
+      else if (op === (holds ? "and" : "or") && pending.length < 256) pending.push([args[0], holds], [args[1], holds]);
+    }
+  }
+
+  #literal(literal: Literal): string {
+    if (typeof literal === "number") return realLiteral(literal, this.program);
+    if (typeof literal === "bigint") return intLiteral(literal, this.program);
+    return String(typeof literal === "string" ? this.#strings.get(literal) : literal);
+  }
+
+  #expression(value: Value): string {
+    const { op, type, attrs, args } = value;
+    const product = this.#fusions.get(value);
+    if (product !== undefined) {
+      const [left, right] = args[product].args.map((arg) => this.name(arg));
+      const minus = (operand: number): string => (op === "sub" && operand === 1 ? "-" : "");
+      return `dd_fma(${minus(product)}${left}, ${right}, ${minus(1 - product)}${this.name(args[1 - product])})`;
+    }
+    if (op === "pick") return this.#pick(value);
+    if (op === "neighbour") {
+      const slot = Number(attrs[0]);
+      const column = [
+        `s${slot}`,
+        storedType(type),
+        this.program.state[slot].count,
+        stateLayout(this.program).offsets[slot],
+      ];
+      return `DD_NEIGHBOUR(cx, ${this.name(args[0])}, ${column.join(", ")}, ${attrs[1]})`;
+    }
+    // An operator takes a scalar beside a vector as it is.
+    const bare =
+      isInfix(value) && args[0].type === "real"
+        ? args.findIndex((arg) => arg.args.length === 0 && arg.op !== "bound")
+        : -1;
+    const operands = args.map((arg, index) => (index === bare ? (this.leaf(arg) as string) : this.name(arg)));
+    return op === "length" ? this.widen(operation(value, operands)) : operation(value, operands);
+  }
+
+  #pick({ type, args: [indexValue, ...choices] }: Value): string {
+    const index = this.name(indexValue);
+    const [first, second] = choices.map((choice) => this.#elementOf(choice));
+    const stride = first && second ? second.index - first.index : 0;
+    const isRegular = choices.every((choice, at) => {
+      const element = this.#elementOf(choice);
+      return element && element.array === first?.array && element.index === first.index + at * stride;
+    });
+    const lookUp = (table: string, step: number): string =>
+      `DD_LOOK_UP(${table}, ${index}, ${choices.length}, ${step})`;
+    if (first && isRegular && choices.length > LONGEST_CHAIN) return lookUp(`${first.array} + ${first.index}`, stride);
+    if (choices.length <= LONGEST_CHAIN) {
+      const isAt = (at: number): string => `${index} == ${intLiteral(BigInt(at), this.program)}`;
+      return choices
+        .map((choice) => this.name(choice))
+        .reduce((rest, name, at) => `DD_SELECT(${isAt(at)}, ${name}, ${rest})`);
+    }
+    const table = this.text.fresh("table");
+    const entries = choices.map((choice) => this.name(choice));
+    this.text.line(`const ${valueType(type)} ${table}[] = {${entries.join(", ")}};`);
+    return lookUp(table, 1);
+  }
+
+  #elementOf(value: Value): Element | undefined {
+    if (value.op !== "global") return this.#elements.get(value);
+    return { array: `g->g${value.attrs[0]}`, index: Number(value.attrs[1]) };
+  }
+}
