@@ -1,5 +1,7 @@
 // The registry of targets.
 
+import { cuda } from "./cuda/index.ts";
+import { opencl } from "./opencl/index.ts";
 import { parallel } from "./parallel/index.ts";
 import { sequential } from "./sequential/index.ts";
 import type { Target } from "./target.ts";
@@ -7,4 +9,6 @@ import type { Target } from "./target.ts";
 export const TARGETS: Record<string, Target> = {
   sequential,
   parallel,
+  cuda,
+  opencl,
 };

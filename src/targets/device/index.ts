@@ -1,0 +1,57 @@
+// What the CUDA and OpenCL targets share: the choice of a scheduler, and the numbers that tell the runtime of it.
+
+import type { Program } from "../../ir/program.ts";
+import { strandCode } from "../emit/index.ts";
+import { hostFiles } from "../host/index.ts";
+import { globalsLayout } from "../layout.ts";
+import type { CodegenOptions, CudaScheduler, GeneratedFile } from "../target.ts";
+
+/** Long enough that few strands are ever stored half-way, short enough for a display's watchdog. */
+const BATCH_STEPS = 4096;
+/** The largest block that the kernel is compiled for, unless the user names a size. */
+const BLOCK_BOUND = 128;
+
+export interface DeviceKind {
+  /** As in `DIDEROT_TARGET_CUDA`. */
+  readonly macro: string;
+  /** The most bytes of globals that the kernels of this program should take as a parameter. */
+  readonly parameterBytes: number;
+}
+
+/** Strands that meet in every step need a launch for each. All others are fastest when they stay in registers. */
+export function chooseScheduler(program: Program, options: CodegenOptions): CudaScheduler {
+  const isStepped = program.stepped || options.forceBsp;
+  return options.cudaScheduler ?? { batch: !isStepped, permute: false, globalQueue: false };
+}
+
+/** The strand code for a device, and the host's files. */
+export function deviceCode(
+  program: Program,
+  options: CodegenOptions,
+  kind: DeviceKind,
+): { strands: string; host: GeneratedFile[] } {
+  const { batch, permute, globalQueue } = chooseScheduler(program, options);
+  const blockBound = options.blockSize ?? BLOCK_BOUND;
+  const globalsByValue = globalsLayout(program).bytes <= kind.parameterBytes;
+  const macros = {
+    DD_PERMUTE: Number(permute),
+    DD_GLOBAL_QUEUE: Number(globalQueue),
+    DD_GRID_STRIDE: Number(options.gridSize !== undefined),
+    DD_BLOCK_BOUND: blockBound,
+    DD_GLOBALS_BY_VALUE: Number(globalsByValue),
+  };
+  // In the order of `Tuning` in runtime/device/bindings.h.
+  const tuning = [
+    batch || globalQueue ? BATCH_STEPS : 1,
+    Number(permute),
+    Number(globalQueue),
+    options.blockSize ?? 0,
+    blockBound,
+    options.gridSize ?? 0,
+    Number(globalsByValue),
+  ];
+  return {
+    strands: strandCode(program, options, { folder: "gpu", device: "gpu", macros }),
+    host: hostFiles(program, options, { macro: kind.macro, workers: false, devices: true, tuning }),
+  };
+}
