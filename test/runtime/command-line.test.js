@@ -1,0 +1,95 @@
+import { readFileSync } from "node:fs";
+import test from "ava";
+import { lineOf } from "../support/nrrd.js";
+import { build, example } from "../support/programs.js";
+
+const files = { "line.nrrd": lineOf([1, 2, 4, 8]), "points.txt": "0.5 1\n2 3.25\n" };
+const echo = (t, more = {}) => build(t, example("echo"), { flags: ["--snapshot"], files: { ...files, ...more } });
+
+test.serial("inputs have their defaults, and a successful run says nothing of its own", async (t) => {
+  const { run } = await echo(t);
+  t.like(await run(), {
+    status: 0,
+    stdout: "false 3 0.100000001 none [[1,0],[0,1]] {[1,2],[3,4]} {[5,6]} 3\n",
+    stderr: "",
+  });
+});
+
+test.serial("every kind of input is set from words, and the last of a repeated option counts", async (t) => {
+  const { run } = await echo(t);
+  const words = "-flag YES -count 9 -count 2.7 -level' -inf -label -l -turn 1 -2 .5 1e3 --input-ends 4 3 2 1";
+  const { stdout } = await run([...words.split(" "), "-points", "points.txt", "-line", "-"], {
+    input: lineOf([10, 20, 40], "uchar"),
+  });
+  t.is(stdout, "true 2 -inf -l [[1,-2],[0.5,1000]] {[4,3],[2,1]} {[0.5,1],[2,3.25]} 30\n");
+});
+
+test.serial("a wrong command line gets its cause, the usage and status 1", async (t) => {
+  const { run } = await echo(t);
+  const causes = {
+    "-size 3": 'unknown option "-size"',
+    "-count=3": 'unknown option "-count=3"',
+    stray: 'unexpected word "stray"',
+    "-o x.nrrd": 'unknown option "-o"',
+    "-turn 1 2 3": "-turn needs 4 values",
+    "-flag maybe": '-flag needs true or false, not "maybe"',
+    "-count many": '-count needs an integer, not "many"',
+    "-count 3000000000": "-count cannot take 3000000000, which does not fit an int of 32 bits",
+    "-level' 0,5": `-level' cannot take "0,5": write decimals with a point, and components as separate words`,
+    "-l -1": "-l cannot be negative",
+  };
+  for (const [words, cause] of Object.entries(causes)) {
+    const { status, stdout, stderr } = await run(words.split(" "));
+    t.deepEqual([status, stdout, stderr.split("\n")[0]], [1, "", `ERROR: ${cause}`]);
+    t.regex(stderr, /\nusage: program /);
+  }
+});
+
+test.serial("-h shows the usage, --help describes each option, and neither runs the program", async (t) => {
+  const { run } = await echo(t);
+  const [short, long] = [await run(["-h"]), await run(["--help"])];
+  t.deepEqual([short.status, short.stdout, long.status, long.stdout], [0, "", 0, ""]);
+  t.regex(short.stderr, /\[-turn REAL\*4\].*\[-o-trail PREFIX\].*\[-n N\]/s);
+  t.false(short.stderr.includes("switch"));
+  t.true(long.stderr.includes('a "switch" with 100% ??/ effect (bool; default: false)'));
+  t.true(long.stderr.includes("(real; default: 0.1)"));
+});
+
+test.serial("-print, -t and -v send their text where scripts expect it", async (t) => {
+  const { run, path } = await echo(t);
+  t.regex((await run(["-print", "said.txt", "-t"])).stdout, /^usr=\d+\.\d+\n$/);
+  t.regex(readFileSync(path("said.txt"), "utf8"), /^false 3 /);
+  const verbose = await run(["-v", "-t", "-print", "/dev/null"]);
+  t.is(verbose.stdout, "");
+  t.regex(verbose.stderr, /\ndone: 4 steps, in \S+ seconds\n$/);
+});
+
+test.serial("files with a byte order mark and CRLF load like clean ones", async (t) => {
+  const windows = (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`;
+  const { run } = await echo(t, { "a.txt": windows(files["points.txt"]), "b.nrrd": windows(lineOf([0, 10, 30])) });
+  t.regex((await run(["-points", "a.txt", "-line", "b.nrrd"])).stdout, / \{\[0.5,1\],\[2,3.25\]\} 20\n$/);
+});
+
+test.serial("an input file that cannot be used gets one line that says why", async (t) => {
+  const raw = (fields) => `NRRD0005\ntype: float\n${fields}\nendian: little\nencoding: raw\n\n12345678`;
+  const bad = {
+    "empty.nrrd": ["", "it is empty"],
+    "short.nrrd": [raw("dimension: 1\nsizes: 4"), "it has 2 of the 4 values"],
+    "plane.nrrd": [raw("dimension: 2\nsizes: 1 2"), "it has 2 spatial axes, but image(1)[] needs 1"],
+    "pairs.nrrd": [raw("dimension: 2\nsizes: 2 1\nkinds: 2-vector space"), "it has 2 components in a sample"],
+    "flat.nrrd": [raw("dimension: 1\nsizes: 2\nspace dimension: 1\nspace directions: (0)"), "do not span"],
+    "vast.nrrd": [raw("dimension: 1\nsizes: 99999999999"), "more than 2147483647 samples"],
+    "words.nrrd": [lineOf([1, "two", 3]), "two"],
+    "lost.nhdr": ["NRRD0005\ntype: uchar\ndimension: 1\nsizes: 2\nencoding: raw\ndata file: gone.raw\n", "gone.raw"],
+  };
+  const { run } = await echo(t, Object.fromEntries(Object.entries(bad).map(([name, [text]]) => [name, text])));
+  for (const [name, [, cause]] of [
+    ...Object.entries(bad),
+    ["absent", ["", "No such file"]],
+    [".", ["", "directory"]],
+  ]) {
+    const { status, stdout, stderr } = await run(["-line", name]);
+    t.deepEqual([status, stdout, stderr.split("\n").length], [1, "", 2], stderr);
+    t.true(stderr.startsWith(`Error: cannot load the image "${name}" for "line": `) && stderr.includes(cause), stderr);
+  }
+});

@@ -1,0 +1,36 @@
+// A few cases of each kind under the sanitizers; DBUILD_TEST_SWEEP=full runs them all.
+
+import test from "ava";
+import { CASES, passes } from "../support/conformance.js";
+import { build, example } from "../support/programs.js";
+
+const SAMPLE = [
+  "image-border-3d",
+  "nrrd-big-endian",
+  "seq-inherited-by-children",
+  "seq-taken-from-neighbours",
+  "seq-values-not-shared",
+  "strand-sphere-crowd",
+];
+const FULL = process.env.DBUILD_TEST_SWEEP === "full";
+
+for (const sanitizers of ["address,undefined", "thread"]) {
+  // A finding ends the program with a status that no case expects.
+  const options = "halt_on_error=1:abort_on_error=1";
+  const env = {
+    DBUILD_CXXFLAGS: `-O1 -fsanitize=${sanitizers} -fno-sanitize-recover=all`,
+    ASAN_OPTIONS: options,
+    UBSAN_OPTIONS: options,
+    TSAN_OPTIONS: options,
+  };
+
+  test.serial(`a swarm on seven threads is clean under -fsanitize=${sanitizers}`, async (t) => {
+    const { run } = await build(t, example("swarm"), { flags: ["--runtime-log"], env });
+    t.like(await run(["-n", "7"], { env }), { status: 0, stderr: "" });
+  });
+
+  const sample = sanitizers === "thread" ? ["seq-taken-from-neighbours", "fault-index"] : SAMPLE;
+  for (const name of FULL ? CASES.filter((other) => !other.startsWith("reject")) : sample) {
+    test(`${name} is clean under -fsanitize=${sanitizers}`, (t) => passes(t, name, "parallel", { env }));
+  }
+}

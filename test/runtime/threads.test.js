@@ -1,0 +1,66 @@
+import { readFileSync } from "node:fs";
+import test from "ava";
+import { readNrrd } from "../support/nrrd.js";
+import { build, example } from "../support/programs.js";
+
+const SWARM_FILES = ["pos.nrrd", "seen-len.nrrd", "seen-data.nrrd"];
+
+test.serial("queries, new, die, reductions and print give the same bytes with 1, 2 and 7 threads", async (t) => {
+  const { run, path } = await build(t, example("swarm"));
+  const resultWith = async (threads) => {
+    const { status, stdout } = await run(["-n", threads]);
+    t.is(status, 0);
+    return [Buffer.from(stdout), ...SWARM_FILES.map((name) => readFileSync(path(name)))];
+  };
+  const first = await resultWith("1");
+  t.true(readNrrd(path("pos.nrrd")).values.length > 2 * 10000);
+  for (const threads of ["2", "7", "7"]) {
+    for (const [index, bytes] of (await resultWith(threads)).entries()) t.true(bytes.equals(first[index]));
+  }
+});
+
+test.serial("without the spatial index, and on one thread, a swarm comes to the same within rounding", async (t) => {
+  const centreOf = async (options) => {
+    const { run, path } = await build(t, example("swarm"), options);
+    await run(["-size", "30"]);
+    const { values } = readNrrd(path("pos.nrrd"));
+    return [values.length, (values.reduce((sum, value) => sum + value) / values.length).toFixed(2)];
+  };
+  const indexed = await centreOf({});
+  t.deepEqual(await centreOf({ flags: ["--no-space-partition"] }), indexed);
+  t.deepEqual(await centreOf({ target: "sequential" }), indexed);
+});
+
+function orbitLength(start, limit) {
+  let steps = 0;
+  for (let n = start; n !== 1 && n <= 1e8 && steps < limit; steps++) n = n % 2 === 0 ? n / 2 : 3 * n + 1;
+  return steps;
+}
+
+test.serial("each strand of a tiled grid lands in its own place, also under a step limit", async (t) => {
+  const { run, path } = await build(t, example("orbits"));
+  for (const [threads, limit, rows, columns] of [
+    [1, 0, 301, 173],
+    [2, 40, 301, 173],
+    [7, 0, 3, 20011],
+    [7, 40, 20011, 3],
+  ]) {
+    await run(["-n", threads, "-l", limit, "-rows", rows, "-columns", columns].map(String));
+    const expected = Array.from({ length: rows * columns }, (_, index) => orbitLength(index + 1, limit || Infinity));
+    t.is(readNrrd(path("steps.nrrd")).values.join(), expected.join());
+  }
+});
+
+test.serial("new strands follow the order of their parents, whichever method made them", async (t) => {
+  const source = `#version 2.0
+    strand S(int id) {
+      output int out = id;
+      start { if (id < 5000) new S(10000 + 2 * id); }
+      update { if (id < 5000) new S(10001 + 2 * id); if (id % 3 == 0) die; stabilize; }
+    }
+    create_collection { S(i) | i in 0..4999 }`;
+  const { run, path } = await build(t, source);
+  await run(["-n", "7"]);
+  const expected = [...Array(20000).keys()].filter((id) => (id < 5000 || id >= 10000) && id % 3 !== 0);
+  t.is(readNrrd(path("out.nrrd")).values.join(), expected.join());
+});

@@ -1,0 +1,27 @@
+// Builds a Diderot program in a temporary folder with `dbuild compile`, and runs it.
+
+import { readFileSync } from "node:fs";
+import { project } from "./dbuild.js";
+
+/** The text of a program in `test/runtime/programs`. */
+export const example = (name) => readFileSync(new URL(`../runtime/programs/${name}.diderot`, import.meta.url), "utf8");
+
+export function scratch(t, files, env) {
+  const folder = project(t, files, env);
+  return {
+    path: (name) => folder.path(name),
+    run: (args = [], options = {}) => folder.exec(["./program", ...args], options),
+    shell: (command, options) => folder.exec(["sh", "-c", command], options),
+    async compile(args) {
+      const { status, stderr } = await folder.diderotc(args);
+      if (status !== 0) throw new Error(`diderotc ${args.join(" ")} failed:\n${stderr}`);
+    },
+  };
+}
+
+/** Gives the folder of the executable `program`. */
+export async function build(t, source, { target = "parallel", flags = [], files = {}, env } = {}) {
+  const folder = scratch(t, { "program.diderot": source, ...files }, env);
+  await folder.compile(["--exec", `--target=${target}`, ...flags, "program.diderot"]);
+  return folder;
+}
