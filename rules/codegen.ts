@@ -37,13 +37,11 @@ export function codegenAction(plan: Plan, program: Program, target: Target, { ir
   const strand = { cuda: "cuda/strand.cu", opencl: "opencl/strand.cl", none: "kernel/strand.cpp" }[
     target.toolkit ?? "none"
   ];
-  const deliver = { ...(header && { header }), ...(json && { json }) };
   return {
     label: { stage: "codegen", program: program.name, target: target.name },
     work: { function: "codegen", argument },
     inputs: options.debug ? { ir, positions } : { ir },
-    outputs: [strand, "host/global.cpp", "host/table.cpp", ...Object.keys(deliver)],
-    deliver,
+    outputs: [strand, "host/global.cpp", "host/table.cpp", ...(header ? ["header"] : []), ...(json ? ["json"] : [])],
     chainMs: 10_000,
   };
 }

@@ -47,7 +47,9 @@ export const FUNCTIONS = {
 
   /** For `dbuild compile`, whose users expect the generated code in one file. */
   listing(_argument: null, files: Inputs): CallResult {
-    const sections = Object.entries(files).map(([name, text]) => `// ======== ${name} ========\n${text}`);
+    const sections = Object.keys(files)
+      .sort()
+      .map((name) => `// ======== ${name} ========\n${files[name]}`);
     return { ok: true, outputs: { listing: sections.join("\n") } };
   },
 };

@@ -10,7 +10,7 @@ import { OBJECT, PRODUCT } from "./cxx.ts";
 import { productAction } from "./link.ts";
 import { objectAction, type Unit } from "./object.ts";
 import { type Parsed, parseTask } from "./parse.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan, Products } from "./plan.ts";
 import { runtimeTask } from "./runtime.ts";
 
 export interface Product {
@@ -32,15 +32,22 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
     const target = TARGETS[targetName];
     // The runtime waits for the IR, so that a mistake in the source is not answered by seconds of compiling.
     const [parsed, unit] = await all([parsing, unitOf(context, plan, program, target)]);
-    const [runtime, { objects, header }] = await all([
+    const [runtime, { objects, ...extras }] = await all([
       context.need(runtimeTask(plan.toolchains, target, unit.gpuFlags)),
       compile(context, unit, target, parsed),
     ]);
 
-    const link = await productAction(context, unit, label, { ...objects, "runtime.a": runtime });
-    const deliver = { [PRODUCT]: plan.products(program, targetName).binary };
-    const { outputs, discovered } = await context.run({ ...link, deliver, resources: { local: true }, chainMs: 50 });
-    return { binary: outputs[PRODUCT], header, libraries: unit.toolchain.libraries, linkedWith: discovered, parsed };
+    const { binary, ...paths } = plan.products(program, targetName);
+    const companions = Object.entries(paths).map(([kind, path]) => [path, extras[kind as Companion]]);
+    const { outputs, discovered } = await context.run({
+      ...(await productAction(context, unit, label, { ...objects, "runtime.a": runtime })),
+      deliver: { [PRODUCT]: binary },
+      companions: Object.fromEntries(companions),
+      resources: { local: true },
+      chainMs: 50,
+    });
+    const { libraries } = unit.toolchain;
+    return { binary: outputs[PRODUCT], header: extras.header, libraries, linkedWith: discovered, parsed };
   });
 }
 
@@ -51,35 +58,32 @@ async function unitOf(context: Context, plan: Plan, program: Program, target: Ta
   return { plan, program, target: target.name, options, toolchain, gpuFlags };
 }
 
-async function compile(
-  context: Context,
-  unit: Unit,
-  target: Target,
-  parsed: Parsed,
-): Promise<{ objects: Record<string, Artifact>; header?: Artifact }> {
+type Companion = Exclude<keyof Products, "binary">;
+type Compiled = Partial<Record<Companion, Artifact>> & { readonly objects: Record<string, Artifact> };
+
+async function compile(context: Context, unit: Unit, target: Target, parsed: Parsed): Promise<Compiled> {
   const { plan, program } = unit;
-  const { listing, object } = plan.products(program, target.name as TargetName);
   const codegen = codegenAction(plan, program, target, parsed);
-  const { outputs } = await context.run(codegen);
-  const code = Object.entries(outputs).filter(([name]) => name.includes("/"));
-  code.sort(([a], [b]) => (a < b ? -1 : 1));
-  const compiling = code.map(async ([name, source], at) => {
-    const action = await objectAction(context, unit, name, source);
-    const deliver =
-      object && at === code.findIndex(([other]) => !other.startsWith("host/")) ? { [OBJECT]: object } : undefined;
-    return [`${name.replace("/", "-")}.o`, (await context.run({ ...action, deliver })).outputs[OBJECT]] as const;
-  });
-  const work = { function: "listing", argument: null };
-  const listed =
-    listing &&
-    context.run({
-      label: codegen.label,
-      work,
-      inputs: Object.fromEntries(code),
-      outputs: ["listing"],
-      deliver: { listing },
-      hidden: true,
-    });
-  const [objects] = await all([all(compiling), listed]);
-  return { objects: Object.fromEntries(objects), header: outputs.header };
+  const { header, json, ...code } = (await context.run(codegen)).outputs;
+  // In the same order wherever the entry came from, since the order of objects shows in the binary.
+  const names = Object.keys(code).sort();
+  const compiling = names.map(
+    async (name) => (await context.run(await objectAction(context, unit, name, code[name]))).outputs[OBJECT],
+  );
+  const listing = {
+    label: codegen.label,
+    work: { function: "listing", argument: null },
+    inputs: code,
+    outputs: ["listing"],
+    hidden: true,
+  };
+  const wantsListing = plan.products(program, target.name as TargetName).listing !== undefined;
+  const [objects, listed] = await all([all(compiling), wantsListing ? context.run(listing) : undefined]);
+  return {
+    objects: Object.fromEntries(names.map((name, at) => [`${name.replace("/", "-")}.o`, objects[at]])),
+    object: objects[names.findIndex((name) => !name.startsWith("host/"))],
+    listing: listed?.outputs.listing,
+    header,
+    json,
+  };
 }

@@ -1,6 +1,6 @@
 // `diderotc`, which is also `dbuild compile`: the reference compiler's flags, products, messages and exit status.
 
-import { writeFileSync } from "node:fs";
+import { utimesSync, writeFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { IR_EXTENSION } from "../../rules/parse.ts";
 import { SinglePlan } from "../../rules/single.ts";
@@ -69,6 +69,9 @@ function compile({ switches }: CompileRequest, plan: SinglePlan): Promise<number
       thorough: verbose || stats || logs,
     });
     note(`${summary(result, {})}\n`, verbose || stats);
+    // Make takes a product that is older than its source for one that must be made again.
+    const now = new Date();
+    if (result.ok) for (const path of Object.values(plan.products())) utimesSync(path, now, now);
     if (logs) writeFileSync(`${plan.base}.log`, log.join(""));
     return result.ok ? 0 : 1;
   });

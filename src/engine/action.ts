@@ -108,6 +108,8 @@ export interface Action {
   readonly facts?: Readonly<Record<string, string>>;
   /** Absolute paths at which outputs are to appear. */
   readonly deliver?: Readonly<Record<string, string>>;
+  /** Outputs of earlier actions, by absolute path. They appear only if this one succeeds, so that the set matches. */
+  readonly companions?: Readonly<Record<string, Artifact>>;
   /** Files that went into the key in some other form. They are edges of the graph only. */
   readonly after?: readonly string[];
   /** Turns what it printed, now or when it was cached, into messages. By default the text is passed on. */

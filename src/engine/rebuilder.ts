@@ -89,9 +89,10 @@ export class Rebuilder {
   /** Gives the paths that had to be written. */
   private async deliver(action: Action, entry: Entry, caller: Caller): Promise<string[]> {
     const written: string[] = [];
-    for (const [name, path] of Object.entries(action.deliver ?? {})) {
-      if (!entry[name]) throw new BuildError("the cached result lacks this output; run `dbuild cache clear`", path);
-      if (await this.courier.deliver(entry[name], path)) written.push(path);
+    const own = Object.entries(action.deliver ?? {}).map(([name, path]) => [path, entry[name]] as const);
+    for (const [path, blob] of [...Object.entries(action.companions ?? {}), ...own]) {
+      if (!blob) throw new BuildError("the cached result lacks this output; run `dbuild cache clear`", path);
+      if (await this.courier.deliver(blob, path)) written.push(path);
       this.writers.set(path, labelText(action.label));
       caller.stat(path);
     }
@@ -135,7 +136,7 @@ export class Rebuilder {
       ms: execution?.ms ?? 0,
       after: [...new Set(makers.filter((maker) => typeof maker === "string"))],
       reads,
-      writes: Object.values(action.deliver ?? {}),
+      writes: [...Object.values(action.deliver ?? {}), ...Object.keys(action.companions ?? {})],
     });
     if (dryRun || outcome === "fresh") return;
     const success = outcome === "failed" ? {} : { key, record, ms: execution?.ms ?? past?.ms };
