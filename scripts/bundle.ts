@@ -46,6 +46,15 @@ function forNode(entryPoints: Record<string, string>, options: BuildOptions = {}
   });
 }
 
+function previewPage(): OutputFile[] {
+  return bundle({
+    entryPoints: ["main.ts", "style.css", "index.html", "icon.svg"].map((name) => `src/watch/preview/page/${name}`),
+    outdir: join(DIST, "preview"),
+    format: "esm",
+    loader: { ".html": "copy", ".svg": "copy" },
+  });
+}
+
 /** Whole or not at all, since tests and builds may be running from `dist/`. */
 function write(path: string, content: string | Uint8Array, mode = 0o644): void {
   const partial = `${path}.${process.pid}`;
@@ -74,5 +83,6 @@ if (!(process.argv.includes("--if-stale") && existsSync(STAMP) && readFileSync(S
   for (const file of forNode({ worker: "rules/worker.ts" })) write(file.path, file.contents);
   const commands = forNode({ dbuild: "src/cli/bin/dbuild.ts", diderotc: "src/cli/bin/diderotc.ts" });
   for (const file of commands) write(file.path, file.contents, 0o755);
+  for (const file of previewPage()) write(file.path, file.contents);
   write(STAMP, digest);
 }

@@ -31,6 +31,7 @@ export interface WatchObserver {
   event?(event: BuildEvent): void;
   /** Not called for a build that was cancelled: another `buildStarted` follows. */
   buildFinished?(round: Round): void;
+  buildCancelled?(): void;
   warn?(text: string): void;
 }
 
@@ -171,7 +172,10 @@ export class Watcher {
         onEvent,
       };
       round = { ...planned.value, goals, result: await engine.build(goals, request) };
-      if (round.result.cancelled) return;
+      if (round.result.cancelled) {
+        for (const observer of observers) observer.buildCancelled?.();
+        return;
+      }
     } else {
       // With no goals, the engine drops the processes that a cancelled build left.
       await engine.build([]);

@@ -1,13 +1,18 @@
 // `dbuild watch`: builds, and builds again after each change, until it is interrupted.
 
-import { Command } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
+import { causeOf } from "../../engine/errors.ts";
+import type { Preview } from "../../watch/preview/preview.ts";
 import type { WatchObserver } from "../../watch/watcher.ts";
 import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
+import { formatMessage } from "../messages.ts";
 import { createReporter, type Reporter, type ReportOptions, reportProblems, warn } from "../reporter.ts";
-import { withSession } from "../session.ts";
+import { UsageError, withSession } from "../session.ts";
 
 interface Flags extends WorkspaceFlags {
   readonly poll?: boolean;
+  readonly preview?: boolean;
+  readonly port?: number;
 }
 
 export const POLL_HELP = "look for changes by polling, as a network file system needs";
@@ -16,19 +21,44 @@ export function watchCommand(): Command {
   const command = new Command("watch")
     .description("build, and build again whenever a file changes")
     .argument("[names...]", "programs or steps (default: all)");
-  withBuildFlags(command).option("--json", "print one line of JSON for each build").option("--poll", POLL_HELP);
-  return withExample(command, "dbuild watch mip").action(exiting(watch));
+  withBuildFlags(command)
+    .option("--json", "print one line of JSON for each build")
+    .option("--poll", POLL_HELP)
+    .option("--preview", "serve a page that shows the results live, with the programs' inputs as controls")
+    .addOption(
+      new Option("--port <number>", "the preview's port (default: any free one)")
+        .argParser(port)
+        .implies({ preview: true }),
+    );
+  return withExample(command, "dbuild watch mip", "dbuild watch --preview").action(exiting(watch));
 }
 
 async function watch(names: string[], flags: Flags): Promise<number> {
   const { Watcher } = await import("../../watch/watcher.ts");
   const project = projectOf(names, flags);
   return withSession(flags, async ({ engine, signal }) => {
-    await new Watcher({ engine, project, observers: [reportingObserver(flags)], poll: flags.poll ?? false }).run(
-      signal,
-    );
+    const preview = flags.preview ? await startPreview(flags) : undefined;
+    const observers = [reportingObserver(flags), ...(preview ? [preview] : [])];
+    const goals = preview?.goals.bind(preview);
+    await new Watcher({ engine, project, observers, goals, poll: flags.poll ?? false }).run(signal);
+    await preview?.close();
     return 0;
   });
+}
+
+async function startPreview({ port = 0, json }: Flags): Promise<Preview> {
+  const { Preview } = await import("../../watch/preview/preview.ts");
+  const preview = await Preview.start(port, (message) => formatMessage(message, process.cwd())).catch((error) => {
+    if (error.syscall !== "listen") throw error;
+    throw new UsageError(`cannot serve the preview on port ${port}: ${causeOf(error)}; choose another with --port`);
+  });
+  (json ? process.stderr : process.stdout).write(`preview at ${preview.address}\n`);
+  return preview;
+}
+
+function port(value: string): number {
+  if (!/^\d+$/.test(value) || Number(value) > 65535) throw new InvalidArgumentError("It must be from 0 to 65535.");
+  return Number(value);
 }
 
 export function reportingObserver(options: ReportOptions): WatchObserver {
@@ -40,6 +70,7 @@ export function reportingObserver(options: ReportOptions): WatchObserver {
     event: (event) => reporter.event(event),
     buildFinished: (round) =>
       "problems" in round ? reportProblems(round.problems, options) : reporter.finish(round.result),
+    buildCancelled: () => reporter.abandon?.(),
     warn,
   };
 }

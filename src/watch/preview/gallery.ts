@@ -16,6 +16,8 @@ export interface Exhibit {
   readonly id: string;
   readonly name: string;
   readonly subject?: Subject;
+  /** By the build's own run. */
+  readonly printed: string;
 }
 
 export class Gallery {
@@ -65,12 +67,12 @@ export class Gallery {
     const before = this.#views;
     this.#workspaceName = workspaceName;
     this.#views = new Map();
-    for (const { id, name, subject } of exhibits) {
+    for (const { id, name, subject, printed } of exhibits) {
       const view = before.get(id) ?? (subject && new LiveView(id, name, subject, this.#studio));
       if (!view) continue;
       this.#views.set(id, view);
       if (!before.has(id)) this.#studio.changed(view.state);
-      if (subject) view.rebuilt(subject, this.#views.size <= MAX_GLANCES);
+      if (subject) view.rebuilt(subject, printed, this.#views.size <= MAX_GLANCES);
     }
     for (const [id, view] of before) if (!this.#views.has(id)) void view.close();
     this.#announce(this.#workspaceUpdate());

@@ -1,8 +1,8 @@
 // One run or program of the preview: keeps its result in step with the latest build and the page's settings.
 
-import { statSync } from "node:fs";
 import { mkdir, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
+import { stampOf } from "../../engine/stamp.ts";
 import type { ArrayStore } from "./arrays.ts";
 import { CommandLine, SNAPSHOT_FLAG } from "./controls.ts";
 import { type BuiltFile, builtFiles, copyInto, readFrames, redirectInto } from "./outputs.ts";
@@ -25,6 +25,7 @@ export class LiveView {
   readonly #studio: Studio;
   #subject: Subject;
   #commandLine: CommandLine;
+  #printedInBuild = "";
   #settings: Settings = {};
   /** A program may run for hours, so none is started before the page has asked to see it. */
   #shown = false;
@@ -55,8 +56,9 @@ export class LiveView {
   }
 
   /** With `glance`, the build's own outputs are loaded even if the page has not asked, for the list of views. */
-  rebuilt(subject: Subject, glance: boolean): void {
+  rebuilt(subject: Subject, printed: string, glance: boolean): void {
     const before = JSON.stringify(this.state);
+    this.#printedInBuild = printed;
     this.#subject = subject;
     this.#commandLine = new CommandLine(subject);
     this.#settings = this.#commandLine.admit(this.#settings);
@@ -84,14 +86,13 @@ export class LiveView {
   }
 
   #refresh(): void {
-    const subject = this.#subject;
+    const [subject, printed] = [this.#subject, this.#printedInBuild];
     const reusable = this.#reusableFiles();
     const args = this.#commandLine.args(this.#settings);
-    const read = [subject.executable, ...this.#commandLine.files().map((path) => resolve(subject.workdir, path))];
     const fingerprint = JSON.stringify(
       reusable.length > 0
-        ? [reusable.map(({ path }) => stamp(path)), subject.built?.printed]
-        : [read.map(stamp), args, subject.workdir, subject.env],
+        ? [reusable.map(({ path }) => stampOf(path)), subject.signature.outputs, printed]
+        : [[subject.executable, ...subject.reads].map(stampOf), args, subject.workdir, subject.env],
     );
     if (fingerprint === this.#fingerprint) return;
     this.#fingerprint = fingerprint;
@@ -102,7 +103,7 @@ export class LiveView {
     const fill = async (folder: string): Promise<Partial<Trial>> => {
       if (reusable.length === 0) return runTrial(subject, [...args, ...redirectInto(folder, subject)], attempt.signal);
       await copyInto(folder, reusable);
-      return { printed: lastPart(subject.built?.printed ?? "") };
+      return { printed: lastPart(printed) };
     };
     this.#pending = Promise.all([this.#pending, this.#produce(subject, fill, attempt.signal)]).then(() => {});
   }
@@ -142,14 +143,5 @@ export class LiveView {
     if (serial === undefined) return;
     this.#studio.arrays.forget(this.#folderOf(serial));
     await rm(this.#folderOf(serial), { recursive: true, force: true });
-  }
-}
-
-function stamp(path: string): string {
-  try {
-    const { ino, size, mtimeNs, ctimeNs } = statSync(path, { bigint: true });
-    return `${path} ${ino} ${size} ${mtimeNs} ${ctimeNs}`;
-  } catch {
-    return `${path} is missing`;
   }
 }

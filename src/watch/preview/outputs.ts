@@ -16,18 +16,14 @@ const OFFSET_AND_LENGTH: DataType = { scalar: "int", shape: [], lengths: [2], dy
 // In a result's folder, the files of the output variable number 2 are `2.nrrd` or `2.png`, or `2-len.nrrd` and
 // `2-data.nrrd` for a dynamic sequence. Snapshots have the step before the extension, as in `2-0010.nrrd`.
 
-function outputsOf({ signature }: Subject): NamedState[] {
-  return signature.namedState.filter(({ output }) => output);
-}
-
 /** With several outputs, an option's flag ends in the name of the one that it means. */
 function flagFor(flag: string, variable: NamedState, subject: Subject): string {
-  return outputsOf(subject).length === 1 ? flag : `${flag}-${variable.name}`;
+  return subject.signature.outputs.length === 1 ? flag : `${flag}-${variable.name}`;
 }
 
 /** Arguments that send all that a program writes into a folder, whatever came before them. */
 export function redirectInto(folder: string, subject: Subject): string[] {
-  const files = outputsOf(subject).flatMap((variable, number) => {
+  const files = subject.signature.outputs.flatMap((variable, number) => {
     const prefix = join(folder, String(number));
     const final = [flagFor("--output", variable, subject), variable.type.dynamic ? prefix : `${prefix}.nrrd`];
     return subject.snapshots ? [...final, flagFor("--snapshot-prefix", variable, subject), prefix] : final;
@@ -43,7 +39,7 @@ export interface BuiltFile {
 
 /** The outputs of the build's own run that are output variables in a format that the preview reads. */
 export function builtFiles(subject: Subject, commandLine: CommandLine): BuiltFile[] {
-  const files = outputsOf(subject).flatMap((variable, number) => {
+  const files = subject.signature.outputs.flatMap((variable, number) => {
     const given = commandLine.given(flagFor("--output", variable, subject))?.[0];
     if (variable.type.dynamic) {
       const prefix = given ?? variable.name;
@@ -54,7 +50,7 @@ export function builtFiles(subject: Subject, commandLine: CommandLine): BuiltFil
   });
   return files
     .map(({ path, name }) => ({ path: resolve(subject.workdir, path), name }))
-    .filter(({ path }) => /\.(nrrd|png)$/.test(path) && subject.built?.outputs.includes(path));
+    .filter(({ path }) => /\.(nrrd|png)$/.test(path) && subject.built.includes(path));
 }
 
 /** The next build replaces the originals, while the page may still show them as the previous result. */
@@ -73,7 +69,7 @@ export async function readFrames(folder: string, subject: Subject, arrays: Array
   for (const step of [...snapshotSteps(names), undefined]) {
     const ending = step === undefined ? "" : `-${String(step).padStart(4, "0")}`;
     const outputs: Output[] = [];
-    for (const [number, { name, type }] of outputsOf(subject).entries()) {
+    for (const [number, { name, type }] of subject.signature.outputs.entries()) {
       const array = await add(`${number}${type.dynamic ? "-data" : ""}${ending}`, type);
       if (array) outputs.push({ name, array, lengths: await add(`${number}-len${ending}`, OFFSET_AND_LENGTH) });
     }

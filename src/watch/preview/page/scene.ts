@@ -15,7 +15,7 @@ export interface Camera {
 }
 
 export function homeCamera(): Camera {
-  return { zoom: 1, panX: 0, panY: 0, yaw: 0.6, pitch: 0.5 };
+  return { zoom: 1, panX: 0, panY: 0, yaw: -0.6, pitch: 0.5 };
 }
 
 /** What a scene spans: the values that become colours, and its positions on each axis. */
