@@ -2,16 +2,18 @@
 
 import { relative } from "node:path";
 import type { Message } from "../engine/events.ts";
+import { PLAIN } from "./terminal/style.ts";
 
 /** Of a longer line, only the part around the caret is shown. */
 const MOST_COLUMNS = 240;
 
 /** Ends in a newline, unless a process printed it without one. */
-export function formatMessage(message: Message, cwd: string): string {
+export function formatMessage(message: Message, cwd: string, palette = PLAIN): string {
   const { kind, text, file, span } = message;
   if (kind === "stdout" || kind === "stderr") return text;
   const place = file ? (relative(cwd, file) || ".") + (span ? `:${span.line}:${span.column}` : "") : "dbuild";
-  return `${place}: ${kind}: ${text}\n${excerpt(message)}`;
+  const tint = kind === "error" ? palette.red : palette.yellow;
+  return `${palette.bold(`${place}: ${tint(`${kind}:`)} ${text}`)}\n${excerpt(message, tint)}`;
 }
 
 /** Scripts drop warnings by their first line, so only errors show their source. */
@@ -30,7 +32,7 @@ export function formatDiderotcMessage(message: Message, nameOf: (file: string) =
 }
 
 /** The source's line, with a caret under the span. */
-export function excerpt({ span, sourceLine }: Message): string {
+export function excerpt({ span, sourceLine }: Message, tint = PLAIN.red): string {
   if (!span || sourceLine === undefined) return "";
   const start = sourceLine.length > MOST_COLUMNS ? Math.max(0, span.column - MOST_COLUMNS / 2) : 0;
   const characters = [...sourceLine.replace(/(?!\t)\p{Cc}/gu, "\ufffd")].slice(start, start + MOST_COLUMNS);
@@ -40,5 +42,5 @@ export function excerpt({ span, sourceLine }: Message): string {
     characters.length,
     span.endLine > span.line ? Number.POSITIVE_INFINITY : span.endColumn - 1 - start,
   );
-  return `${characters.join("")}\n${indent.join("")}^${"~".repeat(Math.max(0, end - at - 1))}\n`;
+  return `${characters.join("")}\n${indent.join("")}${tint(`^${"~".repeat(Math.max(0, end - at - 1))}`)}\n`;
 }

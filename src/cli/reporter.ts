@@ -1,15 +1,19 @@
-// Tells the user about a build: as plain lines, or as one line of JSON.
+// Tells the user about a build: as plain lines, with colour and live progress on a terminal, or as one line of JSON.
 
 import { relative } from "node:path";
 import { labelText } from "../engine/action.ts";
 import type { ActionReport, BuildEvent, BuildResult, Outcome } from "../engine/events.ts";
 import { formatProblem, type Problem } from "../workspace/index.ts";
 import { formatMessage } from "./messages.ts";
+import { Progress } from "./terminal/progress.ts";
+import { isLive, PLAIN, paletteOf } from "./terminal/style.ts";
 
 /** For one build. */
 export interface Reporter {
   event(event: BuildEvent): void;
   finish(result: BuildResult): void;
+  /** In place of `finish`, for a build that a watch has cancelled. */
+  abandon?(): void;
 }
 
 export interface Sink {
@@ -32,21 +36,46 @@ export interface ReportOptions {
 }
 
 export function createReporter(options: ReportOptions, streams: Streams = process): Reporter {
+  const terminal = options.json || options.aside ? streams.stderr : streams.stdout;
+  if (!isLive(terminal)) return lineReporter(options, streams);
+  const progress = new Progress(terminal);
+  const lines = lineReporter(options, {
+    stdout: progress.above(streams.stdout),
+    stderr: progress.above(streams.stderr),
+  });
+  return {
+    event(event) {
+      progress.event(event);
+      lines.event(event);
+    },
+    finish(result) {
+      progress.stop();
+      lines.finish(result);
+    },
+    abandon: () => progress.stop(),
+  };
+}
+
+function lineReporter(options: ReportOptions, streams: Streams): Reporter {
   const cwd = process.cwd();
   const progress = options.json || options.aside ? streams.stderr : streams.stdout;
+  const palette = paletteOf(progress);
   return {
     event(event) {
       if (event.type === "message") {
-        (event.message.kind === "stdout" ? progress : streams.stderr).write(formatMessage(event.message, cwd));
+        const sink = event.message.kind === "stdout" ? progress : streams.stderr;
+        sink.write(formatMessage(event.message, cwd, paletteOf(sink)));
       } else if (event.type === "started" && options.verbose) {
         for (const command of event.commands) progress.write(`${labelText(event.label)}: ${command}\n`);
       } else if (event.type === "finished" && !options.json && isWorthALine(event.report, options)) {
-        progress.write(reportLine(event.report, options));
+        progress.write(reportLine(event.report, options, palette));
       }
     },
     finish(result) {
       if (options.json) streams.stdout.write(jsonLine(result, cwd));
-      else if (!(options.aside && result.ok)) progress.write(`${summary(result, options)}\n`);
+      else if (!(options.aside && result.ok)) {
+        progress.write(`${palette.bold((result.ok ? palette.green : palette.red)(summary(result, options)))}\n`);
+      }
     },
   };
 }
@@ -70,11 +99,13 @@ function isWorthALine({ outcome, label, would }: ActionReport, { verbose }: Repo
 export function reportLine(
   { outcome, would, label, ms, reasons }: ActionReport,
   { verbose, dryRun }: ReportOptions,
+  { red, green, cyan, dim } = PLAIN,
 ): string {
   const verb = would ? `would ${would}` : outcome;
   const time = outcome === "ran" ? `, ${formatTime(ms)}` : "";
   const why = (verbose || dryRun) && reasons.length > 0 ? `: ${reasons.slice(0, 3).join("; ")}` : "";
-  return `${verb.padEnd(dryRun ? 13 : 8)} ${labelText(label)}${time}${why}\n`;
+  const tint = outcome === "failed" ? red : outcome === "ran" ? green : cyan;
+  return `${tint(verb.padEnd(dryRun ? 13 : 8))} ${labelText(label)}${time || why ? dim(time + why) : ""}\n`;
 }
 
 export function summary({ ok, cancelled, actions, ms }: BuildResult, { dryRun }: ReportOptions): string {
@@ -94,7 +125,10 @@ export function formatTime(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
 
-export function jsonLine({ ok, actions, messages }: BuildResult, cwd: string): string {
+export function jsonLine(
+  { ok, actions, messages }: Pick<BuildResult, "ok" | "actions" | "messages">,
+  cwd: string,
+): string {
   const listed = actions.map(({ label, outcome, would, ms, reasons }) => ({
     ...label,
     outcome,

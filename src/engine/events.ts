@@ -45,6 +45,8 @@ export interface ActionReport {
 }
 
 export type BuildEvent =
+  /** So many of the goals have been reached, or given up. */
+  | { readonly type: "progress"; readonly reached: number; readonly total: number }
   /** It missed the caches and waits for its turn. */
   | { readonly type: "queued"; readonly label: Label }
   /** `commands` are fit for a shell. */

@@ -35,7 +35,11 @@ export class Scheduler {
 
   /** The goals' values, once nothing is running any more. */
   async reach<T>(goals: readonly Task<T>[]): Promise<(T | undefined)[]> {
-    const outcomes = await Promise.allSettled(goals.map((goal) => this.result(goal)));
+    let reached = 0;
+    const tell = (count: number): void =>
+      this.attempt.journal.emit({ type: "progress", reached: count, total: goals.length });
+    tell(0);
+    const outcomes = await Promise.allSettled(goals.map((goal) => this.result(goal).finally(() => tell(++reached))));
     while (this.running.size > 0) await Promise.allSettled(this.results.values());
     return outcomes.map((outcome) => (outcome.status === "fulfilled" ? (outcome.value.value as T) : undefined));
   }
