@@ -15,7 +15,7 @@ import type { Plan } from "./plan.ts";
 export const IR_EXTENSION = ".dir";
 
 /** Far past the compiler's own limit, so that a volume given as a source is not even hashed. */
-const MOST_SOURCE_BYTES = 64 << 20;
+export const MOST_SOURCE_BYTES = 64 << 20;
 /** Parsing starts every chain and gives the diagnostics, so it goes first. */
 const FIRST = 1e9;
 
@@ -64,7 +64,7 @@ export function parseTask(plan: Plan, program: Program, target: TargetName): Tas
   });
 }
 
-function compileOptions({
+export function compileOptions({
   double,
   longInt,
   constants,
@@ -97,9 +97,12 @@ function describeProxy(context: Context, path: string, options: CompileOptions):
 }
 
 function diagnosticsOf({ stdout }: Printed, file: string): Message[] {
-  if (!stdout) return [];
-  const lines = new TextDecoder().decode(readFileSync(file)).split(/\r\n|\r|\n/);
-  return (JSON.parse(stdout) as Diagnostic[]).map(({ severity, message, range }) => ({
+  return stdout ? messagesOf(JSON.parse(stdout), file, new TextDecoder().decode(readFileSync(file))) : [];
+}
+
+export function messagesOf(diagnostics: readonly Diagnostic[], file: string, source: string): Message[] {
+  const lines = source.split(/\r\n|\r|\n/);
+  return diagnostics.map(({ severity, message, range }) => ({
     kind: severity,
     text: message,
     file,

@@ -4,7 +4,7 @@ import { digestOf } from "../cache/digest.ts";
 import { BuildError } from "../src/engine/errors.ts";
 import { all, type Context, type Task } from "../src/engine/task.ts";
 import type { Target } from "../src/targets/target.ts";
-import { architectureFlags, type Cuda, findCuda } from "../src/toolchain/cuda.ts";
+import { architectureFlags, type Cuda, cudaLibraries, findCuda } from "../src/toolchain/cuda.ts";
 import { type Cpu, type Cxx, findCxx, findLibrary, OPENCL, resolveCpu, TEEM } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
 import { Probe, type Tool, ToolchainError } from "../src/toolchain/probe.ts";
@@ -58,8 +58,7 @@ export class Toolchains {
       }
       if (toolkit !== "cuda") return { cxx, libraries };
       const cuda = await findCuda(probe, cxx);
-      const folder = cuda.libraryFolder ? [`-L${cuda.libraryFolder}`] : [];
-      return { cxx, cuda, libraries: [...libraries, ...folder, "-lcudart_static", "-ldl", "-lrt"] };
+      return { cxx, cuda, libraries: [...libraries, ...cudaLibraries(cuda)] };
     });
   }
 

@@ -6,8 +6,11 @@ import { buildCommand } from "./commands/build.ts";
 import { cacheCommand } from "./commands/cache.ts";
 import { cleanCommand } from "./commands/clean.ts";
 import { compileCommand } from "./commands/compile.ts";
+import { completionCommand } from "./commands/completion.ts";
+import { doctorCommand } from "./commands/doctor.ts";
 import { explainCommand } from "./commands/explain.ts";
 import { graphCommand } from "./commands/graph.ts";
+import { initCommand } from "./commands/init.ts";
 import { irCommand } from "./commands/ir.ts";
 import { runCommand } from "./commands/run.ts";
 import { verifyCommand } from "./commands/verify.ts";
@@ -15,6 +18,7 @@ import { watchCommand } from "./commands/watch.ts";
 import { withExample } from "./flags.ts";
 
 const COMMANDS: readonly (() => Command)[] = [
+  initCommand,
   buildCommand,
   watchCommand,
   runCommand,
@@ -25,6 +29,8 @@ const COMMANDS: readonly (() => Command)[] = [
   graphCommand,
   verifyCommand,
   cacheCommand,
+  doctorCommand,
+  completionCommand,
 ];
 
 export function buildProgram(): Command {

@@ -66,6 +66,11 @@ export async function findCuda(probe: Probe, cxx: Cxx): Promise<Cuda> {
   };
 }
 
+/** What the host compiler links a CUDA program with. */
+export function cudaLibraries({ libraryFolder }: Cuda): string[] {
+  return [...(libraryFolder ? [`-L${libraryFolder}`] : []), "-lcudart_static", "-ldl", "-lrt"];
+}
+
 /** nvcc is always told which to use, since it would take any `gcc` on the `PATH`. */
 async function findHostCompiler(probe: Probe, { compiler }: Cxx, chosen: string | undefined): Promise<Tool> {
   // In a command such as `ccache g++`, the compiler is the last word that is no option.

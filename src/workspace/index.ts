@@ -1,6 +1,6 @@
 // What the other rooms use of this one.
 
-export { loadWorkspace } from "./load.ts";
+export { loadLoosePrograms, loadWorkspace } from "./load.ts";
 export { formatProblem, MANIFEST_NAME } from "./manifest.ts";
 export * from "./model.ts";
 export { DEFAULT_OPTIONS } from "./options.ts";

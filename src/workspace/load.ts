@@ -45,6 +45,12 @@ export function loadWorkspace(cwd: string, options: LoadOptions = {}): Loaded {
   return { ok: true, value, reads: tree.reads };
 }
 
+/** The programs below a folder, whatever manifests there are. */
+export function loadLoosePrograms(folder: string): Outcome<readonly Program[]> {
+  const steps = fromSources(new Tree(folder), { profile: DEFAULT_PROFILE });
+  return steps.ok ? { ok: true, value: steps.value.programs } : steps;
+}
+
 type AllSteps = Omit<Workspace, "root" | "manifests" | "buildDir">;
 
 function checkRequest(targets: readonly string[], profile: string, manifests: readonly Manifest[]): Problem[] {

@@ -1,0 +1,137 @@
+// Looks at every toolchain and device of this machine, and works out what each target lacks.
+
+import { execFile } from "node:child_process";
+import { mkdtemp, rm } from "node:fs/promises";
+import { availableParallelism, cpus, tmpdir } from "node:os";
+import { join, normalize } from "node:path";
+import { promisify } from "node:util";
+import { RUNTIME_FOLDER } from "../installation.ts";
+import { cudaLibraries, findCuda } from "./cuda.ts";
+import { type Cxx, findCxx, findLibrary, type Library, OPENCL, TEEM } from "./cxx.ts";
+import type { Environment } from "./environment.ts";
+import { installHint, Probe, ToolchainError, UNOBSERVED } from "./probe.ts";
+
+const LISTING_TIMEOUT_MS = 60_000;
+
+export interface Finding {
+  readonly name: string;
+  readonly ok: boolean;
+  /** What was found, or what is wrong and how to mend it. */
+  readonly text: string;
+}
+
+export interface Verdict {
+  readonly name: string;
+  readonly builds: boolean;
+  readonly runs: boolean;
+  /** The findings that stand in its way. */
+  readonly needs?: string;
+}
+
+export interface Examination {
+  readonly tools: readonly Finding[];
+  readonly devices: readonly Finding[];
+  readonly targets: readonly Verdict[];
+}
+
+type Found<T> = { readonly finding: Finding; readonly value?: T };
+
+export async function examine(environment: Environment): Promise<Examination> {
+  const probe = new Probe(environment, UNOBSERVED);
+  const compiler = await attempt(
+    "C++ compiler",
+    () => findCxx(probe),
+    ({ compiler, version }) => `${compiler.command.join(" ")}, ${version}`,
+  );
+  const cxx = (advice: string): Cxx => {
+    if (!compiler.value) throw new ToolchainError(`cannot be looked for without a C++ compiler; ${advice}`);
+    return compiler.value;
+  };
+  const library = (wanted: Library): Promise<Found<string>> =>
+    attempt(wanted.title, async () => findLibrary(probe, cxx(installHint(wanted.packages)), wanted), normalize);
+  const [teem, opencl, cuda] = await Promise.all([
+    library(TEEM),
+    library(OPENCL),
+    attempt(
+      "CUDA toolkit",
+      () => findCuda(probe, cxx(installHint("nvidia-cuda-toolkit"))),
+      ({ nvcc, version }) => `${nvcc.command.join(" ")}, ${version}`,
+    ),
+  ]);
+
+  const cudaFlags = cuda.value && [
+    ...cuda.value.includeFolders.map((folder) => `-I${folder}`),
+    ...cudaLibraries(cuda.value),
+  ];
+  const [gpus, clDevices] = await Promise.all([
+    listDevices(probe, compiler.value, "cuda", cudaFlags, "CUDA programs run on an NVIDIA GPU, with its driver"),
+    listDevices(
+      probe,
+      compiler.value,
+      "opencl",
+      opencl.value ? ["-lOpenCL"] : undefined,
+      `install your GPU's, or one for the CPU; ${installHint("pocl-opencl-icd")}`,
+    ),
+  ]);
+  const cpu = { name: "CPU", ok: true, text: `${cpus()[0]?.model ?? process.arch}, ${availableParallelism()} threads` };
+  const common = [compiler.finding, teem.finding];
+  return {
+    tools: [...common, cuda.finding, opencl.finding],
+    devices: [cpu, ...gpus, ...clDevices],
+    targets: [
+      verdict("sequential", common, cpu),
+      verdict("parallel", common, cpu),
+      verdict("cuda", [...common, cuda.finding], gpus[0]),
+      verdict("opencl", [...common, opencl.finding], clDevices[0]),
+    ],
+  };
+}
+
+async function attempt<T>(name: string, find: () => Promise<T>, describe: (value: T) => string): Promise<Found<T>> {
+  try {
+    const value = await find();
+    return { value, finding: { name, ok: true, text: describe(value) } };
+  } catch (error) {
+    if (!(error instanceof ToolchainError)) throw error;
+    return { finding: { name, ok: false, text: error.message } };
+  }
+}
+
+function verdict(name: string, tools: readonly Finding[], device: Finding): Verdict {
+  const lacking = tools.filter(({ ok }) => !ok);
+  const builds = lacking.length === 0;
+  const runs = builds && device.ok;
+  const needs = builds ? "a device" : lacking.map((finding) => finding.name).join(", ");
+  return { name, builds, runs, needs: runs ? undefined : needs };
+}
+
+/** Only a driver knows its devices, so this builds and runs a few lines that ask it. Gives one finding at least. */
+async function listDevices(
+  probe: Probe,
+  cxx: Cxx | undefined,
+  toolkit: "cuda" | "opencl",
+  flags: readonly string[] | undefined,
+  advice: string,
+): Promise<Finding[]> {
+  const name = toolkit === "cuda" ? "CUDA device" : "OpenCL device";
+  if (!cxx || !flags) return [{ name, ok: false, text: "cannot be looked for until the tools above are there" }];
+  const run = promisify(execFile);
+  const folder = await mkdtemp(join(tmpdir(), "dbuild-doctor-"));
+  try {
+    const [compiler, ...args] = [
+      ...cxx.compiler.command,
+      ...cxx.flags,
+      join(RUNTIME_FOLDER, "doctor", `${toolkit}.cpp`),
+    ];
+    await run(compiler, [...args, "-o", join(folder, "list"), "-pthread", ...flags], { env: probe.env });
+    const { stdout } = await run(join(folder, "list"), { timeout: LISTING_TIMEOUT_MS });
+    const lines = stdout.trim().split("\n");
+    if (lines[0].startsWith("none: ")) return [{ name, ok: false, text: `${lines[0]}; ${advice}` }];
+    return lines.map((text) => ({ name, ok: true, text }));
+  } catch (error) {
+    const { stderr, message } = error as Error & { stderr?: string };
+    return [{ name, ok: false, text: `cannot be listed: ${(stderr || message).trim().split("\n")[0]}` }];
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
