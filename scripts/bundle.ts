@@ -35,7 +35,8 @@ function forNode(entryPoints: Record<string, string>, options: BuildOptions = {}
     target: "node20",
     format: "cjs",
     outExtension: { ".js": ".cjs" },
-    external: ["better-sqlite3"],
+    // The first is native. The second is large, and would slow the start of every other command.
+    external: ["better-sqlite3", "vscode-languageserver"],
     // Code that is run as a `Script` has no `import()`.
     supported: { "dynamic-import": false },
     define: {

@@ -12,6 +12,7 @@ import { explainCommand } from "./commands/explain.ts";
 import { graphCommand } from "./commands/graph.ts";
 import { initCommand } from "./commands/init.ts";
 import { irCommand } from "./commands/ir.ts";
+import { lspCommand } from "./commands/lsp.ts";
 import { runCommand } from "./commands/run.ts";
 import { verifyCommand } from "./commands/verify.ts";
 import { watchCommand } from "./commands/watch.ts";
@@ -25,6 +26,7 @@ const COMMANDS: readonly (() => Command)[] = [
   cleanCommand,
   compileCommand,
   irCommand,
+  lspCommand,
   explainCommand,
   graphCommand,
   verifyCommand,

@@ -11,6 +11,11 @@ export class Report {
     return this.errors;
   }
 
+  /** Further errors are unlikely to be shown, so they deserve no effort. */
+  get isFull(): boolean {
+    return this.errors > LIMITS.errors;
+  }
+
   /** Gives `undefined`, which stands for a result whose fault has been reported. */
   error(range: Range | undefined, message: string): undefined {
     this.errors++;

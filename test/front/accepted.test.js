@@ -119,6 +119,7 @@ test("all files are listed, even if none can be read and the program has other e
 
 test("names may be anything that is no keyword of the program's own syntax", (t) => {
   accepts(t, { update: "real f' = 1; real α'' = f'; real πr = π; real Δ_1 = πr; real global = α''; real load = Δ_1;" });
+  accepts(t, { update: "real sum = 0; sum = sum{ sum + k | k in 1..2 };" });
   accepts(t, { version: 1, update: "real start = 1; real const = start; real mat3 = const; start = mat3;" });
   accepts(t, { globals: "function real size(real sum) = sum;", update: "real step = size(1); real size = step;" });
   accepts(t, {

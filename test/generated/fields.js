@@ -108,11 +108,14 @@ export function generateFieldProgram(seed, count) {
     return [
       `{ field#1(${dimension})[${Array(order).fill(size)}] E = ${field};`,
       `print(E(p), " = ", ${value}, "\\n");`,
-      `print(${derivative}, " = ", (8*(E(p + step) - E(p - step)) - E(p + 2*step) + E(p - 2*step))/(12*h), "\\n"); }`,
+      `tensor[${Array(order).fill(size)}] rise = zeros[${Array(order).fill(size)}];`,
+      "foreach (vec2 tap in stencil) { rise += tap[1]*E(p + tap[0]*gap*along); }",
+      `print(${derivative}, " = ", rise/(12*gap), "\\n"); }`,
     ].join("\n");
   });
   return `#version 2.0
-input real h = 0.00002;
+input real gap = 0.00002;
+input vec2[] stencil = {[-2, 1], [-1, -8], [1, 8], [2, -1]};
 input tensor[${size}] u = ${vector(size, (axis) => 1 + axis / 2)};
 tensor[${size},${size}] I = identity[${size}];
 ${type(0)} A = c4hexic ⊛ load_image("${a}");
@@ -128,7 +131,6 @@ output ${point} p = ${vector(dimension, (axis) => `0.7*sin(${1.7 + axis}*i + 0.4
 update {
 real t = 0.3*i + 0.5;
 ${point} along = ${vector(dimension, (axis) => `cos(${2.3 + axis}*i)`)};
-${point} step = h*along;
 ${checks.join("\n")}
 stabilize;
 }

@@ -21,10 +21,12 @@ export class World {
     const { declarations, count, globalUpdate, strand } = this.program;
     this.#runGlobal(declarations);
     this.#strands = Array.from({ length: count }, (_, index) => this.create(index + 1));
-    if (!globalUpdate) for (const each of this.#strands) while (each.status === "active") this.#advance(each);
+    if (!globalUpdate)
+      for (const each of this.#strands) while (each.status === "active") this.#advance(each, strand.update);
     while (this.#strands.some(({ status }) => status === "active")) {
       this.#visible = this.#strands.map((each) => ({ ...each }));
-      this.#step();
+      this.#scan((each) => this.#advance(each, each.started ? undefined : strand.start));
+      this.#scan((each) => this.#advance(each, strand.update));
       this.#strands = [...this.#strands.filter(({ status }) => status !== "dead"), ...this.newcomers.splice(0)];
       this.#visible = this.#strands;
       this.#runGlobal(globalUpdate);
@@ -56,27 +58,25 @@ export class World {
     return this.#visible.filter((other) => other.id !== id && Math.hypot(other.pos[0] - x, other.pos[1] - y) < radius);
   }
 
-  #step() {
+  #scan(advance) {
     const list = this.#strands;
     const swap = (i, j) => {
       [list[i], list[j]] = [list[j], list[i]];
     };
     let first = list.filter(({ status }) => status === "stable").length;
-    let end = list.length;
+    let end = list.filter(({ status }) => status !== "dead").length;
     for (let index = 0; index < end; index++) {
       if (list[index].status !== "active") continue;
-      const status = this.#advance(list[index]);
+      const status = advance(list[index]);
       if (status === "dead") swap(index--, --end);
       else if (status === "stable" && this.program.reorders) swap(index, first++);
     }
   }
 
-  #advance(strand) {
-    const { start, update, stabilize } = this.program.strand;
-    let how = start && !strand.started ? this.#runMethod(strand, start) : undefined;
+  #advance(strand, method) {
+    const how = method && this.#runMethod(strand, method);
     strand.started = true;
-    if (how !== "stabilize" && how !== "die") how = this.#runMethod(strand, update);
-    if (how === "stabilize") this.#runMethod(strand, stabilize);
+    if (how === "stabilize") this.#runMethod(strand, this.program.strand.stabilize);
     strand.status = { stabilize: "stable", die: "dead" }[how] ?? "active";
     return strand.status;
   }

@@ -82,8 +82,10 @@ export function checkBinary(context: Context, node: NodeOf<"binary">, expected?:
 
 /** A visible variable wins over a function of its name, and the program's function over a built-in one. */
 export function checkApplication(context: Context, node: NodeOf<"apply">): Expression | undefined {
-  if (node.callee.kind !== "name" || context.scope.find(node.callee.name.text)) return checkProbe(context, node);
+  if (node.callee.kind !== "name") return checkProbe(context, node);
   const { name } = node.callee;
+  // A comprehension is no position, so `sum{...}` can mean nothing else even beside a variable called `sum`.
+  if (context.scope.find(name.text) && node.args[0]?.kind !== "comprehension") return checkProbe(context, node);
   const own = context.functions.get(name.text);
   if (own) return checkCall(context, node, name, own);
   if (name.text === "sphere") return checkSphere(context, node);
@@ -91,14 +93,20 @@ export function checkApplication(context: Context, node: NodeOf<"apply">): Expre
   const reduction = REDUCTIONS.find((how) => how === name.text);
   if (reduction && (node.args.length === 1 || !overloads)) return checkReduction(context, node, reduction);
   if (!overloads) {
-    const known = [...context.functions.keys(), ...context.scope.names(), ...BUILTIN_NAMES];
-    if (!declaredLater(context, name)) context.unknown(name, "function or field", known);
+    if (context.scope.find(name.text)) return checkProbe(context, node);
+    if (!declaredLater(context, name)) context.unknown(name, "function or field", callableNames(context));
     return checkOrphans(context, node.args);
   }
   const args = node.args.map((arg) => checkExpression(context, arg));
   const result = applyBuiltin(context, node, name.text, overloads, args);
   if (result?.args.length === 0) context.noteStrandCount();
   return result;
+}
+
+function* callableNames(context: Context): Iterable<string> {
+  yield* context.functions.keys();
+  yield* context.scope.names();
+  yield* BUILTIN_NAMES;
 }
 
 function checkProbe(context: Context, node: NodeOf<"apply">): Expression | undefined {

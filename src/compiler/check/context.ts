@@ -74,7 +74,7 @@ export class Context {
   unknown(name: Name, what: string, known: Iterable<string>): undefined {
     const foreignKeyword = otherSyntaxHint(name.text, this.tree.version);
     if (foreignKeyword) return this.error(name, foreignKeyword);
-    const hint = this.report.errorCount > LIMITS.errors ? "" : suggestion(name.text, known);
+    const hint = this.report.isFull ? "" : suggestion(name.text, known);
     return this.error(name, `there is no ${what} named '${name.text}'${hint}`);
   }
 

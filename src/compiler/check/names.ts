@@ -44,6 +44,7 @@ export function undeclaredVariable(context: Context, name: Name): undefined {
 
 /** Reports a global name that is used too early, and says whether it did. */
 export function declaredLater(context: Context, name: Name): boolean {
+  if (context.report.isFull) return false;
   const later = context.tree.declarations.find((declaration) => declaration.name.text === name.text);
   if (!later) return false;
   const declaration = `its declaration on line ${later.name.range.line}`;

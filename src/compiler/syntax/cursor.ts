@@ -115,7 +115,7 @@ export class Cursor {
   complain(message: string, range = this.token.range): void {
     if (this.lastFault !== this.index && !this.at("invalid")) this.report.error(range, message);
     this.lastFault = this.index;
-    if (this.report.errorCount > LIMITS.errors) throw new Abandoned();
+    if (this.report.isFull) throw new Abandoned();
   }
 
   fail(message: string, range = this.token.range): never {

@@ -1,7 +1,6 @@
 // Cuts source text into tokens, and finds out which of the two syntaxes it is written in.
 
 import type { Range } from "../api.ts";
-import { LIMITS } from "../limits.ts";
 import type { Report } from "../report.ts";
 import { STRING_LITERAL, unescapeString } from "./strings.ts";
 import { KEYWORDS, type Keyword, SYMBOLS, type Token, type TokenKind, type Version } from "./tokens.ts";
@@ -62,7 +61,7 @@ class Lexer {
     if (version === undefined) return undefined;
     const tokens: Token[] = [];
     for (this.skipBlanks(); this.offset < this.source.length; this.skipBlanks()) {
-      if (this.report.errorCount > LIMITS.errors) return undefined;
+      if (this.report.isFull) return undefined;
       tokens.push(this.token(version));
     }
     if (this.unclosedComment) return this.report.error(this.unclosedComment, "this comment is never closed with '*/'");

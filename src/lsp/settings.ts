@@ -1,0 +1,38 @@
+// How a document would be compiled: with its program's options and working folder, if a workspace has it.
+
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { type CompileOptions, DEFAULT_COMPILE_OPTIONS, type ImageLookup } from "../compiler/api.ts";
+import { describeImage } from "../nrrd/describe.ts";
+import { loadWorkspace, type Workspace } from "../workspace/index.ts";
+
+export interface Settings {
+  readonly options: CompileOptions;
+  readonly images: ImageLookup;
+}
+
+export function settingsFor(uri: string): Settings {
+  // An unsaved document has no folder of its own.
+  if (!uri.startsWith("file:")) return { options: DEFAULT_COMPILE_OPTIONS, images: imagesIn(process.cwd()) };
+  const file = fileURLToPath(uri);
+  const loaded = loadWorkspace(dirname(file));
+  const workspace = loaded.ok ? loaded.value : undefined;
+  const program = workspace?.programs.find(({ source }) => resolve(workspace.root, source) === file);
+  if (!workspace || !program) return { options: DEFAULT_COMPILE_OPTIONS, images: imagesIn(dirname(file), workspace) };
+  return {
+    options: program.options[program.targets[0] ?? "parallel"],
+    images: imagesIn(resolve(workspace.root, program.workdir), workspace),
+  };
+}
+
+function imagesIn(folder: string, workspace?: Workspace): ImageLookup {
+  return (name) => {
+    const path = resolve(folder, name);
+    const maker = [...(workspace?.runs ?? []), ...(workspace?.commands ?? [])].find(({ outputs }) =>
+      outputs.some((output) => resolve(workspace?.root ?? folder, output) === path),
+    );
+    if (maker && !existsSync(path)) return { problem: `it is not made yet; run 'dbuild build ${maker.name}'` };
+    return describeImage(path);
+  };
+}
