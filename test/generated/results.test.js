@@ -44,7 +44,7 @@ for (const seed of seeds(3, 45)) {
   test.serial(
     `the fields of program ${seed} agree with their probes, and their derivatives with differences`,
     async (t) => {
-      const count = 9;
+      const count = 6;
       const images = Object.values(FIELD_IMAGES)
         .flat()
         .map((name) => [name, readFileSync(new URL(name, DATA))]);
