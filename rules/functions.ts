@@ -45,6 +45,11 @@ export const FUNCTIONS = {
     return { ok: true, outputs: Object.fromEntries(named) };
   },
 
+  /** Turns text that a rule has composed into outputs, which can then be delivered like any other. */
+  copy(_argument: null, outputs: Inputs): CallResult {
+    return { ok: true, outputs };
+  },
+
   /** For `dbuild compile`, whose users expect the generated code in one file. */
   listing(_argument: null, files: Inputs): CallResult {
     const sections = Object.keys(files)

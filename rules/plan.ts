@@ -8,14 +8,18 @@ import { PORTABLE_CPU } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
 import {
   type BuildOptions,
+  type Host,
   type Program,
   type Selection,
   TARGET_NAMES,
   type TargetName,
   type Workspace,
 } from "../src/workspace/model.ts";
+import { commandTask } from "./command.ts";
+import { compileCommandsTask, hostTask } from "./host.ts";
 import { productTask } from "./product.ts";
 import { runTask } from "./run.ts";
+import { testTask } from "./test.ts";
 import { Toolchains } from "./toolchain.ts";
 
 /** What decides results, besides the workspace. */
@@ -62,10 +66,14 @@ export class Plan {
     this.programs = new Map(workspace.programs.map((program) => [program.name, program]));
   }
 
-  goals({ programs, runs }: Selection): Task<unknown>[] {
+  goals({ programs, runs, commands, hosts, tests }: Selection): Task<unknown>[] {
     return [
       ...programs.flatMap((program) => program.targets.map((target) => productTask(this, program, target))),
       ...runs.map((run) => runTask(this, run)),
+      ...commands.map((command) => commandTask(this, command)),
+      ...hosts.flatMap((host) => host.targets.map((target) => hostTask(this, host, target))),
+      ...(hosts.length > 0 ? [compileCommandsTask(this)] : []),
+      ...tests.flatMap((test) => test.targets.map((target) => testTask(this, test, target))),
     ];
   }
 
@@ -81,6 +89,12 @@ export class Plan {
     }
     for (const run of this.workspace.runs) {
       for (const output of run.outputs) table.set(this.absolute(output), () => runTask(this, run));
+    }
+    for (const command of this.workspace.commands) {
+      for (const output of command.outputs) table.set(this.absolute(output), () => commandTask(this, command));
+    }
+    for (const host of this.workspace.hosts) {
+      for (const target of TARGET_NAMES) table.set(this.hostBinary(host, target), () => hostTask(this, host, target));
     }
     this.producerTable = table;
     return table;
@@ -108,6 +122,10 @@ export class Plan {
 
   products(program: Program, target: TargetName): Products {
     return productsAt(join(this.root, this.workspace.buildDir, target, program.name), program.options[target]);
+  }
+
+  hostBinary(host: Host, target: TargetName): string {
+    return join(this.root, this.workspace.buildDir, target, host.name);
   }
 
   /** What a library's JSON description says made it. */

@@ -2,13 +2,12 @@
 
 import { join, relative } from "node:path";
 import type { Action, Label } from "../src/engine/action.ts";
-import { statOf } from "../src/engine/stamp.ts";
 import type { Context, Task } from "../src/engine/task.ts";
 import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
 import type { Run } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";
 import { type Product, productTask } from "./product.ts";
-import { fromWorkdir, stage } from "./staging.ts";
+import { filesNamed, stage } from "./staging.ts";
 
 const EXECUTABLE = join("bin", "program");
 /** The file after one of these is written and not read, unless the program has an input of that name. */
@@ -54,16 +53,5 @@ export function filesRead(
   const values = run.args.filter(
     (_, at) => !OUTPUT_OPTION.test(run.args[at - 1] ?? "") || inputOptions.has(run.args[at - 1]),
   );
-  const outputs = new Set(run.outputs.map((path) => plan.absolute(path)));
-  const named = [...defaults, ...values].map((name) => fromWorkdir(plan, run.workdir, name));
-  const read = named.filter((path) => {
-    const file = plan.absolute(path);
-    return !outputs.has(file) && (plan.producers().has(file) || isFile(context, file));
-  });
-  return [...new Set([...run.inputs, ...read])];
-}
-
-/** A folder or a device that an argument happens to name is not watched: its stamp changes all the time. */
-function isFile(context: Context, path: string): boolean {
-  return statOf(path)?.isFile() !== false && context.stat(path)?.isFile() === true;
+  return [...new Set([...run.inputs, ...filesNamed(context, plan, run, [...defaults, ...values])])];
 }

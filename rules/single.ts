@@ -45,6 +45,11 @@ export class SinglePlan extends Plan {
     };
   }
 
+  /** Make knows a file only by the spelling in its own rule. */
+  binaryAsGiven(): string {
+    return productsAt(this.single.base, this.single.options).binary;
+  }
+
   override buildCommand(): string {
     return this.single.commandLine;
   }

@@ -2,6 +2,7 @@
 
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { Action, Input } from "../src/engine/action.ts";
+import { statOf } from "../src/engine/stamp.ts";
 import { all, type Context } from "../src/engine/task.ts";
 import { dataFilesOf } from "../src/nrrd/describe.ts";
 import type { Plan } from "./plan.ts";
@@ -44,4 +45,20 @@ export async function stage(context: Context, plan: Plan, step: StepFiles): Prom
 /** A name that a process in `workdir` is given, as one of `StepFiles`' paths. */
 export function fromWorkdir(plan: Plan, workdir: string, name: string): string {
   return isAbsolute(name) ? resolve(name) : relative(plan.root, resolve(plan.absolute(workdir), name));
+}
+
+/** Those of a step's words that name a file, or another step's output. */
+export function filesNamed(context: Context, plan: Plan, step: StepFiles, words: readonly string[]): string[] {
+  const outputs = new Set(step.outputs.map((path) => plan.absolute(path)));
+  return words
+    .map((word) => fromWorkdir(plan, step.workdir, word))
+    .filter((path) => {
+      const file = plan.absolute(path);
+      return !outputs.has(file) && (plan.producers().has(file) || isFile(context, file));
+    });
+}
+
+/** A folder or a device that an argument happens to name is not watched: its stamp changes all the time. */
+function isFile(context: Context, path: string): boolean {
+  return statOf(path)?.isFile() !== false && context.stat(path)?.isFile() === true;
 }

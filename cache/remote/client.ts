@@ -86,7 +86,13 @@ export class RemoteClient {
     this.warnOnce("damage", `holds damaged entries, which are ${remedy}`);
   }
 
+  /** From here on the server seems to be empty. */
   close(): void {
+    this.rest(Number.POSITIVE_INFINITY);
+  }
+
+  private rest(ms: number): void {
+    this.restingUntil = Date.now() + ms;
     this.connection?.close();
     this.connection = undefined;
   }
@@ -148,8 +154,7 @@ export class RemoteClient {
       this.takesUploads = false;
       this.warnOnce("failure", `takes no uploads: ${reason}`);
     } else if (error.path === undefined) {
-      this.restingUntil = Date.now() + REST_MS;
-      this.close();
+      this.rest(REST_MS);
       this.warnOnce("failure", `cannot be used: ${reason}; building without it`);
     }
     // An error with a path is of a file here, such as a blob that was just evicted, and says nothing of the server.

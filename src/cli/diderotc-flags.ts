@@ -9,6 +9,7 @@ export interface CompileRequest {
   target: TargetName;
   sources: string[];
   output?: string;
+  depfile?: string;
   /** The switches that were given, by their long names. */
   switches: Set<string>;
 }
@@ -78,6 +79,7 @@ export const FLAGS: Readonly<Record<string, Flag>> = {
   "--cuda-global-queue": { help: "on a GPU, threads take strands from a queue" },
   "--block-size": { value: "N", help: "threads in a GPU block", options: (text) => ({ blockSize: count(text) }) },
   "--grid-size": { value: "N", help: "blocks in a GPU launch", options: (text) => ({ gridSize: count(text) }) },
+  "--depfile": { value: "F", help: "write a Make rule that names the source and its images" },
   "--log": { help: "write the compiler's log to BASE.log" },
   "--stats": { help: "print the time of each stage" },
   "--verbose": { help: "print each command as it starts" },
@@ -132,6 +134,7 @@ function applyFlag(request: CompileRequest, word: string, rest: string[]): void 
   request.switches.add(name);
   request.options = { ...request.options, ...flag.options?.(value, request.options) };
   if (name === "--output") request.output = value;
+  if (name === "--depfile") request.depfile = value;
   if (name !== "--target") return;
   if (!Object.hasOwn(TARGETS, value))
     throw new UsageError(`unknown target "${value}"; the targets are ${Object.keys(TARGETS).join(", ")}`);

@@ -3,11 +3,14 @@
 import { utimesSync, writeFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { IR_EXTENSION } from "../../rules/parse.ts";
+import type { Product } from "../../rules/product.ts";
 import { SinglePlan } from "../../rules/single.ts";
 import { labelText } from "../engine/action.ts";
 import type { BuildEvent } from "../engine/events.ts";
 import { shellLine } from "../engine/resolver.ts";
 import { versionLine } from "../version.ts";
+import { annotate } from "./annotations.ts";
+import { writeDepfile } from "./depfile.ts";
 import { type CompileRequest, flagsHelp, parseFlags } from "./diderotc-flags.ts";
 import { formatDiderotcMessage } from "./messages.ts";
 import { reportLine, summary } from "./reporter.ts";
@@ -47,7 +50,7 @@ export function singlePlan({ sources, output, target, options }: CompileRequest,
   return new SinglePlan({ cwd: process.cwd(), source, base, commandLine, target, options }, settingsOf({}));
 }
 
-function compile({ switches }: CompileRequest, plan: SinglePlan): Promise<number> {
+function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promise<number> {
   const { source } = plan.only;
   const nameOf = (file: string): string => (file === plan.absolute(source) ? source : relative(plan.root, file));
   const log = [`${versionLine()}\n${plan.buildCommand()}\n`];
@@ -57,6 +60,7 @@ function compile({ switches }: CompileRequest, plan: SinglePlan): Promise<number
   };
   const [verbose, stats, logs] = ["--verbose", "--stats", "--log"].map((name) => switches.has(name));
   const onEvent = (event: BuildEvent): void => {
+    if (event.type === "message") annotate(event.message, process.stderr);
     if (event.type === "message") note(formatDiderotcMessage(event.message, nameOf), true);
     else if (event.type === "finished") note(reportLine(event.report, {}), verbose || stats);
     else if (event.type === "started")
@@ -73,6 +77,7 @@ function compile({ switches }: CompileRequest, plan: SinglePlan): Promise<number
     const now = new Date();
     if (result.ok) for (const path of Object.values(plan.products())) utimesSync(path, now, now);
     if (logs) writeFileSync(`${plan.base}.log`, log.join(""));
+    if (result.ok && depfile) writeDepfile(depfile, plan, result.values[0] as Product);
     return result.ok ? 0 : 1;
   });
 }

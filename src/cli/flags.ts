@@ -1,6 +1,6 @@
 // The options that several commands share.
 
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { Project } from "../watch/project.ts";
 import type { ReportOptions } from "./reporter.ts";
 import { type SessionFlags, settingsOf } from "./session.ts";
@@ -27,7 +27,12 @@ export function withWorkspaceFlags(command: Command): Command {
 export function withBuildFlags(command: Command): Command {
   return withWorkspaceFlags(command)
     .option("-j, --jobs <count>", "how many actions run at once (default: one for each core)", count)
+    .addOption(new Option("--executor <name>", "where steps run (default: local)").choices(["local", "slurm"]))
     .option("-v, --verbose", "show the exact commands, and why each action runs");
+}
+
+export function withAffectedFlag(command: Command): Command {
+  return command.option("--affected <revision>", "only what the changes since a git revision can reach");
 }
 
 export function withExample(command: Command, ...lines: string[]): Command {

@@ -14,6 +14,7 @@ import { initCommand } from "./commands/init.ts";
 import { irCommand } from "./commands/ir.ts";
 import { lspCommand } from "./commands/lsp.ts";
 import { runCommand } from "./commands/run.ts";
+import { testCommand } from "./commands/test.ts";
 import { verifyCommand } from "./commands/verify.ts";
 import { watchCommand } from "./commands/watch.ts";
 import { withExample } from "./flags.ts";
@@ -23,6 +24,7 @@ const COMMANDS: readonly (() => Command)[] = [
   buildCommand,
   watchCommand,
   runCommand,
+  testCommand,
   cleanCommand,
   compileCommand,
   irCommand,

@@ -4,6 +4,7 @@ import { relative } from "node:path";
 import { labelText } from "../engine/action.ts";
 import type { ActionReport, BuildEvent, BuildResult, Outcome } from "../engine/events.ts";
 import { formatProblem, type Problem } from "../workspace/index.ts";
+import { annotate } from "./annotations.ts";
 import { formatMessage } from "./messages.ts";
 import { Progress } from "./terminal/progress.ts";
 import { isLive, PLAIN, paletteOf } from "./terminal/style.ts";
@@ -65,6 +66,7 @@ function lineReporter(options: ReportOptions, streams: Streams): Reporter {
       if (event.type === "message") {
         const sink = event.message.kind === "stdout" ? progress : streams.stderr;
         sink.write(formatMessage(event.message, cwd, paletteOf(sink)));
+        annotate(event.message, streams.stderr);
       } else if (event.type === "started" && options.verbose) {
         for (const command of event.commands) progress.write(`${labelText(event.label)}: ${command}\n`);
       } else if (event.type === "finished" && !options.json && isWorthALine(event.report, options)) {
@@ -82,6 +84,9 @@ function lineReporter(options: ReportOptions, streams: Streams): Reporter {
 
 export function reportProblems(problems: readonly Problem[], options: ReportOptions): void {
   const errors = problems.map((problem) => formatProblem(problem, process.cwd()));
+  for (const { message, place } of problems) {
+    annotate({ kind: "error", text: message, file: place?.file, span: place }, process.stderr);
+  }
   process.stderr.write(errors.map((error) => `${error}\n`).join(""));
   if (options.json) process.stdout.write(`${JSON.stringify({ ok: false, actions: [], errors })}\n`);
 }

@@ -3,12 +3,15 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { cacheDirectory, DEFAULT_SIZE_LIMIT, parseSize } from "../../cache/location.ts";
+import type { HttpCache } from "../../cache/remote/remote-cache.ts";
+import { remoteSettings } from "../../cache/remote/settings.ts";
 import { Store } from "../../cache/store.ts";
 import type { Settings } from "../../rules/plan.ts";
 import { Engine, type EngineOptions } from "../engine/engine.ts";
-import { localExecutor } from "../engine/executor.ts";
+import { type Executor, localExecutor } from "../engine/executor.ts";
 import { bundle, PACKAGE_ROOT } from "../installation.ts";
 import { readEnvironment } from "../toolchain/environment.ts";
+import { Probe, UNOBSERVED } from "../toolchain/probe.ts";
 import { codeDigest } from "../version.ts";
 import { warn } from "./reporter.ts";
 
@@ -17,6 +20,7 @@ export class UsageError extends Error {}
 
 export interface SessionFlags {
   readonly jobs?: number;
+  readonly executor?: "local" | "slurm";
   readonly cpu?: string;
   readonly gpuArch?: readonly string[];
 }
@@ -30,10 +34,10 @@ export interface Session {
 
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
-export function settingsOf({ cpu, gpuArch }: SessionFlags): Settings {
+export function settingsOf({ cpu, gpuArch, executor }: SessionFlags): Settings {
   return {
     environment: readEnvironment(),
-    portable: Boolean(process.env.DBUILD_REMOTE_CACHE),
+    portable: executor === "slurm" || Boolean(process.env.DBUILD_REMOTE_CACHE),
     cpu,
     gpuArchitectures: gpuArch,
   };
@@ -49,12 +53,34 @@ export function sizeLimit(text = process.env.DBUILD_CACHE_SIZE): number {
   return limit;
 }
 
+async function openRemote(): Promise<HttpCache | undefined> {
+  const settings = remoteSettings(process.env);
+  if (settings === undefined) return undefined;
+  if ("problem" in settings) throw new UsageError(settings.problem);
+  return new (await import("../../cache/remote/remote-cache.ts")).HttpCache(settings, warn);
+}
+
+async function executorFor({ executor }: SessionFlags): Promise<Executor> {
+  const { MAKEFLAGS } = process.env;
+  const jobserver = MAKEFLAGS ? (await import("../engine/jobserver.ts")).Jobserver.join(MAKEFLAGS) : undefined;
+  const local: Executor = jobserver
+    ? { run: (job) => jobserver.withSlot(() => localExecutor.run(job)) }
+    : localExecutor;
+  if (executor !== "slurm") return local;
+  if (new Probe(readEnvironment(), UNOBSERVED).which("srun") === undefined) {
+    throw new UsageError("--executor slurm needs Slurm's srun on the PATH; run dbuild on the cluster's login node");
+  }
+  return new (await import("../engine/slurm.ts")).SlurmExecutor(local, process.env);
+}
+
 /** Gives the body's exit status. After a signal, it cleans up and then dies of that signal, as shells expect. */
 export async function withSession(flags: SessionFlags, body: (session: Session) => Promise<number>): Promise<number> {
+  const remote = await openRemote();
   const options: EngineOptions = {
     sizeLimit: sizeLimit(),
+    executor: await executorFor(flags),
+    remote,
     store: await openStore(),
-    executor: localExecutor,
     jobs: flags.jobs ?? availableParallelism(),
     functions: {
       load: async () => (await import("../../rules/functions.ts")).FUNCTIONS,
@@ -65,11 +91,14 @@ export async function withSession(flags: SessionFlags, body: (session: Session) 
   const engine = new Engine(options);
   const controller = new AbortController();
   const interrupt = (signal: NodeJS.Signals): void => controller.abort(signal);
+  // Transfers must not hold up the end.
+  controller.signal.addEventListener("abort", () => remote?.close());
   for (const signal of ENDING_SIGNALS) process.on(signal, interrupt);
   try {
     return await body({ engine, options, signal: controller.signal });
   } finally {
     await engine.close();
+    remote?.close();
     for (const signal of ENDING_SIGNALS) process.off(signal, interrupt);
     if (controller.signal.aborted) process.kill(process.pid, controller.signal.reason);
   }

@@ -33,13 +33,18 @@ export function loadWorkspace(cwd: string, options: LoadOptions = {}): Loaded {
   const problems = broken.length > 0 ? broken : checkRequest(targets, profile, manifests);
   if (problems.length > 0) return { ok: false, problems, reads: tree.reads };
 
-  const request = { profile, targets: targets.length > 0 ? ([...new Set(targets)] as TargetName[]) : undefined };
+  const buildDir = profile === DEFAULT_PROFILE ? "build" : `build/${profile}`;
+  const request = {
+    profile,
+    buildDir,
+    targets: targets.length > 0 ? ([...new Set(targets)] as TargetName[]) : undefined,
+  };
   const steps = top ? fromManifests(manifests, tree, request) : fromSources(tree, request);
   if (!steps.ok) return { ...steps, reads: tree.reads };
   const value: Workspace = {
     root,
     manifests: manifests.map((manifest) => join(manifest.folder, MANIFEST_NAME)),
-    buildDir: profile === DEFAULT_PROFILE ? "build" : `build/${profile}`,
+    buildDir,
     ...steps.value,
   };
   return { ok: true, value, reads: tree.reads };

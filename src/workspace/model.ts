@@ -78,6 +78,8 @@ interface ProcessStep extends Step {
   readonly args: readonly string[];
   /** The declared ones. Some may be outputs of other steps. */
   readonly inputs: readonly string[];
+  /** The patterns by which some of `inputs` were found. */
+  readonly patterns: readonly string[];
   readonly outputs: readonly string[];
   readonly env: Readonly<Record<string, string>>;
 }
@@ -112,6 +114,10 @@ export interface Tolerance {
 /** A C or C++ program that links Diderot libraries. */
 export interface Host extends Step {
   readonly sources: readonly string[];
+  /** The patterns by which some of `sources` were found. */
+  readonly patterns: readonly string[];
+  /** The manifest's, which paths in `flags` and `linkFlags` are relative to. */
+  readonly folder: string;
   /** Names of programs whose kind is a library. */
   readonly libraries: readonly string[];
   readonly targets: readonly TargetName[];

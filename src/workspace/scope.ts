@@ -9,6 +9,7 @@ export const DEFAULT_TARGETS: readonly TargetName[] = ["parallel"];
 
 export interface Request {
   readonly profile: string;
+  readonly buildDir: string;
   /** Absent unless the command line names some. */
   readonly targets?: readonly TargetName[];
 }

@@ -1,6 +1,6 @@
 // Turns `[run.*]`, `[command.*]`, `[test.*]` and `[host.*]` tables into steps.
 
-import { isAbsolute, relative, resolve } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
 import type { DeclaredProcess } from "./definition.ts";
 import { fill, type Variant, variants } from "./matrix.ts";
 import type { Command, Host, Run, TargetName, Test } from "./model.ts";
@@ -12,6 +12,8 @@ import { type KeyPath, suggestion } from "./shapes.ts";
 import { isPattern, patternToRegExp, type Tree } from "./tree.ts";
 
 const DEFAULT_TOLERANCE = { absolute: 1e-5, relative: 1e-5 };
+/** Begins a path into the build folder, wherever the profile puts that. */
+const BUILD = "{build}/";
 const HOST_SOURCE = /\.(c|cc|cpp|cxx|C)$/;
 
 /** One variant of a table. */
@@ -30,6 +32,8 @@ export class Steps {
   private readonly tree: Tree;
   private readonly names: Names;
   private readonly programs: ReadonlyMap<string, KnownProgram>;
+  /** What matrices write for any values. Such a file on the disk may be left from a value that is gone. */
+  private readonly sweeps = new Map<string, RegExp>();
 
   constructor(scopes: readonly Scope[], tree: Tree, names: Names, programs: readonly KnownProgram[]) {
     this.scopes = scopes;
@@ -68,6 +72,9 @@ export class Steps {
   private outputs(step: Declaration<DeclaredProcess>): string[] {
     return (step.table.outputs ?? []).map((written) => {
       const path = pathIn(step, written);
+      const values = Object.fromEntries(Object.keys(step.variant.values).map((variable) => [variable, "*"]));
+      const sweep = pathIn({ ...step, variant: { ...step.variant, values } }, written);
+      if (sweep !== path && !this.sweeps.has(sweep)) this.sweeps.set(sweep, patternToRegExp(sweep));
       const reason = this.names.claimOutput(path, `${step.at[0]}.${step.variant.name}`);
       if (reason !== undefined) complain(step, ["outputs"], `the output "${path}" ${reason}`, written);
       return path;
@@ -81,7 +88,9 @@ export class Steps {
       if (!isPattern(path)) return path;
       const matcher = patternToRegExp(path);
       const generated = this.names.outputs.filter((output) => matcher.test(output));
-      const matches = [...generated, ...this.tree.match(path)].filter((match) => !own.includes(match));
+      const sweeps = [...this.sweeps.values()].filter((sweep) => generated.some((output) => sweep.test(output)));
+      const found = this.tree.match(path).filter((file) => !sweeps.some((sweep) => sweep.test(file)));
+      const matches = [...generated, ...found].filter((match) => !own.includes(match));
       if (matches.length === 0) complain(step, [key], `no file and no step's output matches "${path}"`, item);
       return matches.sort();
     });
@@ -97,12 +106,14 @@ export class Steps {
       return seen.startsWith("-") ? `./${seen}` : seen;
     };
     const args = (table.args ?? []).flatMap((arg) => {
+      if (arg.startsWith(BUILD)) return asArgument(pathIn(step, arg));
       if (arg === "{inputs}") return inputs.map(asArgument);
       return arg === "{outputs}" ? outputs.map(asArgument) : fill(arg, variant);
     });
     const env = Object.fromEntries(Object.entries(table.env ?? {}).map(([name, text]) => [name, fill(text, variant)]));
     const resources = { ...scope.resources, ...table.slurm };
-    return { name: variant.name, group: step.at[1], workdir, args, inputs, outputs, env, resources };
+    const patterns = patternsIn(step, table.inputs);
+    return { name: variant.name, group: step.at[1], workdir, args, inputs, patterns, outputs, env, resources };
   }
 
   private program(step: Declaration<unknown>, key: string, written: string): KnownProgram | undefined {
@@ -176,6 +187,8 @@ export class Steps {
       name: host.variant.name,
       group: host.at[1],
       sources,
+      patterns: patternsIn(host, table.sources),
+      folder: scope.manifest.folder,
       libraries: [...new Set(libraries.map(({ program }) => program.name))],
       targets,
       includeDirs: (table.includeDirs ?? []).map((folder) => pathIn(host, folder)),
@@ -196,7 +209,12 @@ function targetToRun({ program, declaredTargets }: KnownProgram): TargetName {
 }
 
 function pathIn({ scope, variant }: Declaration<unknown>, written: string): string {
-  return scope.manifest.path(fill(written, variant));
+  const path = fill(written, variant);
+  return path.startsWith(BUILD) ? join(scope.request.buildDir, path.slice(BUILD.length)) : scope.manifest.path(path);
+}
+
+function patternsIn(step: Declaration<unknown>, written: readonly string[] = []): string[] {
+  return written.map((item) => pathIn(step, item)).filter(isPattern);
 }
 
 function complain({ scope, at }: Declaration<unknown>, key: KeyPath, message: string, culprit?: string): void {

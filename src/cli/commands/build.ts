@@ -9,13 +9,15 @@ import { type Output, saveReceipt } from "../../engine/receipt.ts";
 import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../engine/stamp.ts";
 import { bundle } from "../../installation.ts";
 import { type Project, removeStaleProducts } from "../../watch/project.ts";
-import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
+import { narrowed } from "../affected.ts";
+import { exiting, projectOf, type WorkspaceFlags, withAffectedFlag, withBuildFlags, withExample } from "../flags.ts";
 import { createReporter, reportProblems, type Sink } from "../reporter.ts";
-import { withSession } from "../session.ts";
+import { UsageError, withSession } from "../session.ts";
 import { situationOf } from "../situation.ts";
 import { chromeTrace } from "../trace.ts";
 
 interface Flags extends WorkspaceFlags {
+  readonly affected?: string;
   readonly keepGoing?: boolean;
   readonly trace?: string | true;
 }
@@ -24,7 +26,7 @@ export function buildCommand(): Command {
   const command = new Command("build")
     .description("build programs, and the steps of the manifest")
     .argument("[names...]", "programs or steps (default: all)");
-  withBuildFlags(command)
+  withAffectedFlag(withBuildFlags(command))
     .option("--json", "print the result as one line of JSON")
     .option("-k, --keep-going", "after a failure, go on with all that does not depend on it")
     .option("-n, --dry-run", "show what would run, and change nothing")
@@ -38,19 +40,23 @@ async function build(names: string[], flags: Flags): Promise<number> {
     reportProblems(project.planned.problems, flags);
     return 2;
   }
-  const { plan, selection } = project.planned.value;
+  const { plan } = project.planned.value;
+  const selection = await narrowed(project.planned.value, flags.affected);
+  if (selection.tests.length > 0 && plan.goals({ ...selection, tests: [] }).length === 0) {
+    throw new UsageError(`"${selection.tests[0].group}" is a test; run it with \`dbuild test\``);
+  }
   return withSession(flags, async ({ engine, options, signal }) => {
     const { dryRun, keepGoing } = flags;
     if (!dryRun) removeStaleProducts(engine.store, plan);
     const reporter = createReporter(flags);
     const request = { root: plan.root, dryRun, keepGoing, signal, onEvent: reporter.event.bind(reporter) };
-    const result = await engine.build(plan.goals(selection), request);
+    const result = await engine.build(plan.goals({ ...selection, tests: [] }), request);
     reporter.finish(result);
     if (flags.trace) {
       const path = flags.trace === true ? join(plan.root, plan.workspace.buildDir, "trace.json") : resolve(flags.trace);
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, chromeTrace(result.actions));
-    } else if (result.ok && !dryRun && bundle && !options.remote?.writable) {
+    } else if (result.ok && !dryRun && bundle && !options.remote?.writable && flags.affected === undefined) {
       await leaveReceipt(project, result, flags);
     }
     return result.ok ? 0 : 1;

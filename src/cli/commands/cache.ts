@@ -6,6 +6,7 @@ import { formatSize } from "../../../cache/location.ts";
 import type { Store } from "../../../cache/store.ts";
 import { withExample } from "../flags.ts";
 import { openStore, sizeLimit } from "../session.ts";
+import { addTransferCommands } from "./cache-transfer.ts";
 
 export function cacheCommand(): Command {
   const cache = withExample(
@@ -23,6 +24,7 @@ export function cacheCommand(): Command {
   withExample(cache.command("clear"), "dbuild cache clear")
     .description("evict everything")
     .action(() => withStore((store) => shrinkTo(store, 0)));
+  addTransferCommands(cache);
   return cache;
 }
 

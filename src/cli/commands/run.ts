@@ -102,6 +102,7 @@ function launchTask({ plan, selection }: Planned, name: string, extra: readonly 
     workdir,
     args: [],
     inputs: [],
+    patterns: [],
     outputs: [],
     env: {},
     resources: {},

@@ -1,0 +1,76 @@
+// Moves entries between the store and a plain folder, for CI systems that save one. The folder has the layout of a
+// remote cache, so its files are independent of the store's schema and are verified in the same way.
+
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { type Digest, isDigest } from "./digest.ts";
+import type { Blob } from "./entry.ts";
+import { decodeActionResult, encodeActionResult } from "./remote/action-result.ts";
+import { seal, unseal } from "./remote/seal.ts";
+import type { Store } from "./store.ts";
+
+/** Marks a folder in which an export may remove what it no longer needs. */
+const MARKER = "dbuild-export";
+
+export interface Transferred {
+  readonly entries: number;
+  readonly bytes: number;
+  /** Entries and blobs that were left out because they were cut short or altered. */
+  readonly damaged: number;
+}
+
+/** Gives nothing, and changes nothing, if the folder holds some other cache. */
+export function exportEntries(store: Store, keys: Iterable<Digest>, folder: string): Transferred | undefined {
+  const [ac, cas] = [join(folder, "ac"), join(folder, "cas")];
+  if (!fs.existsSync(join(folder, MARKER)) && (fs.existsSync(ac) || fs.existsSync(cas))) return undefined;
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(join(folder, MARKER), "Made by `dbuild cache export`, for `dbuild cache import`.\n");
+  for (const path of [ac, cas]) fs.mkdirSync(path, { recursive: true });
+
+  const entries = new Set<Digest>();
+  const blobs = new Map<Digest, Blob>();
+  for (const key of keys) {
+    const entry = store.get(key);
+    if (entry === undefined) continue;
+    // An entry serves without the blobs that were never fetched, as it did here.
+    for (const blob of Object.values(entry)) if (store.blobs.pin(blob)) blobs.set(blob.digest, blob);
+    fs.writeFileSync(join(ac, key), encodeActionResult({ files: seal(key, entry), exitCode: 0 }));
+    entries.add(key);
+  }
+  for (const name of digestsIn(ac)) if (!entries.has(name)) fs.rmSync(join(ac, name));
+  for (const name of digestsIn(cas)) fs.rmSync(join(cas, name));
+  for (const blob of blobs.values()) store.blobs.copy({ ...blob, executable: false }, join(cas, blob.digest));
+  return { entries: entries.size, bytes: totalSize(blobs), damaged: 0 };
+}
+
+export function importEntries(store: Store, folder: string): Transferred {
+  const blobs = new Map<Digest, Blob>();
+  let entries = 0;
+  let damaged = 0;
+  const takeIn = (blob: Blob): void => {
+    const source = join(folder, "cas", blob.digest);
+    if (blobs.has(blob.digest) || !fs.existsSync(source)) return;
+    const copy = store.session.temporaryPath();
+    fs.copyFileSync(source, copy, fs.constants.COPYFILE_FICLONE);
+    if (store.blobs.adopt(copy).digest === blob.digest) blobs.set(blob.digest, blob);
+    else damaged++;
+  };
+  for (const key of digestsIn(join(folder, "ac"))) {
+    const entry = unseal(key, decodeActionResult(fs.readFileSync(join(folder, "ac", key)))?.files ?? []);
+    if (entry === undefined) damaged++;
+    else {
+      for (const blob of Object.values(entry)) takeIn(blob);
+      store.put(key, entry);
+      entries++;
+    }
+  }
+  return { entries, bytes: totalSize(blobs), damaged };
+}
+
+function digestsIn(folder: string): Digest[] {
+  return fs.existsSync(folder) ? fs.readdirSync(folder).filter(isDigest) : [];
+}
+
+function totalSize(blobs: ReadonlyMap<Digest, Blob>): number {
+  return [...blobs.values()].reduce((sum, { size }) => sum + size, 0);
+}

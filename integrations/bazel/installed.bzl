@@ -1,0 +1,26 @@
+"""Finds this machine's dbuild, and wraps it in a script that actions can run without Bazel's caller's environment."""
+
+_PASSED_ON = ["PATH", "HOME", "XDG_CACHE_HOME", "DBUILD_CACHE_DIR", "CXX", "NVCC", "DBUILD_CXXFLAGS", "DBUILD_NVCCFLAGS"]
+
+def _quote(text):
+    return "'" + text.replace("'", "'\\''") + "'"
+
+def _installed_dbuild(ctx):
+    dbuild = ctx.getenv("DBUILD") or ctx.which("dbuild")
+    if not dbuild:
+        fail("dbuild is not on the PATH. Install it, or name it with --repo_env=DBUILD=/path/to/dbuild.")
+    lines = ["#!/bin/sh"]
+
+    # The script is an input of every action, so naming the tools in it makes Bazel rebuild after an upgrade.
+    for tool in [dbuild, ctx.getenv("CXX") or "g++", ctx.getenv("NVCC") or "nvcc"]:
+        found = ctx.path(tool) if "/" in str(tool) else ctx.which(tool)
+        if found and found.exists:
+            ctx.watch(found.realpath)
+            lines.append("# " + ctx.execute(["sha256sum", found.realpath]).stdout[:64])
+
+    lines += ["export %s=%s" % (name, _quote(ctx.getenv(name))) for name in _PASSED_ON if ctx.getenv(name)]
+    lines.append('exec %s "$@"\n' % _quote(str(dbuild)))
+    ctx.file("dbuild", "\n".join(lines), executable = True)
+    ctx.file("BUILD.bazel", 'exports_files(["dbuild"])\n')
+
+installed_dbuild = repository_rule(_installed_dbuild, local = True, configure = True)

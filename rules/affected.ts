@@ -1,0 +1,137 @@
+// Which steps a set of changed files can reach. It reads sources and builds nothing, so it works on an empty cache.
+// Where it cannot tell what a step reads, it takes the step to be reached.
+
+import { readFileSync, realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { referencedFiles } from "../src/compiler/index.ts";
+import { statOf } from "../src/engine/stamp.ts";
+import { dataFilesOf } from "../src/nrrd/describe.ts";
+import type { Command, Host, Program, Run, Selection, Test } from "../src/workspace/model.ts";
+import { TARGET_NAMES } from "../src/workspace/model.ts";
+import { patternToRegExp } from "../src/workspace/tree.ts";
+import { IR_EXTENSION } from "./parse.ts";
+import type { Plan } from "./plan.ts";
+
+type Step = Program | Run | Command | Host | Test;
+
+/** `changed` are absolute paths, without links in their folders. They need not exist any more. */
+export function affectedBy(plan: Plan, selection: Selection, changed: readonly string[]): Selection {
+  const reach = new Reach(plan, changed);
+  if (plan.workspace.manifests.some((path) => reach.isChanged(plan.absolute(path)))) return selection;
+  const reached = <T extends Step>(steps: readonly T[]): T[] => steps.filter((step) => reach.step(step));
+  return {
+    programs: reached(selection.programs),
+    runs: reached(selection.runs),
+    commands: reached(selection.commands),
+    hosts: reached(selection.hosts),
+    tests: reached(selection.tests),
+  };
+}
+
+class Reach {
+  private readonly changed: ReadonlySet<string>;
+  private readonly writers = new Map<string, Step>();
+  private readonly verdicts = new Map<Step, boolean>();
+
+  constructor(
+    private readonly plan: Plan,
+    changed: readonly string[],
+  ) {
+    const { programs, runs, commands, hosts } = plan.workspace;
+    const own = (step: Step, paths: readonly string[]): void => {
+      for (const path of paths) this.writers.set(plan.absolute(path), step);
+    };
+    for (const step of [...runs, ...commands]) own(step, step.outputs);
+    for (const target of TARGET_NAMES) {
+      for (const program of programs) own(program, Object.values(plan.products(program, target)));
+      for (const host of hosts) own(host, [plan.hostBinary(host, target)]);
+    }
+    // An output that git does not ignore is still no edit.
+    this.changed = new Set(changed.filter((path) => !this.writers.has(path)));
+  }
+
+  step(step: Step): boolean {
+    if (!this.verdicts.has(step)) {
+      // A cycle is the build's to report.
+      this.verdicts.set(step, false);
+      this.verdicts.set(
+        step,
+        "source" in step ? this.program(step) : "sources" in step ? this.host(step) : this.process(step),
+      );
+    }
+    return this.verdicts.get(step) === true;
+  }
+
+  /** A folder on the way may be what changed, if it is a link or a submodule. */
+  isChanged(path: string): boolean {
+    for (let at = path; at !== dirname(at); at = dirname(at)) {
+      if (this.changed.has(at) || (statOf(at) && this.changed.has(realpathSync(at)))) return true;
+    }
+    return false;
+  }
+
+  private file(path: string): boolean {
+    const writer = this.writers.get(path);
+    if (writer) return this.step(writer);
+    const data = dataFilesOf(path).map((name) => resolve(dirname(path), name));
+    return this.isChanged(path) || data.some((each) => each !== path && this.file(each));
+  }
+
+  /** What a generated file names is not known before it has been made. */
+  private get unknown(): boolean {
+    return this.changed.size > 0;
+  }
+
+  private program(program: Program): boolean {
+    const source = this.plan.absolute(program.source);
+    if (this.file(source)) return true;
+    if (this.writers.has(source) || source.endsWith(IR_EXTENSION) || !statOf(source)?.isFile()) return this.unknown;
+    const text = readFileSync(source, "utf8");
+    return [...new Set(Object.values(program.options))]
+      .flatMap((options) => referencedFiles(text, options))
+      .some(({ path }) => this.file(resolve(this.plan.absolute(program.workdir), path)));
+  }
+
+  private process(step: Run | Command | Test): boolean {
+    const { plan } = this;
+    const stored = "expected" in step ? [...step.expected, step.printed ?? []].flat() : [];
+    const named = step.args.map((arg) => resolve(plan.absolute(step.workdir), arg));
+    return (
+      ("program" in step && this.step(plan.program(step.program))) ||
+      this.matches(step.patterns) ||
+      [...step.inputs, ...stored, ...named].some((path) => this.file(plan.absolute(path)))
+    );
+  }
+
+  /** Follows every `#include` to each place where it could be found, whatever the conditions around it. */
+  private host(host: Host): boolean {
+    const { plan } = this;
+    if (this.matches(host.patterns) || host.libraries.some((name) => this.step(plan.program(name)))) return true;
+    const flagged = [...host.flags, ...host.linkFlags].map((flag) => flag.replace(/^-[IL]/, ""));
+    const named = flagged.map((path) => resolve(plan.absolute(host.folder), path));
+    const folders = [...host.includeDirs.map((folder) => plan.absolute(folder)), ...named];
+    const archives = host.linkFlags.flatMap((flag) => (flag.startsWith("-l") ? `lib${flag.slice(2)}` : []));
+    const linked = named.flatMap((folder) =>
+      archives.flatMap((name) => [`${folder}/${name}.a`, `${folder}/${name}.so`]),
+    );
+    if (linked.some((path) => this.file(path))) return true;
+
+    const files = new Set([...host.sources.map((source) => plan.absolute(source)), ...named]);
+    for (const path of files) {
+      if (this.file(path)) return true;
+      if (!statOf(path)?.isFile()) continue;
+      for (const [, operand] of readFileSync(path, "utf8").matchAll(/^\s*#\s*include\s*(.*)/gm)) {
+        const name = /^["<](.+?)[">]/.exec(operand)?.[1];
+        if (name === undefined) return this.unknown;
+        for (const folder of [dirname(path), ...folders]) files.add(resolve(folder, name));
+      }
+    }
+    return false;
+  }
+
+  /** A deleted file is no longer among a step's inputs, but it still matches the pattern that found it. */
+  private matches(patterns: readonly string[]): boolean {
+    const matchers = patterns.map((pattern) => patternToRegExp(this.plan.absolute(pattern)));
+    return matchers.some((matcher) => [...this.changed].some((path) => matcher.test(path)));
+  }
+}

@@ -1,0 +1,54 @@
+// The command stage: any tool runs in a scratch folder, on copies of the files that it reads.
+
+import { closeSync, openSync, readSync } from "node:fs";
+import { basename, isAbsolute } from "node:path";
+import type { Invocation, Label } from "../src/engine/action.ts";
+import { BuildError } from "../src/engine/errors.ts";
+import type { Context, Task } from "../src/engine/task.ts";
+import { Probe } from "../src/toolchain/probe.ts";
+import type { Command } from "../src/workspace/model.ts";
+import { sharedLibrariesOf } from "./host.ts";
+import type { Plan } from "./plan.ts";
+import { filesNamed, fromWorkdir, stage } from "./staging.ts";
+
+const LONGEST_SHEBANG = 256;
+
+export function commandTask(plan: Plan, command: Command): Task<null> {
+  const label: Label = { stage: "command", name: command.name };
+  return plan.task(label, `command.${command.name}`, async (context) => {
+    const named = [...command.inputs, ...filesNamed(context, plan, command, command.args)];
+    const inputs = [...new Set([...named, ...named.flatMap((path) => sharedLibrariesOf(plan, path))])];
+    const { cwd, ...staged } = await stage(context, plan, { ...command, inputs });
+    const work = { commands: [invocationOf(context, plan, command)], cwd, env: command.env };
+    await context.run({ label, work, ...staged, resources: command.resources, chainMs: 1000 });
+    return null;
+  });
+}
+
+/** The tool's fingerprint covers its own file and, for a script, the interpreter's. */
+function invocationOf(context: Context, plan: Plan, { name, args, workdir, env }: Command): Invocation {
+  const probe = new Probe(plan.settings.environment, context);
+  const find = (program: string): string | undefined => probe.which(program, env.PATH?.split(":").filter(isAbsolute));
+  const [written, ...rest] = args;
+  const isPath = written.includes("/");
+  const file = isPath ? plan.absolute(fromWorkdir(plan, workdir, written)) : find(written);
+  if (file !== undefined && context.isUnknown(file)) return { args };
+  if (file === undefined || find(file) === undefined) {
+    const reason = !isPath ? "is not on the PATH" : file && context.stat(file) ? "is not executable" : "does not exist";
+    throw new BuildError(`command.${name} cannot start: "${written}" ${reason}`);
+  }
+  const interpreters = interpretersOf(file).map(find);
+  // A tool of the workspace is among the inputs, and it is that copy which runs.
+  if (isPath && !isAbsolute(written)) return { tool: probe.tool(written, [], interpreters), args };
+  return { tool: probe.tool(written, [file], interpreters), args: rest };
+}
+
+function interpretersOf(file: string): string[] {
+  const start = Buffer.alloc(LONGEST_SHEBANG);
+  const descriptor = openSync(file, "r");
+  const length = readSync(descriptor, start);
+  closeSync(descriptor);
+  const [first, ...rest] = /^#!\s*(\S.*)/.exec(start.toString("utf8", 0, length))?.[1].split(/\s+/) ?? [];
+  if (first === undefined) return [];
+  return basename(first) === "env" ? rest.filter((word) => /^[^-=][^=]*$/.test(word)).slice(0, 1) : [first];
+}

@@ -1,0 +1,162 @@
+// C and C++ programs that link Diderot libraries, and the compilation database that describes them to editors.
+
+import { basename, dirname, isAbsolute, join, relative } from "node:path";
+import type { Action, Artifact, Label, Printed } from "../src/engine/action.ts";
+import { BuildError } from "../src/engine/errors.ts";
+import type { Message } from "../src/engine/events.ts";
+import { all, type Context, type Task } from "../src/engine/task.ts";
+import type { Cxx } from "../src/toolchain/cxx.ts";
+import { type Host, TARGET_NAMES, type TargetName } from "../src/workspace/model.ts";
+import { compileAction, linkAction, OBJECT, PRODUCT } from "./cxx.ts";
+import type { Plan } from "./plan.ts";
+import { productTask } from "./product.ts";
+import { fromWorkdir } from "./staging.ts";
+
+/** The link, in the scratch folder, through which the compiler reads the workspace. */
+const WORKSPACE = ".workspace";
+const LIBRARY_HEADERS = ".diderot";
+const HEADER = /\.(h|hh|hpp|hxx|inc|inl|ipp|def)$/;
+
+export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null> {
+  const label: Label = { stage: "link", program: host.name, target };
+  return plan.task(label, `host.${host.name}`, async (context) => {
+    const programs = host.libraries.map((name) => plan.program(name));
+    const [{ cxx, libraries: system }, products] = await all([
+      context.need(plan.toolchains.forToolkit(undefined)),
+      all(programs.map((program) => context.need(productTask(plan, program, target)))),
+      all([...host.sources, ...generatedHeaders(plan)].map((path) => plan.need(context, plan.absolute(path)))),
+    ]);
+    const paths = programs.map((program) => plan.products(program, target));
+    const headers = products.map(({ header }, at) => [join(LIBRARY_HEADERS, `${programs[at].name}.h`), header]);
+    const objects = await all(
+      host.sources.map(async (source, at) => {
+        const action = objectAction(context, plan, host, cxx, source, Object.fromEntries(headers));
+        const { outputs } = await context.run({ ...action, label: { ...action.label, target } });
+        return [`objects/${at}.o`, outputs[OBJECT]];
+      }),
+    );
+
+    // A shared library is recorded under the name that the linker is given, and found beside the host.
+    const libraries = products.map(({ binary }, at) => [basename(paths[at].binary), binary]);
+    const needed = products.flatMap((product, at) => (paths[at].binary.endsWith(".o") ? product.libraries : []));
+    const own = [...host.flags.filter((flag) => /^-(f|m|pthread)/.test(flag)), ...host.linkFlags];
+    const link = linkAction(cxx, {
+      label,
+      inputs: Object.fromEntries([...objects, ...libraries]),
+      mounts: { [WORKSPACE]: plan.root },
+      flags: ["-Wl,-rpath,$ORIGIN", ...anchored(plan, host, own, mounted), ...needed, ...system],
+    });
+    await context.run({ ...link, deliver: { [PRODUCT]: plan.hostBinary(host, target) }, describe: describer(plan) });
+    return null;
+  });
+}
+
+function objectAction(
+  context: Context,
+  plan: Plan,
+  host: Host,
+  cxx: Cxx,
+  source: string,
+  headers: Record<string, Artifact>,
+): Action {
+  const file = plan.absolute(source);
+  const digest = context.digest(file);
+  if (digest === undefined) throw new BuildError("there is no such file", file);
+  const action = compileAction(cxx, {
+    label: { stage: "object", program: host.name, part: source },
+    source: mounted(source),
+    inputs: headers,
+    mounts: { [WORKSPACE]: plan.root },
+    includeFolders: [LIBRARY_HEADERS, ...host.includeDirs.map(mounted)],
+    flags: [`-ffile-prefix-map=${WORKSPACE}/=`, ...compileFlags(plan, host, source, mounted)],
+  });
+  const { resources } = host;
+  return { ...action, facts: { [`input ${source}`]: digest }, after: [file], resources, describe: describer(plan) };
+}
+
+function compileFlags(plan: Plan, host: Host, source: string, locate: (path: string) => string): string[] {
+  const isC = source.endsWith(".c");
+  const fits = (flag: string): boolean => !flag.startsWith("-std=") || flag.includes("++") !== isC;
+  return [
+    ...(isC ? ["-x", "c"] : ["-std=gnu++17"]),
+    ...(host.debug ? ["-O0", "-g"] : ["-O2"]),
+    "-pthread",
+    ...Object.entries(host.macros).map(([name, value]) => `-D${name}=${value}`),
+    ...anchored(plan, host, host.flags.filter(fits), locate),
+  ];
+}
+
+/** Tools do not start in the manifest's folder, so the relative paths among the user's flags are made to lead there. */
+function anchored(plan: Plan, host: Host, flags: readonly string[], locate: (path: string) => string): string[] {
+  return flags.map((flag, at) => {
+    const isPath = /^-(I|L|include|isystem|iquote)$/.test(flags[at - 1]) || /^[^-].*\.(a|o|so)$/.test(flag);
+    const [, option, path] = (isPath ? /^()(.*)$/s : /^(-[IL])(.+)$/s).exec(flag) ?? [];
+    return path === undefined ? flag : option + locate(fromWorkdir(plan, host.folder, path));
+  });
+}
+
+function mounted(path: string): string {
+  return isAbsolute(path) ? path : path === "." || path === "" ? WORKSPACE : `${WORKSPACE}/${path}`;
+}
+
+/** Shows the compiler's messages with paths that lead somewhere from the user's folder. */
+function describer(plan: Plan): (printed: Printed) => Message[] {
+  const prefix = relative(process.cwd(), plan.root).replace(/.$/, "$&/");
+  return ({ stdout, stderr }) => {
+    const text = (stdout + stderr).replaceAll(`${WORKSPACE}/`, () => prefix);
+    return text === "" ? [] : [{ kind: "stderr", text }];
+  };
+}
+
+/** Which headers a source reads is known only afterwards, so all are made first, but for those that take a host to make. */
+export function generatedHeaders(plan: Plan): string[] {
+  const usesHost = (path: string): boolean => hostAt(plan, path) !== undefined;
+  return plan.workspace.commands
+    .filter(({ outputs }) => outputs.some((path) => HEADER.test(path)))
+    .filter(
+      ({ inputs, args, workdir }) => ![...inputs, ...args.map((arg) => fromWorkdir(plan, workdir, arg))].some(usesHost),
+    )
+    .flatMap(({ outputs }) => outputs.filter((path) => HEADER.test(path)));
+}
+
+function hostAt(plan: Plan, path: string): { host: Host; target: TargetName } | undefined {
+  const host = plan.workspace.hosts.find(({ name }) => name === basename(path));
+  const target = host && TARGET_NAMES.find((each) => plan.hostBinary(host, each) === plan.absolute(path));
+  return host && target && { host, target };
+}
+
+/** What must lie beside the file at `path` for it to start, if that is a host program. */
+export function sharedLibrariesOf(plan: Plan, path: string): string[] {
+  const found = hostAt(plan, path);
+  const binaries = found?.host.libraries.map((name) => plan.products(plan.program(name), found.target).binary) ?? [];
+  return binaries.filter((binary) => binary.endsWith(".so")).map((binary) => relative(plan.root, binary));
+}
+
+export function compileCommandsTask(plan: Plan): Task<null> {
+  const label: Label = { stage: "codegen", name: "compile_commands.json" };
+  return plan.task(label, undefined, async (context) => {
+    const { compiler, flags } = await context.need(plan.toolchains.cxx());
+    const entries = plan.workspace.hosts.flatMap((host) => {
+      const folders = [dirname(plan.hostBinary(host, host.targets[0])), ...host.includeDirs];
+      return host.sources.map((file) => ({
+        directory: plan.root,
+        file: plan.absolute(file),
+        arguments: [
+          ...compiler.command,
+          ...compileFlags(plan, host, file, (path) => plan.absolute(path)),
+          ...folders.map((folder) => `-I${plan.absolute(folder)}`),
+          ...[...flags, "-c", plan.absolute(file)],
+        ],
+      }));
+    });
+    await context.run({
+      label,
+      work: { function: "copy", argument: null },
+      inputs: { database: { text: `${JSON.stringify(entries, null, 2)}\n` } },
+      outputs: ["database"],
+      deliver: { database: plan.absolute(join(plan.workspace.buildDir, "compile_commands.json")) },
+      hidden: true,
+    });
+    return null;
+  });
+}

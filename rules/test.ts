@@ -1,0 +1,79 @@
+// A test is a cached run, and a comparison of what it wrote with stored files.
+
+import { readFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { type Label, STDOUT } from "../src/engine/action.ts";
+import type { Context, Task } from "../src/engine/task.ts";
+import { compareFiles } from "../src/nrrd/compare.ts";
+import { dataFilesOf } from "../src/nrrd/describe.ts";
+import type { TargetName, Test } from "../src/workspace/model.ts";
+import type { Plan } from "./plan.ts";
+import { runAction } from "./run.ts";
+
+/** A stored file that the run did not reproduce. */
+export interface Mismatch {
+  /** Absolute. */
+  readonly stored: string;
+  /** Completes a sentence about the stored file. */
+  readonly difference: string;
+  /** What would have matched. */
+  readonly actual: { readonly file: string } | { readonly text: string };
+}
+
+export function testLabel(test: Test, target: TargetName): Label {
+  return { stage: "run", name: `test.${test.name}`, program: test.program, target };
+}
+
+export function testTask(plan: Plan, test: Test, target: TargetName): Task<Mismatch[]> {
+  const label = testLabel(test, target);
+  return plan.task(label, label.name, async (context) => {
+    const action = await runAction(context, plan, { ...test, target }, label);
+    // The outputs are kept apart from the workspace's, where they can be looked at after a failure.
+    const folder = join(plan.root, plan.workspace.buildDir, "tests", target, test.name);
+    const actual = test.outputs.map((path) => join(folder, path));
+    const { outputs } = await context.run({
+      ...action,
+      deliver: Object.fromEntries(action.outputs.map((name, at) => [name, actual[at]])),
+      describe: ({ ok, stderr }) => (ok || stderr === "" ? [] : [{ kind: "stderr", text: stderr }]),
+    });
+
+    const mismatches: Mismatch[] = [];
+    const check = async (path: string, result: Mismatch["actual"], compare: Comparison): Promise<void> => {
+      const stored = plan.absolute(path);
+      await plan.need(context, stored);
+      if (context.isUnknown(stored) || ("file" in result && context.isUnknown(result.file))) return;
+      const difference = exists(context, stored) ? await compare(stored) : "does not exist; --update creates it";
+      if (difference !== undefined) mismatches.push({ stored, difference, actual: result });
+    };
+    for (const [at, file] of actual.entries()) {
+      await check(test.expected[at], { file }, async (stored) => {
+        const difference = await compareFiles(stored, file, test.tolerance);
+        return difference && `${difference} (the run's file is ${relative(plan.root, file)})`;
+      });
+    }
+    if (test.printed !== undefined) {
+      const text = outputs[STDOUT] ? await context.text(outputs[STDOUT]) : "";
+      await check(test.printed, { text }, async (stored) => compareText(stored, text));
+    }
+    return mismatches;
+  });
+}
+
+type Comparison = (stored: string) => Promise<string | undefined>;
+
+/** Also makes the verdict depend on the file, and on the data files that it names. */
+function exists(context: Context, path: string): boolean {
+  if (!context.stat(path)?.isFile()) return false;
+  for (const name of dataFilesOf(path)) context.stat(resolve(path, "..", name));
+  return true;
+}
+
+function compareText(stored: string, printed: string): string | undefined {
+  const [expected, actual] = [new TextDecoder().decode(readFileSync(stored)), printed].map((text) =>
+    text.split(/\r?\n/),
+  );
+  const longer = expected.length > actual.length ? expected : actual;
+  const at = longer.findIndex((_, line) => expected[line] !== actual[line]);
+  const show = (line?: string): string => (line === undefined ? "nothing" : JSON.stringify(line));
+  return at < 0 ? undefined : `has ${show(expected[at])} on line ${at + 1}, but the run printed ${show(actual[at])}`;
+}

@@ -1,0 +1,48 @@
+// `dbuild cache export` and `dbuild cache import`: a workspace's entries to and from a folder that CI saves.
+
+import type { Command } from "commander";
+import { formatSize } from "../../../cache/location.ts";
+import { exportEntries, importEntries, type Transferred } from "../../../cache/transfer.ts";
+import { exiting, projectOf, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
+import { reportProblems, warn } from "../reporter.ts";
+import { UsageError, withSession } from "../session.ts";
+
+export function addTransferCommands(cache: Command): void {
+  withWorkspaceFlags(withExample(cache.command("export"), "dbuild cache export ci-cache"))
+    .description("make a folder hold just the entries that this workspace uses")
+    .argument("<folder>")
+    .action(exiting(exportTo));
+  withExample(cache.command("import"), "dbuild cache import ci-cache")
+    .description("add the entries of an exported folder to the cache")
+    .argument("<folder>")
+    .action(exiting(importFrom));
+}
+
+async function exportTo(folder: string, flags: WorkspaceFlags): Promise<number> {
+  const { planned } = projectOf([], flags);
+  if (!planned.ok) {
+    reportProblems(planned.problems, flags);
+    return 2;
+  }
+  const { plan } = planned.value;
+  return withSession(flags, async ({ engine, signal }) => {
+    // A step that fails, or was never built, has no entry to export; that is no reason to lose the others.
+    const request = { root: plan.root, dryRun: true, thorough: true, keepGoing: true, signal };
+    const { keys, cancelled } = await engine.build(plan.goals(plan.workspace), request);
+    if (cancelled) return 1;
+    const exported = exportEntries(engine.store, keys, folder);
+    if (exported === undefined)
+      throw new UsageError(`${folder} holds a cache that dbuild did not export; name another`);
+    return report("exported", exported);
+  });
+}
+
+function importFrom(folder: string): Promise<number> {
+  return withSession({}, async ({ engine }) => report("imported", importEntries(engine.store, folder)));
+}
+
+function report(verb: string, { entries, bytes, damaged }: Transferred): number {
+  if (damaged > 0) warn(`${damaged} damaged ${damaged === 1 ? "file was" : "files were"} left out`);
+  console.log(`${verb} ${entries} ${entries === 1 ? "entry" : "entries"}, ${formatSize(bytes)}`);
+  return 0;
+}

@@ -1,0 +1,117 @@
+// `dbuild test`: runs the manifest's tests on each of their targets, and compares the outputs with stored files.
+
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, relative } from "node:path";
+import { Command } from "commander";
+import type { Plan } from "../../../rules/plan.ts";
+import { type Mismatch, testLabel, testTask } from "../../../rules/test.ts";
+import { labelText } from "../../engine/action.ts";
+import type { BuildResult } from "../../engine/events.ts";
+import { select, type TargetName, type Test } from "../../workspace/index.ts";
+import { narrowed } from "../affected.ts";
+import { annotate } from "../annotations.ts";
+import { exiting, projectOf, type WorkspaceFlags, withAffectedFlag, withBuildFlags, withExample } from "../flags.ts";
+import { junitReport, type TestCase } from "../junit.ts";
+import { formatMessage } from "../messages.ts";
+import { createReporter, jsonLine, reportProblems } from "../reporter.ts";
+import { type Session, UsageError, withSession } from "../session.ts";
+
+interface Flags extends WorkspaceFlags {
+  readonly affected?: string;
+  readonly update?: boolean;
+  readonly junit?: string;
+}
+
+interface Trial {
+  readonly test: Test;
+  readonly target: TargetName;
+}
+
+export function testCommand(): Command {
+  const command = new Command("test")
+    .description("run the manifest's tests, and compare their outputs with stored files")
+    .argument("[names...]", "tests (default: all)");
+  withAffectedFlag(withBuildFlags(command))
+    .option("--update", "replace the stored files that are missing or do not match")
+    .option("--junit <file>", "write a JUnit report")
+    .option("--json", "print the result as one line of JSON");
+  return withExample(command, "dbuild test --junit report.xml").action(exiting(test));
+}
+
+async function test(names: string[], flags: Flags): Promise<number> {
+  const { planned } = projectOf([], flags);
+  const tests = planned.ok ? planned.value.plan.workspace.tests : [];
+  const all = { programs: [], runs: [], commands: [], hosts: [], tests };
+  const named = names.length > 0 ? select(all, names) : ({ ok: true, value: all } as const);
+  if (!planned.ok || !named.ok) {
+    reportProblems(!planned.ok ? planned.problems : !named.ok ? named.problems : [], flags);
+    return 2;
+  }
+  if (tests.length === 0) throw new UsageError("there are no tests; add a [test.NAME] table to dbuild.toml");
+  const { plan } = planned.value;
+  const selection = await narrowed({ plan, selection: named.value }, flags.affected);
+  const trials = selection.tests.flatMap((test) => test.targets.map((target) => ({ test, target })));
+  const say = (line: string): unknown => (flags.json ? process.stderr : process.stdout).write(`${line}\n`);
+
+  return withSession(flags, async (session) => {
+    if (flags.update) {
+      // The other targets are then held to what the first one gave.
+      const firsts = trials.filter(({ test, target }) => target === test.targets[0]);
+      const { values } = await attempt(session, plan, firsts, flags);
+      for (const mismatch of values.flatMap((mismatches) => mismatches ?? [])) say(`updated  ${update(mismatch)}`);
+    }
+    const result = await attempt(session, plan, trials, flags);
+    if (result.cancelled) return 1;
+    const cases = trials.map((trial, at) => judge(trial, result, result.values[at]));
+    const failed = cases.filter(({ fault }) => fault !== undefined).length;
+    for (const { name, target, fault } of cases) {
+      say(`${fault ? "FAILED" : "passed"}   ${name} (${target})`);
+      if (fault?.kind === "failure") say(fault.text.replace(/^/gm, "         "));
+      if (fault) annotate({ kind: "error", text: `test ${name} (${target}): ${fault.text}` }, process.stderr);
+    }
+    say(`${cases.length - failed} passed, ${failed} failed`);
+    if (flags.junit) writeCreatingFolder(flags.junit, { text: junitReport(cases) });
+    if (flags.json)
+      console.log(JSON.stringify({ ...JSON.parse(jsonLine(result, ".")), ok: failed === 0, tests: cases }));
+    return failed === 0 ? 0 : 1;
+  });
+}
+
+function attempt(
+  session: Session,
+  plan: Plan,
+  trials: readonly Trial[],
+  flags: Flags,
+): Promise<BuildResult<Mismatch[]>> {
+  const reporter = createReporter({ ...flags, aside: true });
+  return session.engine.build(
+    trials.map(({ test, target }) => testTask(plan, test, target)),
+    { root: plan.root, keepGoing: true, signal: session.signal, onEvent: reporter.event.bind(reporter) },
+  );
+}
+
+function judge({ test, target }: Trial, result: BuildResult, mismatches: readonly Mismatch[] | undefined): TestCase {
+  const label = labelText(testLabel(test, target));
+  const ms = Math.round(result.actions.find((action) => labelText(action.label) === label)?.ms ?? 0);
+  const base = { name: test.name, target, ms };
+  if (mismatches === undefined) {
+    // A test that did not get to run is explained by whatever failed before it.
+    const own = result.messages.filter((message) => message.label && labelText(message.label) === label);
+    const causes = own.length > 0 ? own : result.messages.filter(({ kind }) => kind === "error");
+    const text = causes.map((message) => formatMessage(message, ".")).join("");
+    return { ...base, fault: { kind: "error", text: text.trimEnd() } };
+  }
+  const text = mismatches.map(({ stored, difference }) => `${relative(".", stored)} ${difference}`).join("\n");
+  return text === "" ? base : { ...base, fault: { kind: "failure", text } };
+}
+
+function update({ stored, actual }: Mismatch): string {
+  writeCreatingFolder(stored, actual);
+  return relative(".", stored);
+}
+
+function writeCreatingFolder(path: string, content: Mismatch["actual"]): void {
+  mkdirSync(dirname(path), { recursive: true });
+  if ("file" in content) copyFileSync(content.file, path);
+  else writeFileSync(path, content.text);
+}

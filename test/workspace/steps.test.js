@@ -1,0 +1,144 @@
+// Commands, sweeps and host programs, built for real.
+
+import test from "ava";
+import { project, temporaryFolder } from "../support/dbuild.js";
+import { hostOf, PROBE, RAMP, ranAt, shellCommand, unique } from "../support/lab.js";
+import { lineOf, readNrrd } from "../support/nrrd.js";
+
+const emptyCache = (t) => ({ DBUILD_CACHE_DIR: temporaryFolder(t) });
+
+test.serial("a command makes a program's image, and new samples rerun the run but no compiler", async (t) => {
+  const p = project(t, {
+    "probe.diderot": PROBE,
+    "prepare.sh": '#!/bin/sh\ncp "$1" "$2"; echo prepared',
+    "raw/a b.txt": lineOf([0, 5, 0]),
+    "dbuild.toml": `
+      [command.prepare]
+      args = ["./prepare.sh", "raw/a b.txt", "{outputs}"]
+      outputs = ["data.nrrd"]
+      ${unique()}
+      [program.probe]
+      [run.probe]
+      program = "probe"
+      outputs = ["v.nrrd"]
+      ${unique()}`,
+  });
+  t.deepEqual(ranAt(await p.build(), "command", "run"), ["command prepare", "run probe parallel"]);
+  t.deepEqual(readNrrd(p.path("v.nrrd")).values, [5]);
+
+  p.edit("raw/a b.txt", "0 5 0", "0 7 0");
+  t.deepEqual((await p.build()).ran, ["command prepare", "run probe parallel"]);
+  t.deepEqual(readNrrd(p.path("v.nrrd")).values, [7]);
+
+  p.edit("prepare.sh", "prepared", "ready");
+  t.deepEqual((await p.build()).ran, ["command prepare"]);
+  p.remove("data.nrrd");
+  const restored = await p.build();
+  t.deepEqual([restored.ran, restored.stderr], [[], "ready\n"]);
+});
+
+test("arguments reach a command as they are", async (t) => {
+  const words = ["$HOME", "a b", "*", "; touch x", "{print}", ""];
+  const args = JSON.stringify(["printf", "[%s]", ...words]);
+  const { stdout } = await project(t, { "dbuild.toml": `[command.say]\nargs = ${args}` }).dbuild(["build"]);
+  t.true(stdout.startsWith(words.map((word) => `[${word}]`).join("")));
+});
+
+test("a command sees neither undeclared files nor the user's environment", async (t) => {
+  const files = { ...shellCommand('{ ls; echo "$SECRET"; } > out.txt; touch stray'), "other.txt": "" };
+  const p = project(t, files, { SECRET: "s", ...emptyCache(t) });
+  t.true((await p.build()).ok);
+  t.deepEqual([p.read("out.txt"), p.exists("stray")], ["out.txt\n\n", false]);
+});
+
+test("a command fails if it does not write an output, or if its tool is missing", async (t) => {
+  const lazy = await project(t, shellCommand("true")).build();
+  t.deepEqual([lazy.status, lazy.named("failed")], [1, ["command step"]]);
+  t.regex(lazy.stderr, /did not write its output .*out.txt/);
+  const missing = await project(t, { "dbuild.toml": '[command.c]\nargs = ["no-such-tool"]' }).build();
+  t.is(missing.stderr, 'dbuild: error: command.c cannot start: "no-such-tool" is not on the PATH\n');
+});
+
+test("a command runs again when its tool, or its script's interpreter, is replaced", async (t) => {
+  const tools = project(t, { greet: "#!/bin/sh\necho one > out.txt" });
+  const files = { script: "#!/usr/bin/env greet", "dbuild.toml": "" };
+  const p = project(t, files, { PATH: `${tools.root}:${process.env.PATH}`, ...emptyCache(t) });
+  for (const [tool, from, to] of [
+    ["greet", "one", "two"],
+    ["./script", "two", "three"],
+  ]) {
+    await p.write({ "dbuild.toml": `[command.c]\nargs = ["${tool}"]\noutputs = ["out.txt"]` }).build();
+    tools.edit("greet", from, to);
+    await p.build();
+    t.is(p.read("out.txt"), `${to}\n`);
+  }
+});
+
+test.serial("a new value of a sweep runs one step, and a removed one leaves the steps that follow", async (t) => {
+  const p = project(t, {
+    "ramp.diderot": RAMP,
+    "dbuild.toml": `
+      [program.ramp]
+      [run.sweep]
+      program = "ramp"
+      matrix = { s = [1, 2] }
+      args = ["-scale", "{s}", "-o", "{outputs}"]
+      outputs = ["gen/{s}.nrrd"]
+      ${unique()}
+      [command.index]
+      args = ["sh", "-c", 'echo "$@" > index.txt', "sh", "{inputs}"]
+      inputs = ["gen/*.nrrd"]
+      outputs = ["index.txt"]`,
+  });
+  await p.build();
+  p.edit("dbuild.toml", "[1, 2]", "[2, 3]");
+  t.deepEqual(ranAt(await p.build(), "run"), ["run sweep-3 parallel"]);
+  t.deepEqual(readNrrd(p.path("gen/3.nrrd")).values, [0, 3, 6, 9]);
+  t.is(p.read("index.txt"), "gen/2.nrrd gen/3.nrrd\n");
+});
+
+for (const [kind, main] of [
+  ["shared-library", "main.c"],
+  ["static-library", "main.cpp"],
+]) {
+  test.serial(`${main} links a ${kind}, and follows its headers`, async (t) => {
+    const p = project(t, {
+      "ramp.diderot": RAMP,
+      [`app/${main}`]: `// ${unique()}\n#include "offset.h"\n#include "made.h"\n${hostOf("ramp", "v[3] + OFFSET + MADE + EXTRA")}`,
+      "late/offset.h": "#define OFFSET 10",
+      "dbuild.toml": `
+        [program.ramp]
+        kind = "${kind}"
+        namespace = "ramp"
+        [command.header]
+        args = ["sh", "-c", "echo '#define MADE 100' > gen/made.h"]
+        outputs = ["gen/made.h"]
+        [host.viewer]
+        sources = ["app/*.c*"]
+        libraries = ["ramp"]
+        include-dirs = ["early", "late"]
+        flags = ["-Igen"]
+        macros = { EXTRA = 1000 }
+        [command.show]
+        args = ["{build}/parallel/viewer"]`,
+    });
+    const shown = async () => /host (\d+)/.exec((await p.build()).stderr)?.[1];
+    t.is(await shown(), "1113");
+    t.regex((await p.exec(["build/parallel/viewer"])).stdout, /host 1113/);
+    t.deepEqual((await p.build()).ran, []);
+    p.edit("late/offset.h", "10", "20");
+    t.is(await shown(), "1123");
+    p.write({ "early/offset.h": "#define OFFSET 30" });
+    t.is(await shown(), "1133");
+
+    const [entry] = JSON.parse(p.read("build/compile_commands.json"));
+    t.like(entry, { directory: p.root, file: p.path(`app/${main}`) });
+    t.like(await p.exec([...entry.arguments, "-fsyntax-only"]), { status: 0, stderr: "" });
+
+    p.write({ "early/offset.h": "#error broken" });
+    const { status, stderr } = await p.build([], { env: { GITHUB_ACTIONS: "true", GITHUB_WORKSPACE: p.root } });
+    t.is(status, 1);
+    t.regex(stderr, /^early\/offset.h:1:2: error: /m);
+    t.regex(stderr, /^::error file=early\/offset.h,line=1,col=2::.*broken$/m);
+  });
+}
