@@ -52,7 +52,7 @@ export function loadWorkspace(cwd: string, options: LoadOptions = {}): Loaded {
 
 /** The programs below a folder, whatever manifests there are. */
 export function loadLoosePrograms(folder: string): Outcome<readonly Program[]> {
-  const steps = fromSources(new Tree(folder), { profile: DEFAULT_PROFILE });
+  const steps = fromSources(new Tree(folder), { profile: DEFAULT_PROFILE, buildDir: "build" });
   return steps.ok ? { ok: true, value: steps.value.programs } : steps;
 }
 

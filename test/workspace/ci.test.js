@@ -135,7 +135,7 @@ test("under GitHub Actions, mistakes in sources and manifests become annotations
 });
 
 testWith("actionlint")("the manual's workflow for GitHub Actions passes actionlint", async (t) => {
-  const [, workflow] = /## GitHub Actions[^]*?```yaml\n([^]*?)```/.exec(readFileSync(`${ROOT}/docs/ci.md`, "utf8"));
+  const [, workflow] = /## GitHub Actions.*?```yaml\n(.*?)```/s.exec(readFileSync(`${ROOT}/docs/ci.md`, "utf8"));
   t.like(await project(t, { "build.yml": workflow }).exec([findTool("actionlint"), "build.yml"]), {
     status: 0,
     stdout: "",

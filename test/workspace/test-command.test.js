@@ -46,7 +46,7 @@ test("a test is created by --update, runs once on each target, and fails past it
 
   p.edit("dbuild.toml", '"-scale"', '"-wrong"');
   t.is((await p.dbuild(["test", "--target", "parallel", "--junit", "junit.xml"])).status, 1);
-  t.regex(p.read("junit.xml"), /tests="1" failures="0" errors="1"[^]*-wrong/);
+  t.regex(p.read("junit.xml"), /tests="1" failures="0" errors="1".*-wrong/s);
   t.is((await p.dbuild(["test", "triple"])).status, 2);
 });
 

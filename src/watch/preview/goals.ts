@@ -31,7 +31,19 @@ export function previewGoals({ plan, selection }: Planned): Goal[] {
 }
 
 function withDefaults({ name, group, targets: [target], workdir, resources }: Program): Run {
-  return { name, group, program: name, target, workdir, resources, args: [], inputs: [], outputs: [], env: {} };
+  return {
+    name,
+    group,
+    program: name,
+    target,
+    workdir,
+    resources,
+    args: [],
+    inputs: [],
+    patterns: [],
+    outputs: [],
+    env: {},
+  };
 }
 
 function goal(plan: Plan, id: string, run: Run, running?: Task<unknown>): Goal {
