@@ -3,17 +3,19 @@
 #ifndef DD_CPU_LANES_H
 #define DD_CPU_LANES_H
 
+#define DD_UNROLLED _Pragma("GCC unroll 16")
+
 namespace dd_lanes {
 
 DD_FN void dd_move_in(const ::dd_state &from, dd_state &to, int lane) {
 #define DD_MOVE_IN(member, type, count, ...) \
-  for (int index = 0; index < count; index++) to.member[index][lane] = dd_to_lane(from.member[index]);
+  DD_UNROLLED for (int index = 0; index < count; index++) to.member[index][lane] = dd_to_lane(from.member[index]);
   DD_LANE_COLUMNS(DD_MOVE_IN)
 }
 
 DD_FN void dd_move_out(const dd_state &from, ::dd_state &to, int lane) {
 #define DD_MOVE_OUT(member, type, count, offset, bits, ...)               \
-  for (int index = 0; index < ((bits) & DD_COLUMN_CHANGES ? count : 0); index++) { \
+  DD_UNROLLED for (int index = 0; index < ((bits) & DD_COLUMN_CHANGES ? count : 0); index++) { \
     dd_from_lane(to.member[index], from.member[index][lane]);             \
   }
   DD_LANE_COLUMNS(DD_MOVE_OUT)
@@ -35,13 +37,7 @@ DD_OUTLINED void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict 
   dd_uint steps = cohort.steps;
   dd_i64 patience = canRefill ? DD_LANES / 2 : ~0ul >> 2;
   for (;;) {
-    dd_state next = state;
-    const dd_int asked = dd_update(&worker, g, running, &next);
-#define DD_COMMIT(member, type, count, offset, bits, ...)                                   \
-  _Pragma("GCC unroll 16") for (int index = 0; index < ((bits) & DD_COLUMN_CHANGES ? count : 0); index++) { \
-    state.member[index] = DD_SELECT(running, next.member[index], state.member[index]);       \
-  }
-    DD_LANE_COLUMNS(DD_COMMIT)
+    const dd_int asked = dd_update(&worker, g, running, &state);
     status |= asked & running;
     steps -= dd_uint(running);
     running &= (asked == int(DD_ACTIVE)) & dd_int(steps != budget);

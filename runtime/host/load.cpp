@@ -92,6 +92,9 @@ static dd_samples layoutOf(Span<const NrrdAxisInfo> axes, int components) {
     layout.stride[a] = scalars;
     if (__builtin_mul_overflow(scalars, size, &scalars) || scalars >> 56) fail("its sizes are beyond any memory");
   }
+  // Probes reckon within a row, and count rows, in 32 bits.
+  if (layout.stride[1] > 0x7fffffff) fail("it has more than 2147483647 numbers in one row");
+  if (scalars / layout.stride[1] > 0x7fffffff) fail("it has more than 2147483647 rows");
   layout.huge = scalars > 0x7fffffff;
   return layout;
 }

@@ -34,24 +34,8 @@ __attribute__((hot)) static void copyWindow(const dd_samples &image, dd_form for
   }
 }
 
-// Lanes come here for any window of a huge image, since they reckon offsets in 32 bits. Most need no copy.
-static bool pointAtWindows(const dd_samples &image, dd_form form, int sampleBytes, const dd_i32 *first, int count,
-                           dd_u32 wanted, const char **corners) {
-  for (int index = 0; index < count; index++) {
-    corners[index] = reinterpret_cast<const char *>(image.samples);
-    for (int axis = 0; axis < form.dimension && (wanted >> index & 1); axis++) {
-      if (!dd_fits(first[axis * count + index], form.support, image.size[axis])) return false;
-      corners[index] += first[axis * count + index] * image.stride[axis] * sampleBytes;
-    }
-  }
-  return true;
-}
-
 Window copyWindows(dd_context *cx, const dd_samples &image, dd_form form, int sampleBytes, const dd_i32 *first,
                    int count, dd_u32 wanted, const char **corners) {
-  if (image.huge && pointAtWindows(image, form, sampleBytes, first, count, wanted, corners)) {
-    return {corners[0], image.stride[1] * sampleBytes, image.stride[2] * sampleBytes};
-  }
   const dd_i64 taps = 2 * form.support, row = taps * form.components * sampleBytes;
   const dd_i64 plane = form.dimension > 1 ? row * taps : row, whole = form.dimension > 2 ? plane * taps : plane;
   const Size bytes = whole * count + DD_IMAGE_SLACK;

@@ -12,13 +12,10 @@ typedef dd_quad dd_line;
 typedef dd::Window dd_window;
 
 #define DD_PART(line, index) (line)[index]
-#define DD_ROW(sample, window, form, y, z, first) \
-  dd_load_##sample(window.corner + y * window.row + z * window.plane, first)
+#define DD_ROW(sample, w, form, y, z, first) dd_load_##sample(w.corner + y * w.row + z * w.plane, first)
 
-DD_FN dd_quad dd_load_real(const char *row, int first) {
-  typedef dd_quad Unaligned __attribute__((aligned(sizeof(dd_real)), may_alias));
-  return *reinterpret_cast<const Unaligned *>(row + first * sizeof(dd_real));
-}
+typedef dd_quad dd_loose_quad __attribute__((aligned(sizeof(dd_real)), may_alias));
+#define dd_load_real(row, first) (*(const dd_loose_quad *)(row + first * sizeof(::dd_real)))
 
 #define DD_DEFINE_LOAD(name, sample, type)                                                        \
   DD_FN dd_quad dd_load_##name(const char *row, int first) {                                      \

@@ -5,15 +5,13 @@
 
 namespace dd_lanes {
 
-DD_FN dd_real dd_fma(dd_real a, dd_real b, dd_real c) {
 #if DD_LANES == 16
-  return __builtin_ia32_vfmaddps512_mask(a, b, c, -1, 4);
+#define dd_fma(a, b, c) __builtin_ia32_vfmaddps512_mask(a, b, c, -1, 4)
 #elif DD_LANES == 8 && defined(__FMA__)
-  return __builtin_ia32_vfmaddps256(a, b, c);
+#define dd_fma __builtin_ia32_vfmaddps256
 #else
-  return a * b + c;
+#define dd_fma(a, b, c) ((a) * (b) + (c))
 #endif
-}
 
 DD_FN dd_real dd_abs(dd_real x) { return dd_real(dd_int(x) & 0x7fffffff); }
 
@@ -49,7 +47,7 @@ DD_FN dd_real dd_ceil(dd_real x) { return -dd_floor(-x); }
 #endif
 
 DD_FN dd_real dd_round(dd_real x) {
-  const dd_real almostHalf = dd_real(dd_int(dd_each(0x1.fffffep-2f)) | (dd_int(x) & ~0x7fffffff));
+  const dd_real almostHalf = dd_real(dd_int(dd_each_real(0x1.fffffep-2f)) | (dd_int(x) & ~0x7fffffff));
   return dd_trunc(x + almostHalf);
 }
 
@@ -71,8 +69,8 @@ DD_FN dd_real dd_sqrt(dd_real x) {
 
 // Lowest power first.
 template <class... Rest> DD_FN dd_real dd_series(dd_real x, float first, Rest... rest) {
-  if constexpr (sizeof...(rest) == 0) return dd_each(first);
-  else return dd_fma(dd_series(x, rest...), x, dd_each(first));
+  if constexpr (sizeof...(rest) == 0) return dd_each_real(first);
+  else return dd_fma(dd_series(x, rest...), x, dd_each_real(first));
 }
 
 // Adding this to a small number rounds it to a whole one, which then stands in the low bits.
@@ -80,31 +78,31 @@ constexpr float dd_rounder = 0x1.8p23f;
 constexpr float dd_ln2_high = 0x1.62e4p-1f, dd_ln2_low = 0x1.7f7d1cp-20f;
 
 DD_FN dd_real dd_exp(dd_real x) {
-  x = dd_min(dd_max(x, dd_each(-104.0f)), dd_each(89.0f));
-  const dd_real shifted = dd_fma(x, dd_each(1.44269504f), dd_each(dd_rounder)), twos = shifted - dd_rounder;
-  const dd_real r = dd_fma(twos, dd_each(-dd_ln2_low), dd_fma(twos, dd_each(-dd_ln2_high), x));
+  x = dd_min(dd_max(x, dd_each_real(-104.0f)), dd_each_real(89.0f));
+  const dd_real shifted = dd_fma(x, dd_each_real(1.44269504f), dd_each_real(dd_rounder)), twos = shifted - dd_rounder;
+  const dd_real r = dd_fma(twos, dd_each_real(-dd_ln2_low), dd_fma(twos, dd_each_real(-dd_ln2_high), x));
   const dd_real power = dd_series(r, 1, 1, 1.0f / 2, 1.0f / 6, 1.0f / 24, 1.0f / 120, 1.0f / 720, 1.0f / 5040);
   // Two factors, since 2 to the whole exponent may be no float.
-  const dd_int exponent = dd_int_sub(shifted, dd_each(dd_rounder)), half = exponent >> 1;
+  const dd_int exponent = dd_int_sub(shifted, dd_each_real(dd_rounder)), half = exponent >> 1;
   return power * dd_real(dd_uint(half + 127) << 23) * dd_real(dd_uint(exponent - half + 127) << 23);
 }
 
 DD_FN dd_real dd_log(dd_real x) {
-  const dd_int twos = dd_int_sub(x, dd_each(0.70710678f)) >> 23;
+  const dd_int twos = dd_int_sub(x, dd_each_real(0.70710678f)) >> 23;
   const dd_real near1 = dd_real(dd_uint(x) - (dd_uint(twos) << 23)), s = (near1 - 1.0f) / (near1 + 1.0f);
   const dd_real tail = s * (s * s) * dd_series(s * s, 2.0f / 3, 2.0f / 5, 2.0f / 7, 2.0f / 9);
   const dd_real e = dd_to_real(twos);
-  const dd_real result = dd_fma(e, dd_each(dd_ln2_high), (s + s) + dd_fma(e, dd_each(dd_ln2_low), tail));
+  const dd_real result = dd_fma(e, dd_each_real(dd_ln2_high), (s + s) + dd_fma(e, dd_each_real(dd_ln2_low), tail));
   const dd_truth isOdd = ~((x >= 0x1p-126f) & (x < DD_INFINITY));
   return dd_any(isOdd) ? DD_SELECT(isOdd, dd_by_lane<dd_scalar_log>(x), result) : result;
 }
 
 // The sine of x plus so many quarter turns.
 template <float (*exact)(float)> DD_FN dd_real dd_wave(dd_real x, int quarters) {
-  const dd_real shifted = dd_fma(x, dd_each(0.636619772f), dd_each(dd_rounder)), turns = shifted - dd_rounder;
-  dd_real r = dd_fma(turns, dd_each(-0x1.92p0f), x);
-  r = dd_fma(turns, dd_each(-0x1.fb4p-12f), r);
-  r = dd_fma(turns, dd_each(-0x1.4442d2p-24f), r);
+  const dd_real shifted = dd_fma(x, dd_each_real(0.636619772f), dd_each_real(dd_rounder)), turns = shifted - dd_rounder;
+  dd_real r = dd_fma(turns, dd_each_real(-0x1.92p0f), x);
+  r = dd_fma(turns, dd_each_real(-0x1.fb4p-12f), r);
+  r = dd_fma(turns, dd_each_real(-0x1.4442d2p-24f), r);
   const dd_real square = r * r;
   const dd_real sine = dd_fma(r * square, dd_series(square, -1.0f / 6, 1.0f / 120, -1.0f / 5040, 1.0f / 362880), r);
   const dd_real cosine = dd_series(square, 1, -1.0f / 2, 1.0f / 24, -1.0f / 720, 1.0f / 40320, -1.0f / 3628800);

@@ -34,17 +34,16 @@ struct dd_window {
 #define DD_PRAGMA(text) _Pragma(#text)
 #define DD_EACH_QUAD(unrolling) DD_PRAGMA(GCC unroll unrolling) for (int k = 0; k < 4; k++)
 
-DD_FN dd_quad dd_spread(dd_real weights, int k) {
+// The k-th weight of each group, in all four of its lanes.
 #if DD_LANES == 16 && defined(__clang__)
-  return __builtin_ia32_vpermilvarps512(weights, dd_each(k));
+#define dd_spread(weights, k) __builtin_ia32_vpermilvarps512(weights, dd_each_int(k))
 #elif DD_LANES == 16
-  return __builtin_ia32_vpermilvarps512_mask(weights, dd_each(k), weights, -1);
+#define dd_spread(weights, k) __builtin_ia32_vpermilvarps512_mask(weights, dd_each_int(k), weights, -1)
 #elif DD_LANES == 8
-  return __builtin_ia32_vpermilvarps256(weights, dd_each(k));
+#define dd_spread(weights, k) __builtin_ia32_vpermilvarps256(weights, dd_each_int(k))
 #else
-  return dd_each(weights[k]);
+#define dd_spread(weights, k) dd_each_real(weights[k])
 #endif
-}
 
 DD_FN void dd_transpose(dd_line &line) {
   const dd_real low01 = DD_SHUFFLE(line[0], line[1], 0, DD_OTHER 0, 1, DD_OTHER 1);
@@ -57,42 +56,38 @@ DD_FN void dd_transpose(dd_line &line) {
   line[3] = DD_SHUFFLE(high01, high23, 2, 3, DD_OTHER 2, DD_OTHER 3);
 }
 
-#if DD_LANES > 4
-typedef float dd_octet __attribute__((vector_size(32)));
-
-DD_FN dd_octet dd_join(::dd_quad low, ::dd_quad high) {
+// One quad for each group, as one vector.
 #ifdef __clang__
-  return __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
+#define DD_JOIN_2(a, b) __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7)
+#define DD_JOIN_4(a, b, c, d) __builtin_shufflevector(DD_JOIN_2(a, b), DD_JOIN_2(c, d), DD_GROUPS(0, 1, 2, 3))
 #else
-  return __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(low), high, 1);
-#endif
-}
+#define DD_INSERT(vector, quad, group) __builtin_ia32_insertf32x4_mask(vector, quad, group, dd_real{}, -1)
+#define DD_JOIN_2(a, b) __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(a), b, 1)
+#define DD_JOIN_4(a, b, c, d) DD_INSERT(DD_INSERT(DD_INSERT(__builtin_ia32_ps512_ps(a), b, 1), c, 2), d, 3)
 #endif
 
 #if DD_LANES == 16
-DD_FN dd_quad dd_join(::dd_quad a, ::dd_quad b, ::dd_quad c, ::dd_quad d) {
-#ifdef __clang__
-  return __builtin_shufflevector(dd_join(a, b), dd_join(c, d), DD_GROUPS(0, 1, 2, 3));
-#else
-  dd_quad all = __builtin_ia32_ps512_ps(a);
-  all = __builtin_ia32_insertf32x4_mask(all, b, 1, all, -1);
-  all = __builtin_ia32_insertf32x4_mask(all, c, 2, all, -1);
-  return __builtin_ia32_insertf32x4_mask(all, d, 3, all, -1);
-#endif
-}
-#define DD_JOIN(load, ...) dd_join(load(0, __VA_ARGS__), load(4, __VA_ARGS__), load(8, __VA_ARGS__), load(12, __VA_ARGS__))
+#define DD_THIS_ROW(sample, first)                                                                  \
+  DD_JOIN_4(dd_load_##sample(corner0 + row, first), dd_load_##sample(corner1 + row, first), \
+            dd_load_##sample(corner2 + row, first), dd_load_##sample(corner3 + row, first))
 #elif DD_LANES == 8
-#define DD_JOIN(load, ...) dd_join(load(0, __VA_ARGS__), load(4, __VA_ARGS__))
+#define DD_THIS_ROW(sample, first) DD_JOIN_2(dd_load_##sample(corner0 + row, first), dd_load_##sample(corner1 + row, first))
 #else
-#define DD_JOIN(load, ...) load(0, __VA_ARGS__)
+#define DD_THIS_ROW(sample, first) dd_load_##sample(corner0 + row, first)
 #endif
 
-#undef DD_ROW
-#define DD_LANE_ROW(group, sample, w, y, z, first) dd_load_##sample(w.corner[group + k] + y * w.row + z * w.plane, first)
-#define DD_ROW(sample, w, form, y, z, first) DD_JOIN(DD_LANE_ROW, sample, w, y, z, first)
+// These walk over the rows of the window `w`.
+// The row's offset is stepped, and hidden from the compiler, which would else keep all of them and run out of registers.
+#define DD_CORNER(group) *const corner##group = w.corner[(4 * group + k) % DD_LANES]
+#define DD_FIRST_ROW()                                                \
+  const char DD_CORNER(0), DD_CORNER(1), DD_CORNER(2), DD_CORNER(3); \
+  dd_i64 row = 0
+#define DD_NEXT_ROW(rows, planes)        \
+  row += rows * w.row + planes * w.plane; \
+  asm("" : "+r"(row))
 
-DD_FN dd_quad dd_quad_mul(dd_quad weight, dd_quad quad) { return weight * quad; }
-DD_FN dd_quad dd_quad_fma(dd_quad weight, dd_quad quad, dd_quad sum) { return dd_fma(weight, quad, sum); }
+#define dd_quad_mul(weight, quad) ((weight) * (quad))
+#define dd_quad_fma dd_fma
 
 // x86 turns what is no int into the least one, which lies outside every image.
 DD_FN dd_int dd_whole(dd_real cell) {
@@ -101,7 +96,7 @@ DD_FN dd_int dd_whole(dd_real cell) {
 #elif DD_LANES == 8
   return __builtin_ia32_cvttps2dq256(cell);
 #else
-  return __builtin_convertvector(dd_min(dd_each(DD_FARTHEST_CELL), dd_max(dd_each(-DD_FARTHEST_CELL), cell)), dd_int);
+  return __builtin_convertvector(dd_min(dd_each_real(DD_FARTHEST_CELL), dd_max(dd_each_real(-DD_FARTHEST_CELL), cell)), dd_int);
 #endif
 }
 
@@ -117,24 +112,32 @@ DD_FN dd_window dd_open(dd_context *cx, const dd_samples *image, dd_form form, d
                         dd_truth running) {
   const int bytes = dd_sample_bytes(form.sample, sizeof(float)), before = form.support - 1;
   dd_truth misses = {};
-  dd_uint offset = {};
+  dd_uint offset = {}, firsts[3] = {};
   const auto along = [&](int axis, dd_real cell, dd_u32 stride) __attribute__((always_inline)) {
     const dd_int whole = dd_whole(cell);
     if (form.border != DD_INSIDE) misses |= (whole < before) | (whole > image->size[axis] - form.support - 1);
-    offset += (dd_uint(whole) - dd_u32(before)) * stride;
+    firsts[axis] = dd_uint(whole) - dd_u32(before);
+    offset += firsts[axis] * stride;
   };
   along(0, x, form.components);
   if (form.dimension > 1) along(1, y, dd_u32(image->stride[1]));
   if (form.dimension > 2) along(2, z, dd_u32(image->stride[2]));
   dd_window w;
-  if (__builtin_expect((form.border != DD_INSIDE && dd_any(misses & running)) || image->huge, 0)) {
+  if (form.border != DD_INSIDE && __builtin_expect(dd_any(misses & running), 0)) {
     const dd_real cells[] = {x, y, z};
     const dd_form kept = form;
     dd_open_slowly(&w, cx, image, &kept, reinterpret_cast<const float *>(cells), dd_bits(running));
     return w;
   }
   typedef dd_u64 Addresses __attribute__((vector_size(8 * DD_LANES)));
-  const Addresses corners = __builtin_convertvector(offset & dd_uint(running), Addresses) * dd_u64(bytes) + image->samples;
+  Addresses corners = __builtin_convertvector(offset & dd_uint(running), Addresses);
+  if (form.dimension > 1 && __builtin_expect(image->huge, 0)) {
+    // The offsets may have wrapped. Those within one row never do, and a call here would cost the fast path registers.
+    const dd_uint rows = (firsts[1] + firsts[2] * dd_u32(image->size[1])) & dd_uint(running);
+    corners = __builtin_convertvector(firsts[0] * dd_u32(form.components) & dd_uint(running), Addresses) +
+              __builtin_convertvector(rows, Addresses) * dd_u64(image->stride[1]);
+  }
+  corners = corners * dd_u64(bytes) + image->samples;
   __builtin_memcpy(w.corner, &corners, sizeof corners);
   w.row = image->stride[1] * bytes;
   w.plane = image->stride[2] * bytes;

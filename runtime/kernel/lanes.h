@@ -23,9 +23,12 @@ struct dd_state {
   DD_LANE_COLUMNS(DD_LANE_MEMBER)
 };
 
-DD_FN dd_real dd_each(float value) { return value - dd_real{}; }
-DD_FN dd_int dd_each(dd_i32 value) { return dd_int{} + value; }
-DD_FN dd_truth dd_each(bool value) { return dd_int{} - int(value); }
+// The same value in every lane. What generated code uses hundreds of times is a macro, since inlining that many
+// functions takes a third of the compile time.
+#define dd_each_real(value) (float(value) - dd_real{})
+#define dd_each_int(value) (dd_i32(value) - dd_int{})
+#define dd_each_bool(value) (dd_int{} - dd_i32(value))
+#define dd_each_string dd_each_int
 
 // A scalar as a lane holds it, and back.
 template <class Scalar> DD_FN Scalar dd_to_lane(Scalar value) { return value; }
@@ -50,10 +53,8 @@ DD_FN bool dd_any(dd_truth mask) { return dd_bits(mask) != 0; }
 #undef DD_SELECT
 #if DD_LANES == 8
 // A plain conditional would compare the mask once more.
-template <class Vector> DD_FN Vector dd_select(dd_truth condition, Vector yes, Vector no) {
-  return Vector(__builtin_ia32_blendvps256(dd_real(no), dd_real(yes), dd_real(condition)));
-}
-#define DD_SELECT dd_select
+#define DD_SELECT(condition, yes, no) \
+  (__typeof__(yes))__builtin_ia32_blendvps256((dd_real)(no), (dd_real)(yes), (dd_real)(condition))
 #else
 #define DD_SELECT(condition, yes, no) ((condition) != 0 ? (yes) : (no))
 #endif
@@ -74,7 +75,7 @@ DD_FN dd_real dd_max(dd_real a, dd_real b) { return a < b ? b : a; }
 DD_FN dd_int dd_int_div(dd_int a, dd_int b) {
   typedef double Doubles __attribute__((vector_size(8 * DD_LANES)));
   const dd_truth isOdd = (b == 0) | (b == -1);
-  const Doubles divisor = __builtin_convertvector(DD_SELECT(isOdd, dd_each(1), b), Doubles);
+  const Doubles divisor = __builtin_convertvector(DD_SELECT(isOdd, dd_each_int(1), b), Doubles);
   const dd_int quotient = __builtin_convertvector(__builtin_convertvector(a, Doubles) / divisor, dd_int);
   return DD_SELECT(isOdd, dd_int_mul(a, b), quotient);
 }
@@ -91,9 +92,11 @@ DD_FN dd_truth dd_is_outside(dd_real tap, dd_i32 size) { return (tap < 0.0f) | (
 template <class Scalar> DD_FN auto dd_in_lane(Scalar shared, int) { return dd_to_lane(shared); }
 DD_FN float dd_in_lane(dd_real own, int lane) { return own[lane]; }
 DD_FN dd_i32 dd_in_lane(dd_int own, int lane) { return own[lane]; }
+dd_real dd_vector_of(float);
+dd_int dd_vector_of(dd_i32);
 
 template <class Entry> DD_FN auto dd_gather(const Entry *table, dd_int index, dd_i32 count, dd_i64 stride) {
-  typedef decltype(dd_each(dd_in_lane(*table, 0))) Vector;
+  typedef decltype(dd_vector_of(dd_in_lane(*table, 0))) Vector;
   const dd_int within = index & dd_int(dd_uint(index) < dd_u32(count));
   DD_EACH_LANE(Vector, dd_in_lane(table[within[lane] * stride], lane));
 }

@@ -28,14 +28,19 @@ export function hoist(program: Program): Program {
 
   class Writer extends Rewriter {
     readonly #fetched = new Map<number, readonly Value[]>();
+    #isHoisting = false;
 
     protected override body(block: Block): void {
       super.body(block);
       if (block !== initialize) return;
+      this.#isHoisting = true;
+      this.builder.line = 0;
       for (const [value, slot] of slots) this.builder.statement("set", this.values([value]), [], [slot]);
     }
 
     protected override value(original: Value, args: readonly Value[]): Value {
+      // A breakpoint on a strand's line must not stop in the globals.
+      if (this.#isHoisting) this.builder.line = 0;
       const [slot, component] = original.attrs.map(Number);
       if (original.op !== "global" || !assigned.has(slot)) return super.value(original, args);
       const values =

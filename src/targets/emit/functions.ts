@@ -100,8 +100,9 @@ export function writeMethod(unit: Unit, name: "start" | "update" | "stabilize"):
   }
   define(unit, head, method, loadState(unit, method, stateRead(method)), (yields) => {
     for (const [at, { array, index }] of stateMembers(program).entries()) {
-      if (method.yields[statuses + at] !== method.params[at])
-        text.line(`self->${array}[${index}] = ${yields[statuses + at]};`);
+      if (method.yields[statuses + at] === method.params[at]) continue;
+      const [member, value] = [`self->${array}[${index}]`, yields[statuses + at]];
+      text.line(`${member} = ${mode === "lanes" ? `DD_SELECT(running, ${value}, ${member})` : value};`);
     }
     // IR from elsewhere may yield any int.
     if (statuses > 0) text.line(`return dd_status(${yields[0]});`);

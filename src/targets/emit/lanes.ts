@@ -65,12 +65,15 @@ export class LaneWriter extends StatementWriter {
     const variables = this.declare(statement.results, initial);
     const [item, mask] = [text.fresh("i"), text.fresh("m")];
     text.line(`dd_truth ${mask} = ${this.values.mask} & (${first} <= ${last});`);
-    text.block(`for (dd_int ${item} = ${first}; dd_any(${mask}); ${item} = dd_int_add(${item}, dd_each(1)))`, () => {
-      this.enter(body.block, item, variables);
-      const [goesOn, ...next] = this.#under(mask, body);
-      this.assign(variables, this.#blend(mask, next, variables));
-      text.line(`${mask} &= ${goesOn} & (${item} != ${last});`);
-    });
+    text.block(
+      `for (dd_int ${item} = ${first}; dd_any(${mask}); ${item} = dd_int_add(${item}, dd_each_int(1)))`,
+      () => {
+        this.enter(body.block, item, variables);
+        const [goesOn, ...next] = this.#under(mask, body);
+        this.assign(variables, this.#blend(mask, next, variables));
+        text.line(`${mask} &= ${goesOn} & (${item} != ${last});`);
+      },
+    );
   }
 
   #under(mask: string, block: Schedule): string[] {

@@ -1,7 +1,7 @@
 // Writes probes. The samples around a position are loaded in quads along the fastest axis and summed over z, then y,
 // into lines; each probe then sums one line over x. All probes at one position share weights, loads and partial sums.
 
-import type { Value } from "../../ir/code.ts";
+import type { Type, Value } from "../../ir/code.ts";
 import { supportOf, tapPolynomials } from "../../ir/kernels.ts";
 import { type Probe, probeOf } from "../../ir/operations.ts";
 import { type Program, product } from "../../ir/program.ts";
@@ -17,7 +17,7 @@ export interface ProbeContext {
   readonly mode: Mode;
   name(value: Value): string;
   /** A scalar as the mode's variables hold it. */
-  widen(scalar: string): string;
+  widen(scalar: string, type: Type): string;
   /** What a window needs to know of the strands that are running, as further arguments. */
   running(): string;
 }
@@ -131,7 +131,7 @@ class Window {
   }
 
   #real(value: number): string {
-    return this.#context.widen(realLiteral(value, this.#context.program));
+    return this.#context.widen(realLiteral(value, this.#context.program), "real");
   }
 
   #lineKey({ y, z, chunk }: LinePart): string {
@@ -213,12 +213,17 @@ class Window {
         : weight;
       return sum === undefined ? `dd_quad_mul(${spread}, ${quad})` : `dd_quad_fma(${spread}, ${quad}, ${sum})`;
     };
+    let at: readonly number[] | undefined;
+    const load = (y: number, z: number, first: number): string => {
+      if (!inLanes) return `DD_ROW(${sample}, w, form, ${y}, ${z}, ${first})`;
+      text.line(at ? `DD_NEXT_ROW(${y - at[0]}, ${z - at[1]});` : "DD_FIRST_ROW();");
+      at = [y, z];
+      return `DD_THIS_ROW(${sample}, ${first})`;
+    };
     const sums = new Map<LinePart, string>();
     for (const chunk of new Set(parts.map((part) => part.chunk))) {
       for (const y of rows) {
-        const quads = planes.map((z) =>
-          text.define("dd_quad", `DD_ROW(${sample}, w, form, ${y}, ${z}, ${chunk * QUAD})`, "q"),
-        );
+        const quads = planes.map((z) => text.define("dd_quad", load(y, z, chunk * QUAD), "q"));
         const columns = new Map<number, string>();
         for (const part of parts.filter((candidate) => candidate.chunk === chunk)) {
           const overZ = (): string =>

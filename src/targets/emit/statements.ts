@@ -187,7 +187,7 @@ export class StatementWriter {
         });
         break;
       case "count":
-        gives(this.values.widen(`dd_count(cx, ${constantName("SET", attrs[0])})`));
+        gives(this.values.widen(`dd_count(cx, ${constantName("SET", attrs[0])})`, "int"));
         break;
       case "reduce":
         gives(

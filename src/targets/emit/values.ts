@@ -1,6 +1,6 @@
 // Writes the pure values of one function, and knows their names.
 
-import { type Block, isSequence, type Literal, type Value } from "../../ir/code.ts";
+import { type Block, isSequence, type Literal, type Type, type Value } from "../../ir/code.ts";
 import type { Program } from "../../ir/program.ts";
 import type { Schedule } from "../../ir/schedule.ts";
 import { stateLayout } from "../layout.ts";
@@ -56,13 +56,11 @@ export class ValueWriter implements ProbeContext {
   name(value: Value): string {
     const leaf = this.leaf(value);
     if (leaf === undefined) return this.#names.get(value) as string;
-    return isSequence(value.type)
-      ? leaf
-      : this.widen(value.type === "bool" && this.mode === "lanes" ? `bool(${leaf})` : leaf);
+    return isSequence(value.type) ? leaf : this.widen(leaf, value.type);
   }
 
-  widen(scalar: string): string {
-    return this.mode === "lanes" ? `dd_each(${scalar})` : scalar;
+  widen(scalar: string, type: Type): string {
+    return this.mode === "lanes" ? `dd_each_${type}(${scalar})` : scalar;
   }
 
   running(): string {
@@ -149,7 +147,7 @@ export class ValueWriter implements ProbeContext {
         ? args.findIndex((arg) => arg.args.length === 0 && arg.op !== "bound")
         : -1;
     const operands = args.map((arg, index) => (index === bare ? (this.leaf(arg) as string) : this.name(arg)));
-    return op === "length" ? this.widen(operation(value, operands)) : operation(value, operands);
+    return op === "length" ? this.widen(operation(value, operands), type) : operation(value, operands);
   }
 
   #pick({ type, args: [indexValue, ...choices] }: Value): string {
