@@ -45,6 +45,7 @@ DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Ord
 DD_FN void dd_end_strand(dd::Worker &worker, const dd_globals *g, const dd::Orders &orders, dd_u32 strand,
                          dd_state *state, int status) {
   if (DD_HAS_STABILIZE && status == DD_STABLE) {
+    worker.self = strand;
     dd_enter(worker, dd::Place::Stabilize);
     dd_stabilize(&worker, g, state);
   }

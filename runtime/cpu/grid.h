@@ -22,13 +22,13 @@ struct Grid {
   Size pitch;
 };
 
-// Never falls as x rises. The index and the queries are compiled apart, and must agree on it to the bit: so it has no
-// sum of a product, which one of them might fuse.
-template <class Real> DD_FN int cellOf(Real x, Real origin, Real scale) {
+// Turns a coordinate, or a vector of them, into a number whose whole part is its cell. That never falls as x rises.
+// The index and the queries are compiled apart and must agree to the bit, so there is no sum of a product to fuse.
+template <class Reals, class Real> DD_FN void toCell(Reals &x, const Reals &origin, Real scale) {
   constexpr Real Limit = 1 << 29;
-  Real cell = (x - origin) * scale;
-  cell = cell > -Limit ? cell : -Limit;
-  return int(cell < Limit ? cell : Limit);
+  x = (x - origin) * scale;
+  x = x > -Limit ? x : Reals{} - Limit;
+  x = x < Limit ? x : Reals{} + Limit;
 }
 
 }  // namespace dd

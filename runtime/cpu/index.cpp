@@ -9,6 +9,7 @@
 namespace dd {
 
 constexpr Size FewStrands = 128;
+constexpr Size MostNeighbours = 0x7fffffff;  // a processor gathers by signed indices
 constexpr Size LeastShare = 2048;  // of strands, for a thread to be worth its while
 constexpr int MostBinBits = 8;
 // A little wider than a query, so that one spans three cells, and by an odd amount, so that the points of a lattice
@@ -20,6 +21,7 @@ Index::Index() : shared(table.columns.count), addresses(table.columns.count) { a
 bool Index::usesCells(const Store &store) { return table.spacePartition && store.size() > FewStrands; }
 
 void Index::makeRoom(const Store &store) {
+  if (store.size() > MostNeighbours) fail("too many strands: a program with queries can have at most %lu", MostNeighbours);
   // An odd number of cache lines keeps the components of a column out of each other's cache sets.
   grid.pitch = (divideUp(store.size() + GridSlack, 16) | 1) * 16;
   for (Size slot = 0; slot < table.columns.count; slot++) {
@@ -118,8 +120,9 @@ template <class Real> void Index::findBuckets(const Store &store, Size begin, Si
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
       if (axis >= dimension) break;
-      int cell = cellOf<Real>(position[axis], Real(cells.origin[axis]), Real(cells.scale));
-      bucket |= (dd_u32(cell) & cells.mask[axis]) << cells.shift[axis];
+      Real cell = position[axis];
+      toCell(cell, Real(cells.origin[axis]), Real(cells.scale));
+      bucket |= (dd_u32(int(cell)) & cells.mask[axis]) << cells.shift[axis];
       zeroIfFinite += position[axis] - position[axis];
     }
     found[strand] = bucket = status[strand] != DD_DEAD && zeroIfFinite == 0 ? bucket : nowhere;

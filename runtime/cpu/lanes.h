@@ -56,6 +56,7 @@ static void dd_run_in_lanes(dd::Worker &worker, const dd_globals *__restrict g, 
   ::dd_state whole[DD_LANES];
   dd_u32 strands[DD_LANES], occupied = 0;
   int next = 0;
+  worker.selves = strands;
   for (;;) {
     for (int lane = 0; lane < DD_LANES; lane++) {
       while (!cohort.running[lane]) {

@@ -14,14 +14,22 @@
 typedef dd_real dd_query_reals __attribute__((vector_size(DD_QUERY_LANES * sizeof(dd_real))));
 typedef int dd_query_ints __attribute__((vector_size(DD_QUERY_LANES * sizeof(int))));
 
-constexpr int dd_query_room = 128;
+typedef dd_u32 dd_four_numbers __attribute__((vector_size(16)));
 
+constexpr int dd_query_room = 112, dd_query_runs = 24;
+
+// A search goes on in rounds, each of which fills `found`.
 struct dd_query {
-  dd_real centre[3], radius;
+  dd_real centre[3], limit;
+  dd_u32 self;
   int next, count;  // among those found
-  // How far the search has come: the runs that it has begun, and where the last goes on. `begun` is -1 at the end.
-  dd_i64 begun;
-  dd_u32 at;
+  bool isOver;      // whether no round is left
+
+  dd_four_numbers low, span;  // the cells on each axis
+  dd_u32 y, z;                // the first of their rows that is not yet listed
+  int run, runs;              // among those listed
+  dd_u32 at[dd_query_runs + 2], end[dd_query_runs + 2];
+
   dd_strand found[dd_query_room + DD_QUERY_LANES];
 };
 
@@ -47,7 +55,7 @@ DD_FN int dd_gather_hits(const dd_query_reals &squares, dd_real limit, const dd_
 #else
   dd_u32 hits = within & ((isHit[0] & 1) | (isHit[1] & 2) | (isHit[2] & 4) | (isHit[3] & 8));
 #endif
-  typedef dd_u32 Four __attribute__((vector_size(16)));
+  typedef dd_four_numbers Four;
   static constexpr Four setBits[16] = {{},  {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
                                        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
   int count = 0;
@@ -60,89 +68,103 @@ DD_FN int dd_gather_hits(const dd_query_reals &squares, dd_real limit, const dd_
 #endif
 }
 
-// Finds the next neighbours, as many as there is room for.
-DD_OUTLINED void dd_query_search(dd_context *cx, dd_query *__restrict q) {
-  const dd::Grid &grid = dd_worker(cx).scene.grid;
-  dd_u32 low[3] = {}, span[3] = {1, 1, 1};
-  const dd_real *positions[DD_QUERY_DIMENSION];
-#pragma GCC unroll 3
-  for (int axis = 0; axis < DD_QUERY_DIMENSION; axis++) {
-    int from = dd::cellOf<dd_real>(q->centre[axis] - q->radius, grid.origin[axis], grid.scale);
-    int to = dd::cellOf<dd_real>(q->centre[axis] + q->radius, grid.origin[axis], grid.scale);
-    low[axis] = dd_u32(from) & grid.mask[axis];
-    span[axis] = dd::lesser(dd_u32(to - from), grid.mask[axis]) + 1;
-    positions[axis] = dd_shared<dd_real>(cx, DD_SLOT(DD_POSITION), axis);
+// Lists the runs of neighbours in the next rows, less the empty ones. A row that wraps around has two.
+DD_FN void dd_list_runs(const dd::Grid &grid, dd_query *__restrict q) {
+  const dd_u32 width = grid.mask[0] + 1, from = q->low[0], past = from + q->span[0], to = dd::lesser(past, width);
+  const dd_u32 rows = DD_QUERY_DIMENSION < 2 ? 1 : q->span[1], planes = DD_QUERY_DIMENSION < 3 ? 1 : q->span[2];
+  dd_u32 y = q->y, z = q->z;
+  int runs = 0;
+  auto list = [&](dd_u32 at, dd_u32 end) __attribute__((always_inline)) {
+    q->at[runs] = at;
+    q->end[runs] = end;
+    runs += at < end;
+  };
+  for (; z < planes; z++, y = 0) {
+    const dd_u32 *plane = grid.starts + (((q->low[2] + z) & grid.mask[2]) << grid.shift[2]);
+    for (; y < rows && runs <= dd_query_runs; y++) {
+      const dd_u32 *row = plane + (((q->low[1] + y) & grid.mask[1]) << grid.shift[1]);
+      list(row[from], row[to]);
+      if (__builtin_expect(past > width, 0)) list(row[0], row[past - width]);
+    }
+    if (y < rows) break;
   }
-  const dd_u32 *starts = grid.starts, *strands = grid.strands, self = dd_worker(cx).self;
-  const dd_real limit = q->radius * q->radius;
+  q->y = y;
+  q->z = z;
+  q->run = 0;
+  q->runs = runs;
+}
+
+// One round. It finds at least one neighbour, unless it is the last.
+DD_FN void dd_search(dd_context *cx, dd_query *__restrict q) {
+  const dd::Grid &grid = dd_worker(cx).scene.grid;
+  const dd_real *positions = dd_shared<dd_real>(cx, DD_SLOT(DD_POSITION), 0);
   int count = 0;
-  // Gives whether it ran out of room.
-  auto search = [&](dd_u32 at, dd_u32 end) __attribute__((always_inline)) {
-    for (;; at += DD_QUERY_LANES) {
-      if (__builtin_expect(count > dd_query_room, 0)) {
-        q->at = at;
-        return true;
-      }
+  do {
+    if (q->run == q->runs) dd_list_runs(grid, q);
+    // One loop takes all vectors of all runs: a loop for each run would end in a mispredicted branch.
+    int run = q->run;
+    for (const int runs = q->runs; run < runs && count <= dd_query_room;) {
+      const dd_u32 at = q->at[run], end = q->end[run];
       dd_query_reals squares = {};
 #pragma GCC unroll 3
       for (int axis = 0; axis < DD_QUERY_DIMENSION; axis++) {
         dd_query_reals along;
-        __builtin_memcpy(&along, positions[axis] + at, sizeof along);
+        __builtin_memcpy(&along, positions + axis * grid.pitch + at, sizeof along);
         along -= q->centre[axis];
         squares = axis == 0 ? along * along : squares + along * along;
       }
-      count += dd_gather_hits(squares, limit, strands, self, at, end, q->found + count);
-      if (__builtin_expect(end - at <= DD_QUERY_LANES, 1)) return false;
+      count += dd_gather_hits(squares, q->limit, grid.strands, q->self, at, end, q->found + count);
+      q->at[run] = at + DD_QUERY_LANES;
+      run += end - at <= DD_QUERY_LANES;
     }
-  };
-  // A row that wraps around is two runs.
-  const dd_u32 width = grid.mask[0] + 1, past = low[0] + span[0];
-  dd_i64 run = 0;
-  const dd_i64 begun = q->begun;
+    q->run = run;
+    q->isOver = run == q->runs && q->z == q->span[2];
+  } while (!q->isOver && count <= dd_query_room);
   q->next = 0;
-  for (dd_u32 from = low[0], to = dd::lesser(past, width);; from = 0, to = past - width) {
-    for (dd_u32 z = low[2]; z < low[2] + span[2]; z++) {
-      const dd_u32 *plane = DD_QUERY_DIMENSION < 3 ? starts : starts + ((z & grid.mask[2]) << grid.shift[2]);
-      for (dd_u32 y = low[1]; y < low[1] + span[1]; y++) {
-        const dd_u32 *row = DD_QUERY_DIMENSION < 2 ? plane : plane + ((y & grid.mask[1]) << grid.shift[1]);
-        dd_u32 at = row[from], end = row[to];
-        if (__builtin_expect(++run <= begun, 0)) {
-          if (run < begun) continue;
-          at = q->at;
-        }
-        if (!search(at, end)) continue;
-        q->begun = run;
-        q->count = count;
-        return;
-      }
-    }
-    if (past <= width || from == 0) break;
-  }
-  q->begun = -1;
   q->count = count;
 }
 
-DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
+DD_FN void dd_aim_query(dd_context *cx, dd_query *q, dd_u32 self, dd_real x, dd_real y, dd_real z, dd_real radius) {
+  dd::Worker &worker = dd_worker(cx);
+  const dd::Grid &grid = worker.scene.grid;
+  q->next = q->count = 0;
+  // No strand is near a centre that is infinite or NaN.
+  q->isOver = !(radius > 0 && (x - x) + (y - y) + (z - z) == 0);
+  if (__builtin_expect(!grid.starts, 0)) {
+    // A rehearsal, from which the index learns what size its cells should have.
+    if (!q->isOver) worker.widestQuery = dd::greater<double>(worker.widestQuery, radius);
+    q->isOver = true;
+  }
   q->centre[0] = x;
   q->centre[1] = y;
   q->centre[2] = z;
-  q->radius = radius;
-  q->next = q->count = 0;
-  // No strand is near a centre that is infinite or NaN.
-  bool isEmpty = !(radius > 0 && (x - x) + (y - y) + (z - z) == 0);
-  q->begun = isEmpty ? -1 : 0;
-  dd::Worker &worker = dd_worker(cx);
-  if (__builtin_expect(!worker.scene.grid.starts, 0)) {
-    // A rehearsal, from which the index learns what size its cells should have.
-    if (!isEmpty) worker.widestQuery = dd::greater<double>(worker.widestQuery, radius);
-    q->begun = -1;
-  }
+  q->limit = radius * radius;
+  q->self = self;
+  q->y = q->z = q->run = q->runs = 0;
+
+  typedef dd_real Reals __attribute__((vector_size(4 * sizeof(dd_real))));
+  typedef int Ints __attribute__((vector_size(16)));
+  const Reals centre = {x, y, z}, origin = {dd_real(grid.origin[0]), dd_real(grid.origin[1]), dd_real(grid.origin[2])};
+  Reals lowest = centre - radius, highest = centre + radius;
+  dd::toCell(lowest, origin, dd_real(grid.scale));
+  dd::toCell(highest, origin, dd_real(grid.scale));
+  const dd_four_numbers low = dd_four_numbers(__builtin_convertvector(lowest, Ints));
+  const dd_four_numbers reach = dd_four_numbers(__builtin_convertvector(highest, Ints)) - low;
+  const dd_four_numbers mask = {grid.mask[0], grid.mask[1], grid.mask[2]};
+  q->low = low & mask;
+  q->span = (reach < mask ? reach : mask) + 1;
+}
+
+DD_OUTLINED void dd_search_apart(dd_context *cx, dd_query *q) { dd_search(cx, q); }
+
+DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
+  dd_aim_query(cx, q, dd_worker(cx).self, x, y, z, radius);
 }
 
 DD_FN bool dd_query_next(dd_context *cx, dd_query *q, dd_strand *other) {
   if (__builtin_expect(q->next == q->count, 0)) {
-    if (q->begun < 0) return false;
-    dd_query_search(cx, q);
+    if (q->isOver) return false;
+    dd_search_apart(cx, q);
     if (q->count == 0) return false;
   }
   *other = q->found[q->next++];

@@ -48,7 +48,8 @@ struct alignas(64) Worker : dd_context {
   bool isAbandoned() const { return __atomic_load_n(firstFailure, __ATOMIC_RELAXED) < task; }
 
   Scene scene;
-  dd_u32 self;  // the strand that is running
+  dd_u32 self;           // the strand that is running
+  const dd_u32 *selves;  // or those that are, one in each lane
 
   // What its batches came to since the runtime last looked.
   Size stabilized = 0, died = 0, mostSteps = 0;

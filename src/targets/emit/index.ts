@@ -132,6 +132,7 @@ function writeLanes(unit: Unit, columns: readonly string[]): void {
   );
   text.line(`#define DD_LANE_COLUMNS(X) ${columns.filter((_, slot) => touched.has(`s${slot}`)).join(" ")}`);
   text.line('#include "kernel/lanes.h"');
+  text.line('#include "cpu/lane-services.h"');
   text.block("namespace dd_lanes", () => {
     writeCallees(unit, [update]);
     writeMethod(unit, "update");

@@ -1,7 +1,7 @@
 // Writes `update` for a CPU's vector unit, with one strand in each lane. Values become vectors, and a branch runs
 // under the mask of the lanes that take it, unless there are none.
 
-import { forEachStatement, isSequence, type Value, valuesOf } from "../../ir/code.ts";
+import { forEachStatement, isSequence, loopHeaderLength, type Value, valuesOf } from "../../ir/code.ts";
 import type { Program } from "../../ir/program.ts";
 import type { Schedule, Step } from "../../ir/schedule.ts";
 import { calledFunctions, type Traits } from "../traits.ts";
@@ -12,10 +12,10 @@ const LEAST_WORK_PER_STEP = 60;
 /** Beyond this many, vectors would take too much stack, and too long to compile. */
 const MOST_OPERATIONS = 20_000;
 
-/** Strands that print, build sequences or meet others run one at a time. */
+/** Strands that print, build sequences or make others run one at a time. */
 export function suitsLanes(program: Program, traits: Traits, stepped: boolean): boolean {
   if (program.realBits !== 32 || program.intBits !== 32) return false;
-  if (traits.prints || traits.allocates || traits.spawns || traits.queryDimension > 0) return false;
+  if (traits.prints || traits.allocates || traits.spawns) return false;
   const { update } = program.entries;
   const functions = calledFunctions(program, [update]).map((index) => program.functions[index]);
   const changed = update.yields.filter((value, index) => value !== update.params[index - 1]);
@@ -59,7 +59,30 @@ export class LaneWriter extends StatementWriter {
     }
   }
 
-  protected override loop({ statement, blocks: [body] }: Step): void {
+  #sphere({ statement, blocks: [body] }: Step): void {
+    const { text } = this;
+    const args = this.names(statement.args);
+    const header = args.slice(0, loopHeaderLength(statement));
+    const variables = this.declare(statement.results, args.slice(header.length));
+    const [query, cursor, looking, mask, item] = ["query", "cursor", "m", "m", "i"].map((name) => text.fresh(name));
+    const sphere = [...[...header.slice(0, -1), "dd_real{}", "dd_real{}"].slice(0, 3), header.at(-1)];
+    text.line(`dd_query ${query};`);
+    text.line(`dd_truth ${looking} = ${this.values.mask}, ${mask};`);
+    text.line(`dd_cursor ${cursor} = dd_query_begin(cx, &${query}, ${looking}, ${sphere.join(", ")});`);
+    text.block(`for (dd_strand ${item}; dd_query_next(cx, &${query}, ${cursor}, ${looking}, ${mask}, ${item});)`, () => {
+      this.enter(body.block, item, variables);
+      const [goesOn, ...next] = this.#under(mask, body);
+      this.assign(variables, this.#blend(mask, next, variables));
+      text.line(`${looking} &= ${goesOn} | ~${mask};`);
+    });
+  }
+
+  protected override loop(step: Step): void {
+    if (step.statement.op === "sphere") this.#sphere(step);
+    else this.#count(step);
+  }
+
+  #count({ statement, blocks: [body] }: Step): void {
     const { text } = this;
     const [first, last, ...initial] = this.names(statement.args);
     const variables = this.declare(statement.results, initial);
