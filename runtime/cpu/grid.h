@@ -7,7 +7,7 @@
 
 namespace dd {
 
-// Queries read whole vectors, so every array here has this many readable items past its end.
+// Queries read whole vectors, so every column here has this many readable items past its end.
 constexpr int GridSlack = 16;
 
 struct Grid {
@@ -16,8 +16,8 @@ struct Grid {
   int shift[3];             // a bucket's number is the sum of each wrapped cell, shifted by this
   const dd_u32 *starts;     // where each bucket begins among the neighbours, and then where the last ends
 
-  // A dd_strand is an index into these, which are sorted by bucket and then by strand.
-  const dd_u32 *strands;
+  // A dd_strand is a place among the neighbours, which are sorted by bucket and then by strand.
+  const dd_u32 *places;        // by strand; for one that no query finds, a number that is no neighbour's
   const char *const *columns;  // by slot, the shared ones only. Component c of neighbour i is scalar c * pitch + i
   Size pitch;
 };

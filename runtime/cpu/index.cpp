@@ -139,6 +139,7 @@ void Index::sortBin(Size bin, Size begin, Size end) {
   dd_u32 past = dd_u32(begin);
   for (Size index = first; index < first + count; index++) start[index] = past += start[index];
   for (Size index = end; index-- > begin;) to[--start[bucket[from[index]]]] = from[index];
+  for (Size index = begin; index < end; index++) bucketOf[to[index]] = dd_u32(index);
 }
 
 template <class Scalar> static Scalar forNeighbours(Scalar value) { return value; }
@@ -173,8 +174,7 @@ Grid Index::build(const Store &store, double radius, Pool &pool) {
   Size rowLength = divideUp(bins, 16) * 16;
   bucketOf.resize(strands);
   binned.resize(strands);
-  sorted.resize(strands + GridSlack);
-  memset(&sorted[strands], 0, GridSlack * sizeof(dd_u32));
+  sorted.resize(strands);
   starts.resize(buckets + 1);
   cursors.resize(shares * rowLength);
   cursors.fillBytes(0);
@@ -213,8 +213,9 @@ Grid Index::build(const Store &store, double radius, Pool &pool) {
     }
   });
 
+  for (Size index = starts[buckets]; index < strands; index++) bucketOf[binned[index]] = dd_u32(index);
   grid.starts = starts.data();
-  grid.strands = sorted.data();
+  grid.places = bucketOf.data();
   return grid;
 }
 

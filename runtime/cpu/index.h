@@ -33,7 +33,8 @@ class Index : NoCopy {
   int binShift = 0;
   Size bins = 0;
 
-  Array<dd_u32> bucketOf, binned, sorted, starts;
+  Array<dd_u32> bucketOf;  // once a strand is sorted, its place instead
+  Array<dd_u32> binned, sorted, starts;
   Array<dd_u32> cursors;  // for each share of the strands, where its next one of each bin goes
   Objects<Array<char>> shared;
   Array<const char *> addresses;

@@ -21,7 +21,7 @@ constexpr int dd_query_room = 112, dd_query_runs = 24;
 // A search goes on in rounds, each of which fills `found`.
 struct dd_query {
   dd_real centre[3], limit;
-  dd_u32 self;
+  dd_strand self;
   int next, count;  // among those found
   bool isOver;      // whether no round is left
 
@@ -34,26 +34,23 @@ struct dd_query {
 };
 
 // Writes those of `first`, `first` + 1, ... that lie within the sphere, come before `end` and are not the caller.
-DD_FN int dd_gather_hits(const dd_query_reals &squares, dd_real limit, const dd_u32 *strands, dd_u32 self, dd_u32 first,
-                         dd_u32 end, dd_strand *to) {
-  dd_query_ints others;
-  __builtin_memcpy(&others, strands + first, sizeof others);
-  dd_u32 within = (1u << dd::lesser<dd_u32>(end - first, DD_QUERY_LANES)) - 1;
+DD_FN int dd_gather_hits(const dd_query_reals &squares, dd_real limit, dd_strand self, dd_u32 first, dd_u32 end,
+                         dd_strand *to) {
+  const dd_u32 within = (1u << dd::lesser<dd_u32>(end - first, DD_QUERY_LANES)) - 1;
+  const dd_u32 others = within & ~(1u << dd::lesser<dd_u32>(self - first, DD_QUERY_LANES));
 #if DD_QUERY_LANES == 16
-  constexpr int LessThan = 1, NotEqual = 4, CurrentRounding = 4;
-  unsigned short hits = __builtin_ia32_cmpps512_mask(squares, dd_query_reals{} + limit, LessThan, within, CurrentRounding);
-  hits = __builtin_ia32_cmpd512_mask(others, dd_query_ints{} + int(self), NotEqual, hits);
-  typedef dd_u32 Numbers __attribute__((vector_size(64)));
-  Numbers numbers = Numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
-  dd_query_ints packed = __builtin_ia32_compresssi512_mask(dd_query_ints(numbers), dd_query_ints(numbers), hits);
+  constexpr int LessThan = 1, CurrentRounding = 4;
+  const dd_u32 hits = __builtin_ia32_cmpps512_mask(squares, limit - dd_query_reals{}, LessThan, others, CurrentRounding);
+  const dd_query_ints numbers = dd_query_ints{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + int(first);
+  const dd_query_ints packed = __builtin_ia32_compresssi512_mask(numbers, numbers, hits);
   __builtin_memcpy(to, &packed, sizeof packed);
   return __builtin_popcount(hits);
 #else
-  dd_query_ints isHit = __builtin_convertvector(squares < limit, dd_query_ints) & (others != int(self));
 #if DD_QUERY_LANES == 8
-  dd_u32 hits = within & __builtin_ia32_movmskps256(dd_query_reals(isHit));
+  const dd_u32 hits = others & __builtin_ia32_movmskps256(dd_query_reals(squares < limit));
 #else
-  dd_u32 hits = within & ((isHit[0] & 1) | (isHit[1] & 2) | (isHit[2] & 4) | (isHit[3] & 8));
+  const auto isHit = squares < limit;
+  const dd_u32 hits = others & ((isHit[0] & 1) | (isHit[1] & 2) | (isHit[2] & 4) | (isHit[3] & 8));
 #endif
   typedef dd_four_numbers Four;
   static constexpr Four setBits[16] = {{},  {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
@@ -72,6 +69,7 @@ DD_FN int dd_gather_hits(const dd_query_reals &squares, dd_real limit, const dd_
 DD_FN void dd_list_runs(const dd::Grid &grid, dd_query *__restrict q) {
   const dd_u32 width = grid.mask[0] + 1, from = q->low[0], past = from + q->span[0], to = dd::lesser(past, width);
   const dd_u32 rows = DD_QUERY_DIMENSION < 2 ? 1 : q->span[1], planes = DD_QUERY_DIMENSION < 3 ? 1 : q->span[2];
+  const dd_u32 lowY = q->low[1], maskY = grid.mask[1], shiftY = grid.shift[1];
   dd_u32 y = q->y, z = q->z;
   int runs = 0;
   auto list = [&](dd_u32 at, dd_u32 end) __attribute__((always_inline)) {
@@ -82,7 +80,7 @@ DD_FN void dd_list_runs(const dd::Grid &grid, dd_query *__restrict q) {
   for (; z < planes; z++, y = 0) {
     const dd_u32 *plane = grid.starts + (((q->low[2] + z) & grid.mask[2]) << grid.shift[2]);
     for (; y < rows && runs <= dd_query_runs; y++) {
-      const dd_u32 *row = plane + (((q->low[1] + y) & grid.mask[1]) << grid.shift[1]);
+      const dd_u32 *row = plane + (((lowY + y) & maskY) << shiftY);
       list(row[from], row[to]);
       if (__builtin_expect(past > width, 0)) list(row[0], row[past - width]);
     }
@@ -98,6 +96,9 @@ DD_FN void dd_list_runs(const dd::Grid &grid, dd_query *__restrict q) {
 DD_FN void dd_search(dd_context *cx, dd_query *__restrict q) {
   const dd::Grid &grid = dd_worker(cx).scene.grid;
   const dd_real *positions = dd_shared<dd_real>(cx, DD_SLOT(DD_POSITION), 0);
+  const dd_real centre[3] = {q->centre[0], q->centre[1], q->centre[2]}, limit = q->limit;
+  const dd::Size pitch = grid.pitch;
+  const dd_strand self = q->self;
   int count = 0;
   do {
     if (q->run == q->runs) dd_list_runs(grid, q);
@@ -109,11 +110,11 @@ DD_FN void dd_search(dd_context *cx, dd_query *__restrict q) {
 #pragma GCC unroll 3
       for (int axis = 0; axis < DD_QUERY_DIMENSION; axis++) {
         dd_query_reals along;
-        __builtin_memcpy(&along, positions + axis * grid.pitch + at, sizeof along);
-        along -= q->centre[axis];
+        __builtin_memcpy(&along, positions + axis * pitch + at, sizeof along);
+        along -= centre[axis];
         squares = axis == 0 ? along * along : squares + along * along;
       }
-      count += dd_gather_hits(squares, q->limit, grid.strands, q->self, at, end, q->found + count);
+      count += dd_gather_hits(squares, limit, self, at, end, q->found + count);
       q->at[run] = at + DD_QUERY_LANES;
       run += end - at <= DD_QUERY_LANES;
     }
@@ -139,7 +140,7 @@ DD_FN void dd_aim_query(dd_context *cx, dd_query *q, dd_u32 self, dd_real x, dd_
   q->centre[1] = y;
   q->centre[2] = z;
   q->limit = radius * radius;
-  q->self = self;
+  q->self = q->isOver ? 0 : grid.places[self];
   q->y = q->z = q->run = q->runs = 0;
 
   typedef dd_real Reals __attribute__((vector_size(4 * sizeof(dd_real))));
