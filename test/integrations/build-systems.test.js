@@ -27,7 +27,7 @@ async function mostAtOnce(t, recipe, together) {
   const line = `cd ${marks}; touch now/{n}; ls now | wc -l >> counts
     until [ $(wc -l < counts) -ge ${together} ]; do sleep 0.05; done; sleep 0.2; ls now | wc -l >> counts; rm now/{n}`;
   const steps = shellCommand(line, [], "matrix.n = [1, 2, 3, 4, 5, 6, 7, 8]");
-  const p = withDbuild(t, { ...steps, Makefile: `all:\n\t${recipe}` });
+  const p = withDbuild(t, { ...steps, Makefile: `all:\n\t@${recipe}` });
   t.notRegex(await succeed(p, "make", "-j3"), /jobserver/, "Make got all of its tokens back");
   return Math.max(...(await succeed(p, "cat", `${marks}/counts`)).trim().split("\n").map(Number));
 }

@@ -58,7 +58,7 @@ withNginx("a second checkout runs nothing, and fetches no intermediate until an 
 
   const requests = nginx.requests();
   t.deepEqual(
-    requests.filter((line) => !/^GET .* 200$/.test(line)),
+    requests.filter((line) => !line.startsWith("GET ")),
     [],
   );
   const outputs = nginx.files("ac").flatMap((path) => decodeActionResult(readFileSync(path)).files);

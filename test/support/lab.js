@@ -13,15 +13,15 @@ initially [ S(i) | i in 0..3 ];
 `;
 
 /** Writes one sample: the image `data.nrrd` at 1, times `GAIN`. */
-export const PROBE = `#version 1.0
+export const PROBE = `#version 2.0
 const real GAIN = 1.0;
-input image(1)[] img = image("data.nrrd");
+input image(1)[] img = load_image("data.nrrd");
 field#0(1)[] F = tent ⊛ img;
 strand S (int i) {
   output real v = 0.0;
   update { v = GAIN * F(1.0); stabilize; }
 }
-initially [ S(i) | i in 0..0 ];
+create_array { S(i) | i in 0..0 }
 `;
 
 /** C that is also C++. It prints `expression`, in which `v` is the output of the library `name`. */
