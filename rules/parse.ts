@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { CompileOptions, Diagnostic, FileReference, ImageLookup } from "../src/compiler/api.ts";
 import type { Artifact, Input, Label, Printed } from "../src/engine/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
@@ -28,12 +29,15 @@ export interface Parsed {
 
 export function parseTask(plan: Plan, program: Program, target: TargetName): Task<Parsed> {
   const options = compileOptions(program.options[target]);
-  const text = JSON.stringify(options);
-  const alike = TARGET_NAMES.filter((other) => JSON.stringify(compileOptions(program.options[other])) === text);
+  const isAlike = (other: TargetName): boolean =>
+    program.options[other] === program.options[target] ||
+    isDeepStrictEqual(compileOptions(program.options[other]), options);
+  // Targets with the same options share the task. It names a target only if those are not the options of most.
+  const alike = TARGET_NAMES.filter(isAlike);
   const label: Label = {
     stage: "parse",
     program: program.name,
-    target: alike.length < TARGET_NAMES.length ? alike[0] : undefined,
+    target: alike.length > TARGET_NAMES.length / 2 ? undefined : alike[0],
   };
   return plan.task(label, undefined, async (context) => {
     const file = plan.absolute(program.source);

@@ -127,13 +127,17 @@ export class Runner {
   }
 
   private dropOrphans(): void {
-    clearTimeout(this.adoptionTimer);
-    this.adoptionTimer = undefined;
+    this.stopAdoptionTimer();
     for (const [identity, { claim, controller }] of this.running) {
       if (!claim.signal.aborted) continue;
       controller.abort();
       this.running.delete(identity);
     }
+  }
+
+  private stopAdoptionTimer(): void {
+    clearTimeout(this.adoptionTimer);
+    this.adoptionTimer = undefined;
   }
 
   /** One listener for each build: an `EventTarget` takes quadratic time over thousands. */
@@ -143,6 +147,7 @@ export class Runner {
     const waiters = new Set<() => void>();
     this.abandon.set(signal, waiters);
     signal.addEventListener("abort", () => {
+      this.stopAdoptionTimer();
       for (const leave of waiters) leave();
     });
     return waiters;

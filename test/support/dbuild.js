@@ -154,7 +154,8 @@ class Started extends EventEmitter {
     for (;;) {
       const value = condition(this);
       if (value) return value;
-      if (this.ended || signal.aborted) throw new Error(`waited in vain for ${condition}:\n${this.stdout}${this.stderr}`);
+      if (this.ended || signal.aborted)
+        throw new Error(`waited in vain for ${condition}:\n${this.stdout}${this.stderr}`);
       await once(this, "output", { signal }).catch(() => {});
     }
   }

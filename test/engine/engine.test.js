@@ -1,0 +1,243 @@
+import { once } from "node:events";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import test from "ava";
+import { collect } from "../../cache/gc.ts";
+import { criticalPath } from "../../src/cli/trace.ts";
+import { ROOT } from "../support/dbuild.js";
+import { shell, taskOf, testEngine } from "../support/engine.js";
+import { program } from "../support/stand-in.js";
+
+const copying = (rig, name = "copy") =>
+  taskOf(shell(name, "cat in > out", { inputs: { in: { file: rig.workspace.path("in") } } }));
+
+/** A task that runs the actions in turn, each on the output of the one before. */
+const chain = (id, actions) => ({
+  id,
+  async run(context) {
+    let previous = {};
+    for (const action of actions)
+      previous = { in: (await context.run({ ...action, inputs: { ...action.inputs, ...previous } })).outputs.out };
+    return context.text(previous.in);
+  },
+});
+
+test("an action whose output is unchanged stops the rebuild there", async (t) => {
+  const rig = await testEngine(t, { in: "a 1" });
+  const first = shell("first", "cut -c1 in > out", { inputs: { in: { file: rig.workspace.path("in") } } });
+  const goal = chain("both", [first, shell("second", "cat in in > out")]);
+  t.deepEqual((await rig.build([goal])).started, ["first", "second"]);
+  rig.workspace.write({ in: "a 2" });
+  t.deepEqual((await rig.build([goal])).outcomes, { first: "ran", second: "fresh" });
+  t.deepEqual((await rig.build([goal])).actions, []);
+});
+
+test("identical actions run once", async (t) => {
+  const rig = await testEngine(t, { in: "same" });
+  const result = await rig.build(["a", "b", "c"].map((name) => copying(rig, name)));
+  t.is(result.started.length, 1);
+  t.deepEqual(result.values, ["same", "same", "same"]);
+});
+
+test("an edit that keeps the size and the modification time is seen", async (t) => {
+  const rig = await testEngine(t);
+  for (const letter of ["a", "b", "c"]) {
+    rig.workspace.write({ in: letter.repeat(100_000) });
+    fs.utimesSync(rig.workspace.path("in"), 1e9, 1e9);
+    t.is((await rig.build([copying(rig)])).values[0][0], letter);
+  }
+});
+
+test("an input that is saved while its action runs is not what the action reads, and the next build reruns", async (t) => {
+  const rig = await testEngine(t, { in: "old" });
+  rig.during = () => rig.workspace.write({ in: "new" });
+  t.deepEqual((await rig.build([copying(rig)])).values, ["old"]);
+  rig.during = undefined;
+  t.like(await rig.build([copying(rig)]), { values: ["new"], started: ["copy"] });
+  rig.workspace.write({ in: "old" });
+  t.deepEqual((await rig.build([copying(rig)])).values, ["old"]);
+});
+
+test("a file that is read in place, changed and reverted meanwhile, leaves no result under its key", async (t) => {
+  const rig = await testEngine(t, { in: "right" });
+  const file = rig.workspace.path("in");
+  const goal = taskOf(shell("read", `cat '${file}' > out`, { inputs: { [file]: { file } } }));
+  rig.during = () => rig.workspace.write({ in: "wrong" });
+  rig.after = () => rig.workspace.write({ in: "right" });
+  await rig.build([goal]);
+  rig.during = rig.after = undefined;
+  t.like(await rig.build([goal]), { values: ["right"], started: ["read"] });
+});
+
+test("an input that changes while its action waits for its turn leaves no result under the old key", async (t) => {
+  const rig = await testEngine(t, { in: "right" }, { jobs: 1 });
+  const blocker = taskOf(shell("blocker", "echo > out", { chainMs: 1000 }));
+  rig.during = ({ label }) => rig.workspace.write({ in: label.name === "blocker" ? "wrong" : "right" });
+  await rig.build([blocker, copying(rig)]);
+  rig.during = undefined;
+  t.deepEqual((await rig.build([copying(rig)])).values, ["right"]);
+});
+
+test("a link that is pointed at another file is followed", async (t) => {
+  const rig = await testEngine(t, { one: "1", two: "2" });
+  for (const [name, text] of [
+    ["one", "1"],
+    ["two", "2"],
+  ]) {
+    fs.rmSync(rig.workspace.path("in"), { force: true });
+    fs.symlinkSync(name, rig.workspace.path("in"));
+    t.deepEqual((await rig.build([copying(rig)])).values, [text]);
+  }
+});
+
+test("an action sees only its declared variables and files, and cannot harm its inputs", async (t) => {
+  const rig = await testEngine(t, { in: "mine", other: "" });
+  const inputs = { in: { file: rig.workspace.path("in") } };
+  const [seen] = (
+    await rig.build([taskOf(shell("look", "{ ls; env | cut -d= -f1 | sort; } > out; echo > in", { inputs }))])
+  ).values;
+  const names = seen.trim().split("\n");
+  t.deepEqual(
+    names.filter((name) => !["PWD", "SHLVL", "_"].includes(name)),
+    ["in", "out", "LC_ALL", "PATH", "TMPDIR"],
+  );
+  t.is(rig.workspace.read("in"), "mine");
+});
+
+test("a failure, or a missing output, is reported and never cached", async (t) => {
+  const rig = await testEngine(t);
+  const goals = [taskOf(shell("fails", "echo why >&2; echo > out; exit 3")), taskOf(shell("lazy", "true"))];
+  for (const _ of [1, 2]) {
+    const result = await rig.build(goals, { keepGoing: true });
+    t.deepEqual(result.outcomes, { fails: "failed", lazy: "failed" });
+    t.deepEqual(result.errors.sort(), [
+      "command fails failed: sh exited with status 3",
+      "command lazy failed: it did not write its output out",
+    ]);
+    t.true(result.messages.some(({ kind, text }) => kind === "stderr" && text === "why\n"));
+  }
+});
+
+test("after a failure nothing more starts, unless the build is to keep going", async (t) => {
+  const rig = await testEngine(t, {}, { jobs: 1 });
+  const goals = [taskOf(shell("fails", "false", { chainMs: 1000 })), taskOf(shell("other", "echo > out"))];
+  t.deepEqual((await rig.build(goals)).started, ["fails"]);
+  t.deepEqual((await rig.build(goals, { keepGoing: true })).started, ["fails", "other"]);
+});
+
+test("the longest chain starts first, by the times of the last build", async (t) => {
+  const rig = await testEngine(t, { in: "1" }, { jobs: 1 });
+  const inputs = { seed: { file: rig.workspace.path("in") } };
+  const goals = [
+    taskOf(shell("single", "cat seed > out", { inputs })),
+    chain("chain", [shell("head", "cat seed seed > out", { inputs }), shell("tail", "cat in > out")]),
+  ];
+  // The tail is made to outlast the single action, however slow the machine is.
+  const began = {};
+  rig.during = async ({ label }) => {
+    began[label.name] = performance.now();
+    if (label.name === "tail") await sleep(2 * (began.tail - began.single) + 200);
+  };
+  const first = await rig.build(goals);
+  t.deepEqual(first.started, ["single", "head", "tail"]);
+  t.deepEqual(
+    criticalPath(first.actions).map(({ label }) => label.name),
+    ["head", "tail"],
+  );
+  rig.during = undefined;
+  rig.workspace.write({ in: "2" });
+  t.deepEqual((await rig.build(goals)).started, ["head", "tail", "single"]);
+});
+
+test("no more than the given number of jobs run at once", async (t) => {
+  const rig = await testEngine(t, {}, { jobs: 3 });
+  let [running, most] = [0, 0];
+  rig.during = () => (most = Math.max(most, ++running));
+  rig.after = () => running--;
+  await rig.build(Array.from({ length: 10 }, (_, at) => taskOf(shell(`job ${at}`, `echo ${at} > out`))));
+  t.is(most, 3);
+});
+
+test("a cycle is reported with its members", async (t) => {
+  const rig = await testEngine(t);
+  const task = (name, next) => ({ id: name, name, run: (context) => context.need(tasks[next]) });
+  const tasks = { entry: task("entry", "a"), a: task("a", "b"), b: task("b", "c"), c: task("c", "a") };
+  t.deepEqual((await rig.build([tasks.entry])).errors, ["these steps need each other in a cycle: a -> b -> c -> a"]);
+});
+
+test("a blob that is damaged, or collected in the middle of a build, is made again", async (t) => {
+  const rig = await testEngine(t, { in: "1" });
+  const inputs = { seed: { file: rig.workspace.path("in") } };
+  const actions = [shell("fixed", "echo fixed > out"), shell("joined", "cat in seed > out", { inputs })];
+  await rig.build([chain("first", actions)]);
+  for (const digest of rig.store.blobs.list()) {
+    const path = rig.store.blobs.pathOf({ digest });
+    fs.chmodSync(path, 0o644);
+    fs.writeFileSync(path, "x".repeat(fs.statSync(path).size));
+  }
+  rig.workspace.write({ in: "2" });
+  t.like(await rig.build([chain("first", actions)]), { ok: true, values: ["fixed\n2"], started: ["fixed", "joined"] });
+
+  rig.workspace.write({ in: "3" });
+  const onEvent = () => collect(rig.store, 0);
+  t.like(await rig.build([chain("first", actions)], { onEvent }), { ok: true, values: ["fixed\n3"] });
+});
+
+test("a dry run starts nothing and stores nothing, and lists what waits on a miss", async (t) => {
+  const rig = await testEngine(t);
+  const deliver = { out: rig.workspace.path("made") };
+  const goal = chain("both", [shell("first", "echo > out"), shell("second", "cat in > out", { deliver })]);
+  const dry = await rig.build([goal], { dryRun: true });
+  t.deepEqual(
+    dry.actions.map(({ would }) => would),
+    ["run", "run"],
+  );
+  t.deepEqual([dry.started, rig.workspace.list(), rig.store.blobs.list()], [[], [], []]);
+  t.deepEqual((await rig.build([goal])).started, ["first", "second"]);
+});
+
+test("the build after a cancelled one adopts the work that it still wants, and kills the rest", async (t) => {
+  const rig = await testEngine(t);
+  const waiting = (name) => taskOf(shell(name, `echo ${name} > out`));
+  const [controller, jobs] = [new AbortController(), {}];
+  rig.during = async (job) => {
+    jobs[job.label.name] = job;
+    if (jobs.kept && jobs.obsolete) controller.abort();
+    // Both wait until the obsolete one is killed.
+    while (!jobs.obsolete) await sleep(1);
+    if (!jobs.obsolete.signal.aborted) await once(jobs.obsolete.signal, "abort");
+  };
+  t.true((await rig.build([waiting("kept"), waiting("obsolete")], { signal: controller.signal })).cancelled);
+  const next = await rig.build([waiting("kept"), waiting("new")]);
+  t.like(next, { values: ["kept\n", "new\n"], started: ["new"], outcomes: { kept: "ran", new: "ran" } });
+  t.false(jobs.kept.signal.aborted);
+});
+
+test("calls move to worker threads when there are many, and give the same results", async (t) => {
+  const { FUNCTIONS } = await import("../../rules/functions.ts");
+  const { DEFAULT_COMPILE_OPTIONS } = await import("../../src/compiler/api.ts");
+  let onMainThread = 0;
+  const scan = (...args) => {
+    onMainThread++;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+    return FUNCTIONS.scan(...args);
+  };
+  const rig = await testEngine(
+    t,
+    {},
+    { functions: { load: async () => ({ scan }), script: join(ROOT, "dist/worker.cjs") } },
+  );
+  const names = Array.from({ length: 40 }, (_, at) => `${at}.nrrd`);
+  const goals = names.map((name) => ({
+    id: name,
+    async run(context) {
+      const work = { function: "scan", argument: DEFAULT_COMPILE_OPTIONS };
+      const inputs = { source: { text: program({ image: name }) } };
+      const { outputs } = await context.run({ label: { stage: "parse", name }, work, inputs, outputs: [] });
+      return JSON.parse(await context.text(outputs.files))[0].path;
+    },
+  }));
+  t.deepEqual((await rig.build(goals)).values, names);
+  t.true(onMainThread > 0 && onMainThread < 10, `${onMainThread} calls on the main thread`);
+});
