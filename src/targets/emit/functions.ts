@@ -3,13 +3,9 @@
 import { type Block, forEachStatement, type Value, valuesOf } from "../../ir/code.ts";
 import { calledFunctions } from "../traits.ts";
 import { LaneWriter } from "./lanes.ts";
-import { valueType } from "./spelling.ts";
+import { contextParameters, valueType } from "./spelling.ts";
 import { StatementWriter, stateMembers } from "./statements.ts";
 import type { Unit } from "./values.ts";
-
-function context({ mode }: Unit): string {
-  return `dd_context *cx, DD_GLOBALS_SPACE const dd_globals *g${mode === "lanes" ? ", dd_truth running" : ""}`;
-}
 
 /** `finish` gets the names of the yields. */
 function define(
@@ -21,7 +17,7 @@ function define(
 ): void {
   const { text } = unit;
   text.sourceLine = firstLine(block);
-  text.block(head, () => {
+  text.definition(head, () => {
     const writer = unit.mode === "lanes" ? new LaneWriter(unit, block) : new StatementWriter(unit, block);
     begin(writer);
     finish(writer.write(block));
@@ -46,7 +42,7 @@ export function writeCallees(unit: Unit, callers: readonly Block[]): void {
     const outputs = block.yields.map(({ type }, at) => `${valueType(type)} *out${at}`);
     define(
       unit,
-      `DD_OUTLINED void dd_function${index}(${[context(unit), ...inputs, ...outputs].join(", ")})`,
+      `DD_OUTLINED void dd_function${index}(${[contextParameters(unit.mode), ...inputs, ...outputs].join(", ")})`,
       block,
       ({ values }) => block.params.forEach((param, at) => void values.bind(param, `in${at}`)),
       (yields) => yields.forEach((name, at) => void unit.text.line(`*out${at} = ${name};`)),
@@ -79,7 +75,7 @@ export function writeCreate(unit: Unit): void {
   const { create } = unit.program.entries;
   define(
     unit,
-    `DD_FN void dd_create(${context(unit)}, const dd_int *at, dd_state *self)`,
+    `DD_FN void dd_create(${contextParameters(unit.mode)}, const dd_int *at, dd_state *self)`,
     create,
     ({ values }) => create.params.forEach((param, axis) => void values.bind(param, `at[${axis}]`)),
     (yields) =>
@@ -93,7 +89,7 @@ export function writeMethod(unit: Unit, name: "start" | "update" | "stabilize"):
   const { text, program, mode } = unit;
   const method = program.entries[name];
   const statuses = name === "stabilize" ? 0 : 1;
-  const head = `DD_FN ${statuses === 0 ? "void" : mode === "lanes" ? "dd_int" : "int"} dd_${name}(${context(unit)}, dd_state *self)`;
+  const head = `DD_FN ${statuses === 0 ? "void" : mode === "lanes" ? "dd_int" : "int"} dd_${name}(${contextParameters(unit.mode)}, dd_state *self)`;
   if (!method) {
     text.line(`${head} {${statuses === 0 ? "" : " return DD_ACTIVE; "}}`);
     return;
@@ -112,16 +108,19 @@ export function writeMethod(unit: Unit, name: "start" | "update" | "stabilize"):
 export function writeTerms(unit: Unit): void {
   const { text, program } = unit;
   for (const [index, term] of program.terms.entries()) {
-    const head = `DD_FN ${valueType(term.yields[0].type)} dd_term${index}(${context(unit)}, const dd_state *self)`;
+    const head = `DD_FN ${valueType(term.yields[0].type)} dd_term${index}(${contextParameters(unit.mode)}, const dd_state *self)`;
     define(unit, head, term, loadState(unit, term, valuesOf(term)), ([value]) => text.line(`return ${value};`));
   }
   for (const type of ["real", "int"]) {
-    text.block(`DD_FN dd_${type} dd_${type}_term(${context(unit)}, int term, const dd_state *self)`, () => {
-      for (const [index, { yields }] of program.terms.entries()) {
-        if (yields[0].type === type) text.line(`if (term == ${index}) return dd_term${index}(cx, g, self);`);
-      }
-      text.line("return 0;");
-    });
+    text.block(
+      `DD_FN dd_${type} dd_${type}_term(${contextParameters(unit.mode)}, int term, const dd_state *self)`,
+      () => {
+        for (const [index, { yields }] of program.terms.entries()) {
+          if (yields[0].type === type) text.line(`if (term == ${index}) return dd_term${index}(cx, g, self);`);
+        }
+        text.line("return 0;");
+      },
+    );
   }
 }
 

@@ -1,11 +1,10 @@
 // Chooses the multiplications that are fused with an addition. Left to the C compiler, the choice could differ between
 // two copies that it makes of the same code, and a strand's result would depend on the company that it runs in.
 
-import { type Block, forEachStatement, type Value, valuesOf } from "../../ir/code.ts";
+import { type Block, forEachStatement, type Value } from "../../ir/code.ts";
 
 /** For each sum or difference that is fused: which of its operands is the product. */
-export function chooseFusions(block: Block): Map<Value, number> {
-  const values = valuesOf(block);
+export function chooseFusions(block: Block, values: ReadonlySet<Value>): Map<Value, number> {
   const uses = new Map<Value, number>();
   const count = (used: readonly Value[]): void => {
     for (const value of used) uses.set(value, (uses.get(value) ?? 0) + 1);

@@ -2,6 +2,7 @@
 
 import { elementOf, isSequence, type Type, type Value } from "../../ir/code.ts";
 import type { Precision } from "../../ir/program.ts";
+import type { Mode } from "./text.ts";
 
 /** The type in memory. */
 export function storedType(type: Type): string {
@@ -81,4 +82,19 @@ export function operation(value: Value, args: readonly string[]): string {
 
 export function samples(image: unknown): string {
   return `g->images[${image}].data`;
+}
+
+/** A scalar as the mode's variables hold it. */
+export function widened(scalar: string, type: Type, mode: Mode): string {
+  return mode === "lanes" ? `dd_each_${type}(${scalar})` : scalar;
+}
+
+/** The parameters that every function of strand code begins with. */
+export function contextParameters(mode: Mode): string {
+  return `dd_context *cx, DD_GLOBALS_SPACE const dd_globals *g${mode === "lanes" ? ", dd_truth running" : ""}`;
+}
+
+/** In lanes, the further argument that says which of them are running. */
+export function maskArgument({ mode, mask }: { readonly mode: Mode; readonly mask: string }): string {
+  return mode === "lanes" ? `, ${mask}` : "";
 }

@@ -8,11 +8,13 @@ export type Mode = "cpu" | "gpu" | "lanes";
 export class Text {
   /** The line of the Diderot source that the next lines come from, or 0. */
   sourceLine = 0;
-  readonly #lines: string[] = [];
+  #lines: string[] = [];
   readonly #sourceFile: string | undefined;
   /** For each open block: the names of what has been computed there, by a key of the writer's choosing. */
-  readonly #scopes: Map<string, string>[] = [new Map()];
+  #scopes: Map<string, string>[] = [new Map()];
   #names = 0;
+  /** While a function is being written: the lines and scopes outside it. */
+  #outside?: { readonly lines: string[]; readonly scopes: Map<string, string>[] };
 
   /** With a source file, lines say where they come from, for a debugger. */
   constructor(sourceFile?: string) {
@@ -36,6 +38,24 @@ export class Text {
     fill();
     this.#scopes.pop();
     this.line("}");
+  }
+
+  /** A function. It is held back until it is complete, so that `onceAtTop` can write before it. */
+  definition(head: string, fill: () => void): void {
+    const outside = { lines: this.#lines, scopes: this.#scopes };
+    [this.#outside, this.#lines, this.#scopes] = [outside, [], [...outside.scopes]];
+    this.block(head, fill);
+    outside.lines.push(this.#lines.join("\n"));
+    [this.#outside, this.#lines, this.#scopes] = [undefined, outside.lines, outside.scopes];
+  }
+
+  /** Writes something once for the file, before the present function. */
+  onceAtTop(key: string, write: () => string): string {
+    const inside = { lines: this.#lines, scopes: this.#scopes };
+    ({ lines: this.#lines, scopes: this.#scopes } = this.#outside ?? inside);
+    const name = this.once(key, write);
+    ({ lines: this.#lines, scopes: this.#scopes } = inside);
+    return name;
   }
 
   fresh(prefix: string): string {

@@ -1,12 +1,22 @@
 // Writes the pure values of one function, and knows their names.
 
-import { type Block, isSequence, type Literal, type Type, type Value } from "../../ir/code.ts";
+import { type Block, isSequence, type Literal, type Type, type Value, valuesOf } from "../../ir/code.ts";
 import type { Program } from "../../ir/program.ts";
 import type { Schedule } from "../../ir/schedule.ts";
 import { stateLayout } from "../layout.ts";
 import { chooseFusions } from "./fusion.ts";
-import { insideKey, type ProbeContext, windowKey, writeProbe } from "./probes.ts";
-import { intLiteral, isInfix, operation, realLiteral, samples, storedType, valueType } from "./spelling.ts";
+import { insideKey, ProbeWriter, windowKey } from "./probes/index.ts";
+import {
+  intLiteral,
+  isInfix,
+  maskArgument,
+  operation,
+  realLiteral,
+  samples,
+  storedType,
+  valueType,
+  widened,
+} from "./spelling.ts";
 import type { Mode, Text } from "./text.ts";
 
 /** A `pick` among no more than these is a chain of conditions; among more, a table. */
@@ -26,7 +36,7 @@ export interface Element {
   readonly index: number;
 }
 
-export class ValueWriter implements ProbeContext {
+export class ValueWriter {
   readonly text: Text;
   readonly program: Program;
   readonly mode: Mode;
@@ -36,11 +46,14 @@ export class ValueWriter implements ProbeContext {
   readonly #names = new Map<Value, string>();
   readonly #elements = new Map<Value, Element>();
   readonly #fusions: ReadonlyMap<Value, number>;
+  readonly #probes: ProbeWriter;
   readonly #fused: ReadonlySet<Value>;
 
   constructor(unit: Unit, root: Block) {
     ({ text: this.text, program: this.program, mode: this.mode, strings: this.#strings } = unit);
-    this.#fusions = chooseFusions(root);
+    const values = valuesOf(root);
+    this.#probes = new ProbeWriter(this, values);
+    this.#fusions = chooseFusions(root, values);
     this.#fused = new Set([...this.#fusions].map(([sum, product]) => sum.args[product]));
   }
 
@@ -60,11 +73,11 @@ export class ValueWriter implements ProbeContext {
   }
 
   widen(scalar: string, type: Type): string {
-    return this.mode === "lanes" ? `dd_each_${type}(${scalar})` : scalar;
+    return widened(scalar, type, this.mode);
   }
 
   running(): string {
-    return this.mode === "lanes" ? `, ${this.mask}` : "";
+    return maskArgument(this);
   }
 
   /** The text of a value that needs no variable and is the same for all strands. */
@@ -100,7 +113,9 @@ export class ValueWriter implements ProbeContext {
         if (value.args.length === 0 || this.#fused.has(value)) continue;
         this.text.sourceLine = value.line || this.text.sourceLine;
         const text =
-          value.op === "probe" ? writeProbe(this, value, windows.get(windowKey(value)) ?? []) : this.#expression(value);
+          value.op === "probe"
+            ? this.#probes.write(value, windows.get(windowKey(value)) ?? [])
+            : this.#expression(value);
         this.bind(value, this.text.define(valueType(value.type), text));
       }
     };

@@ -1,0 +1,95 @@
+// Writes the probes of one function. All those at one position share their weights, loads and partial sums.
+
+import type { Value } from "../../../ir/code.ts";
+import { supportOf } from "../../../ir/kernels.ts";
+import { type Probe, probeOf } from "../../../ir/operations.ts";
+import { type Program, product } from "../../../ir/program.ts";
+import { contextParameters, maskArgument } from "../spelling.ts";
+import type { Mode } from "../text.ts";
+import { sumOf, withBorder } from "./sums.ts";
+import { type ProbeContext, QUAD, range, Window } from "./window.ts";
+
+/**
+ * A function that loads more quads than this calls shared functions for its probes. A C compiler's time grows faster
+ * than the code, and a call is little beside a window.
+ */
+const MOST_INLINED_QUADS: Readonly<Record<Mode, number>> = { lanes: 100, cpu: 256, gpu: 600 };
+const LEAST_OUTLINED_QUADS = 8;
+const SUPPORTS = [1, 2, 3];
+
+/** What probes have in common if they read the same samples with the same kernel. */
+export function windowKey(probe: Value): string {
+  const { image, kernel, border, orders } = probeOf(probe);
+  return `${image} ${kernel} ${border} ${probe.args.slice(0, orders.length).map(({ id }) => id)}`;
+}
+
+/** The key under which a true `inside` is remembered. */
+export function insideKey(image: unknown, support: unknown, position: readonly Value[]): string {
+  return `inside ${image} ${support} ${position.map(({ id }) => id)}`;
+}
+
+function quadsIn(program: Program, { image, kernel }: Probe): number {
+  const { dimension, shape } = program.images[image];
+  const taps = 2 * supportOf(kernel);
+  return Math.ceil((taps * product(shape)) / QUAD) * taps ** (dimension - 1);
+}
+
+export class ProbeWriter {
+  readonly #context: ProbeContext & { name(value: Value): string };
+  readonly #outlines: boolean;
+
+  /** `values` are all those of the function. */
+  constructor(context: ProbeContext & { name(value: Value): string }, values: Iterable<Value>) {
+    this.#context = context;
+    const probes = [...values].filter(({ op }) => op === "probe");
+    const windows = new Map(probes.map((probe) => [windowKey(probe), quadsIn(context.program, probeOf(probe))]));
+    this.#outlines = [...windows.values()].reduce((sum, quads) => sum + quads, 0) > MOST_INLINED_QUADS[context.mode];
+  }
+
+  /** The text of a probe's value. `companions` are all the probes of its window that the block will need. */
+  write(value: Value, companions: readonly Value[]): string {
+    const context = this.#context;
+    const probe = probeOf(value);
+    const position = value.args.slice(0, probe.orders.length);
+    const isInside = SUPPORTS.slice(supportOf(probe.kernel) - 1).some((support) =>
+      context.text.recall(insideKey(probe.image, support, position)),
+    );
+    const window = new Window(
+      context,
+      probe,
+      position.map((at) => context.name(at)),
+      isInside,
+    );
+    if (this.#outlines && !window.masksTaps && quadsIn(context.program, probe) >= LEAST_OUTLINED_QUADS) {
+      return outlined(window, companions.map(probeOf));
+    }
+    const sum = sumOf(window, probe, companions.map(probeOf));
+    return window.masksTaps ? withBorder(window, probe, sum, context.name(value.args[position.length])) : sum;
+  }
+}
+
+function outlined(window: Window, companions: readonly Probe[]): string {
+  const { context, position, isInside } = window;
+  const { text } = context;
+  const key = (probe: Probe): string => `probe ${position} ${JSON.stringify(probe)}`;
+  if (!text.recall(key(window.probe))) {
+    const probes = companions.toSorted((a, b) => (key(a) < key(b) ? -1 : 1));
+    const callee = text.onceAtTop(`probes ${context.mode} ${isInside} ${JSON.stringify(probes)}`, () => {
+      const name = text.fresh("dd_probes");
+      const coordinates = range(position.length).map((axis) => `u${axis}`);
+      const parameters = [contextParameters(context.mode), ...coordinates.map((at) => `dd_real ${at}`), "dd_real *out"];
+      const inner = { text, program: context.program, mode: context.mode, mask: "running" };
+      text.block(`DD_OUTLINED void ${name}(${parameters.join(", ")})`, () => {
+        const shared = new Window(inner, window.probe, coordinates, isInside);
+        const sums = probes.map((probe) => text.define("dd_real", sumOf(shared, probe, probes)));
+        for (const [index, sum] of sums.entries()) text.line(`out[${index}] = ${sum};`);
+      });
+      return name;
+    });
+    const results = text.fresh("probes");
+    text.line(`dd_real ${results}[${probes.length}];`);
+    text.line(`${callee}(cx, g${maskArgument(context)}, ${position.join(", ")}, ${results});`);
+    for (const [index, probe] of probes.entries()) text.remember(key(probe), `${results}[${index}]`);
+  }
+  return text.recall(key(window.probe)) as string;
+}

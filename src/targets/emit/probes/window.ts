@@ -1,0 +1,113 @@
+// The samples around one position, and the weights of their taps.
+
+import { supportOf, tapPolynomials } from "../../../ir/kernels.ts";
+import type { Probe } from "../../../ir/operations.ts";
+import { type Image, type Program, product } from "../../../ir/program.ts";
+import { realLiteral, samples, widened } from "../spelling.ts";
+import type { Mode, Text } from "../text.ts";
+
+/** Samples are loaded four at a time. */
+export const QUAD = 4;
+
+/** The function that a probe is written into. */
+export interface ProbeContext {
+  readonly text: Text;
+  readonly program: Program;
+  readonly mode: Mode;
+  /** In lanes: the mask of those that are running the present block. */
+  readonly mask: string;
+}
+
+export const range = (count: number): number[] => [...Array(count).keys()];
+
+export class Window {
+  readonly context: ProbeContext;
+  /** Any one of its probes. */
+  readonly probe: Probe;
+  /** The names of the coordinates, in index space. */
+  readonly position: readonly string[];
+  /** Whether the code has tested that every tap lies in the image. */
+  readonly isInside: boolean;
+  readonly image: Image;
+  readonly components: number;
+  readonly taps: readonly number[];
+  /** Whether a tap outside the image counts for nothing here, and for the border's value in the end. */
+  readonly masksTaps: boolean;
+  /** Whether the four weights of an axis are computed as one quad. */
+  readonly packsWeights: boolean;
+
+  constructor(context: ProbeContext, probe: Probe, position: readonly string[], isInside: boolean) {
+    this.context = context;
+    this.probe = probe;
+    this.position = position;
+    this.isInside = isInside;
+    this.image = context.program.images[probe.image];
+    this.components = product(this.image.shape);
+    this.taps = range(2 * supportOf(probe.kernel));
+    this.masksTaps = probe.border === "constant" && !isInside;
+    this.packsWeights = context.mode === "cpu" && this.taps.length === QUAD && !this.masksTaps;
+  }
+
+  real(value: number): string {
+    return widened(realLiteral(value, this.context.program), "real", this.context.mode);
+  }
+
+  cell(axis: number): string {
+    const { text } = this.context;
+    const at = this.position[axis];
+    return text.once(`cell ${at}`, () => text.define("dd_real", `dd_floor(${at})`, "cell"));
+  }
+
+  packedWeights(axis: number, order: number): string {
+    const { text } = this.context;
+    return text.once(`weights ${this.probe.kernel} ${this.position[axis]} ${order}`, () => {
+      const taps = this.#polynomials(order);
+      const powers = taps[0].map((_, power) => `dd_quad{${taps.map((tap) => this.real(tap[power])).join(", ")}}`);
+      const horner = powers.reduceRight((sum, power) => `dd_quad_fma(${this.#fraction(axis)}, ${sum}, ${power})`);
+      return text.define("dd_quad", horner, "w");
+    });
+  }
+
+  /** One for each tap; none for an axis that the image lacks. */
+  weights(axis: number, order: number): string[] {
+    const { text } = this.context;
+    if (axis >= this.position.length) return [];
+    if (this.packsWeights) return this.taps.map((tap) => `${this.packedWeights(axis, order)}[${tap}]`);
+    const mask = this.masksTaps ? `${this.probe.image} ${axis}` : "";
+    const names = text.once(`each weight ${this.probe.kernel} ${this.position[axis]} ${order} ${mask}`, () => {
+      const fraction = this.#fraction(axis);
+      const weights = this.#polynomials(order).map((powers, tap) => {
+        const weight = this.#horner(powers, fraction);
+        const nothing = `${this.real(0)} * ${fraction}`;
+        return this.masksTaps ? `DD_SELECT(${this.isTapOutside(axis, tap)}, ${nothing}, ${weight})` : weight;
+      });
+      return weights.map((weight) => text.define("dd_real", weight, "w")).join();
+    });
+    return names.split(",");
+  }
+
+  isTapOutside(axis: number, tap: number): string {
+    const index = `${this.cell(axis)} + ${this.real(tap + 1 - this.taps.length / 2)}`;
+    return `dd_is_outside(${index}, ${samples(this.probe.image)}.size[${axis}])`;
+  }
+
+  #fraction(axis: number): string {
+    const { text } = this.context;
+    const at = this.position[axis];
+    return text.once(`fraction ${at}`, () => text.define("dd_real", `${at} - ${this.cell(axis)}`, "f"));
+  }
+
+  /** A constant still gets a term in the position, so that a NaN there gives NaN. */
+  #polynomials(order: number): number[][] {
+    return tapPolynomials(this.probe.kernel, order).map((powers) => (powers.length > 1 ? powers : [powers[0], 0]));
+  }
+
+  #horner(powers: readonly number[], fraction: string): string {
+    const [constant, slope] = powers;
+    if (powers.length === 2 && slope === -1) return `${this.real(constant)} - ${fraction}`;
+    if (powers.length === 2 && slope === 1 && constant === 0) return fraction;
+    const step = (sum: string, power: number): string =>
+      power === 0 ? `${sum} * ${fraction}` : `dd_fma(${sum}, ${fraction}, ${this.real(power)})`;
+    return powers.slice(0, -1).reduceRight(step, this.real(powers[powers.length - 1]));
+  }
+}
