@@ -1,16 +1,15 @@
 // Makes random well-typed expressions. Each is `{ text, run }`, where `run(frame)` is what the text should give.
 // A frame maps variables' names to values, and `frame.world` is the running program.
 
-import { DYNAMIC, elementOf, OPERATIONS, TENSORS } from "./operations.js";
+import { DYNAMIC, elementOf, OPERATIONS, RANGE, TENSORS, TYPES } from "./operations.js";
 
 const SHAPES = { real: [], vec2: [2], vec3: [3], mat2: [2, 2], mat3: [3, 3], "tensor[2,3]": [2, 3] };
-
-export const ITERABLE = [...DYNAMIC, "int[3]", "vec2[2]"];
 
 /** What may be used at one point of a program. Scopes are values: declaring gives a new one. */
 export class Scope {
   variables = [];
   functions = [];
+  lean = false;
   /** Where strands can be seen: `sphere` in methods, `sets` in the global block. */
   view = undefined;
   /** The state variables. */
@@ -29,6 +28,14 @@ export class Scope {
     return this.with({ variables: [...this.variables, ...variables] });
   }
 
+  anyType() {
+    return this.random.pick(TYPES.filter((type) => !this.isOnlyGlobal(type)));
+  }
+
+  isOnlyGlobal(type) {
+    return this.lean && DYNAMIC.includes(type);
+  }
+
   /** Names that begin with `v` are those of locals. */
   fresh(type, prefix = "v") {
     return { name: `${prefix}${++this.counter.names}`, type };
@@ -37,12 +44,21 @@ export class Scope {
 
 export function expression(scope, type, depth = 3) {
   const { random } = scope;
-  if (depth <= 0 || random.chance(12)) return leaf(scope, type);
+  if (depth <= 0 || scope.isOnlyGlobal(type) || random.chance(12)) return leaf(scope, type);
   const special = random.chance(35) && random.pick(SPECIAL_FORMS)(scope, type, depth - 1);
   if (special) return { text: `(${special.text})`, run: special.run };
-  const candidates = OPERATIONS.filter(([result]) => result === type);
-  if (candidates.length === 0) return leaf(scope, type);
-  const [, operandTypes, template, meaning] = random.pick(candidates);
+  const candidates = OPERATIONS.filter(([result, , text]) => result === type && !(scope.lean && text.includes("@")));
+  return candidates.length > 0 ? operation(scope, random.pick(candidates), depth) : leaf(scope, type);
+}
+
+/** Something to loop over, with the type of its elements. */
+export function domainOf(scope, depth) {
+  if (scope.random.chance(30)) return { ...operation(scope, RANGE, depth), element: "int" };
+  const type = scope.random.pick([...DYNAMIC, "int[3]", "vec2[2]"]);
+  return { ...expression(scope, type, depth), element: elementOf(type) };
+}
+
+function operation(scope, [, operandTypes, template, meaning], depth) {
   const operands = operandTypes.map((operandType) => expression(scope, operandType, depth - 1));
   const texts = operands.map(({ text }) => text);
   return {
@@ -53,7 +69,8 @@ export function expression(scope, type, depth = 3) {
 
 function leaf(scope, type) {
   const variables = scope.variables.filter((variable) => variable.type === type);
-  if (variables.length === 0 || scope.random.chance(15)) return literal(scope.random, type);
+  if (variables.length === 0 || (scope.random.chance(15) && !scope.isOnlyGlobal(type)))
+    return literal(scope.random, type);
   const { name, owner } = scope.random.pick(variables);
   if (owner) return { text: `${owner}.${name}`, run: (frame) => frame[owner][name] };
   return { text: name, run: (frame) => frame[name] };
@@ -141,11 +158,11 @@ function strandDomain(scope, variable) {
 }
 
 function comprehension(scope, elementType, depth, overStrands = false) {
-  const sourceType = scope.random.pick(ITERABLE);
-  const variable = scope.fresh(elementOf(sourceType));
+  const source = domainOf(scope, depth);
+  const variable = scope.fresh(source.element);
   const [domain, inner] = overStrands
     ? strandDomain(scope, variable)
-    : [expression(scope, sourceType, depth), scope.declare(variable, variable).with({ view: undefined })];
+    : [source, scope.declare(variable, variable).with({ view: undefined })];
   const body = expression(inner, elementType, depth);
   return {
     text: `{ ${body.text} | ${variable.name} in ${domain.text} }`,

@@ -1,7 +1,7 @@
 // The operations that generated programs use, each with its meaning in JavaScript. Tensors and sequences are nested
 // arrays. Operands are wrapped so that results stay finite, and real comparisons are offset so that they never tie.
 
-const map = (x, f) => (Array.isArray(x) ? x.map((part) => map(part, f)) : f(x));
+export const map = (x, f) => (Array.isArray(x) ? x.map((part) => map(part, f)) : f(x));
 const zip = (x, y, f) => (Array.isArray(x) ? x.map((part, i) => zip(part, y[i], f)) : f(x, y));
 const add = (x, y) => zip(x, y, (a, b) => a + b);
 const scale = (x, factor) => map(x, (a) => a * factor);
@@ -36,6 +36,13 @@ function probe(position, across, down) {
     .flatMap((i) => taps(v).map((j) => sample(i, j) * across(u - i) * down(v - j)))
     .reduce(add);
 }
+
+export const RANGE = [
+  "int[]",
+  ["int", "int"],
+  "$ % 2 .. $ % 4",
+  (a, b) => Array.from({ length: (b % 4) - (a % 2) + 1 }, (_, i) => (a % 2) + i),
+];
 
 /** Rows of a result type, operand types, text and meaning. The text holds each `$` once for each operand, in order. */
 export const OPERATIONS = [
@@ -105,12 +112,7 @@ export const OPERATIONS = [
   ["tensor[2,3]", ["mat2", "tensor[2,3]"], "$ • $", inner],
   ["int[3]", ["int", "int", "int"], "{$, $, $}", (...s) => s],
   ["vec2[2]", ["vec2", "vec2"], "{$, $}", (...s) => s],
-  [
-    "int[]",
-    ["int", "int"],
-    "$ % 2 .. $ % 4",
-    (a, b) => Array.from({ length: (b % 4) - (a % 2) + 1 }, (_, i) => (a % 2) + i),
-  ],
+  RANGE,
   ["int[]", ["int[3]", "int[]"], "$ @ $", (a, b) => [...a, ...b]],
   ["vec2[]", ["vec2[]", "vec2[2]"], "$ @ $", (a, b) => [...a, ...b]],
   ...TENSORS.flatMap((type) => [

@@ -1,5 +1,6 @@
 // Makes whole random programs, and works out what they should print and write by the language's rules alone.
 
+import { agree } from "../support/printed.js";
 import { expression, literal, Scope } from "./expressions.js";
 import { TENSORS, TYPES } from "./operations.js";
 import { Random } from "./random.js";
@@ -8,16 +9,28 @@ import { TooCostly, World } from "./world.js";
 
 const STEPS = 3;
 
-/**
- * Gives `{ source, printed, outputs }`; the program needs `--double`, and `IMAGE` as "image.nrrd". Odd seeds print.
- * Of every three pairs of seeds, one has independent strands, one a global block, and one also `sphere`, `new` and `die`.
- */
+/** What the strands do beyond updating themselves. A lean program builds no sequences, so it can run in SIMD lanes. */
+const STYLES = [
+  { lean: true },
+  { prints: true },
+  { lean: true, stepped: true },
+  { prints: true, stepped: true },
+  { stepped: true, particles: true },
+  { prints: true, stepped: true, particles: true },
+];
+
+/** Gives `{ source, options, tolerance, printed, outputs }`. The program needs `IMAGE` as "image.nrrd". */
 export function generateProgram(seed) {
   const random = new Random(seed);
+  const style = STYLES[seed % STYLES.length];
+  const [options, rounding, tolerance] = style.lean ? [[], 3e-7, 1e-3] : [["--double"], 1e-14, 1e-8];
   for (;;) {
-    const program = draw(random, seed % 2 === 1, ["independent", "stepped", "particles"][(seed >> 1) % 3]);
+    const program = draw(random, style);
     try {
-      return { source: program.source, ...new World(program).run() };
+      const [exact, ...rounded] = [0, rounding, -rounding].map((error) => new World(program, error).run());
+      // A program that magnifies rounding errors could not tell them from faults.
+      const isSteady = (results) => agree(JSON.stringify(results), JSON.stringify(exact), tolerance / 4);
+      if (rounded.every(isSteady)) return { source: program.source, options, tolerance, ...exact };
     } catch (error) {
       if (!(error instanceof TooCostly)) throw error;
     }
@@ -28,7 +41,8 @@ const exit = (how) => () => ({ text: `${how};`, run: () => ({ how }) });
 const heading = (variables) => variables.map(({ type, name }) => `${type} ${name}`).join(", ");
 const assignable = (variable) => ({ ...variable, assignable: true });
 
-function draw(random, prints, style) {
+function draw(random, style) {
+  const { prints, lean, stepped, particles } = style;
   let scope = new Scope(random).with({ prints, exits: [] });
   const globals = [];
   const declarations = TYPES.map((type) => {
@@ -39,17 +53,18 @@ function draw(random, prints, style) {
     globals.push(variable);
     return assignment(`${input ? "input " : ""}${type} ${variable.name}`, variable, value);
   });
+  scope = scope.with({ lean });
   for (let count = 0; count < 6; count++) scope = scope.with({ functions: [...scope.functions, drawFunction(scope)] });
   const strand = drawStrand(scope, style);
   const everyStep = scope.with({ variables: globals.map(assignable), view: "sets", state: strand.state });
-  const globalUpdate = style === "independent" ? undefined : block(everyStep.with({ exits: [exit("continue")] }), 2);
+  const globalUpdate = stepped && block(everyStep.with({ exits: [exit("continue")] }), 2);
   const count = prints ? 5 : 37;
   const source = [
     "#version 2.0",
     'field#2(2)[] F = bspln3 ⊛ wrap(load_image("image.nrrd"));',
     ...[...declarations, ...scope.functions, strand].map(({ text }) => text),
     globalUpdate ? `update ${globalUpdate.text}` : "",
-    `create_${style === "particles" ? "collection" : "array"} { S(i) | i in 1..${count} }\n`,
+    `create_${particles ? "collection" : "array"} { S(i) | i in 1..${count} }\n`,
   ].join("\n");
   return {
     source,
@@ -58,14 +73,14 @@ function draw(random, prints, style) {
     strand,
     globalUpdate,
     count,
-    reorders: style === "particles",
+    reorders: particles,
   };
 }
 
 function drawFunction(outer) {
   const { random } = outer;
-  const { name, type: result } = outer.fresh(random.pick(["bool", "int", "real", random.pick(TYPES)]), "f");
-  const parameters = random.times(1, 3, () => outer.fresh(random.pick(TYPES)));
+  const { name, type: result } = outer.fresh(random.pick(["bool", "int", "real", outer.anyType()]), "f");
+  const parameters = random.times(1, 3, () => outer.fresh(outer.anyType()));
   const local = assignable(outer.fresh(result));
   const prints = outer.prints && random.chance(40);
   const give = (scope) => {
@@ -87,15 +102,14 @@ function drawFunction(outer) {
   };
 }
 
-function drawStrand(outer, style) {
+function drawStrand(outer, { stepped, particles }) {
   const { random } = outer;
-  const particles = style === "particles";
   const id = { name: "id", type: "int" };
   let scope = outer.declare(id, id, id, id);
   const state = [];
   // A plain start for `pos` keeps the neighbourhoods small.
   const place = { text: "[id % 7, id / 7]", run: (frame) => [frame.id % 7, Math.trunc(frame.id / 7)] };
-  const initializers = ["vec2", "int", "real", ...random.times(3, 6, () => random.pick(TYPES))].map((type, index) => {
+  const initializers = ["vec2", "int", "real", ...random.times(3, 6, () => outer.anyType())].map((type, index) => {
     const variable = { ...assignable(index === 0 ? { name: "pos", type } : scope.fresh(type, "s")) };
     variable.output = index < 3 || (TENSORS.includes(type) && random.chance(70));
     const value = index === 0 ? place : bounded(scope, type);
@@ -105,7 +119,7 @@ function drawStrand(outer, style) {
   });
   const exits = [exit("continue"), exit("stabilize"), ...(particles ? [exit("die")] : [])];
   scope = scope.declare({ name: "age", type: "int" }).with({ state, view: particles ? "sphere" : undefined });
-  const start = style !== "independent" && random.chance(50) ? block(scope.with({ exits }), 1) : undefined;
+  const start = stepped && random.chance(50) ? block(scope.with({ exits }), 1) : undefined;
   const ageing = {
     text: `age += 1; if (age > ${STEPS} || id == 1) stabilize;`,
     run: (frame) => (++frame.age > STEPS || frame.id === 1 ? { how: "stabilize" } : undefined),

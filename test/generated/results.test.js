@@ -10,11 +10,10 @@ import { IMAGE } from "./operations.js";
 import { generateProgram } from "./programs.js";
 import { seeds } from "./random.js";
 
-const TOLERANCE = 1e-6;
 const DATA = new URL("../conformance/data/", import.meta.url);
 
 async function buildAndRun(t, folder, options) {
-  const built = await folder.diderotc(["--exec", "--double", ...options, "program.diderot"]);
+  const built = await folder.diderotc(["--exec", ...options, "program.diderot"]);
   t.is(built.status, 0, built.stderr);
   const { status, stdout, stderr } = await folder.exec(["./program"]);
   t.is(status, 0, stderr);
@@ -23,17 +22,17 @@ async function buildAndRun(t, folder, options) {
 
 for (const seed of seeds(6, 120)) {
   test.serial(`program ${seed} gives the right results, optimised or not`, async (t) => {
-    const { source, printed, outputs } = generateProgram(seed);
+    const { source, options: needed, tolerance, printed, outputs } = generateProgram(seed);
     const expected = printed.split("\n");
-    for (const options of [[], ["--no-optimize"]]) {
+    for (const options of [needed, [...needed, "--no-optimize"]]) {
       const folder = project(t, { "program.diderot": source, "image.nrrd": IMAGE });
       const lines = await buildAndRun(t, folder, options);
-      const wrong = expected.findIndex((line, index) => !agree(lines[index] ?? "(nothing)", line, TOLERANCE));
+      const wrong = expected.findIndex((line, index) => !agree(lines[index] ?? "(nothing)", line, tolerance));
       t.is(lines[wrong], expected[wrong], `line ${wrong + 1} ${options}`);
       t.is(lines.length, expected.length);
       for (const [name, wanted] of Object.entries(outputs)) {
         const { values } = readNrrd(folder.path(`${name}.nrrd`));
-        const rounded = values.map((value, index) => (isNear(value, wanted[index], TOLERANCE) ? wanted[index] : value));
+        const rounded = values.map((value, index) => (isNear(value, wanted[index], tolerance) ? wanted[index] : value));
         t.deepEqual(rounded, wanted, `${name} ${options}`);
       }
     }
@@ -52,10 +51,10 @@ for (const seed of seeds(3, 45)) {
         "program.diderot": generateFieldProgram(seed, count),
         ...Object.fromEntries(images),
       });
-      const lines = (await buildAndRun(t, folder, [])).slice(0, -1);
+      const lines = (await buildAndRun(t, folder, ["--double"])).slice(0, -1);
       t.is(lines.length, 4 * 2 * count);
       t.deepEqual(
-        lines.filter((line) => /nan|inf/.test(line) || !agree(...line.split(" = "), TOLERANCE)),
+        lines.filter((line) => /nan|inf/.test(line) || !agree(...line.split(" = "), 1e-6)),
         [],
       );
     },

@@ -1,7 +1,7 @@
 // Makes random statements. Each is `{ text, run }`, where `run(frame)` gives nothing, or how the body was left.
 
-import { expression, ITERABLE } from "./expressions.js";
-import { COMPOUND, clamp, elementOf, show, TENSORS, TYPES } from "./operations.js";
+import { domainOf, expression } from "./expressions.js";
+import { COMPOUND, clamp, show, TENSORS } from "./operations.js";
 
 /** Marks the places where a statement could be added. */
 export const GAP = "/*gap*/";
@@ -40,7 +40,7 @@ export function block(outer, depth, last) {
   let scope = outer;
   const statements = outer.random.times(1, 2 + depth, () => {
     if (scope.random.chance(70)) return statement(scope, depth);
-    const variable = { ...scope.fresh(scope.random.pick(TYPES)), assignable: true };
+    const variable = { ...scope.fresh(scope.anyType()), assignable: true };
     const value = bounded(scope, variable.type);
     scope = scope.declare(variable, variable);
     return assignment(`${variable.type} ${variable.name}`, variable, value);
@@ -78,7 +78,7 @@ function update(scope) {
 }
 
 function print(scope) {
-  const types = scope.random.times(1, 3, () => scope.random.pick(TYPES));
+  const types = scope.random.times(1, 3, () => scope.anyType());
   const args = types.map((type) => expression(scope, type));
   return {
     text: `print(${args.map(({ text }) => `${text}, " "`).join(", ")}, "\\n");`,
@@ -103,9 +103,8 @@ function branch(scope, depth) {
 }
 
 function loop(scope, depth) {
-  const type = scope.random.pick(ITERABLE);
-  const domain = expression(scope, type, 1);
-  const variable = scope.fresh(elementOf(type));
+  const domain = domainOf(scope, 1);
+  const variable = scope.fresh(domain.element);
   const body = block(
     scope.declare(variable, variable).with({ view: scope.view === "sets" ? undefined : scope.view }),
     depth,

@@ -1,5 +1,7 @@
 // Runs a generated program's strands, in the order of the sequential target.
 
+import { map } from "./operations.js";
+
 /** The program takes too long, or leaves nothing to compare. Another is drawn in its place. */
 export class TooCostly extends Error {}
 
@@ -13,7 +15,9 @@ export class World {
   #visible = [];
   #budget = 400_000;
 
-  constructor(program) {
+  /** Each operation's inexact results are off by the relative `error`. */
+  constructor(program, error) {
+    this.error = error;
     this.program = program;
   }
 
@@ -41,7 +45,7 @@ export class World {
   /** Accounts for one operation, and passes its result on. */
   spend(result) {
     if (--this.#budget < 0 || result.length > 60) throw new TooCostly();
-    return result;
+    return map(result, (x) => (typeof x !== "number" || Number.isInteger(x * 1024) ? x : x * (1 + this.error)));
   }
 
   create(id) {
