@@ -34,8 +34,14 @@ function byTarget(optionsFor: (target: TargetName) => BuildOptions): OptionsByTa
 
 export const DEFAULTS_BY_TARGET = byTarget(() => DEFAULT_OPTIONS);
 
+/** A constant's text is a Diderot literal, so one that can only be a string gets the quotes that TOML took off. */
+function asLiteral(text: string): string {
+  return /^\s*(["[{]|(true|false|[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)\s*$)/i.test(text) ? text : JSON.stringify(text);
+}
+
 function override(base: BuildOptions, changes: Partial<BuildOptions> = {}): BuildOptions {
-  const constants = { ...base.constants, ...changes.constants };
+  const changed = Object.entries(changes.constants ?? {}).map(([name, text]) => [name, asLiteral(text)]);
+  const constants = { ...base.constants, ...Object.fromEntries(changed) };
   return { ...base, ...changes, constants, macros: { ...base.macros, ...changes.macros } };
 }
 

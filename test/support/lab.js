@@ -19,9 +19,9 @@ input image(1)[] img = load_image("data.nrrd");
 field#0(1)[] F = tent ⊛ img;
 strand S (int i) {
   output real v = 0.0;
-  update { v = GAIN * F(1.0); stabilize; }
+  update { v = GAIN * F(real(i)); stabilize; }
 }
-create_array { S(i) | i in 0..0 }
+create_array { S(i) | i in 1..1 }
 `;
 
 /** C that is also C++. It prints `expression`, in which `v` is the output of the library `name`. */

@@ -63,6 +63,11 @@ test("a run stays on the CPU unless it names a target", (t) => {
   t.is(targetOf([], VOLUME.replace("[run.volume]", '[run.volume]\ntarget = "opencl"')), "opencl");
 });
 
+test("a constant that can only be a string is quoted for the compiler", (t) => {
+  const { programs } = load(t, `[program.a]\nconstants = { F = "a.nrrd", Q = '"7"', V = "[1, 2]", R = "-.5e1" }`);
+  t.deepEqual(programs[0].options.cuda.constants, { F: '"a.nrrd"', Q: '"7"', V: "[1, 2]", R: "-.5e1" });
+});
+
 test("a byte order mark and CRLF change nothing", (t) => {
   t.deepEqual(load(t, `\uFEFF${VOLUME.replaceAll("\n", "\r\n")}`).programs, load(t, VOLUME).programs);
 });
