@@ -26,6 +26,21 @@ function typeOfLiteral(literal: Literal): Type {
   return typeof literal === "number" ? "real" : "string";
 }
 
+function areSame(a: readonly unknown[], b: readonly unknown[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
+}
+
+/** A small int, which a map holds without allocating. */
+function hashOf(op: string, args: readonly Value[], attrs: readonly Literal[]): number {
+  const mix = (hash: number, part: number): number => Math.imul(hash ^ (hash >>> 15) ^ part, 0x2c1b3c6d);
+  let hash = mix(op.charCodeAt(0), op.length << 8);
+  for (const { id } of args) hash = mix(hash, id);
+  for (const attr of attrs) hash = mix(hash, typeof attr === "number" ? attr : 0);
+  return hash >>> 3;
+}
+
 export class Builder {
   /** The source line that new code is given. */
   line = 0;
@@ -33,7 +48,8 @@ export class Builder {
   readonly definitions = new Map<Value, Statement>();
   readonly precision: Precision;
   readonly #simplify: Simplifier | undefined;
-  readonly #values = new Map<string, Value>();
+  readonly #values = new Map<number, Value>();
+  readonly #constants = new Map<unknown, Value>();
   #nextId = 0;
   #body: Statement[] = [];
 
@@ -49,8 +65,14 @@ export class Builder {
 
   constant(literal: Literal): Value {
     const exact = fit(literal, this.precision);
-    const type = typeOfLiteral(exact);
-    return this.#intern(`${type}:${Object.is(exact, -0) ? "-0" : exact}`, "const", type, NONE, [exact]);
+    // A map takes -0 for 0.
+    const key = Object.is(exact, -0) ? NONE : exact;
+    let value = this.#constants.get(key);
+    if (!value) {
+      value = this.unique("const", typeOfLiteral(exact), NONE, [exact]);
+      this.#constants.set(key, value);
+    }
+    return value;
   }
 
   int(value: number): Value {
@@ -64,16 +86,22 @@ export class Builder {
   }
 
   /** A value that equals no other, however it is made. */
-  unique(op: string, type: Type, args: readonly Value[] = NONE): Value {
-    return { id: this.#nextId++, op, type, args, attrs: NONE, line: this.line };
+  unique(op: string, type: Type, args: readonly Value[] = NONE, attrs: readonly Literal[] = NONE): Value {
+    return { id: this.#nextId++, op, type, args, attrs, line: this.line };
   }
 
   value(op: string, type: Type, args: readonly Value[], attrs: readonly Literal[] = NONE): Value {
     const simpler = this.#simplify?.(this, op, args);
     if (simpler) return simpler;
-    let key = attrs.length > 0 || args.length === 0 ? `${op} ${type} ${attrs.join()}` : op;
-    for (const arg of args) key += ` ${arg.id}`;
-    return this.#intern(key, op, type, args, attrs);
+    // Equal values have the same hash, so the first free place from there on ends the search.
+    let place = hashOf(op, args, attrs);
+    for (let known = this.#values.get(place); known; known = this.#values.get(++place)) {
+      if (known.op === op && known.type === type && areSame(known.args, args) && areSame(known.attrs, attrs))
+        return known;
+    }
+    const value = this.unique(op, type, args, attrs);
+    this.#values.set(place, value);
+    return value;
   }
 
   /** One of `OPERATIONS`, whose type follows from its operands. */
@@ -138,14 +166,5 @@ export class Builder {
     if (known !== undefined) return known ? yes() : no();
     const blocks = [this.block(NONE, yes), this.block(NONE, no)];
     return this.statement("if", [condition], typesOf(blocks[0].yields), NONE, blocks);
-  }
-
-  #intern(key: string, op: string, type: Type, args: readonly Value[], attrs: readonly Literal[]): Value {
-    let value = this.#values.get(key);
-    if (!value) {
-      value = { id: this.#nextId++, op, type, args, attrs, line: this.line };
-      this.#values.set(key, value);
-    }
-    return value;
   }
 }

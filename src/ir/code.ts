@@ -102,6 +102,7 @@ export function walkValues(
   isDone: (value: Value) => boolean,
   visit: (value: Value) => void,
 ): void {
+  if (roots.every(isDone)) return;
   const pending = roots.toReversed();
   while (pending.length > 0) {
     const value = pending[pending.length - 1];

@@ -98,9 +98,12 @@ export const OPERATIONS: ReadonlyMap<string, readonly Overload[]> = new Map(
 );
 
 export function overloadOf(op: string, args: readonly Value[]): Overload | undefined {
-  return OPERATIONS.get(op)?.find(
-    (form) => form.args.length === args.length && form.args.every((type, index) => type === args[index].type),
-  );
+  for (const form of OPERATIONS.get(op) ?? []) {
+    // No operation has more than two operands.
+    if (form.args.length === args.length && form.args[0] === args[0].type && form.args[1] === args[1]?.type)
+      return form;
+  }
+  return undefined;
 }
 
 /** Rounds a real, or wraps an int, to the program's precision. */

@@ -180,9 +180,7 @@ class CodeParser {
       return;
     }
     if (types.length !== 1) throw tokens.error(`${op} is no statement, so it must have one result`);
-    const value = builder.value(op, types[0], args, attrs);
-    if (value.type !== types[0]) throw tokens.error(`this is a ${value.type} elsewhere, and a ${types[0]} here`);
-    this.#define(declared, [value]);
+    this.#define(declared, [builder.value(op, types[0], args, attrs)]);
   }
 
   #attribute(): Literal {

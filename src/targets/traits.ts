@@ -48,7 +48,16 @@ export function methodsOf(program: Program): Block[] {
   return [start, update, stabilize].filter((method) => method !== undefined);
 }
 
+const known = new WeakMap<Program, Traits>();
+
+/** Each generated file asks, so the answer is kept. */
 export function traitsOf(program: Program): Traits {
+  const traits = known.get(program) ?? findTraits(program);
+  known.set(program, traits);
+  return traits;
+}
+
+function findTraits(program: Program): Traits {
   const used = statementsUsed(program, [program.entries.create, ...methodsOf(program), ...program.terms]);
   const creation = statementsUsed(program, [program.entries.create]);
   const values = allBlocks(program).flatMap((block) => [...valuesOf(block)]);
