@@ -35,8 +35,11 @@ export interface ImageDescription {
   readonly sample: SampleType;
 }
 
-/** `problem` completes the sentence "cannot use the image "x": ...". */
-export type ImageLookup = (path: string) => ImageDescription | { readonly problem: string };
+/**
+ * `problem` completes the sentence "cannot use the image "x": ...". It is no error if the image is `pending`, that is, yet
+ * to be made by the build; but what needs its header stays unchecked, and then there is no output.
+ */
+export type ImageLookup = (path: string) => ImageDescription | { readonly problem: string; readonly pending?: boolean };
 
 /** A file that the program names, as written. Images are read at compile time too; sequences only at run time. */
 export interface FileReference {

@@ -26,13 +26,14 @@ export function settingsFor(uri: string): Settings {
   };
 }
 
-function imagesIn(folder: string, workspace?: Workspace): ImageLookup {
+export function imagesIn(folder: string, workspace?: Workspace): ImageLookup {
   return (name) => {
     const path = resolve(folder, name);
     const maker = [...(workspace?.runs ?? []), ...(workspace?.commands ?? [])].find(({ outputs }) =>
       outputs.some((output) => resolve(workspace?.root ?? folder, output) === path),
     );
-    if (maker && !existsSync(path)) return { problem: `it is not made yet; run 'dbuild build ${maker.name}'` };
+    if (maker && !existsSync(path))
+      return { problem: `it is not made yet; run 'dbuild build ${maker.name}'`, pending: true };
     return describeImage(path);
   };
 }

@@ -117,6 +117,23 @@ test("all files are listed, even if none can be read and the program has other e
   ]);
 });
 
+test("an image that the build has yet to make is no error, and the rest is still checked", (t) => {
+  const pending = () => ({ problem: "it is not made yet", pending: true });
+  const declared = frontEnd(
+    program({ globals: 'image(2)[] a = load_image("a");', update: "x = size(a)[1];" }),
+    {},
+    pending,
+  );
+  t.deepEqual(declared.diagnostics, []);
+  t.truthy(declared.program);
+  const globals = 'field#0(1)[] F = tent ⊛ load_image("a");';
+  t.is(frontEnd(program({ globals, update: "x = F(1);" }), {}, pending).program, undefined);
+  t.like(frontEnd(program({ globals, update: "x = F;" }), {}, pending).diagnostics, [
+    { severity: "warning", message: 'cannot check the use of the image "a": it is not made yet' },
+    { severity: "error", range: { line: 6 } },
+  ]);
+});
+
 test("names may be anything that is no keyword of the program's own syntax", (t) => {
   accepts(t, { update: "real f' = 1; real α'' = f'; real πr = π; real Δ_1 = πr; real global = α''; real load = Δ_1;" });
   accepts(t, { update: "real sum = 0; sum = sum{ sum + k | k in 1..2 };" });

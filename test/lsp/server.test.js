@@ -136,7 +136,7 @@ test.serial("a workspace's program is checked with its own constants and working
   writeFileSync(join(editor.folder, "src", "a.diderot"), source);
   writeFileSync(join(editor.folder, "dbuild.toml"), manifest);
   t.deepEqual(await editor.open(source), [
-    `2:24-40 cannot use the image "made.nrrd": it is not made yet; run 'dbuild build make'`,
+    `2:24-40 cannot check the use of the image "made.nrrd": it is not made yet; run 'dbuild build make'`,
   ]);
   writeFileSync(join(editor.folder, "made.nrrd"), IMAGE);
   t.deepEqual(await editor.notify("didSave", {}), []);

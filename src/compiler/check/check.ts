@@ -14,7 +14,7 @@ import { checkCreation, checkStrand } from "./strand.ts";
 export type SourceIndex = Pick<Context, "mentions" | "expressions" | "show">;
 
 export interface Checked {
-  /** Absent if there was an error. */
+  /** Absent if there was an error, or a pending image whose type is not declared. */
   readonly program?: TypedProgram;
   readonly diagnostics: Diagnostic[];
   /** Complete even if there were errors. */
@@ -27,7 +27,7 @@ export function check(tree: SyntaxTree, options: CompileOptions, images: ImageLo
   const program = checkProgram(context);
   reportOversized(context);
   // After an error, a name may seem unused only because its use is wrong.
-  const sound = context.report.errorCount === 0;
+  const sound = context.report.errorCount === 0 && !context.incomplete;
   if (sound) warnOfUnused(context);
   const files = [...context.files.values()];
   return { ...(sound && program && { program }), diagnostics: context.report.diagnostics(), files, index: context };

@@ -46,6 +46,8 @@ export class Context {
   /** What is known where the current body is left by each of these statements. */
   exits = { continue: UNREACHABLE, stabilize: UNREACHABLE, die: UNREACHABLE };
 
+  /** Whether something was left unchecked without an error. */
+  incomplete = false;
   stepped = false;
   position?: Variable;
   readonly files = new Map<ExpressionNode, FileReference>();

@@ -26,9 +26,15 @@ export function checkLoad(context: Context, node: NodeOf<"load">, expected: Type
 function loadImage(context: Context, node: NodeOf<"load">, path: string, expected?: Type): Expression | undefined {
   const refuse = (problem: string): undefined => context.error(node, `cannot use the image ${quote(path)}: ${problem}`);
   const image = context.images(path);
-  if ("problem" in image) return refuse(image.problem);
-  const { dimension, components } = image;
   const declared = expected?.kind === "image" ? expected : undefined;
+  if ("problem" in image) {
+    if (!image.pending) return refuse(image.problem);
+    if (declared) return { kind: "load", path, sample: "real", type: declared, range: node.range };
+    context.incomplete = true;
+    context.report.warn(node.range, `cannot check the use of the image ${quote(path)}: ${image.problem}`);
+    return undefined;
+  }
+  const { dimension, components } = image;
   if (declared && (declared.dimension !== dimension || componentCount(declared.shape) !== components)) {
     const found = `${counted(dimension, "spatial axis", "spatial axes")} and ${counted(components, "component")}`;
     return refuse(`it has ${found}, which does not fit ${context.show(declared)}`);
