@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { version } from "../version.ts";
 import { buildCommand } from "./commands/build.ts";
 import { cacheCommand } from "./commands/cache.ts";
+import { checkCommand } from "./commands/check.ts";
 import { cleanCommand } from "./commands/clean.ts";
 import { compileCommand } from "./commands/compile.ts";
 import { completionCommand } from "./commands/completion.ts";
@@ -25,6 +26,7 @@ const COMMANDS: readonly (() => Command)[] = [
   watchCommand,
   runCommand,
   testCommand,
+  checkCommand,
   cleanCommand,
   compileCommand,
   irCommand,
