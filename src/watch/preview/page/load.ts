@@ -29,7 +29,7 @@ export function channelsOf(frame: Frame, output: Output): string[] {
 }
 
 export function defaultColormap(output: Output): string {
-  return isRaster(output) ? "grey" : "viridis";
+  return isRaster(output) ? "grey" : "bright";
 }
 
 /** The nearest slice to the wanted one that the array has. Without a wish, it goes through the middle. */

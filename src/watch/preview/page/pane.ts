@@ -30,7 +30,6 @@ export class Pane {
     const canvas = this.#canvas;
     const pointerOf = (event: MouseEvent) => new DOMPoint(event.offsetX, event.offsetY);
 
-    new ResizeObserver(() => changed(true)).observe(figure);
     canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
     canvas.onpointerleave = () => changed(false);
     canvas.onpointermove = (event) => {

@@ -21,7 +21,9 @@ export function showBuild(building: boolean, report: BuildReport | undefined): v
   const rows = stages.map(({ stage, name, target = "", outcome, ms }) => {
     const bar = element("div");
     bar.style.width = `${(100 * ms) / longest}%`;
-    const cells = [stage, name, target, outcome, formatDuration(ms), bar].map((cell) => element("td", {}, cell));
+    const cells = [stage, name, target, outcome, ms > 0 ? formatDuration(ms) : "", bar].map((cell) =>
+      element("td", {}, cell),
+    );
     const row = element("tr", {}, ...cells);
     row.dataset.outcome = outcome;
     return row;

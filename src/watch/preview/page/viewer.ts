@@ -42,9 +42,15 @@ export class Viewer {
   #extentOf = "";
   #loads = 0;
   #film?: number;
+  #pointer?: DOMPoint;
 
   constructor() {
-    const changed = (redraw: boolean, pointer?: DOMPoint) => (redraw ? this.#draw(pointer) : this.#caption(pointer));
+    const changed = (redraw: boolean, pointer?: DOMPoint): void => {
+      this.#pointer = pointer;
+      if (redraw) this.#draw();
+      else this.#caption();
+    };
+    new ResizeObserver(() => this.#draw()).observe(byId("stage"));
     this.#current = new Pane(byId("current"), () => this.#look, changed);
     this.#previous = new Pane(byId("previous"), () => this.#look, changed);
 
@@ -114,7 +120,7 @@ export class Viewer {
   async #load(): Promise<void> {
     const load = ++this.#loads;
     const { result, previous } = this.#view ?? {};
-    byId("toolbar").hidden = !result;
+    for (const id of ["toolbar", "corner"]) byId(id).hidden = !result;
     byId("film").hidden = (result?.frames.length ?? 0) < 2;
     if (!result) byId("slicer").hidden = true;
     const { name, channel } = result ? this.#offerChoices(result) : { name: "", channel: "" };
@@ -149,16 +155,16 @@ export class Viewer {
     return { camera, colormap: selects.colormap.value || "grey", extent: { ...this.#extent, values: [low, high] } };
   }
 
-  #draw(pointer?: DOMPoint): void {
+  #draw(): void {
     const look = this.#look;
     for (const pane of [this.#previous, this.#current]) pane.draw(look);
-    this.#caption(pointer);
+    this.#caption();
     [ends.low.placeholder, ends.high.placeholder] = this.#extent.values.map((end) => formatNumber(end, 3));
     const legend = byId<HTMLCanvasElement>("legend").getContext("2d");
     legend?.putImageData(new ImageData(colorTable(look.colormap), 256), 0, 0);
   }
 
-  #caption(pointer?: DOMPoint): void {
-    for (const pane of [this.#previous, this.#current]) pane.caption(this.#look, pointer);
+  #caption(): void {
+    for (const pane of [this.#previous, this.#current]) pane.caption(this.#look, this.#pointer);
   }
 }
