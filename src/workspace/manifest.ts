@@ -33,7 +33,8 @@ export class Manifest {
       const data = MANIFEST.read(parse(this.text, { integersAsBigInt: true }), [], this.mistakes);
       if (this.mistakes.length === 0) this.data = data;
     } catch (error) {
-      const reason = (error as Error).message.split("\n")[0];
+      const isText = !this.text.startsWith("\ufffd");
+      const reason = isText ? (error as Error).message.split("\n")[0] : "this is not UTF-8 text";
       this.unreadable =
         error instanceof TomlError
           ? this.problemAt(error, reason.replace("Invalid TOML document", "this is not valid TOML"))
