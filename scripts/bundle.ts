@@ -19,6 +19,7 @@ import { Script } from "node:vm";
 import { type BuildOptions, buildSync, type OutputFile } from "esbuild";
 import { PACKAGE_ROOT } from "../src/installation.ts";
 import { codeDigest, version } from "../src/version.ts";
+import { manifestSchema } from "../src/workspace/json-schema.ts";
 
 const DIST = join(PACKAGE_ROOT, "dist");
 const STAMP = join(DIST, "code-digest");
@@ -85,5 +86,6 @@ if (!(process.argv.includes("--if-stale") && existsSync(STAMP) && readFileSync(S
   const commands = forNode({ dbuild: "src/cli/bin/dbuild.ts", diderotc: "src/cli/bin/diderotc.ts" });
   for (const file of commands) write(file.path, file.contents, 0o755);
   for (const file of previewPage()) write(file.path, file.contents);
+  write(join(DIST, "dbuild.schema.json"), `${JSON.stringify(manifestSchema(), null, 2)}\n`);
   write(STAMP, digest);
 }
