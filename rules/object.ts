@@ -44,7 +44,8 @@ export async function objectAction(context: Context, unit: Unit, output: string,
   // Larger code takes longer, until there are times to go by.
   const slow = { resources: program.resources, chainMs: 300 + code.size / 50 };
   if (role === "cuda" && cuda) {
-    const flags = [...unit.gpuFlags, ...(options.fastMath ? ["--use_fast_math"] : []), ...macros];
+    const headerless = await context.need(plan.toolchains.headerlessFlags());
+    const flags = [...unit.gpuFlags, ...headerless, ...(options.fastMath ? ["--use_fast_math"] : []), ...macros];
     return { ...fatBinaryAction(cxx, cuda, { label, source, inputs, flags }), ...slow };
   }
   const cpuName = plan.cpuOf(options);

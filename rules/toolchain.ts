@@ -3,8 +3,9 @@
 import { digestOf } from "../cache/digest.ts";
 import { BuildError } from "../src/engine/errors.ts";
 import { all, type Context, type Task } from "../src/engine/task.ts";
+import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
-import { architectureFlags, type Cuda, cudaLibraries, findCuda } from "../src/toolchain/cuda.ts";
+import { architectureFlags, type Cuda, cudaLibraries, findCuda, headerlessFlags } from "../src/toolchain/cuda.ts";
 import { type Cpu, type Cxx, findCxx, findLibrary, OPENCL, resolveCpu, TEEM } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
 import { Probe, type Tool, ToolchainError } from "../src/toolchain/probe.ts";
@@ -37,6 +38,13 @@ export class Toolchains {
     return this.probe(`GPU ${architectures}`, async (_probe, context) => {
       const { cuda } = await context.need(this.forToolkit("cuda"));
       return cuda ? architectureFlags(cuda, architectures) : [];
+    });
+  }
+
+  headerlessFlags(): Task<string[]> {
+    return this.probe("nvcc without its header", async (probe, context) => {
+      const { cuda } = await context.need(this.forToolkit("cuda"));
+      return cuda ? headerlessFlags(probe, cuda, "gpu/probe.cu", RUNTIME_FOLDER) : [];
     });
   }
 

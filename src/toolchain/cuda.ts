@@ -85,12 +85,24 @@ async function findHostCompiler(probe: Probe, { compiler }: Cxx, chosen: string 
 
 async function presentArchitectures(probe: Probe): Promise<number[]> {
   const path = probe.which("nvidia-smi");
-  const answer =
-    path && (await probe.ask([path, "--query-gpu=compute_cap", "--format=csv,noheader"]).catch(() => undefined));
+  const answer = path && (await probe.attempt([path, "--query-gpu=compute_cap", "--format=csv,noheader"]));
   const found = answer
     ? [...answer.stdout.matchAll(/^(\d+)\.(\d)$/gm)].map((match) => Number(match[1] + match[2]))
     : [];
   return [...new Set(found)].sort((a, b) => a - b);
+}
+
+/** Skips nvcc's implicit `cuda_runtime.h`. That is not documented, so it is used only if `source` compiles with it. */
+export async function headerlessFlags(
+  probe: Probe,
+  cuda: Cuda,
+  source: string,
+  includeFolder: string,
+): Promise<string[]> {
+  const flags = ["-D__CUDA_RUNTIME_H__"];
+  const compile = ["-ccbin", cuda.hostCompiler.command[0], "-std=c++17", "-I.", "-ptx", source, "-o", "-"];
+  const answer = await probe.attempt([...cuda.nvcc.command, ...flags, ...cuda.flags, ...compile], includeFolder);
+  return answer?.stdout.includes(".entry") ? flags : [];
 }
 
 /**

@@ -74,7 +74,7 @@ async function findLinker(probe: Probe, command: readonly string[], folders: rea
     const path = probe.which(name ? `ld.${name}` : "ld", folders);
     const flags = name ? [`-fuse-ld=${name}`] : [];
     // An older compiler may not know the newer linkers.
-    const help = path && (await probe.ask([...command, ...flags, "-Wl,--help"]).catch(() => undefined));
+    const help = path && (await probe.attempt([...command, ...flags, "-Wl,--help"]));
     if (help)
       return { tool: probe.tool("ld", [path]), flags, writesDepfile: help.stdout.includes("--dependency-file") };
   }

@@ -27,6 +27,11 @@ export interface Tool {
   readonly files: readonly string[];
 }
 
+interface Answer {
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
 const PROBE_TIMEOUT_MS = 120_000;
 
 export function installHint(packages: string): string {
@@ -78,9 +83,9 @@ export class Probe {
   }
 
   /** What the command prints. An error if it fails or prints nothing, or all broken tools would look alike. */
-  ask(argv: readonly string[]): Promise<{ stdout: string; stderr: string }> {
+  ask(argv: readonly string[], cwd = "/"): Promise<Answer> {
     const options = {
-      cwd: "/",
+      cwd,
       env: { ...this.env, LC_ALL: "C" },
       signal: this.observer.signal,
       timeout: PROBE_TIMEOUT_MS,
@@ -95,6 +100,11 @@ export class Probe {
       });
       child.stdin?.end();
     });
+  }
+
+  /** For a question whose answer may be no. Being cancelled is no answer, and must not be remembered as one. */
+  attempt(argv: readonly string[], cwd?: string): Promise<Answer | undefined> {
+    return this.ask(argv, cwd).catch(() => void this.observer.signal?.throwIfAborted());
   }
 
   /** `parts` are the other programs that it runs; `answers` are what it said of itself. */

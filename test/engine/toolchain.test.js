@@ -9,7 +9,8 @@ import { architectureFlags } from "../../src/toolchain/cuda.ts";
 import { parseDepfile } from "../../src/toolchain/depfile.ts";
 import { readEnvironment } from "../../src/toolchain/environment.ts";
 import { testEngine } from "../support/engine.js";
-import { findTool, testWith } from "../support/servers.js";
+import { testWith } from "../support/servers.js";
+import { findTool } from "../support/tools.js";
 
 const ODD = `a b#c$d&e:f'g`;
 const label = { stage: "object", name: "object" };
@@ -183,4 +184,13 @@ testWith("nvcc")("two cold nvcc builds in different folders give the same bytes"
     t.truthy(first);
     t.is(first, second);
   }
+});
+
+testWith("nvcc")("nvcc's header is skipped only where the probe shows that this works", async (t) => {
+  const picky = `#!/bin/sh\ncase "$*" in *RUNTIME_H*) exit 1 ;; esac\nexec nvcc "$@"\n`;
+  const rig = await testEngine(t, { picky });
+  const { values } = await rig.build(
+    [{}, { NVCC: rig.workspace.path("picky") }].map((env) => toolchainsFor(env).headerlessFlags()),
+  );
+  t.deepEqual(values, [["-D__CUDA_RUNTIME_H__"], []]);
 });

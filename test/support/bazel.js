@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { findTool } from "./servers.js";
+import { findTool } from "./tools.js";
 
 /** Modules that Bazel always depends on, and that nothing here uses. */
 const STUBBED = [

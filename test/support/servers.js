@@ -2,20 +2,10 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { createServer } from "node:net";
-import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import test from "ava";
-
-/** Where the setup script puts the programs that Debian does not have. */
-const TEST_TOOLS = fileURLToPath(new URL("../../.tools/bin", import.meta.url));
-
-export function findTool(name) {
-  const folders = [TEST_TOOLS, ...process.env.PATH.split(delimiter), "/usr/sbin"];
-  return folders.map((folder) => join(folder, name)).find(existsSync);
-}
+import { findTool } from "./tools.js";
 
 /** Like `test.serial`, but where one of the tools is missing it skips the test and says so in its title. */
 export function testWith(...tools) {

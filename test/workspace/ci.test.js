@@ -8,7 +8,8 @@ import { readEnvironment } from "../../src/toolchain/environment.ts";
 import { loadWorkspace } from "../../src/workspace/index.ts";
 import { project, ROOT, temporaryFolder } from "../support/dbuild.js";
 import { PROBE, RAMP, shellCommand } from "../support/lab.js";
-import { findTool, testWith } from "../support/servers.js";
+import { testWith } from "../support/servers.js";
+import { findTool } from "../support/tools.js";
 
 async function committed(t, files) {
   const p = project(t, files);
