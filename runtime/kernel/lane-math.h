@@ -75,16 +75,20 @@ template <class... Rest> DD_FN dd_real dd_series(dd_real x, float first, Rest...
 
 // Adding this to a small number rounds it to a whole one, which then stands in the low bits.
 constexpr float dd_rounder = 0x1.8p23f;
+DD_FN dd_int dd_nearest(dd_real x, float factor) {
+  return dd_int_sub(dd_fma(x, dd_each_real(factor), dd_each_real(dd_rounder)), dd_each_real(dd_rounder));
+}
+
 constexpr float dd_ln2_high = 0x1.62e4p-1f, dd_ln2_low = 0x1.7f7d1cp-20f;
 
 DD_FN dd_real dd_exp(dd_real x) {
   x = dd_min(dd_max(x, dd_each_real(-104.0f)), dd_each_real(89.0f));
-  const dd_real shifted = dd_fma(x, dd_each_real(1.44269504f), dd_each_real(dd_rounder)), twos = shifted - dd_rounder;
+  const dd_int exponent = dd_nearest(x, 1.44269504f), half = exponent >> 1;
+  const dd_real twos = dd_to_real(exponent);
   const dd_real r = dd_fma(twos, dd_each_real(-dd_ln2_low), dd_fma(twos, dd_each_real(-dd_ln2_high), x));
   const dd_real power = dd_series(r, 1, 1, 1.0f / 2, 1.0f / 6, 1.0f / 24, 1.0f / 120, 1.0f / 720, 1.0f / 5040);
   // Two factors, since 2 to the whole exponent may be no float.
-  const dd_int exponent = dd_int_sub(shifted, dd_each_real(dd_rounder)), half = exponent >> 1;
-  return power * dd_real(dd_uint(half + 127) << 23) * dd_real(dd_uint(exponent - half + 127) << 23);
+  return power * dd_real((dd_uint(half) + 127) << 23) * dd_real((dd_uint(exponent) - dd_uint(half) + 127) << 23);
 }
 
 DD_FN dd_real dd_log(dd_real x) {
@@ -99,14 +103,15 @@ DD_FN dd_real dd_log(dd_real x) {
 
 // The sine of x plus so many quarter turns.
 template <float (*exact)(float)> DD_FN dd_real dd_wave(dd_real x, int quarters) {
-  const dd_real shifted = dd_fma(x, dd_each_real(0.636619772f), dd_each_real(dd_rounder)), turns = shifted - dd_rounder;
+  const dd_int whole = dd_nearest(x, 0.636619772f);
+  const dd_real turns = dd_to_real(whole);
   dd_real r = dd_fma(turns, dd_each_real(-0x1.92p0f), x);
   r = dd_fma(turns, dd_each_real(-0x1.fb4p-12f), r);
   r = dd_fma(turns, dd_each_real(-0x1.4442d2p-24f), r);
   const dd_real square = r * r;
   const dd_real sine = dd_fma(r * square, dd_series(square, -1.0f / 6, 1.0f / 120, -1.0f / 5040, 1.0f / 362880), r);
   const dd_real cosine = dd_series(square, 1, -1.0f / 2, 1.0f / 24, -1.0f / 720, 1.0f / 40320, -1.0f / 3628800);
-  const dd_uint quadrant = dd_uint(shifted) + dd_u32(quarters);
+  const dd_uint quadrant = dd_uint(whole) + dd_u32(quarters);
   const dd_real result = dd_real(dd_uint(DD_SELECT(dd_truth((quadrant & 1) != 0), cosine, sine)) ^ (quadrant >> 1 << 31));
   const dd_truth isFar = dd_abs(x) > 4096.0f;
   return dd_any(isFar) ? DD_SELECT(isFar, dd_by_lane<exact>(x), result) : result;

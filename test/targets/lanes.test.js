@@ -1,0 +1,128 @@
+// Code in SIMD lanes, for each width of vector that this processor has, against code that runs one strand at a time.
+
+import { readFileSync } from "node:fs";
+import test from "ava";
+import { readNrrd } from "../support/nrrd.js";
+import { build } from "../support/programs.js";
+import { testWith } from "../support/servers.js";
+
+const FLAGS = readFileSync("/proc/cpuinfo", "utf8");
+const WIDTHS = { "x86-64": "sse2", "x86-64-v3": "avx2", "x86-64-v4": "avx512dq" };
+const CPUS = process.arch === "x64" ? Object.keys(WIDTHS).filter((cpu) => FLAGS.includes(WIDTHS[cpu])) : ["native"];
+
+const ODD = [0, -0, 0.5, -0.5, 1.5, -2.5, 0.49999997, 1e-42, -87.5, -103, 88.7, 89.5, 5000, -1e20, 2 ** 23 + 1];
+const ARGUMENTS = [...ODD, Infinity, -Infinity, Number.NaN, ...Array.from({ length: 4000 }, (_, k) => (k - 2000) / 37)];
+const round = (x) => (x < 0 ? -Math.round(-x) : Math.round(x));
+const { exp, log, sin, cos, sqrt, floor, ceil, trunc, atan } = Math;
+const FUNCTIONS = { exp, log, sin, cos, sqrt, floor, ceil, trunc, round, atan };
+
+const MATH = `#version 2.0
+input real[] xs;
+strand S(int i) {
+  output real[10] y = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
+  update { y = {${Object.keys(FUNCTIONS).map((name) => `${name}(xs[i])`)}}; stabilize; }
+}
+create_array { S(i) | i in 0..length(xs) - 1 }`;
+
+const nrrd = (type, sizes, fields, bytes) =>
+  Buffer.concat([
+    Buffer.from(
+      `NRRD0005\ntype: ${type}\ndimension: ${sizes.length}\nsizes: ${sizes.join(" ")}\n${fields}endian: little\nencoding: raw\n\n`,
+    ),
+    Buffer.from(bytes.buffer),
+  ]);
+const noise = (Type, count) => Type.from({ length: count }, (_, k) => (k * k * 31 + k * 7) % 101);
+
+/** Strands wander through and beyond the images, branch apart, and live for different times. */
+const WANDER = `#version 2.0
+image(3)[] cube = load_image("cube.nrrd");
+image(2)[3] colours = load_image("colours.nrrd");
+field#2(3)[] F = bspln3 ⊛ cube;
+field#4(2)[3] M = c4hexic ⊛ mirror(colours);
+field#0(2)[3] W = tent ⊛ wrap(colours);
+field#1(3)[] B = ctmr ⊛ border(cube, 7);
+input int[6] table = {3, -1, 4, 0, -5, 9};
+function real triangle(int n) { real total = 0; foreach (int k in 1..n) { if (k == 5) return -total; total += k; } return total; }
+strand S(int i) {
+  output real[4] sums = {0, 0, 0, 0};
+  output int mixed = i;
+  output bool flag = false;
+  int age = 0;
+  update {
+    vec3 p = [i % 11 - 2.3, i % 7 + 0.37*age - 1, i/100.0 - 1];
+    vec2 q = 1.7*[p[0], p[2]];
+    real near = 0;
+    if (inside(p, F)) { near = F(p); if (near > 50) near += |∇⊗∇F(p)|; } else flag = !flag;
+    sums = {sums[0] + near + F(p), sums[1] + |∇⊗M(q)| + W(q)[1], sums[2] + B(p) + |∇B(p)|, sums[3] + triangle(age) + sums[i % 3]/8};
+    if (table[i % 6] != 0) mixed = 70001*mixed/table[i % 6] + mixed % table[i % 6];
+    age += 1;
+    if (age > i % 9) { if (i % 13 == 0) die; stabilize; }
+  }
+}
+create_collection { S(i) | i in 0..999 }`;
+
+const IMAGES = {
+  "cube.nrrd": nrrd("short", [7, 6, 8], "", noise(Int16Array, 7 * 6 * 8)),
+  "colours.nrrd": nrrd("unsigned char", [3, 5, 9], "kinds: 3-vector space space\n", noise(Uint8Array, 3 * 5 * 9)),
+};
+
+async function wander(t, flags, env) {
+  const folder = await build(t, WANDER, { flags, files: IMAGES, env });
+  t.like(await folder.run(), { status: 0, stderr: "" });
+  t.is(readFileSync(folder.path("program.cxx"), "utf8").includes("dd_lanes"), !flags.includes("--scalar"));
+  const [sums, mixed, flag] = ["sums", "mixed", "flag"].map((name) => readNrrd(folder.path(`${name}.nrrd`)).values);
+  return { sums, exact: { mixed, flag } };
+}
+
+let scalar;
+async function agreesWithScalar(t, flags, env) {
+  scalar ??= await wander(t, ["--scalar"]);
+  const { sums, exact } = await wander(t, flags, env);
+  t.deepEqual(exact, scalar.exact);
+  t.is(sums.length, 4 * 923);
+  t.deepEqual(
+    sums.filter((sum, at) => !(Math.abs(sum - scalar.sums[at]) <= 2e-5 * Math.max(100, Math.abs(sum)))),
+    [],
+  );
+}
+
+for (const cpu of CPUS) {
+  test.serial(`functions of vectors are within three units in the last place on ${cpu}`, async (t) => {
+    const xs = Float32Array.from(ARGUMENTS);
+    const folder = await build(t, MATH, {
+      flags: [`--cpu=${cpu}`],
+      files: { "xs.nrrd": nrrd("float", [xs.length], "", xs) },
+    });
+    t.like(await folder.run(["-xs", "xs.nrrd"]), { status: 0, stderr: "" });
+    const { values } = readNrrd(folder.path("y.nrrd"));
+    const wrong = [...xs].flatMap((x, strand) =>
+      Object.entries(FUNCTIONS).flatMap(([name, exact], at) => {
+        const [found, wanted] = [values[10 * strand + at], Math.fround(exact(x))];
+        const isClose =
+          Number.isFinite(wanted) && Math.abs(found - wanted) <= 3 * Math.max(Math.abs(wanted) * 2 ** -23, 2 ** -149);
+        return Object.is(found, wanted) || isClose ? [] : `${name}(${x}) is ${wanted}, not ${found}`;
+      }),
+    );
+    t.deepEqual(wrong, []);
+  });
+
+  test.serial(`branches, loops, tables and probes at every border agree with scalar code on ${cpu}`, (t) =>
+    agreesWithScalar(t, [`--cpu=${cpu}`]),
+  );
+}
+
+test.serial("lanes read narrow samples", (t) => agreesWithScalar(t, ["--narrow-images"]));
+
+testWith("clang++")("clang++ builds lanes too", (t) => agreesWithScalar(t, [], { CXX: "clang++" }));
+
+test.serial("a lane that is masked off cannot fail, and one that runs does", async (t) => {
+  const source = `#version 2.0
+input int guard = 0;
+strand S(int i) { output int x = 0; update { if (i != guard) x = 100/i; stabilize; } }
+create_array { S(i) | i in -20..20 }`;
+  const folder = await build(t, source);
+  t.is((await folder.run()).status, 0);
+  const failed = await folder.run(["-guard", "1"]);
+  t.is(failed.status, 1);
+  t.regex(failed.stderr, /zero/);
+});
