@@ -28,6 +28,8 @@ export async function runAction(context: Context, plan: Plan, run: Run, label: L
   const { variables } = plan.settings.environment;
   const passed = ["LD_LIBRARY_PATH" as const, ...(["cuda", "opencl"].includes(run.target) ? DEVICE_VARIABLES : [])];
   const env = Object.fromEntries(passed.flatMap((name) => (variables[name] ? [[name, variables[name]]] : [])));
+  // PoCL links its kernels with the system's `ld`.
+  if (run.target === "opencl") env.PATH = "/usr/bin:/bin";
   return {
     label,
     work: { commands: [{ args: [relative(cwd, EXECUTABLE), ...run.args] }], cwd, env: { ...env, ...run.env } },

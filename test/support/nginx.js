@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { freePort, startServer } from "./servers.js";
+import { freePort, startServer } from "./daemon.js";
 
 export const CREDENTIALS = { user: "lab", password: "p@ss/wörd", token: "t0ken-of-the-lab" };
 

@@ -1,50 +1,14 @@
-// What the rigs for real servers share: finding a tool or skipping the test, free ports, and a server's lifetime.
+// For tests that need a server or another tool: running them, or saying why they are skipped.
 
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { createServer } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { findTool } from "./tools.js";
+
+export { freePort, until } from "./daemon.js";
+export { findTool };
 
 /** Like `test.serial`, but where one of the tools is missing it skips the test and says so in its title. */
 export function testWith(...tools) {
   const missing = tools.filter((tool) => findTool(tool) === undefined);
   if (missing.length === 0) return test.serial;
   return (title, body) => test.serial.skip(`${title} (not installed: ${missing.join(", ")})`, body);
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
-
-export async function until(what, condition) {
-  for (const deadline = Date.now() + 120_000; !(await condition()); await sleep(50)) {
-    if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`);
-  }
-}
-
-/** Starts a server in the foreground, waits until `ready()` holds, and gives the function that stops it. */
-export async function startServer(tool, args, ready, env = process.env) {
-  const child = spawn(findTool(tool), args, { env, stdio: ["ignore", "ignore", "pipe"] });
-  const exited = once(child, "exit");
-  const kill = () => child.kill();
-  process.on("exit", kill);
-  let log = "";
-  child.stderr.on("data", (text) => {
-    log += text;
-  });
-  await until(`${tool} is ready`, () => {
-    if (child.exitCode !== null) throw new Error(`${tool} ended with status ${child.exitCode}:\n${log}`);
-    return ready();
-  });
-  return async () => {
-    process.off("exit", kill);
-    kill();
-    await exited;
-  };
 }

@@ -5,7 +5,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { hostname, tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
-import { freePort, startServer } from "./servers.js";
+import { freePort, startServer } from "./daemon.js";
 
 export const SLURM_TOOLS = ["slurmctld", "slurmd", "srun", "munged"];
 
