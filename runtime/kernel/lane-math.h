@@ -117,7 +117,8 @@ template <float (*exact)(float)> DD_FN dd_real dd_wave(dd_real x, int quarters) 
   return dd_any(isFar) ? DD_SELECT(isFar, dd_by_lane<exact>(x), result) : result;
 }
 
-DD_FN dd_real dd_sin(dd_real x) { return dd_wave<dd_scalar_sin>(x, 0); }
+// The series would lose the sign of a zero.
+DD_FN dd_real dd_sin(dd_real x) { return DD_SELECT(dd_truth(x == 0.0f), x, dd_wave<dd_scalar_sin>(x, 0)); }
 DD_FN dd_real dd_cos(dd_real x) { return dd_wave<dd_scalar_cos>(x, 1); }
 
 #define DD_UNARY_BY_LANE(name) \

@@ -15,15 +15,17 @@ const STYLES = [
   { prints: true },
   { lean: true, stepped: true },
   { prints: true, stepped: true },
-  { stepped: true, particles: true },
+  { lean: true, stepped: true, particles: true },
   { prints: true, stepped: true, particles: true },
+  {},
+  { stepped: true, particles: true },
 ];
 
 /** Gives `{ source, options, tolerance, printed, outputs }`. The program needs `IMAGE` as "image.nrrd". */
 export function generateProgram(seed) {
   const random = new Random(seed);
   const style = STYLES[seed % STYLES.length];
-  const [options, rounding, tolerance] = style.lean ? [[], 3e-7, 1e-3] : [["--double"], 1e-14, 1e-8];
+  const [options, rounding, tolerance] = style.prints ? [["--double"], 1e-14, 1e-8] : [[], 3e-7, 1e-3];
   for (;;) {
     const program = draw(random, style);
     try {

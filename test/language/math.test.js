@@ -40,9 +40,9 @@ const FUNCTIONS = {
   "x^0.5": (x) => pow(x, 0.5),
   "fmod(x, y)": (x, y) => x % y,
   "x/y": (x, y) => x / y,
-  "max(x, y)": (x, y) => (x < y ? y : x),
-  "min(x, y)": (x, y) => (y < x ? y : x),
-  "clamp(y, 2, x)": (x, y) => (x <= y ? y : 2 <= x ? 2 : x),
+  "max(x, y)": (x, y) => (Number.isNaN(y) || x === y ? x : Math.max(x, y)),
+  "min(x, y)": (x, y) => (Number.isNaN(y) || x === y ? x : Math.min(x, y)),
+  "clamp(y, 2, x)": (x, y) => (x <= y ? y : Math.min(x, 2)),
   "0 if !(x < y) else 1": (x, y) => Number(x < y),
 };
 
