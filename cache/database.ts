@@ -1,6 +1,7 @@
 // The SQLite index: opened by many processes at once, migrated when old, and replaced when damaged.
 
 import { rmSync, statfsSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
 import { MIGRATIONS } from "./schema.ts";
@@ -21,6 +22,11 @@ const NETWORK_FILE_SYSTEMS = new Set([
 ]);
 
 const BUSY_TIMEOUT_MS = 60_000;
+
+/** Named here because better-sqlite3's own search takes longer than opening the index, and fails in a bundle. */
+function nativeBinding(): string {
+  return createRequire(import.meta.filename).resolve("better-sqlite3/build/Release/better_sqlite3.node");
+}
 
 type Parameter = string | number;
 
@@ -100,7 +106,7 @@ export class Index {
   }
 
   private open(): Sqlite.Database {
-    const connection = new Sqlite(this.path, { timeout: BUSY_TIMEOUT_MS });
+    const connection = new Sqlite(this.path, { timeout: BUSY_TIMEOUT_MS, nativeBinding: nativeBinding() });
     this.connection = connection;
     this.inode = this.currentInode();
     const migrations = this.options.migrations ?? MIGRATIONS;

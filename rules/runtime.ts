@@ -18,6 +18,7 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
   const variant = gpuFlags.map((flag) => /code=\[?(\w+)/.exec(flag)?.[1]).join(",");
   return {
     id: `runtime ${target.name} ${variant} ${toolchains.id} ${RUNTIME_FOLDER}`,
+    selfContained: true,
     async run(context) {
       const [toolchain, ar] = await all([
         context.need(toolchains.forToolkit(target.toolkit)),

@@ -90,7 +90,10 @@ export class Scheduler {
       await undefined;
       const value = await task.run(context);
       const trace = this.attempt.dryRun && !task.probe ? undefined : context.trace(value);
-      return { value, version: trace && this.traces.save(task.id, trace) };
+      return {
+        value,
+        version: trace && this.traces.save(task.id, task.selfContained ? this.traces.flattened(trace) : trace),
+      };
     } catch (error) {
       throw this.fail(task, error);
     } finally {

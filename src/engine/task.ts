@@ -20,6 +20,8 @@ export interface Task<T> {
   readonly label?: Label;
   /** It runs no action, even through others, so thorough builds and dry runs use its trace too. */
   readonly probe?: boolean;
+  /** Its trace lists the files of all the tasks below it, each once. That is quicker to check where they overlap. */
+  readonly selfContained?: boolean;
   run(context: Context): Promise<T>;
 }
 

@@ -38,6 +38,14 @@ export class Traces {
     return trace;
   }
 
+  /** Takes in the files and messages of all that it needs, which must have been got or saved in this build. */
+  flattened(content: Omit<Trace, "version">): Omit<Trace, "version"> {
+    const members = new Set([content]);
+    for (const { needs } of members) for (const [id] of needs) members.add(this.get(id) as Trace);
+    const files = [...new Map([...members].flatMap((member) => member.files))];
+    return { ...content, files, needs: [], messages: [...members].flatMap((member) => member.messages) };
+  }
+
   /** Gives the trace's version. */
   save(id: string, content: Omit<Trace, "version">): string {
     const version = digestOf(JSON.stringify(content)).slice(0, 32);
