@@ -4,56 +4,95 @@
 
 namespace dd {
 
-constexpr int MostTaps = 6;
+// The byte offset of each tap along each axis.
+template <int Taps> struct Offsets {
+  Size along[3][Taps];
+  bool isWhole;  // whether the taps along x are adjacent
+};
+
+template <int Taps>
+static inline Offsets<Taps> mapTaps(const dd_samples &image, const dd_form &form, int sampleBytes, const dd_i32 *first) {
+  Offsets<Taps> offsets;
+  offsets.isWhole = dd_fits(first[0], Taps / 2, image.size[0]);
+  for (int axis = 0; axis < 3; axis++) {
+    const Size stride = axis < form.dimension ? image.stride[axis] * sampleBytes : 0;
+    const bool fits = axis >= form.dimension || dd_fits(first[axis], Taps / 2, image.size[axis]);
+#pragma GCC unroll 6
+    for (int tap = 0; tap < Taps; tap++) {
+      const dd_i32 index = first[axis] + tap;
+      offsets.along[axis][tap] = (fits ? index : dd_map_tap(index, image.size[axis], form.border)) * stride;
+    }
+  }
+  return offsets;
+}
 
 // Copying in pieces of a fixed size may overrun a row, which the slack of the image and of the copies allows.
 static inline void copyBytes(char *to, const char *from, Size bytes) {
   constexpr Size Piece = 16;
-  for (Size done = 0; done < bytes; done += Piece) memcpy(to + done, from + done, Piece);
+  memcpy(to, from, Piece);
+  for (Size done = Piece; done < bytes; done += Piece) memcpy(to + done, from + done, Piece);
 }
 
-__attribute__((hot)) static void copyWindow(const dd_samples &image, dd_form form, int sampleBytes, const dd_i32 *first,
-                                            int firstStride, char *to) {
-  Size offsets[3][MostTaps] = {};
-  int taps[3] = {1, 1, 1};
-  for (int axis = 0; axis < form.dimension; axis++) {
-    taps[axis] = 2 * form.support;
-    for (int tap = 0; tap < taps[axis]; tap++) {
-      dd_i32 index = dd_map_tap(first[axis * firstStride] + tap, image.size[axis], form.border);
-      offsets[axis][tap] = Size(index) * image.stride[axis] * sampleBytes;
-    }
-  }
-  const bool isWhole = dd_fits(first[0], form.support, image.size[0]);
-  const int pieces = isWhole ? 1 : taps[0];
-  const Size pieceBytes = Size(isWhole ? taps[0] : 1) * form.components * sampleBytes;
-  for (int z = 0; z < taps[2]; z++) {
-    for (int y = 0; y < taps[1]; y++) {
-      const char *row = reinterpret_cast<const char *>(image.samples) + offsets[1][y] + offsets[2][z];
-      for (int x = 0; x < pieces; x++, to += pieceBytes) copyBytes(to, row + offsets[0][x], pieceBytes);
+// `VoxelBytes` is 0 if it is not one of the common sizes.
+template <int Taps, int VoxelBytes>
+static void copyWindow(const dd_samples &image, const dd_form &form, int sampleBytes, const dd_i32 *first, char *to) {
+  const Offsets<Taps> offsets = mapTaps<Taps>(image, form, sampleBytes, first);
+  const Size voxelBytes = VoxelBytes ? VoxelBytes : Size(form.components) * sampleBytes;
+  const int rows = form.dimension > 1 ? Taps : 1, planes = form.dimension > 2 ? Taps : 1;
+  const char *samples = reinterpret_cast<const char *>(image.samples);
+  for (int z = 0; z < planes; z++) {
+    for (int y = 0; y < rows; y++, to += Taps * voxelBytes) {
+      const char *row = samples + offsets.along[1][y] + offsets.along[2][z];
+      if (offsets.isWhole) {
+        copyBytes(to, row + offsets.along[0][0], Taps * voxelBytes);
+        continue;
+      }
+#pragma GCC unroll 6
+      for (int x = 0; x < Taps; x++) {
+        if (VoxelBytes) memcpy(to + x * VoxelBytes, row + offsets.along[0][x], VoxelBytes);
+        else copyBytes(to + x * voxelBytes, row + offsets.along[0][x], voxelBytes);
+      }
     }
   }
 }
 
-Window copyWindows(dd_context *cx, const dd_samples &image, dd_form form, int sampleBytes, const dd_i32 *first,
+Window copyWindows(dd_context *cx, const dd_samples &image, const dd_form &form, int sampleBytes, const dd_i32 *first,
                    int count, dd_u32 wanted, const char **corners) {
-  const dd_i64 taps = 2 * form.support, row = taps * form.components * sampleBytes;
-  const dd_i64 plane = form.dimension > 1 ? row * taps : row, whole = form.dimension > 2 ? plane * taps : plane;
+  typedef void Copier(const dd_samples &, const dd_form &, int, const dd_i32 *, char *);
+  static Copier *const copiers[][2] = {{copyWindow<2, 0>, copyWindow<2, 4>},
+                                       {copyWindow<4, 0>, copyWindow<4, 4>},
+                                       {copyWindow<6, 0>, copyWindow<6, 4>}};
+  const int voxelBytes = form.components * sampleBytes, taps = 2 * form.support;
+  const dd_i64 row = dd_i64(taps) * voxelBytes, plane = form.dimension > 1 ? row * taps : row;
+  const dd_i64 whole = form.dimension > 2 ? plane * taps : plane;
   const Size bytes = whole * count + DD_IMAGE_SLACK;
   if (cx->windows.size() < bytes) cx->windows.resize(bytes);
+  // Neighbouring strands often share a window, all the more where clamping makes those beyond an edge alike.
+  dd_i32 copied[3] = {};
+  char *copy = nullptr;
   for (int index = 0; index < count; index++) {
-    char *copy = cx->windows.data() + whole * index;
-    corners[index] = copy;
-    if (wanted >> index & 1) copyWindow(image, form, sampleBytes, first + index, count, copy);
+    dd_i32 at[3] = {};
+    for (int axis = 0; axis < form.dimension; axis++) {
+      at[axis] = first[axis * count + index];
+      if (form.border == DD_CLAMP) at[axis] = lesser(greater(at[axis], 1 - taps), image.size[axis] - 1);
+    }
+    if ((wanted >> index & 1) && (!copy || at[0] != copied[0] || at[1] != copied[1] || at[2] != copied[2])) {
+      copy = copy ? copy + whole : cx->windows.data();
+      copiers[form.support - 1][voxelBytes == 4](image, form, sampleBytes, at, copy);
+      for (int axis = 0; axis < 3; axis++) copied[axis] = at[axis];
+    }
+    corners[index] = copy ? copy : cx->windows.data();
   }
   return {corners[0], row, plane};
 }
 
-Window copyWindowsAt(dd_context *cx, const dd_samples &image, dd_form form, const float *cells, int count,
+Window copyWindowsAt(dd_context *cx, const dd_samples &image, const dd_form &form, const float *cells, int count,
                      dd_u32 wanted, const char **corners) {
   constexpr int MostLanes = 16;
   dd_i32 first[3 * MostLanes];
   for (int index = 0; index < form.dimension * count; index++) {
-    first[index] = dd_i32(lesser<float>(DD_FARTHEST_CELL, greater<float>(-DD_FARTHEST_CELL, cells[index]))) - (form.support - 1);
+    const float cell = lesser(DD_FARTHEST_CELL, greater(-DD_FARTHEST_CELL, cells[index]));
+    first[index] = dd_i32(cell) - (form.support - 1);
   }
   return copyWindows(cx, image, form, dd_sample_bytes(form.sample, sizeof(float)), first, count, wanted, corners);
 }

@@ -55,8 +55,8 @@ DD_FN dd_window dd_open(dd_context *cx, const dd_samples *image, dd_form form, d
   if (form.border != DD_INSIDE && __builtin_expect(!fits, 0)) {
     const dd_i32 first[] = {i, j, k};
     const char *corner;
-    const dd::Window copy = dd::copyWindows(cx, *image, form, bytes, first, 1, 1, &corner);
-    return {corner, copy.row, copy.plane};
+    // A copy, since taking the form's address would keep the compiler from folding it.
+    return dd::copyWindows(cx, *image, dd_form(form), bytes, first, 1, 1, &corner);
   }
   const dd_i64 offset = dd_i64(i) * form.components + j * image->stride[1] + k * image->stride[2];
   return {dd_resolve(cx, image->samples) + offset * bytes, image->stride[1] * bytes, image->stride[2] * bytes};
