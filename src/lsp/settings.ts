@@ -5,6 +5,7 @@ import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type CompileOptions, DEFAULT_COMPILE_OPTIONS, type ImageLookup } from "../compiler/api.ts";
 import { describeImage } from "../nrrd/describe.ts";
+import { findRootManifest } from "../workspace/discover.ts";
 import { loadWorkspace, type Workspace } from "../workspace/index.ts";
 
 export interface Settings {
@@ -16,8 +17,9 @@ export function settingsFor(uri: string): Settings {
   // An unsaved document has no folder of its own.
   if (!uri.startsWith("file:")) return { options: DEFAULT_COMPILE_OPTIONS, images: imagesIn(process.cwd()) };
   const file = fileURLToPath(uri);
-  const loaded = loadWorkspace(dirname(file));
-  const workspace = loaded.ok ? loaded.value : undefined;
+  // Without a manifest, loading would search the whole folder for sources, at each keystroke and to no purpose.
+  const loaded = findRootManifest(dirname(file)) && loadWorkspace(dirname(file));
+  const workspace = loaded?.ok ? loaded.value : undefined;
   const program = workspace?.programs.find(({ source }) => resolve(workspace.root, source) === file);
   if (!workspace || !program) return { options: DEFAULT_COMPILE_OPTIONS, images: imagesIn(dirname(file), workspace) };
   return {

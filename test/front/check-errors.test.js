@@ -1,7 +1,7 @@
 // The exact text of the checker's errors.
 
 import test from "ava";
-import { refuses } from "../support/front.js";
+import { program, refuses } from "../support/front.js";
 
 test("a misspelt name gets a suggestion", (t) => {
   refuses(
@@ -46,6 +46,7 @@ test("a name is visible only after its declaration, and is declared once in a sc
 });
 
 test("one mistake gives one error, and several give several", (t) => {
+  refuses(t, { globals: 'vex2[] s = load_sequence("s");' }, "2:1 there is no type named 'vex2'; did you mean 'vec2'?");
   refuses(
     t,
     { globals: "real a = nothing; vex3 b = [1,2,3];", update: "x = |b| + a * 2; x = true; x = b[7];" },
@@ -299,18 +300,14 @@ test("statements and queries stand only where they have a meaning", (t) => {
   refuses(
     t,
     { globals: "function int f() { continue; return 1; }" },
-    "2:20 'continue' is allowed only in the strand's and the global 'start' and 'update' blocks",
+    "2:20 'continue' is allowed only in the 'start' and 'update' methods and the global blocks of those names",
   );
   refuses(
     t,
     { methods: "stabilize { die; }" },
-    "8:13 'die' is allowed only in the strand's and the global 'start' and 'update' blocks",
+    "8:13 'die' is allowed only in the 'start' and 'update' methods and the global blocks of those names",
   );
-  refuses(
-    t,
-    { after: "update { new S(1); }" },
-    "10:10 'new' is allowed only in a strand's 'start' and 'update' blocks",
-  );
+  refuses(t, { after: "update { new S(1); }" }, "10:10 'new' is allowed only in the 'start' and 'update' methods");
   refuses(
     t,
     { grid: true, update: "new S(1);" },
@@ -355,6 +352,19 @@ test("statements and queries stand only where they have a meaning", (t) => {
     t,
     { after: "update { print(sum{ q.id | q in S.all }); }" },
     "10:23 'id' is a parameter; only state can be read from outside",
+  );
+});
+
+test("an image is no field, and creation is over a box", (t) => {
+  refuses(
+    t,
+    { globals: 'image(1)[] img = load_image("1d.nrrd");', update: "x = img(1);" },
+    "6:5 only a field can be probed, but 'img' is image(1)[]; convolve it with a kernel, as in 'bspln3 ⊛ img'",
+  );
+  refuses(
+    t,
+    program({}).replace("0..0", "0..9, j in 0..i"),
+    "11:47 'i' is an iterator, and the iterators' domains cannot depend on each other",
   );
 });
 

@@ -51,6 +51,11 @@ test("each faulty statement gets one error, and the rest is still read", (t) => 
 });
 
 test("habits from C are explained", (t) => {
+  refuses(
+    t,
+    { update: "vec2 v = (1, 2);" },
+    "6:12 expected ')', but found ','; a vector is written in square brackets",
+  );
   refuses(t, { update: "x = 1.;" }, "6:6 expected ';', but found '.'; a real needs digits on both sides of its point");
   refuses(
     t,

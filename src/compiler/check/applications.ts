@@ -6,7 +6,7 @@ import type { ExpressionNode, Name, NodeOf } from "../syntax/tree.ts";
 import type { Expression } from "../typed.ts";
 import type { Type } from "../types.ts";
 import { BUILTIN_NAMES, FUNCTIONS, REDUCTIONS } from "./builtins.ts";
-import { allChecked, coerce } from "./coerce.ts";
+import { allChecked, CONVOLVE_HINT, coerce } from "./coerce.ts";
 import { requireConstant } from "./constants.ts";
 import type { Context } from "./context.ts";
 import { checkAs, checkExpression } from "./expressions.ts";
@@ -116,7 +116,8 @@ function checkProbe(context: Context, node: NodeOf<"apply">): Expression | undef
   if (type.kind !== "field") {
     const name = node.callee.kind === "name" ? node.callee.name.text : undefined;
     const hides = name && (context.functions.has(name) || BUILTIN_NAMES.has(name));
-    const hint = hides ? "; the variable hides the function of that name" : "";
+    const convolve = type.kind === "image" ? `; ${CONVOLVE_HINT}` : "";
+    const hint = hides ? "; the variable hides the function of that name" : convolve;
     context.error(
       field,
       `only a field can be probed, but ${name ? `'${name}'` : "this"} is ${context.show(type)}${hint}`,

@@ -5,6 +5,8 @@ import type { Type } from "../types.ts";
 import type { Context } from "./context.ts";
 import { coercible, isReal, sameShape, sameType, sequence } from "./type-rules.ts";
 
+export const CONVOLVE_HINT = "convolve it with a kernel, as in 'bspln3 ⊛ img'";
+
 /** The expression's type must be coercible to `type`. */
 export function coerce(context: Context, expression: Expression, type: Type): Expression {
   const { range } = expression;
@@ -42,7 +44,7 @@ function mismatchHint(found: Type, wanted: Type): string {
   if (found.kind === "tensor" && found.shape.length > 0 && wanted.kind === "sequence") {
     return "; a sequence is written in braces";
   }
-  if (found.kind === "image" && wanted.kind === "field") return "; convolve it with a kernel, as in 'bspln3 ⊛ img'";
+  if (found.kind === "image" && wanted.kind === "field") return `; ${CONVOLVE_HINT}`;
   if (found.kind === "field" && wanted.kind === "tensor") return "; probe it at a position, as in 'F(p)'";
   if (found.kind === "field" && wanted.kind === "field") {
     const onlyContinuity = found.dimension === wanted.dimension && sameShape(found.shape, wanted.shape);

@@ -50,6 +50,8 @@ function sampleType(context: Context, image: ImageDescription): SampleType {
 }
 
 function loadSequence(context: Context, node: NodeOf<"load">, path: string, expected?: Type): Expression | undefined {
+  // The type that it should have been given may be what was wrong.
+  if (!expected && context.report.errorCount > 0) return undefined;
   const example = context.tree.version === 1 ? "vec2{}" : "vec2[]";
   if (!expected || !isDynamic(expected)) {
     const fault = expected ? `a load gives a dynamic sequence, not ${context.show(expected)}` : "this load has no type";

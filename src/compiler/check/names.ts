@@ -39,6 +39,10 @@ export function undeclaredVariable(context: Context, name: Name): undefined {
     return context.error(name, `'${text}' is a function, not a variable`);
   }
   if (context.namesStrand(name)) return context.error(name, `'${text}' is the strand, not a variable`);
+  const iterator = context.tree.creation?.iterators.find((found) => found.name.text === text);
+  if (iterator && name.range.line >= iterator.name.range.line) {
+    return context.error(name, `'${text}' is an iterator, and the iterators' domains cannot depend on each other`);
+  }
   return declaredLater(context, name) ? undefined : context.unknown(name, "variable", visibleNames(context));
 }
 

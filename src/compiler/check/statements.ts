@@ -73,7 +73,7 @@ function checkStatement(context: Context, node: Exclude<StatementNode, { kind: "
       return args && { kind: "print", args, range };
     }
     case "new": {
-      if (context.place.kind !== "start" && context.place.kind !== "update") misplaced(context, node, "a strand's");
+      if (context.place.kind !== "start" && context.place.kind !== "update") misplaced(context, node);
       else refuseInGrid(context, node);
       context.stepped = true;
       const args = checkSpawn(context, node.name, node.args);
@@ -187,7 +187,7 @@ function checkExit(context: Context, node: StatementOf<"continue" | "stabilize" 
   const place = context.place.kind;
   const allowed =
     ["start", "update", "globalStep"].includes(place) || (kind === "continue" && place === "globalInitialize");
-  if (!allowed) return misplaced(context, node, "the strand's and the global");
+  if (!allowed) return misplaced(context, node);
   if (kind === "die") refuseInGrid(context, node);
   if (place === "globalStep" && kind !== "continue")
     return { kind: kind === "die" ? "killAll" : "stabilizeAll", range };
@@ -196,14 +196,12 @@ function checkExit(context: Context, node: StatementOf<"continue" | "stabilize" 
   return { kind, range };
 }
 
-function misplaced(
-  context: Context,
-  node: StatementNode,
-  whose: "a strand's" | "the strand's and the global",
-): undefined {
-  const version1 = whose === "a strand's" ? "the 'update' method" : "the 'update' method and the 'global' block";
-  const places = context.tree.version === 1 ? version1 : `${whose} 'start' and 'update' blocks`;
-  return context.error(node, `'${node.kind}' is allowed only in ${places}`);
+function misplaced(context: Context, { kind, range }: StatementNode): undefined {
+  const [methods, blocks] =
+    context.tree.version === 1
+      ? ["the 'update' method", "the 'global' block"]
+      : ["the 'start' and 'update' methods", "the global blocks of those names"];
+  return context.error({ range }, `'${kind}' is allowed only in ${methods}${kind === "new" ? "" : ` and ${blocks}`}`);
 }
 
 function refuseInGrid(context: Context, node: StatementNode): void {

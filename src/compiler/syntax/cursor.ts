@@ -192,6 +192,7 @@ export class Cursor {
     if (token.kind === "." && touchesNumber) return "; a real needs digits on both sides of its point";
     if (token.kind === "||") return "; put a space between the bars of two norms";
     if (token.kind === "=" && expected === "')'") return "; to compare, write '=='";
+    if (token.kind === "," && expected === "')'") return "; a vector is written in square brackets";
     return "";
   }
 }
