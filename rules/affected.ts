@@ -107,7 +107,7 @@ class Reach {
   private host(host: Host): boolean {
     const { plan } = this;
     if (this.matches(host.patterns) || host.libraries.some((name) => this.step(plan.program(name)))) return true;
-    const flagged = [...host.flags, ...host.linkFlags].map((flag) => flag.replace(/^-[IL]/, ""));
+    const flagged = [...host.flags, ...host.linkFlags].map((flag) => flag.replace(/^-L/, ""));
     const named = flagged.map((path) => resolve(plan.absolute(host.folder), path));
     const folders = [...host.includeDirs.map((folder) => plan.absolute(folder)), ...named];
     const archives = host.linkFlags.flatMap((flag) => (flag.startsWith("-l") ? `lib${flag.slice(2)}` : []));

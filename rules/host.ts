@@ -15,7 +15,7 @@ import { fromWorkdir } from "./staging.ts";
 /** The link, in the scratch folder, through which the compiler reads the workspace. */
 const WORKSPACE = ".workspace";
 const LIBRARY_HEADERS = ".diderot";
-const HEADER = /\.(h|hh|hpp|hxx|inc|inl|ipp|def)$/;
+const HEADER_OR_LIBRARY = /\.(h|hh|hpp|hxx|inc|inl|ipp|def|a|o|so)$/;
 
 export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null> {
   const label: Label = { stage: "link", program: host.name, target };
@@ -24,13 +24,13 @@ export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null>
     const [{ cxx, libraries: system }, products] = await all([
       context.need(plan.toolchains.forToolkit(undefined)),
       all(programs.map((program) => context.need(productTask(plan, program, target)))),
-      all([...host.sources, ...generatedHeaders(plan)].map((path) => plan.need(context, plan.absolute(path)))),
+      all([...host.sources, ...generatedParts(plan)].map((path) => plan.need(context, plan.absolute(path)))),
     ]);
     const paths = programs.map((program) => plan.products(program, target));
     const headers = products.map(({ header }, at) => [join(LIBRARY_HEADERS, `${programs[at].name}.h`), header]);
     const objects = await all(
       host.sources.map(async (source, at) => {
-        const action = objectAction(context, plan, host, cxx, source, Object.fromEntries(headers));
+        const action = await objectAction(context, plan, host, cxx, source, Object.fromEntries(headers));
         const { outputs } = await context.run({ ...action, label: { ...action.label, target } });
         return [`objects/${at}.o`, outputs[OBJECT]];
       }),
@@ -51,27 +51,31 @@ export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null>
   });
 }
 
-function objectAction(
+async function objectAction(
   context: Context,
   plan: Plan,
   host: Host,
   cxx: Cxx,
   source: string,
   headers: Record<string, Artifact>,
-): Action {
+): Promise<Action> {
   const file = plan.absolute(source);
   const digest = context.digest(file);
   if (digest === undefined) throw new BuildError("there is no such file", file);
+  const flags = compileFlags(plan, host, source, mounted);
   const action = compileAction(cxx, {
     label: { stage: "object", program: host.name, part: source },
     source: mounted(source),
     inputs: headers,
     mounts: { [WORKSPACE]: plan.root },
     includeFolders: [LIBRARY_HEADERS, ...host.includeDirs.map(mounted)],
-    flags: [`-ffile-prefix-map=${WORKSPACE}/=`, ...compileFlags(plan, host, source, mounted)],
+    flags: [`-ffile-prefix-map=${WORKSPACE}/=`, ...flags],
   });
-  const { resources } = host;
-  return { ...action, facts: { [`input ${source}`]: digest }, after: [file], resources, describe: describer(plan) };
+  // On another machine, `native` would not mean what the key says.
+  const cpu = flags.some((flag) => /^-m\w+=native/.test(flag)) && (await context.need(plan.toolchains.cpu("native")));
+  const facts = { [`input ${source}`]: digest, ...(cpu && { "the CPU": cpu.meaning }) };
+  const resources = cpu ? { local: true } : host.resources;
+  return { ...action, facts, after: [file], resources, describe: describer(plan) };
 }
 
 function compileFlags(plan: Plan, host: Host, source: string, locate: (path: string) => string): string[] {
@@ -89,8 +93,8 @@ function compileFlags(plan: Plan, host: Host, source: string, locate: (path: str
 /** Tools do not start in the manifest's folder, so the relative paths among the user's flags are made to lead there. */
 function anchored(plan: Plan, host: Host, flags: readonly string[], locate: (path: string) => string): string[] {
   return flags.map((flag, at) => {
-    const isPath = /^-(I|L|include|isystem|iquote)$/.test(flags[at - 1]) || /^[^-].*\.(a|o|so)$/.test(flag);
-    const [, option, path] = (isPath ? /^()(.*)$/s : /^(-[IL])(.+)$/s).exec(flag) ?? [];
+    const isPath = /^-(L|include|isystem|iquote)$/.test(flags[at - 1]) || /^[^-].*\.(a|o|so)$/.test(flag);
+    const [, option, path] = (isPath ? /^()(.*)$/s : /^(-L)(.+)$/s).exec(flag) ?? [];
     return path === undefined ? flag : option + locate(fromWorkdir(plan, host.folder, path));
   });
 }
@@ -108,15 +112,15 @@ function describer(plan: Plan): (printed: Printed) => Message[] {
   };
 }
 
-/** Which headers a source reads is known only afterwards, so all are made first, but for those that take a host to make. */
-export function generatedHeaders(plan: Plan): string[] {
+/** What the compiler reads is known only afterwards, so all that it could is made first, unless that takes a host. */
+function generatedParts(plan: Plan): string[] {
   const usesHost = (path: string): boolean => hostAt(plan, path) !== undefined;
   return plan.workspace.commands
-    .filter(({ outputs }) => outputs.some((path) => HEADER.test(path)))
+    .filter(({ outputs }) => outputs.some((path) => HEADER_OR_LIBRARY.test(path)))
     .filter(
       ({ inputs, args, workdir }) => ![...inputs, ...args.map((arg) => fromWorkdir(plan, workdir, arg))].some(usesHost),
     )
-    .flatMap(({ outputs }) => outputs.filter((path) => HEADER.test(path)));
+    .flatMap(({ outputs }) => outputs.filter((path) => HEADER_OR_LIBRARY.test(path)));
 }
 
 function hostAt(plan: Plan, path: string): { host: Host; target: TargetName } | undefined {

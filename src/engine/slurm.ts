@@ -47,7 +47,9 @@ export class SlurmExecutor implements Executor {
   async run(job: Job): Promise<Exit> {
     if (!this.offloads(job)) return this.local.run(job);
     const log = `${job.stderr}.srun`;
-    const variables = Object.entries(job.env).map(([name, value]) => `${name}=${value}`);
+    const variables = Object.entries(job.env)
+      .filter(([name]) => name !== "CUDA_VISIBLE_DEVICES")
+      .map(([name, value]) => `${name}=${value}`);
     const argv = [
       "srun",
       ...["--quiet", "--nodes=1", "--ntasks=1", "--mpi=none", "--input=none", "--chdir=/"],

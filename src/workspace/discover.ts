@@ -8,20 +8,18 @@ import { isPattern, Tree } from "./tree.ts";
 const WRITABLE_BY_ALL = 0o002;
 
 /**
- * The folders at and above `start` that have a manifest. The search ends at the top of a repository, and before a folder
+ * Where the manifest of `start` may be, nearest first. The search ends at the top of a repository, and before a folder
  * such as /tmp, where anyone could leave a manifest whose commands would then run.
  */
-function* foldersWithManifest(start: string): Generator<string> {
-  for (let folder = start; ; folder = dirname(folder)) {
-    if (existsSync(join(folder, MANIFEST_NAME))) yield folder;
-    const parent = dirname(folder);
-    if (parent === folder || existsSync(join(folder, ".git")) || statSync(parent).mode & WRITABLE_BY_ALL) return;
-  }
+export function placesAbove(start: string): string[] {
+  const parent = dirname(start);
+  const isLast = parent === start || existsSync(join(start, ".git")) || statSync(parent).mode & WRITABLE_BY_ALL;
+  return [join(start, MANIFEST_NAME), ...(isLast ? [] : placesAbove(parent))];
 }
 
 /** The nearest manifest, or the one further up that has it as a member. */
-export function findRootManifest(cwd: string): Manifest | undefined {
-  const [nearest, ...above] = foldersWithManifest(cwd);
+export function findRootManifest(places: readonly string[]): Manifest | undefined {
+  const [nearest, ...above] = places.filter((place) => existsSync(place)).map((place) => dirname(place));
   if (nearest === undefined) return undefined;
   for (const folder of above) {
     const outer = new Manifest(folder, ".");

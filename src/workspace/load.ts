@@ -1,7 +1,8 @@
 // From a folder to its workspace. Every build begins here, so this room uses no heavy library and waits for nothing.
 
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { findRootManifest, membersOf } from "./discover.ts";
+import { findRootManifest, membersOf, placesAbove } from "./discover.ts";
 import { MANIFEST_NAME, type Manifest } from "./manifest.ts";
 import {
   type Loaded,
@@ -22,10 +23,23 @@ import { Steps } from "./steps.ts";
 import { Tree } from "./tree.ts";
 
 export function loadWorkspace(cwd: string, options: LoadOptions = {}): Loaded {
-  const top = findRootManifest(resolve(cwd));
-  const root = top?.root ?? resolve(cwd);
+  const here = resolve(cwd);
+  const places = placesAbove(here);
+  const top = findRootManifest(places);
+  const loaded = load(top?.root ?? here, top, places, options);
+  if (!loaded.ok || top === undefined || existsSync(places[0])) return loaded;
+
+  // A folder of programs is not taken over by a manifest further up that knows none of them.
+  const { root, programs } = loaded.value;
+  if (programs.some(({ source }) => resolve(root, source).startsWith(`${here}/`))) return loaded;
+  const loose = load(here, undefined, places, options);
+  const reads = { files: loaded.reads.files, folders: [...loaded.reads.folders, ...loose.reads.folders] };
+  return { ...(loose.ok && loose.value.programs.length > 0 ? loose : loaded), reads };
+}
+
+function load(root: string, top: Manifest | undefined, places: readonly string[], options: LoadOptions): Loaded {
   const tree = new Tree(root);
-  tree.hasFile(MANIFEST_NAME);
+  for (const place of places) tree.hasFile(place);
   const manifests = top ? [top, ...membersOf(top, tree)] : [];
 
   const { targets = [], profile = DEFAULT_PROFILE } = options;

@@ -182,6 +182,9 @@ export class Steps {
     for (const source of sources.filter((path) => !HOST_SOURCE.test(path))) {
       complain(host, ["sources"], `"${source}" is not a C or C++ source (.c, .cc, .cpp, .cxx)`);
     }
+    // A search folder is known as one however it is given, so that a header which appears in it is noticed.
+    const flags = (table.flags ?? []).map((flag, at, all) => (all[at - 1] === "-I" ? `-I${flag}` : flag));
+    const searched = flags.flatMap((flag) => /^-I(.+)/.exec(flag)?.[1] ?? []);
     const own = table.debug === undefined ? {} : { debug: table.debug };
     return {
       name: host.variant.name,
@@ -191,9 +194,9 @@ export class Steps {
       folder: scope.manifest.folder,
       libraries: [...new Set(libraries.map(({ program }) => program.name))],
       targets,
-      includeDirs: (table.includeDirs ?? []).map((folder) => pathIn(host, folder)),
+      includeDirs: [...(table.includeDirs ?? []), ...searched].map((folder) => pathIn(host, folder)),
       macros: table.macros ?? {},
-      flags: table.flags ?? [],
+      flags: flags.filter((flag) => !flag.startsWith("-I")),
       linkFlags: table.linkFlags ?? [],
       debug: applyLayers(scope.defaults, [own, ...scope.profile])[targets[0]].debug,
       resources: { ...scope.resources, ...table.slurm },

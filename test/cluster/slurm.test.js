@@ -63,6 +63,12 @@ withSlurm("a step gets the same environment on a node as here", async (t, { lab,
   t.is((await ended()).length, 1);
 });
 
+withSlurm("a step that asks for a GPU is told which one it got", async (t, { lab }) => {
+  const p = lab(shellCommand("echo $CUDA_VISIBLE_DEVICES > out.txt", ["out.txt"], `slurm.gpus = 1\n${unique()}`));
+  await p.build(ON_SLURM, { env: { CUDA_VISIBLE_DEVICES: "7" } });
+  t.is(p.read("out.txt"), "0\n");
+});
+
 withSlurm("a step that fails, or that Slurm refuses, is reported and not retried", async (t, { lab, ended }) => {
   const failed = await lab(shellCommand("echo sorry >&2; exit 3")).build(ON_SLURM);
   t.is(failed.stderr, "sorry\ndbuild: error: command step failed: sh exited with status 3\n");

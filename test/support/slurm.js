@@ -16,6 +16,8 @@ export async function startSlurm() {
   const client = (tool, ...args) => execFileSync(tool, args, { env, encoding: "utf8", stdio: "pipe" });
   const { username } = userInfo();
   for (const name of ["state", "spool"]) mkdirSync(at(name));
+  // Any device will do for a GPU that is only handed out.
+  writeFileSync(at("gres.conf"), "Name=gpu File=/dev/zero\n");
   writeFileSync(at("munge.key"), randomBytes(128), { mode: 0o600 });
   writeFileSync(
     env.SLURM_CONF,
@@ -41,7 +43,8 @@ export async function startSlurm() {
     SelectType=select/cons_tres
     SelectTypeParameters=CR_Core
     SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
-    NodeName=node NodeAddr=127.0.0.1 CPUs=64 RealMemory=64000
+    NodeName=node NodeAddr=127.0.0.1 CPUs=64 RealMemory=64000 Gres=gpu:1
+    GresTypes=gpu
     PartitionName=main Nodes=node Default=YES
     PartitionName=long Nodes=node
     `.replace(/^ +/gm, ""),

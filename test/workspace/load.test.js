@@ -168,6 +168,21 @@ test("members inherit the defaults, keep their own folder, and belong to the roo
   }
 });
 
+test("a manifest further up is used, unless it knows none of the folder's programs", (t) => {
+  const files = {
+    "dbuild.toml": '[program.a]\nsource = "src/a.diderot"',
+    "src/a.diderot": "",
+    "try/b.diderot": "",
+    "doc/x": "",
+  };
+  t.deepEqual(
+    ["src", "doc", "try"].flatMap((cwd) => names(load(t, files, {}, cwd).programs)),
+    ["a", "a", "b"],
+  );
+  const root = folderWith(t, files);
+  t.deepEqual(loadWorkspace(join(root, "src")).reads.files, [join(root, "src/dbuild.toml"), join(root, "dbuild.toml")]);
+});
+
 test("an unknown key gets its line, a caret and a suggestion", (t) => {
   t.deepEqual(complaints(t, '[program.a]\nsource = "a.diderot"\n\n[program.b]\n\tsorce = "b.diderot"\n'), [
     'dbuild.toml:5:2: error: unknown key "sorce" in [program.b]; did you mean "source"?\n\tsorce = "b.diderot"\n\t^',
