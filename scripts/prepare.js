@@ -1,0 +1,34 @@
+// npm's `prepare` step: bundles dbuild. It is plain JavaScript, since nothing may be installed yet.
+//
+// For `npm install --global GIT-URL`, npm runs `npm install` in a temporary clone, but lets `--global` reach that too.
+// So the clone gets no packages, and a link to it takes the place of the folder that npm is about to fill. This
+// mends both. `bundleDependencies` makes npm unpack this package before its dependencies, which the link would replace.
+
+import { execFileSync } from "node:child_process";
+import { existsSync, lstatSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
+
+const {
+  npm_config_global_prefix: prefix = "",
+  npm_package_name: name = "",
+  _PACOTE_NO_PREPARE_: inClone,
+} = process.env;
+
+function npm(...args) {
+  execFileSync("npm", [...args, "--global=false", "--location=project", "--prefix=."], { stdio: "inherit" });
+}
+
+// The clone is only bundled, never run, so it can do without compiling SQLite.
+if (!existsSync("node_modules/esbuild"))
+  npm("install", "--include=dev", "--no-save", `--ignore-scripts=${Boolean(inClone)}`);
+npm("run", "--silent", "build");
+
+const installed = join(prefix, "lib", "node_modules", name);
+if (
+  inClone &&
+  lstatSync(installed, { throwIfNoEntry: false })?.isSymbolicLink() &&
+  realpathSync(installed) === process.cwd()
+) {
+  unlinkSync(installed);
+  mkdirSync(installed);
+}
