@@ -124,7 +124,7 @@ for (const [kind, main] of [
     });
     const shown = async () => /host (\d+)/.exec((await p.build()).stderr)?.[1];
     t.is(await shown(), "1113");
-    t.regex((await p.exec(["build/parallel/viewer"])).stdout, /host 1113/);
+    t.regex((await p.dbuild(["run", "viewer"])).stdout, /host 1113/);
     t.deepEqual((await p.build()).ran, []);
     p.edit("late/offset.h", "10", "20");
     t.is(await shown(), "1123");

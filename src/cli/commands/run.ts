@@ -6,6 +6,8 @@ import { mkdirSync } from "node:fs";
 import { constants } from "node:os";
 import { dirname } from "node:path";
 import { Command } from "commander";
+import { hostTask } from "../../../rules/host.ts";
+import type { Plan } from "../../../rules/plan.ts";
 import { productTask } from "../../../rules/product.ts";
 import { filesRead } from "../../../rules/run.ts";
 import { stage } from "../../../rules/staging.ts";
@@ -13,7 +15,7 @@ import { causeOf } from "../../engine/errors.ts";
 import type { Task } from "../../engine/task.ts";
 import type { Planned, Project } from "../../watch/project.ts";
 import type { Round } from "../../watch/watcher.ts";
-import type { Run, TargetName } from "../../workspace/index.ts";
+import type { Host, Run, TargetName } from "../../workspace/index.ts";
 import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
 import { createReporter, reportProblems, warn } from "../reporter.ts";
 import { type Session, UsageError, withSession } from "../session.ts";
@@ -36,7 +38,7 @@ const GRACE_MS = 1000;
 export function runCommand(): Command {
   const command = new Command("run")
     .description("build a program and start it in its working folder")
-    .argument("<name>", "a program, or a run of the manifest, whose arguments then come first")
+    .argument("<name>", "a program, a host, or a run of the manifest, whose arguments then come first")
     .argument("[args...]", "for the program; put -- before them");
   withBuildFlags(command)
     .option("-w, --watch", "restart the program after each good build")
@@ -92,7 +94,8 @@ async function runAfterEachBuild(
 }
 
 function launchTask({ plan, selection }: Planned, name: string, extra: readonly string[], flags: Flags): Task<Launch> {
-  const { programs, runs } = selection;
+  const { programs, runs, hosts } = selection;
+  if (hosts.length === 1) return hostLaunchTask(plan, hosts[0], extra);
   if ((programs.length || runs.length) !== 1) throw new UsageError(`"${name}" must name one program or one run`);
   const program = programs[0] ?? plan.program(runs[0].program);
   const { workdir, targets } = program;
@@ -125,6 +128,15 @@ function launchTask({ plan, selection }: Planned, name: string, extra: readonly 
     };
   });
   return { ...task, label: undefined, fingerprint: task.fingerprint + JSON.stringify(step) };
+}
+
+function hostLaunchTask(plan: Plan, host: Host, args: readonly string[]): Task<Launch> {
+  const [target] = host.targets;
+  const task = plan.task({ stage: "run", name: host.name, part: "by hand" }, undefined, async (context) => {
+    await context.need(hostTask(plan, host, target));
+    return { executable: plan.hostBinary(host, target), args, env: {}, cwd: plan.absolute(host.folder), outputs: [] };
+  });
+  return { ...task, label: undefined, fingerprint: task.fingerprint + JSON.stringify(args) };
 }
 
 class Started {
