@@ -13,13 +13,16 @@ const WRITABLE_BY_ALL = 0o002;
  */
 export function placesAbove(start: string): string[] {
   const parent = dirname(start);
-  const isLast = parent === start || existsSync(join(start, ".git")) || statSync(parent).mode & WRITABLE_BY_ALL;
+  const mode = statSync(parent, { throwIfNoEntry: false })?.mode ?? 0;
+  const isLast = parent === start || existsSync(join(start, ".git")) || mode & WRITABLE_BY_ALL;
   return [join(start, MANIFEST_NAME), ...(isLast ? [] : placesAbove(parent))];
 }
 
 /** The nearest manifest, or the one further up that has it as a member. */
-export function findRootManifest(places: readonly string[]): Manifest | undefined {
-  const [nearest, ...above] = places.filter((place) => existsSync(place)).map((place) => dirname(place));
+export function findRootManifest(cwd: string): Manifest | undefined {
+  const [nearest, ...above] = placesAbove(cwd)
+    .filter((place) => existsSync(place))
+    .map((place) => dirname(place));
   if (nearest === undefined) return undefined;
   for (const folder of above) {
     const outer = new Manifest(folder, ".");

@@ -25,7 +25,7 @@ import { Tree } from "./tree.ts";
 export function loadWorkspace(cwd: string, options: LoadOptions = {}): Loaded {
   const here = resolve(cwd);
   const places = placesAbove(here);
-  const top = findRootManifest(places);
+  const top = findRootManifest(here);
   const loaded = load(top?.root ?? here, top, places, options);
   if (!loaded.ok || top === undefined || existsSync(places[0])) return loaded;
 

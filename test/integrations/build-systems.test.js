@@ -40,6 +40,11 @@ testWith("make")("in a recipe that Make does not share its jobserver with, dbuil
   t.is(await mostAtOnce(t, "MAKEFLAGS='-j3 --jobserver-auth=3,4' dbuild build -j4", 4), 4);
 });
 
+testWith("make")("dbuild shares a jobserver that is a named pipe, as Make 4.4 makes them", async (t) => {
+  const recipe = `mkfifo pipe; exec 7<>pipe; printf x >&7; MAKEFLAGS=--jobserver-auth=fifo:pipe dbuild build -j8`;
+  t.is(await mostAtOnce(t, `${recipe}; timeout 60 head -c1 <&7`, 2), 2);
+});
+
 for (const [generator, tool, linkage] of [
   ["Ninja", "ninja", "STATIC"],
   ["Unix Makefiles", "make", "SHARED"],

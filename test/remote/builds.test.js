@@ -77,6 +77,19 @@ withNginx("a second checkout runs nothing, and fetches no intermediate until an 
   );
 });
 
+withNginx("a step whose input was never fetched makes it again once the server has lost it", async (t, nginx) => {
+  const files = { "ramp.diderot": RAMP };
+  const first = project(t, files, { DBUILD_REMOTE_CACHE: nginx.url, ...WRITE });
+  await first.build();
+  const second = checkout(t, files, nginx.url);
+  await second.build();
+  const outputs = nginx.files("ac").flatMap((path) => decodeActionResult(readFileSync(path)).files);
+  for (const { path, hash } of outputs) if (path === "ir") rmSync(nginx.path(`cas/${hash}`));
+  second.write({ "dbuild.toml": "[program.ramp]\nsnapshot = true" });
+  t.true((await second.build()).ran.includes("parse ramp"));
+  t.is((await second.exec(["build/parallel/ramp", "-s", "1"])).status, 0);
+});
+
 withNginx("nothing is uploaded unless the mode says so", async (t, nginx) => {
   const p = checkout(t, GREETING, nginx.url);
   t.deepEqual((await p.build()).ran, ["command step"]);
