@@ -127,9 +127,10 @@ export class LiveView {
 
     // A program that is run for its snapshots normally ends this way.
     const filmed = result !== undefined && trial.error?.includes("no stable strands");
+    const error = filmed ? undefined : (trial.error ?? (result ? undefined : "The program wrote no output."));
     const before = this.#outcome;
     const results = result ? { result, previous: before.result } : before;
-    this.#outcome = { ...results, printed: trial.printed ?? "", error: filmed ? undefined : trial.error };
+    this.#outcome = { ...results, printed: trial.printed ?? "", error };
     this.#attempt = undefined;
     this.#studio.changed(this.state);
     await this.#discard(result ? before.previous?.serial : serial);

@@ -36,8 +36,7 @@ function showSelected(): void {
 
 function noticeFor(view: View | undefined): string {
   if (!view) return report?.ok ? "This workspace has no executable program to show." : "";
-  if (view.result || view.error) return "";
-  return view.running ? "Running… A program that never ends needs a step limit." : "The program wrote no output.";
+  return view.running && !view.result ? "Running… A program that never ends needs a step limit." : "";
 }
 
 function receive(update: Update): void {

@@ -74,6 +74,8 @@ export function scalarsOf({ samples, components }: Values, component?: number): 
 }
 
 export function formatValue({ samples, components }: Values, index: number): string {
-  const words = Array.from(samples.subarray(index * components, (index + 1) * components), (n) => formatNumber(n));
+  const words = Array.from(samples.subarray(index * components, (index + 1) * components), (n) =>
+    formatNumber(n, components > 2 ? 4 : 6),
+  );
   return components === 1 ? words[0] : `[${words.join(", ")}]`;
 }

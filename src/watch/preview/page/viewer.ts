@@ -69,6 +69,7 @@ export class Viewer {
 
   show(view: View | undefined): void {
     const before = this.#view;
+    byId("busy").hidden = !view?.running;
     this.#view = view;
     if (view?.id !== before?.id) {
       this.#play(false);
