@@ -1,6 +1,6 @@
 // The SQLite index: opened by many processes at once, migrated when old, and replaced when damaged.
 
-import { rmSync, statfsSync, statSync } from "node:fs";
+import { mkdirSync, rmSync, statfsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
@@ -106,6 +106,7 @@ export class Index {
   }
 
   private open(): Sqlite.Database {
+    mkdirSync(dirname(this.path), { recursive: true });
     const connection = new Sqlite(this.path, { timeout: BUSY_TIMEOUT_MS, nativeBinding: nativeBinding() });
     this.connection = connection;
     this.inode = this.currentInode();

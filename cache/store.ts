@@ -1,6 +1,5 @@
 // The local cache: entries by key, their blobs, and notes that spare later builds work.
 
-import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Blobs } from "./blobs.ts";
 import { Index, type IndexOptions, NewerSchemaError } from "./database.ts";
@@ -37,10 +36,8 @@ export class Store {
 
   static async open(directory: string, options: IndexOptions): Promise<Store> {
     const hasher = await Hasher.create();
-    const openIn = (folder: string): Store => {
-      mkdirSync(folder, { recursive: true });
-      return new Store(folder, new Index(join(folder, "index.sqlite"), options), hasher);
-    };
+    const openIn = (folder: string): Store =>
+      new Store(folder, new Index(join(folder, "index.sqlite"), options), hasher);
     try {
       return openIn(directory);
     } catch (error) {

@@ -60,7 +60,7 @@ export function parseTask(plan: Plan, program: Program, target: TargetName): Tas
       inputs: { source: { file }, ...Object.fromEntries(unknown) },
       outputs: ["ir", "positions", "files"],
       after: paths,
-      describe: (printed) => diagnosticsOf(printed, file),
+      describe: (printed) => diagnosticsOf(printed, file, context.readable(file)),
       chainMs: FIRST,
     });
     const files = await context.text(outputs.files);
@@ -95,13 +95,12 @@ async function scan(context: Context, label: Label, file: string, options: Compi
 
 /** Only what the compiler uses, so that new voxels, sizes or orientation leave the key alone. */
 function describeProxy(context: Context, path: string, options: CompileOptions): ReturnType<ImageLookup> {
-  context.stat(path);
-  const description = describeImage(path);
+  const description = describeImage(context.readable(path));
   return "problem" in description || options.narrowImages ? description : { ...description, sample: "real" };
 }
 
-function diagnosticsOf({ stdout }: Printed, file: string): Message[] {
-  return stdout ? messagesOf(JSON.parse(stdout), file, new TextDecoder().decode(readFileSync(file))) : [];
+function diagnosticsOf({ stdout }: Printed, file: string, readable: string): Message[] {
+  return stdout ? messagesOf(JSON.parse(stdout), file, new TextDecoder().decode(readFileSync(readable))) : [];
 }
 
 export function messagesOf(diagnostics: readonly Diagnostic[], file: string, source: string): Message[] {

@@ -17,8 +17,9 @@ import {
 } from "../src/workspace/model.ts";
 import { commandTask } from "./command.ts";
 import { compileCommandsTask, hostTask } from "./host.ts";
+import { followLinks } from "./links.ts";
 import { productTask } from "./product.ts";
-import { runTask } from "./run.ts";
+import { outputsOf, runTask } from "./run.ts";
 import { testTask } from "./test.ts";
 import { Toolchains } from "./toolchain.ts";
 
@@ -88,7 +89,7 @@ export class Plan {
       }
     }
     for (const run of this.workspace.runs) {
-      for (const output of run.outputs) table.set(this.absolute(output), () => runTask(this, run));
+      for (const output of outputsOf(run)) table.set(this.absolute(output), () => runTask(this, run));
     }
     for (const command of this.workspace.commands) {
       for (const output of command.outputs) table.set(this.absolute(output), () => commandTask(this, command));
@@ -100,9 +101,13 @@ export class Plan {
     return table;
   }
 
+  producerOf(path: string): (() => Task<unknown>) | undefined {
+    return this.producers().get(path) ?? this.producers().get(followLinks(path));
+  }
+
   /** Waits for the step that writes a file, if there is one. Call it before looking at any file of the workspace. */
   async need(context: Context, path: string): Promise<void> {
-    const producer = this.producers().get(path);
+    const producer = this.producerOf(path);
     if (producer) await context.need(producer());
   }
 

@@ -24,8 +24,8 @@ export async function stage(context: Context, plan: Plan, step: StepFiles): Prom
     all(paths.map((path) => plan.need(context, plan.absolute(path))));
   await need(step.inputs);
   const data = step.inputs.flatMap((path) => {
-    context.stat(plan.absolute(path));
-    return dataFilesOf(plan.absolute(path)).map((name) => (isAbsolute(name) ? name : join(dirname(path), name)));
+    const names = dataFilesOf(context.readable(plan.absolute(path)));
+    return names.map((name) => (isAbsolute(name) ? name : join(dirname(path), name)));
   });
   await need(data);
   const inputs = [...step.inputs, ...data.filter((path) => context.digest(plan.absolute(path)))];
@@ -54,7 +54,7 @@ export function filesNamed(context: Context, plan: Plan, step: StepFiles, words:
     .map((word) => fromWorkdir(plan, step.workdir, word))
     .filter((path) => {
       const file = plan.absolute(path);
-      return !outputs.has(file) && (plan.producers().has(file) || isFile(context, file));
+      return !outputs.has(file) && (plan.producerOf(file) !== undefined || isFile(context, file));
     });
 }
 

@@ -70,7 +70,7 @@ function write(path: string, content: string | Uint8Array, mode = 0o644): void {
 
 function bytecodeOf(source: string): Buffer {
   setFlagsFromString("--no-lazy");
-  const script = new Script(source);
+  const script = new Script(source, { filename: "dist/main.js" });
   // V8 accepts bytecode only under the flags that it was saved with.
   setFlagsFromString("--lazy");
   return script.createCachedData();

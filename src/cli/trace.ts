@@ -4,6 +4,9 @@ import { labelText } from "../engine/action.ts";
 import type { ActionReport } from "../engine/events.ts";
 import { chains } from "../engine/history.ts";
 
+/** In the build folder, unless the user names a file. */
+export const TRACE_NAME = "trace.json";
+
 export function criticalPath(reports: readonly ActionReport[]): ActionReport[] {
   const lengths = chains(reports, (report) => report.ms);
   const byId = new Map(reports.map((report) => [labelText(report.label), report]));

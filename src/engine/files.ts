@@ -11,6 +11,8 @@ interface Seen {
   readonly stamp: Stamp;
   readonly trusted: boolean;
   digest?: Digest;
+  /** Where a dry run can read what a build would have put here. */
+  readonly standIn?: string;
 }
 
 /** Below this size, hashing a file is as quick as looking its digest up. */
@@ -18,6 +20,8 @@ const REMEMBERED_BYTES = 1 << 16;
 
 export class Files {
   private readonly seen = new Map<string, Seen>();
+  /** The paths that were seen with each stamp. With links, one file has several. */
+  private readonly aliases = new Map<Stamp, string[]>();
   private readonly digests: Notes<FileHashes & { readonly stamp: Stamp }>;
 
   constructor(private readonly store: Store) {
@@ -50,6 +54,7 @@ export class Files {
    * ticks of the file system's clock, which no later write can repeat.
    */
   wrote(path: string, digest: Digest, written: Stats): void {
+    this.forgetAliases(path);
     const stats = statOf(path);
     // Another build may have put its own file there already.
     const trusted = stats?.ino === written.ino && stats.mtimeMs === written.mtimeMs && tickOf(stats) === FINE_TICK_MS;
@@ -57,8 +62,12 @@ export class Files {
   }
 
   /** In a dry run, notes a file that a build would have written. */
-  assume(path: string, digest: Digest): void {
-    this.seen.set(path, { ...this.look(path), trusted: false, digest });
+  assume(path: string, digest: Digest, standIn?: string): void {
+    this.seen.set(path, { ...this.look(path), trusted: false, digest, standIn });
+  }
+
+  readable(path: string): string {
+    return this.look(path).standIn ?? path;
   }
 
   private look(path: string): Seen {
@@ -67,8 +76,18 @@ export class Files {
       const stats = statOf(path);
       seen = { stats, stamp: stampFrom(stats), trusted: !stats || outwaitTick(stats) };
       this.seen.set(path, seen);
+      const aliases = this.aliases.get(seen.stamp);
+      if (aliases) aliases.push(path);
+      else this.aliases.set(seen.stamp, [path]);
     }
     return seen;
+  }
+
+  /** A link to a file that is being replaced must be looked at again. For a new file, that is any absent path. */
+  private forgetAliases(path: string): void {
+    const { stamp } = this.look(path);
+    for (const alias of this.aliases.get(stamp) ?? []) this.seen.delete(alias);
+    this.aliases.delete(stamp);
   }
 
   private hash(path: string, seen: Seen, size: number): Digest {

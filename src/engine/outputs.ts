@@ -6,7 +6,7 @@ import type { Digest } from "../../cache/digest.ts";
 import type { Blob } from "../../cache/entry.ts";
 import { isProcessAlive } from "../../cache/session.ts";
 import { LASTING_TOPIC, type Notes, type Store } from "../../cache/store.ts";
-import type { Artifacts } from "./artifacts.ts";
+import { type Artifacts, unknownBlob } from "./artifacts.ts";
 import type { Attempt } from "./attempt.ts";
 import { BuildError, causeOf, Stopped } from "./errors.ts";
 import { statOf } from "./stamp.ts";
@@ -40,7 +40,9 @@ export class Courier {
       (!blob.executable || (stats.mode & 0o100) !== 0) &&
       files.digest(path) === blob.digest;
     if (dryRun) {
-      if (!isInPlace) files.assume(path, blob.digest);
+      const stored = this.artifacts.store.blobs.pathOf(blob);
+      if (!isInPlace && statOf(stored)) files.assume(path, blob.digest, stored);
+      else if (!isInPlace) files.assume(path, unknownBlob(blob.digest).digest);
       return !isInPlace;
     }
     if (this.ledger?.get(path) !== blob.digest) this.ledger?.set(path, blob.digest);

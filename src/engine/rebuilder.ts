@@ -112,7 +112,7 @@ export class Rebuilder {
     const execution = resolution.first && !dryRun ? resolution.execution : undefined;
     const record = { ...declared, ...discovery?.found.record };
     const key = keys.at(-1);
-    const outcome = outcomeOf(resolution, key === past?.key && written.length === 0);
+    const outcome = outcomeOf(resolution, key !== undefined && key === past?.key && written.length === 0);
     const reasons = outcome === "fresh" ? [] : this.reasons(action, record, resolution, past, written);
 
     const inputs = Object.values(action.inputs);

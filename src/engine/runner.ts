@@ -3,6 +3,7 @@
 // An execution outlives a cancelled build. The next build adopts it if it wants the same key, and it is killed as
 // soon as that build shows other needs. So a save cancels only the work that it made obsolete.
 
+import { availableParallelism } from "node:os";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import PQueue from "p-queue";
 import type { Artifacts } from "./artifacts.ts";
@@ -56,7 +57,8 @@ export class Runner {
   ) {
     this.processes = new PQueue({ concurrency: jobs });
     // Calls are short, and give the diagnostics that the user is waiting for: they do not queue behind processes.
-    this.calls = jobs === 1 ? this.processes : new PQueue({ concurrency: jobs });
+    this.calls =
+      jobs === 1 ? this.processes : new PQueue({ concurrency: Math.min(jobs, Math.max(2, availableParallelism())) });
     this.workers = new Workers(functions, () => (jobs === 1 ? 0 : this.calls.size));
     this.sandbox = new Sandbox(artifacts, executor, this.workers);
   }

@@ -66,7 +66,7 @@ export class Sandbox {
     let sound = true;
     for (const [name, input] of Object.entries(action.inputs)) {
       if ("file" in input) {
-        const bytes = reading(input.file, () => fs.readFileSync(input.file));
+        const bytes = reading(input.file, () => fs.readFileSync(files.readable(input.file)));
         sound &&= digestOf(bytes) === files.digest(input.file);
         texts[name] = bytes.toString();
       } else {

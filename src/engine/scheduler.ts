@@ -184,6 +184,11 @@ class RunningTask implements Caller {
     return this.scheduler.attempt.files.digest(path);
   }
 
+  readable(path: string): string {
+    this.stat(path);
+    return this.scheduler.attempt.files.readable(path);
+  }
+
   isUnknown(path: string): boolean {
     return this.scheduler.attempt.dryRun === true && isUnknown(this.digest(path));
   }

@@ -39,6 +39,8 @@ export interface Context {
   stat(path: string): Stats | undefined;
   /** Nothing if there is no such file. */
   digest(path: string): Digest | undefined;
+  /** Like `stat`, but gives the path to read, which in a dry run may be the cache's copy. */
+  readable(path: string): string;
   /** Whether a dry run has skipped the action that would write this file. */
   isUnknown(path: string): boolean;
   /** The message is repeated whenever the task is answered from its trace. */

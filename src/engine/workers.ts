@@ -47,7 +47,7 @@ export class Workers {
 
   private hire(): Worker | undefined {
     const { script } = this.options;
-    if (!script || this.backlog() * this.averageMs < WORTH_A_THREAD_MS) return undefined;
+    if (!script || this.backlog() * this.averageMs < WORTH_A_THREAD_MS * (this.started.size + 1)) return undefined;
     const worker = new Worker(script);
     this.started.add(worker);
     return worker;

@@ -14,16 +14,7 @@ export const SEARCH_PATHS = [
 /** They choose the device of a cached run, and are part of its key. */
 export const DEVICE_VARIABLES = ["CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"] as const;
 /** They choose the tools, which are then known by their content. */
-const TOOL_CHOICES = [
-  "PATH",
-  "CC",
-  "CXX",
-  "NVCC",
-  "NVCC_CCBIN",
-  "CUDA_HOME",
-  "DBUILD_CXXFLAGS",
-  "DBUILD_NVCCFLAGS",
-] as const;
+const TOOL_CHOICES = ["PATH", "CXX", "NVCC", "NVCC_CCBIN", "CUDA_HOME", "DBUILD_CXXFLAGS", "DBUILD_NVCCFLAGS"] as const;
 
 type Variable = (typeof SEARCH_PATHS | typeof DEVICE_VARIABLES | typeof TOOL_CHOICES)[number];
 
@@ -40,9 +31,11 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
   const variables: Partial<Record<Variable, string>> = {};
   for (const name of [...SEARCH_PATHS, ...DEVICE_VARIABLES, ...TOOL_CHOICES])
     if (env[name]) variables[name] = env[name];
-  const { PATH = "", CC = "", CXX = "", NVCC = "", NVCC_CCBIN = "", CUDA_HOME = "/" } = variables;
+  const { PATH = "", CXX = "", NVCC = "", NVCC_CCBIN = "", CUDA_HOME = "/" } = variables;
   const folders = [PATH, CUDA_HOME, ...SEARCH_PATHS.flatMap((name) => variables[name] ?? [])].join(":").split(":");
-  const programs = [CC, CXX, NVCC, NVCC_CCBIN].filter((command) => command.includes("/"));
+  const programs = [CXX, NVCC, NVCC_CCBIN]
+    .flatMap((command) => command.split(" "))
+    .filter((word) => /^[^-].*[./]|^\./.test(word));
   const isAnchored = [...folders, ...programs].every((path) => path.startsWith("/"));
   return { variables, cwd: isAnchored ? "/" : cwd, machine: machineIdentity() };
 }

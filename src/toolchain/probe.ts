@@ -3,7 +3,7 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { type Stats, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { type Environment, SEARCH_PATHS } from "./environment.ts";
 
 /** Its message says what is wrong and how to mend it. */
@@ -79,7 +79,13 @@ export class Probe {
     if (whole) return [whole];
     const [first = "", ...rest] = splitWords(text);
     const program = first && this.which(first);
-    return program ? [program, ...rest] : undefined;
+    const located = rest.map((word) => (word.startsWith("-") ? word : (this.which(word) ?? this.file(word) ?? word)));
+    return program ? [program, ...located] : undefined;
+  }
+
+  private file(name: string): string | undefined {
+    const path = resolve(this.environment.cwd, name);
+    return this.observer.stat(path)?.isFile() ? path : undefined;
   }
 
   /** What the command prints. An error if it fails or prints nothing, or all broken tools would look alike. */
@@ -114,10 +120,10 @@ export class Probe {
     parts: readonly (string | undefined)[] = [],
     answers: readonly string[] = [],
   ): Tool {
-    const files = [...new Set([command[0], ...parts])].filter((path) => path !== undefined);
+    const files = [...new Set([...command.filter(isAbsolute), ...parts])].filter((path) => path !== undefined);
     const contents = files.map((path) => this.observer.digest(path));
     const searched = SEARCH_PATHS.map((variable) => this.env[variable]);
-    const identity = JSON.stringify([contents, command.slice(1), searched, answers]);
+    const identity = JSON.stringify([contents, command.filter((word) => !isAbsolute(word)), searched, answers]);
     return { name, command, env: this.env, fingerprint: createHash("sha256").update(identity).digest("hex"), files };
   }
 

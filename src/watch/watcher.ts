@@ -59,6 +59,8 @@ const DISTRUST_MS = 2200;
 export class Watcher {
   private state: State = "idle";
   private observed = new Map<string, Stamp>();
+  /** The build may have read these already, and record that only later. */
+  private readonly hintedMeanwhile = new Set<string>();
   private hints: Hints | undefined;
   private controller = new AbortController();
   private building: Promise<void> = Promise.resolve();
@@ -92,6 +94,7 @@ export class Watcher {
 
   private hint(path: string): void {
     const { reads } = this.options.project;
+    if (this.state === "building") this.hintedMeanwhile.add(path);
     if (!this.observed.has(path) && !reads.has(path) && !reads.has(dirname(path))) return;
     const isObserved = this.observed.has(path);
     if (this.state === "settling" || (isObserved && this.isChanged(path, true))) this.changed();
@@ -146,7 +149,8 @@ export class Watcher {
       .then(() => {
         if (this.state === "cancelling") this.settle();
         else if (this.state === "building") this.enter("idle");
-        if (this.state === "idle") this.followFolders();
+        this.check([...this.hintedMeanwhile].filter((path) => this.observed.has(path)));
+        this.hintedMeanwhile.clear();
       });
   }
 

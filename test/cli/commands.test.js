@@ -261,3 +261,23 @@ test.serial("the cache reports its size, keeps to its limit, and can be cleared"
   t.like(await stats(), { entries: 0, blobs: 0, bytes: 0 });
   t.true((await workspace.build()).ran.includes("link viewer parallel"));
 });
+
+test.serial("a dry run reads a proxy from the cache if only that is missing", async (t) => {
+  const workspace = await builtPipeline(t);
+  workspace.remove("gen");
+  const { ok, actions } = await workspace.build(["--dry-run"]);
+  t.deepEqual([ok, actions.flatMap(({ would, stage }) => (would ? `${would} ${stage}` : []))], [true, ["restore run"]]);
+});
+
+test.serial("a step that reads another's output through a link waits for it, and sees each new version", async (t) => {
+  const shot = '[run.shot]\nprogram = "viewer"\nargs = ["-o", "gen/shot.nrrd"]\noutputs = ["gen/shot.nrrd"]\n';
+  const files = { "dbuild.toml": PIPELINE["dbuild.toml"] + shot, "viewer.diderot": program({ image: "link.nrrd" }) };
+  const workspace = quickProject(t, { ...PIPELINE, ...files });
+  fs.symlinkSync("gen/volume.nrrd", workspace.path("link.nrrd"));
+  t.like(await workspace.build(["shot"]), { ok: true });
+  for (const samples of ["2", "3"]) {
+    workspace.write({ "raw/samples.txt": samples });
+    t.deepEqual((await workspace.build(["shot"])).ran, ["run shot parallel", "run volume parallel"]);
+    t.deepEqual((await workspace.build(["shot"])).ran, []);
+  }
+});

@@ -14,7 +14,7 @@ import { exiting, projectOf, type WorkspaceFlags, withAffectedFlag, withBuildFla
 import { createReporter, reportProblems, type Sink } from "../reporter.ts";
 import { UsageError, withSession } from "../session.ts";
 import { situationOf } from "../situation.ts";
-import { chromeTrace } from "../trace.ts";
+import { chromeTrace, TRACE_NAME } from "../trace.ts";
 
 interface Flags extends WorkspaceFlags {
   readonly affected?: string;
@@ -53,7 +53,8 @@ async function build(names: string[], flags: Flags): Promise<number> {
     const result = await engine.build(plan.goals({ ...selection, tests: [] }), request);
     reporter.finish(result);
     if (flags.trace) {
-      const path = flags.trace === true ? join(plan.root, plan.workspace.buildDir, "trace.json") : resolve(flags.trace);
+      const path =
+        flags.trace === true ? plan.absolute(join(plan.workspace.buildDir, TRACE_NAME)) : resolve(flags.trace);
       mkdirSync(dirname(path), { recursive: true });
       writeFileSync(path, chromeTrace(result.actions));
     } else if (result.ok && !dryRun && bundle && !options.remote?.writable && flags.affected === undefined) {

@@ -1,11 +1,12 @@
 // `dbuild clean`: removes what builds wrote into the workspace, and nothing else.
 
-import { relative } from "node:path";
+import { join, relative } from "node:path";
 import { Command } from "commander";
 import { ownFiles, removeInside } from "../../engine/outputs.ts";
 import { exiting, projectOf, type WorkspaceFlags, withExample } from "../flags.ts";
 import { reportProblems } from "../reporter.ts";
 import { openStore } from "../session.ts";
+import { TRACE_NAME } from "../trace.ts";
 
 export function cleanCommand(): Command {
   const command = new Command("clean")
@@ -25,7 +26,7 @@ async function clean(flags: WorkspaceFlags): Promise<number> {
   const store = await openStore();
   try {
     // A step's output could be any file of the user's until a build has written it, so it goes only if it is on record.
-    const declared = [...plan.producers().keys()];
+    const declared = [...plan.producers().keys(), plan.absolute(join(plan.workspace.buildDir, TRACE_NAME))];
     const products = declared.filter((path) => path.startsWith(`${plan.absolute(plan.workspace.buildDir)}/`));
     const removed = removeInside(plan.root, [...products, ...ownFiles(store, plan.root, () => true)]);
     if (flags.verbose) for (const path of removed) console.log(`removed ${relative(process.cwd(), path)}`);

@@ -36,6 +36,12 @@ export function watchCommand(): Command {
 async function watch(names: string[], flags: Flags): Promise<number> {
   const { Watcher } = await import("../../watch/watcher.ts");
   const project = projectOf(names, flags);
+  // A mistake in the manifest can be mended while it watches, but one on the command line cannot.
+  const { planned } = project;
+  if (!planned.ok && planned.problems.every(({ place }) => !place) && projectOf([], {}).planned.ok) {
+    reportProblems(planned.problems, flags);
+    return 2;
+  }
   return withSession(flags, async ({ engine, signal }) => {
     const preview = flags.preview ? await startPreview(flags) : undefined;
     const observers = [reportingObserver(flags), ...(preview ? [preview] : [])];
