@@ -6,7 +6,7 @@ import type { ActionReport, BuildEvent, BuildResult, Outcome } from "../engine/e
 import { formatProblem, type Problem } from "../workspace/index.ts";
 import { annotate } from "./annotations.ts";
 import { formatMessage } from "./messages.ts";
-import { Progress } from "./terminal/progress.ts";
+import { aboveProgress, Progress } from "./terminal/progress.ts";
 import { isLive, PLAIN, paletteOf } from "./terminal/style.ts";
 
 /** For one build. */
@@ -92,7 +92,7 @@ export function reportProblems(problems: readonly Problem[], options: ReportOpti
 }
 
 export function warn(text: string): void {
-  process.stderr.write(`dbuild: warning: ${text}\n`);
+  aboveProgress(process.stderr).write(`dbuild: warning: ${text}\n`);
 }
 
 function isWorthALine({ outcome, label, would }: ActionReport, { verbose }: ReportOptions): boolean {

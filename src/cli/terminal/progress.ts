@@ -15,6 +15,13 @@ const cursorUp = (lines: number): string => `\x1b[${lines}A\r`;
 /** Without wrapping, each line takes exactly one row, however wide its characters are. */
 const unwrapped = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
 
+let onScreen: Progress | undefined;
+
+/** For text that does not come through a reporter, and would otherwise be erased with the progress. */
+export function aboveProgress(sink: Sink): Sink {
+  return onScreen?.above(sink) ?? sink;
+}
+
 export class Progress {
   /** When each began. */
   private readonly running = new Map<string, number>();
@@ -80,6 +87,7 @@ export class Progress {
     // One write, so that the old progress and the new are never seen apart.
     const lead = this.rows > 0 ? cursorUp(this.rows) + ERASE_BELOW : this.midLine ? "\n" : "";
     this.terminal.write(lead + unwrapped(`${lines.join("\n")}\n`));
+    onScreen = this;
     this.rows = lines.length;
     this.midLine = false;
   }
