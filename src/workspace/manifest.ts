@@ -11,7 +11,7 @@ import type { KeyPath, Mistake } from "./shapes.ts";
 export const MANIFEST_NAME = "dbuild.toml";
 
 /** Placing a mistake takes several parses, and a matrix can repeat one many times. */
-const MOST_REPORTED = 20;
+const MOST_REPORTED = 10;
 
 export class Manifest {
   readonly root: string;
@@ -52,9 +52,14 @@ export class Manifest {
     return isOutside(inside) ? join(written, ".") : inside;
   }
 
+  /** Whether further mistakes would go unreported. */
+  get hasEnoughMistakes(): boolean {
+    return this.mistakes.length >= MOST_REPORTED;
+  }
+
   complain(at: KeyPath, message: string, culprit?: string): void {
     const known = this.mistakes.some((mistake) => mistake.message === message);
-    if (!known && this.mistakes.length < MOST_REPORTED) this.mistakes.push({ at, message, culprit });
+    if (!known && !this.hasEnoughMistakes) this.mistakes.push({ at, message, culprit });
   }
 
   problems(): Problem[] {

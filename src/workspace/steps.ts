@@ -119,7 +119,7 @@ export class Steps {
   private program(step: Declaration<unknown>, key: string, written: string): KnownProgram | undefined {
     const name = fill(written, step.variant);
     const known = this.programs.get(name);
-    if (known !== undefined) return known;
+    if (known !== undefined || step.scope.manifest.hasEnoughMistakes) return known;
     const member = [...this.programs.values()].find(({ program }) => program.group === name)?.program;
     const message = member
       ? `"${name}" is a matrix of programs; name one of them, such as "${member.name}"`
