@@ -1,5 +1,4 @@
-// Queries for code with one strand in each lane. Each lane searches by itself; then all go through their neighbours
-// together, each in the order that it would have alone.
+// Queries for code with one strand in each lane. Each lane meets its neighbours in the order that it would alone.
 #ifndef DD_CPU_LANE_SERVICES_H
 #define DD_CPU_LANE_SERVICES_H
 
@@ -8,29 +7,6 @@ namespace dd_lanes {
 #if DD_QUERY_DIMENSION
 
 typedef dd_int dd_strand;
-
-struct dd_query {
-  ::dd_query each[DD_LANES];
-  dd_int counts;
-  dd_truth goesOn;  // to another round
-};
-
-// A round of search in the lanes that are still looking. `sphere` starts the queries, unless it is null.
-DD_OUTLINED void dd_search_lanes(dd_context *cx, dd_query *q, dd_u32 looking, const dd_real *sphere) {
-  q->counts = q->goesOn = dd_int{};
-  for (dd_u32 rest = sphere ? looking : 0; rest != 0; rest &= rest - 1) {
-    const int lane = __builtin_ctz(rest);
-    dd_aim_query(cx, &q->each[lane], dd_worker(cx).selves[lane], sphere[0][lane], sphere[1][lane], sphere[2][lane],
-                 sphere[3][lane]);
-  }
-  for (dd_u32 rest = looking; rest != 0; rest &= rest - 1) {
-    const int lane = __builtin_ctz(rest);
-    if (q->each[lane].isOver) continue;
-    dd_search(cx, &q->each[lane]);
-    q->counts[lane] = q->each[lane].count;
-    q->goesOn[lane] = -!q->each[lane].isOver;
-  }
-}
 
 DD_FN dd_int dd_load_lanes(const void *table, dd_int index) {
 #if DD_LANES == 16
@@ -41,34 +17,100 @@ DD_FN dd_int dd_load_lanes(const void *table, dd_int index) {
 #endif
 }
 
-// Where the loop over a query has come to. It is apart from the query so that it can stay in registers.
-struct dd_cursor {
-  dd_int places;  // of the next neighbours among all lanes' queries, in words
-  int next;
+// All lanes go through their rows of cells together, in rounds that end when one has no more room in `found`.
+struct dd_query {
+  dd_real centre[3], limit;
+  dd_uint self, low[3], span[3];
+  dd_uint at, end;   // what is left of each lane's present run
+  dd_u32 y, z;       // the row of the next runs
+  bool wrapped;      // whether those are the parts of the rows that wrap around
+  dd_truth looking;  // the lanes that may find more
+  dd_int counts;
+  ::dd_strand found[DD_LANES][dd_query_room + DD_QUERY_LANES];
 };
 
-DD_FN dd_cursor dd_first_found() {
-  dd_int places = {};
-  for (int lane = 0; lane < DD_LANES; lane++) places[lane] = lane * int(sizeof(::dd_query) / 4);
-  return {places, 0};
+// Gives false if no lane has another row.
+DD_FN bool dd_next_runs(const dd::Grid &grid, dd_query *__restrict q) {
+  auto hasRow = [&]() __attribute__((always_inline)) { return q->looking & (q->y < q->span[1]) & (q->z < q->span[2]); };
+  if (!dd_any(hasRow())) {
+    q->y = 0;
+    q->z++;
+    q->wrapped = false;
+    if (!dd_any(hasRow())) return false;
+  }
+  const dd_uint width = dd_uint{} + grid.mask[0] + 1, past = q->low[0] + q->span[0];
+  const dd_truth wraps = hasRow() & (past > width), wanted = q->wrapped ? wraps : hasRow();
+  const dd_uint row = (((q->low[1] + q->y) & grid.mask[1]) << grid.shift[1]) +
+                      (((q->low[2] + q->z) & grid.mask[2]) << grid.shift[2]);
+  const dd_uint from = q->wrapped ? row : row + q->low[0], to = row + (q->wrapped ? past - width : past < width ? past : width);
+  q->at = dd_uint(dd_load_lanes(grid.starts, wanted & dd_int(from)));
+  q->end = dd_uint(dd_load_lanes(grid.starts, wanted & dd_int(to)));
+  q->wrapped = !q->wrapped && dd_any(wraps);
+  q->y += !q->wrapped;
+  return true;
 }
 
-DD_FN dd_cursor dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real x, dd_real y, dd_real z,
-                               dd_real radius) {
-  const dd_real sphere[] = {x, y, z, radius};
-  dd_search_lanes(cx, q, dd_bits(running), sphere);
-  return dd_first_found();
+DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
+  const dd_positions positions = dd_positions_of(cx);
+  int counts[DD_LANES] = {}, highest = 0;
+  while (highest <= dd_query_room) {
+    const dd_uint at = q->at, others = dd_candidates(at, q->end, q->self);
+    const dd_truth isBusy = q->looking & (at < q->end);
+    q->at = at + DD_QUERY_LANES;
+    // The next rows are fetched first, which hides the wait for them.
+    const bool goesOn = dd_any(isBusy & (q->at < q->end)) || dd_next_runs(dd_worker(cx).scene.grid, q);
+    for (dd_u32 rest = dd_bits(isBusy); rest != 0; rest &= rest - 1) {
+      const int lane = __builtin_ctz(rest);
+      counts[lane] += dd_gather_hits(positions, at[lane], others[lane], q->centre[0][lane], q->centre[1][lane],
+                                     q->centre[2][lane], q->limit[lane], q->found[lane] + counts[lane]);
+      highest = dd::greater(highest, counts[lane]);
+    }
+    if (goesOn) continue;
+    q->looking = dd_truth{};
+    break;
+  }
+  __builtin_memcpy(&q->counts, counts, sizeof counts);
+}
+
+DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real x, dd_real y, dd_real z,
+                          dd_real radius) {
+  dd::Worker &worker = dd_worker(cx);
+  const dd::Grid &grid = worker.scene.grid;
+  q->counts = dd_int{};
+  q->looking = running & (radius > 0) & ((x - x) + (y - y) + (z - z) == 0);
+  if (__builtin_expect(!grid.starts, 0)) {
+    // A rehearsal has one strand, in the first lane.
+    if (q->looking[0]) worker.widestQuery = dd::greater<double>(worker.widestQuery, radius[0]);
+    q->looking = dd_truth{};
+    return;
+  }
+  dd_int selves;
+  __builtin_memcpy(&selves, worker.selves, sizeof selves);
+  q->self = dd_uint(dd_load_lanes(grid.places, running & selves));
+  q->limit = radius * radius;
+  q->at = q->end = dd_uint{};
+  q->y = q->z = 0;
+  q->wrapped = false;
+#pragma GCC unroll 3
+  for (int axis = 0; axis < 3; axis++) {
+    q->centre[axis] = axis == 0 ? x : axis == 1 ? y : z;
+    dd_find_cells<dd_int>(q->centre[axis], radius, dd_real{} + float(grid.origin[axis]), float(grid.scale),
+                          dd_uint{} + grid.mask[axis], q->low[axis], q->span[axis]);
+  }
 }
 
 // Gives the lanes that have a next neighbour, among those that have not left the loop. The others get strand 0.
-DD_FN bool dd_query_next(dd_context *cx, dd_query *q, dd_cursor &cursor, dd_truth looking, dd_truth &having,
-                         dd_strand &other) {
-  while (!dd_any(having = looking & (q->counts > cursor.next))) {
-    if (__builtin_expect(!dd_any(looking & q->goesOn), 1)) return false;
-    dd_search_lanes(cx, q, dd_bits(looking & q->goesOn), nullptr);
-    cursor.next = 0;
+// `next` counts through a round, from 0. It is apart from the query so that it can stay in a register.
+DD_FN bool dd_query_next(dd_context *cx, dd_query *q, int &next, dd_truth looping, dd_truth &having, dd_strand &other) {
+  while (__builtin_expect(!dd_any(having = looping & (q->counts > next)), 0)) {
+    if (!dd_any(q->looking &= looping)) return false;
+    dd_search(cx, q);
+    next = 0;
   }
-  other = having & dd_load_lanes(q->each[0].found + cursor.next++, cursor.places);
+  dd_int lists = {};
+#pragma GCC unroll 16
+  for (int lane = 0; lane < DD_LANES; lane++) lists[lane] = lane * (dd_query_room + DD_QUERY_LANES);
+  other = having & dd_load_lanes(q->found[0] + next++, lists);
   return true;
 }
 

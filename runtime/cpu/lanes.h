@@ -54,7 +54,7 @@ static void dd_run_in_lanes(dd::Worker &worker, const dd_globals *__restrict g, 
   const dd_u32 budget = orders.budget > 0xffffffff ? 0 : dd_u32(orders.budget);
   Cohort cohort = {};
   ::dd_state whole[DD_LANES];
-  dd_u32 strands[DD_LANES], occupied = 0;
+  dd_u32 strands[DD_LANES] = {}, occupied = 0;
   int next = 0;
   worker.selves = strands;
   for (;;) {

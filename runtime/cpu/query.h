@@ -33,11 +33,46 @@ struct dd_query {
   dd_strand found[dd_query_room + DD_QUERY_LANES];
 };
 
-// Writes those of `first`, `first` + 1, ... that lie within the sphere, come before `end` and are not the caller.
-DD_FN int dd_gather_hits(const dd_query_reals &squares, dd_real limit, dd_strand self, dd_u32 first, dd_u32 end,
-                         dd_strand *to) {
-  const dd_u32 within = (1u << dd::lesser<dd_u32>(end - first, DD_QUERY_LANES)) - 1;
-  const dd_u32 others = within & ~(1u << dd::lesser<dd_u32>(self - first, DD_QUERY_LANES));
+// The first cell that a sphere touches and the number of them, for several axes or several spheres at once.
+template <class Ints, class Reals, class Numbers>
+DD_FN void dd_find_cells(const Reals &centre, const Reals &radius, const Reals &origin, dd_real scale, Numbers mask,
+                         Numbers &low, Numbers &span) {
+  Reals lowest = centre - radius, highest = centre + radius;
+  dd::toCell(lowest, origin, scale);
+  dd::toCell(highest, origin, scale);
+  const Numbers first = Numbers(__builtin_convertvector(lowest, Ints));
+  const Numbers reach = Numbers(__builtin_convertvector(highest, Ints)) - first;
+  low = first & mask;
+  span = (reach < mask ? reach : mask) + 1;
+}
+
+// Of a vector of neighbours from `first` on, the bits of those that come before `end` and are not the caller.
+template <class Numbers> DD_FN Numbers dd_candidates(Numbers first, Numbers end, Numbers self) {
+  const Numbers one = Numbers{} + 1, all = Numbers{} + DD_QUERY_LANES, left = end - first, own = self - first;
+  return ((one << (left < all ? left : all)) - 1) & ~(one << (own < all ? own : all));
+}
+
+// The positions of the neighbours, axis by axis.
+struct dd_positions {
+  const dd_real *first;
+  dd::Size pitch;
+};
+
+DD_FN dd_positions dd_positions_of(dd_context *cx) {
+  return {dd_shared<dd_real>(cx, DD_SLOT(DD_POSITION), 0), dd_worker(cx).scene.grid.pitch};
+}
+
+// Writes the candidates whose squared distance is below `limit`, and gives their number. It overwrites a whole vector.
+DD_FN int dd_gather_hits(dd_positions positions, dd_u32 first, dd_u32 others, dd_real x, dd_real y, dd_real z,
+                         dd_real limit, dd_strand *to) {
+  dd_query_reals squares = {};
+#pragma GCC unroll 3
+  for (int axis = 0; axis < DD_QUERY_DIMENSION; axis++) {
+    dd_query_reals along;
+    __builtin_memcpy(&along, positions.first + axis * positions.pitch + first, sizeof along);
+    along -= axis == 0 ? x : axis == 1 ? y : z;
+    squares = axis == 0 ? along * along : squares + along * along;
+  }
 #if DD_QUERY_LANES == 16
   constexpr int LessThan = 1, CurrentRounding = 4;
   const dd_u32 hits = __builtin_ia32_cmpps512_mask(squares, limit - dd_query_reals{}, LessThan, others, CurrentRounding);
@@ -93,11 +128,10 @@ DD_FN void dd_list_runs(const dd::Grid &grid, dd_query *__restrict q) {
 }
 
 // One round. It finds at least one neighbour, unless it is the last.
-DD_FN void dd_search(dd_context *cx, dd_query *__restrict q) {
+DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
   const dd::Grid &grid = dd_worker(cx).scene.grid;
-  const dd_real *positions = dd_shared<dd_real>(cx, DD_SLOT(DD_POSITION), 0);
-  const dd_real centre[3] = {q->centre[0], q->centre[1], q->centre[2]}, limit = q->limit;
-  const dd::Size pitch = grid.pitch;
+  const dd_positions positions = dd_positions_of(cx);
+  const dd_real x = q->centre[0], y = q->centre[1], z = q->centre[2], limit = q->limit;
   const dd_strand self = q->self;
   int count = 0;
   do {
@@ -106,15 +140,7 @@ DD_FN void dd_search(dd_context *cx, dd_query *__restrict q) {
     int run = q->run;
     for (const int runs = q->runs; run < runs && count <= dd_query_room;) {
       const dd_u32 at = q->at[run], end = q->end[run];
-      dd_query_reals squares = {};
-#pragma GCC unroll 3
-      for (int axis = 0; axis < DD_QUERY_DIMENSION; axis++) {
-        dd_query_reals along;
-        __builtin_memcpy(&along, positions + axis * pitch + at, sizeof along);
-        along -= centre[axis];
-        squares = axis == 0 ? along * along : squares + along * along;
-      }
-      count += dd_gather_hits(squares, limit, self, at, end, q->found + count);
+      count += dd_gather_hits(positions, at, dd_candidates(at, end, self), x, y, z, limit, q->found + count);
       q->at[run] = at + DD_QUERY_LANES;
       run += end - at <= DD_QUERY_LANES;
     }
@@ -125,7 +151,7 @@ DD_FN void dd_search(dd_context *cx, dd_query *__restrict q) {
   q->count = count;
 }
 
-DD_FN void dd_aim_query(dd_context *cx, dd_query *q, dd_u32 self, dd_real x, dd_real y, dd_real z, dd_real radius) {
+DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
   dd::Worker &worker = dd_worker(cx);
   const dd::Grid &grid = worker.scene.grid;
   q->next = q->count = 0;
@@ -140,32 +166,20 @@ DD_FN void dd_aim_query(dd_context *cx, dd_query *q, dd_u32 self, dd_real x, dd_
   q->centre[1] = y;
   q->centre[2] = z;
   q->limit = radius * radius;
-  q->self = q->isOver ? 0 : grid.places[self];
+  q->self = q->isOver ? 0 : grid.places[worker.self];
   q->y = q->z = q->run = q->runs = 0;
 
   typedef dd_real Reals __attribute__((vector_size(4 * sizeof(dd_real))));
   typedef int Ints __attribute__((vector_size(16)));
   const Reals centre = {x, y, z}, origin = {dd_real(grid.origin[0]), dd_real(grid.origin[1]), dd_real(grid.origin[2])};
-  Reals lowest = centre - radius, highest = centre + radius;
-  dd::toCell(lowest, origin, dd_real(grid.scale));
-  dd::toCell(highest, origin, dd_real(grid.scale));
-  const dd_four_numbers low = dd_four_numbers(__builtin_convertvector(lowest, Ints));
-  const dd_four_numbers reach = dd_four_numbers(__builtin_convertvector(highest, Ints)) - low;
   const dd_four_numbers mask = {grid.mask[0], grid.mask[1], grid.mask[2]};
-  q->low = low & mask;
-  q->span = (reach < mask ? reach : mask) + 1;
-}
-
-DD_OUTLINED void dd_search_apart(dd_context *cx, dd_query *q) { dd_search(cx, q); }
-
-DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
-  dd_aim_query(cx, q, dd_worker(cx).self, x, y, z, radius);
+  dd_find_cells<Ints>(centre, radius - Reals{}, origin, dd_real(grid.scale), mask, q->low, q->span);
 }
 
 DD_FN bool dd_query_next(dd_context *cx, dd_query *q, dd_strand *other) {
   if (__builtin_expect(q->next == q->count, 0)) {
     if (q->isOver) return false;
-    dd_search_apart(cx, q);
+    dd_search(cx, q);
     if (q->count == 0) return false;
   }
   *other = q->found[q->next++];

@@ -68,16 +68,14 @@ export class LaneWriter extends StatementWriter {
     const sphere = [...[...header.slice(0, -1), "dd_real{}", "dd_real{}"].slice(0, 3), header.at(-1)];
     text.line(`dd_query ${query};`);
     text.line(`dd_truth ${looking} = ${this.values.mask}, ${mask};`);
-    text.line(`dd_cursor ${cursor} = dd_query_begin(cx, &${query}, ${looking}, ${sphere.join(", ")});`);
-    text.block(
-      `for (dd_strand ${item}; dd_query_next(cx, &${query}, ${cursor}, ${looking}, ${mask}, ${item});)`,
-      () => {
-        this.enter(body.block, item, variables);
-        const [goesOn, ...next] = this.#under(mask, body);
-        this.assign(variables, this.#blend(mask, next, variables));
-        text.line(`${looking} &= ${goesOn} | ~${mask};`);
-      },
-    );
+    text.line(`int ${cursor} = 0;`);
+    text.line(`dd_query_begin(cx, &${query}, ${looking}, ${sphere.join(", ")});`);
+    text.block(`for (dd_strand ${item}; dd_query_next(cx, &${query}, ${cursor}, ${looking}, ${mask}, ${item});)`, () => {
+      this.enter(body.block, item, variables);
+      const [goesOn, ...next] = this.#under(mask, body);
+      this.assign(variables, this.#blend(mask, next, variables));
+      text.line(`${looking} &= ${goesOn} | ~${mask};`);
+    });
   }
 
   protected override loop(step: Step): void {
