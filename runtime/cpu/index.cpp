@@ -46,7 +46,7 @@ Grid Index::forRehearsal(const Store &store) {
 }
 
 struct Interval {
-  double low, extent;
+  double middle, extent;
 };
 
 // Where most strands lie along an axis, from a sample. The grid wraps around, so a poor estimate costs only time.
@@ -65,7 +65,8 @@ static Interval estimateInterval(const Store &store, int axis) {
     values[place] = value;
   }
   if (count <= 2 * Outliers) return {0, 0};
-  return {values[Outliers], 1.125 * (values[count - 1 - Outliers] - values[Outliers])};
+  double low = values[Outliers], high = values[count - 1 - Outliers];
+  return {(low + high) / 2, 1.125 * (high - low)};
 }
 
 static double roundToReal(double value) { return table.realBytes == 8 ? value : float(value); }
@@ -83,20 +84,25 @@ void Index::chooseCells(const Store &store, double radius) {
     if (radius == 0) radius = widest / __builtin_pow(double(store.size()) / 4, 1.0 / table.queryDimension);
     double width = CellWidthInRadii * radius, cells[3] = {};
     bool isUsable = roundToReal(1 / width) > 0 && __builtin_isfinite(roundToReal(1 / width));
-    for (int axis = 0; isUsable && axis < table.queryDimension; axis++) {
-      // Cell 0 is twice as wide as the others, so it is put where few strands are.
-      double origin = roundToReal(intervals[axis].low - intervals[axis].extent - 2 * width);
-      grid.origin[axis] = __builtin_isfinite(origin) ? origin : 0;
-      grid.scale = roundToReal(1 / width);
-      cells[axis] = intervals[axis].extent / width + 3;
-    }
-    // Each bit goes to the axis that wraps around most often, up to two buckets a strand.
-    while ((Size(1) << allBits) <= store.size() && allBits < 30) {
-      int axis = cells[0] >= cells[1] && cells[0] >= cells[2] ? 0 : cells[1] >= cells[2] ? 1 : 2;
+    int axes = isUsable ? table.queryDimension : 0;
+    for (int axis = 0; axis < axes; axis++) cells[axis] = intervals[axis].extent / width + 3;
+    // Each bit goes to the axis that wraps around most often, up to four buckets a strand.
+    while ((Size(1) << allBits) <= 2 * store.size() && allBits < 30) {
+      int axis = cells[1] >= cells[2] ? 1 : 2;
+      // Wrapping on axis 0 also cuts a query's runs in two.
+      if (cells[0] > 1 && 2 * cells[0] >= cells[axis]) axis = 0;
       if (!(cells[axis] > 1)) break;
       cells[axis] /= 2;
       bits[axis]++;
       allBits++;
+    }
+    // The middle of the strands goes to the middle of a period, so that few queries wrap around. Cell 0 is twice as
+    // wide as the others, so it is put whole periods away, where few strands are.
+    for (int axis = 0; axis < axes; axis++) {
+      double period = width * double(1 << bits[axis]), extent = intervals[axis].extent;
+      double origin = roundToReal(intervals[axis].middle - period * (__builtin_ceil(extent / period) + 0.5));
+      grid.origin[axis] = __builtin_isfinite(origin) ? origin : 0;
+      grid.scale = roundToReal(1 / width);
     }
   }
   for (int axis = 0, shift = 0; axis < 3; shift += bits[axis++]) {

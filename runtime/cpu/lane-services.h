@@ -76,7 +76,6 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
                           dd_real radius) {
   dd::Worker &worker = dd_worker(cx);
   const dd::Grid &grid = worker.scene.grid;
-  q->counts = dd_int{};
   q->looking = running & (radius > 0) & ((x - x) + (y - y) + (z - z) == 0);
   if (__builtin_expect(!grid.starts, 0)) {
     // A rehearsal has one strand, in the first lane.
@@ -99,18 +98,20 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
   }
 }
 
-// Gives the lanes that have a next neighbour, among those that have not left the loop. The others get strand 0.
-// `next` counts through a round, from 0. It is apart from the query so that it can stay in a register.
-DD_FN bool dd_query_next(dd_context *cx, dd_query *q, int &next, dd_truth looping, dd_truth &having, dd_strand &other) {
-  while (__builtin_expect(!dd_any(having = looping & (q->counts > next)), 0)) {
-    if (!dd_any(q->looking &= looping)) return false;
-    dd_search(cx, q);
-    next = 0;
-  }
+// Searches on for the lanes that have not left the loop. Gives false if none has anything left to find.
+DD_FN bool dd_query_round(dd_context *cx, dd_query *q, dd_truth looping) {
+  if (!dd_any(q->looking &= looping)) return false;
+  dd_search(cx, q);
+  return true;
+}
+
+// Gives the lanes that have a neighbour of this number in the round, and those neighbours. The others get strand 0.
+DD_FN bool dd_query_next(const dd_query *q, int next, dd_truth looping, dd_truth &having, dd_strand &other) {
+  if (!dd_any(having = looping & (q->counts > next))) return false;
   dd_int lists = {};
 #pragma GCC unroll 16
   for (int lane = 0; lane < DD_LANES; lane++) lists[lane] = lane * (dd_query_room + DD_QUERY_LANES);
-  other = having & dd_load_lanes(q->found[0] + next++, lists);
+  other = having & dd_load_lanes(q->found[0] + next, lists);
   return true;
 }
 

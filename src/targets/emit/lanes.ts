@@ -64,17 +64,19 @@ export class LaneWriter extends StatementWriter {
     const args = this.names(statement.args);
     const header = args.slice(0, loopHeaderLength(statement));
     const variables = this.declare(statement.results, args.slice(header.length));
-    const [query, cursor, looking, mask, item] = ["query", "cursor", "m", "m", "i"].map((name) => text.fresh(name));
+    const [query, next, looping, mask, item] = ["query", "n", "m", "m", "i"].map((name) => text.fresh(name));
     const sphere = [...[...header.slice(0, -1), "dd_real{}", "dd_real{}"].slice(0, 3), header.at(-1)];
     text.line(`dd_query ${query};`);
-    text.line(`dd_truth ${looking} = ${this.values.mask}, ${mask};`);
-    text.line(`int ${cursor} = 0;`);
-    text.line(`dd_query_begin(cx, &${query}, ${looking}, ${sphere.join(", ")});`);
-    text.block(`for (dd_strand ${item}; dd_query_next(cx, &${query}, ${cursor}, ${looking}, ${mask}, ${item});)`, () => {
+    text.line(`dd_strand ${item};`);
+    text.line(`dd_truth ${looping} = ${this.values.mask}, ${mask};`);
+    text.line(`dd_query_begin(cx, &${query}, ${looping}, ${sphere.join(", ")});`);
+    // The inner loop makes no call, so its variables stay in registers.
+    text.line(`while (dd_query_round(cx, &${query}, ${looping}))`);
+    text.block(`for (int ${next} = 0; dd_query_next(&${query}, ${next}, ${looping}, ${mask}, ${item}); ${next}++)`, () => {
       this.enter(body.block, item, variables);
-      const [goesOn, ...next] = this.#under(mask, body);
-      this.assign(variables, this.#blend(mask, next, variables));
-      text.line(`${looking} &= ${goesOn} | ~${mask};`);
+      const [goesOn, ...yields] = this.#under(mask, body);
+      this.assign(variables, this.#blend(mask, yields, variables));
+      text.line(`${looping} &= ${goesOn} | ~${mask};`);
     });
   }
 
