@@ -10,7 +10,7 @@ Crew::Crew(Services &services, unsigned size) : workers(size), pool(size), servi
     Worker &worker = workers[thread];
     worker.crew = this;
     worker.firstFailure = &firstFailure;
-    worker.printed = &desks[thread].text;
+    worker.printed = desks[thread].texts.begin();
     worker.strings = &services.strings;
   }
 }
@@ -34,12 +34,22 @@ template <class Work> void Crew::guard(Size task, Work work) {
 // The earliest unfinished task prints as it goes, so a strand that never ends is still heard.
 void Crew::passOnText(Worker &worker) {
   worker.hasPrinted = false;
-  if (__atomic_load_n(&firstUnprinted, __ATOMIC_RELAXED) != worker.task) return;
+  if (worker.printed->size() == 0 || __atomic_load_n(&firstUnprinted, __ATOMIC_RELAXED) != worker.task) return;
   Locked locked(mutex);
   if (!worker.isAbandoned()) services.printer.print(*worker.printed);
 }
 
 void passOnText(Worker &worker) { worker.crew->passOnText(worker); }
+
+void releaseTexts(Worker &worker, int strands) {
+  if (strands == 0) return;
+  for (int index = worker.released; index < strands; index++) {
+    Text &text = worker.printed[1 + index];
+    if (text.size() > 0) worker.printed->add(text.string(), text.size());
+    text.clear();
+  }
+  worker.released = strands - 1;
+}
 
 void Crew::finishText(Worker &worker) {
   Locked locked(mutex);
@@ -68,6 +78,8 @@ void Crew::share(const char *event, const Scene &scene, Size tasks, void *closur
     worker.scene = scene;
     if (table.runtimeLog && !desk.hasWorked) desk.began = now();
     guard(task, [&] { function(closure, worker, task); });
+    if (worker.speaker != 0) guard(task, [&] { releaseTexts(worker, MaxBatch); });
+    worker.speaker = 0;
     if (table.prints) guard(task, [&] { finishText(worker); });
     if (table.runtimeLog) desk.ended = now(), desk.hasWorked = true;
   });

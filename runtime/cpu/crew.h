@@ -27,7 +27,7 @@ class Crew : NoCopy {
   typedef void (*Function)(void *closure, Worker &worker, Size task);
 
   struct alignas(64) Desk {
-    Text text;
+    Objects<Text> texts{Size(table.prints ? 1 + MaxBatch : 1)};  // the task's, then those that lanes hold back
     bool hasWorked = false;
     double began = 0, ended = 0;
   };

@@ -20,7 +20,7 @@ DD_FN void dd_pass_on_text(dd::Worker &worker) {
 DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Orders &orders, dd_u32 strand,
                           dd_state *state) {
   const dd::Scene &scene = worker.scene;
-  if (DD_QUERY_DIMENSION) worker.self = strand;
+  if (DD_QUERY_DIMENSION || DD_SPAWNS) worker.self = strand;
   if (orders.create) {
     dd_int at[DD_AXES];
     dd_u32 rest = strand;
@@ -50,7 +50,7 @@ DD_FN void dd_end_strand(dd::Worker &worker, const dd_globals *g, const dd::Orde
     dd_stabilize(&worker, g, state);
   }
   if (DD_QUERY_DIMENSION && orders.rehearse) return;
-  dd_pass_on_text(worker);
+  if (!DD_IN_LANES) dd_pass_on_text(worker);
   dd_keep_sequences(worker, strand, state, status);
   dd_store_state(worker.scene, strand, state, status, orders.create);
   worker.scene.status[strand] = static_cast<unsigned char>(status);
@@ -86,7 +86,9 @@ static void dd_run_strands(dd::Worker &worker, const dd_globals *__restrict g, c
 #endif
 
 static void dd_run_batch(dd::Worker &worker, const dd::Batch &batch, const dd::Orders &orders) {
+  worker.parents.clear();
   dd_run_strands(worker, static_cast<const dd_globals *>(worker.scene.globals), batch, orders);
+  if (DD_IN_LANES && DD_SPAWNS) dd::sortChildren(worker, batch);
 }
 
 #if DD_TERMS

@@ -7,7 +7,7 @@
 
 namespace dd {
 
-// Queries read whole vectors, so every column here has this many readable items past its end.
+// Queries read whole vectors, so this many more neighbours than there are can be read.
 constexpr int GridSlack = 16;
 
 struct Grid {
@@ -18,9 +18,12 @@ struct Grid {
 
   // A dd_strand is a place among the neighbours, which are sorted by bucket and then by strand.
   const dd_u32 *places;        // by strand; for one that no query finds, a number that is no neighbour's
-  const char *const *columns;  // by slot, the shared ones only. Component c of neighbour i is scalar c * pitch + i
+  const char *records;  // for each, its shared state variables, in their order in a dd_state; see recordBytes
+  const void *positions;  // coordinate a of neighbour i is the real at a * pitch + i
   Size pitch;
 };
+
+constexpr Size recordBytes(Size sharedBytes) { return (sharedBytes + 3) / 4 * 4; }
 
 // Turns a coordinate, or a vector of them, into a number whose whole part is its cell. That never falls as x rises.
 // The index and the queries are compiled apart and must agree to the bit, so there is no sum of a product to fuse.

@@ -16,27 +16,27 @@ constexpr int MostBinBits = 8;
 // do not wrap onto each other.
 constexpr double CellWidthInRadii = 1.0137;
 
-Index::Index() : shared(table.columns.count), addresses(table.columns.count) { addresses.fillBytes(0); }
+// The bytes of the shared state variables that come before this offset in a dd_state.
+static Size sharedBefore(int end) {
+  Size bytes = 0;
+  for (const Column &column : table.columns) bytes += column.bits & DD_COLUMN_SHARED && column.offset < end ? column.bytes : 0;
+  return bytes;
+}
+
+Index::Index() : stride(recordBytes(sharedBefore(table.stateBytes))) {}
 
 bool Index::usesCells(const Store &store) { return table.spacePartition && store.size() > FewStrands; }
 
 void Index::makeRoom(const Store &store) {
   if (store.size() > MostNeighbours) fail("too many strands: a program with queries can have at most %lu", MostNeighbours);
-  // An odd number of cache lines keeps the components of a column out of each other's cache sets.
+  // An odd number of cache lines keeps the axes out of each other's cache sets.
   grid.pitch = (divideUp(store.size() + GridSlack, 16) | 1) * 16;
-  for (Size slot = 0; slot < table.columns.count; slot++) {
-    const Column &column = table.columns[slot];
-    if (!(column.bits & DD_COLUMN_SHARED) || column.count == 0) continue;
-    shared[slot].resize(grid.pitch * column.bytes);
-    addresses[slot] = shared[slot].data();
-    Size scalarBytes = column.bytes / column.count;
-    for (int component = 0; component < column.count; component++) {
-      char *scalars = &shared[slot][component * grid.pitch * scalarBytes];
-      memset(scalars, 0, scalarBytes);
-      memset(scalars + store.size() * scalarBytes, 0, GridSlack * scalarBytes);
-    }
-  }
-  grid.columns = addresses.data();
+  positions.resize(table.queryDimension * grid.pitch * table.realBytes);
+  records.resize((store.size() + GridSlack) * stride);
+  // Strand 0 is always readable.
+  memset(records.data(), 0, stride);
+  grid.positions = positions.data();
+  grid.records = records.data();
 }
 
 Grid Index::forRehearsal(const Store &store) {
@@ -148,27 +148,29 @@ void Index::sortBin(Size bin, Size begin, Size end) {
   for (Size index = begin; index < end; index++) bucketOf[to[index]] = dd_u32(index);
 }
 
-template <class Scalar> static Scalar forNeighbours(Scalar value) { return value; }
-static dd_seq forNeighbours(dd_seq value) { return borrow(value); }
-
-template <class Scalar>
-static void gather(char *to, Size pitch, const char *column, int count, const dd_u32 *strands, Size begin, Size end) {
-  for (Size index = begin; index < end; index++) {
-    const char *from = column + Size(strands[index]) * count * sizeof(Scalar);
-    for (int component = 0; component < count; component++) {
-      storeAs(to + (component * pitch + index) * sizeof(Scalar),
-              forNeighbours(loadAs<Scalar>(from + component * sizeof(Scalar))));
-    }
+template <class Real> void Index::copyPositions(const Store &store, Size begin, Size end) {
+  const Size dimension = table.queryDimension;
+  const dd_u32 *strands = sorted.data();
+  for (Size axis = 0; axis < dimension; axis++) {
+    const Real *from = reinterpret_cast<const Real *>(store.columns()[table.positionColumn]) + axis;
+    Real *to = reinterpret_cast<Real *>(positions.data()) + axis * grid.pitch;
+    for (Size index = begin; index < end; index++) to[index] = from[strands[index] * dimension];
   }
 }
 
 void Index::copyShared(const Store &store, Size begin, Size end) {
+  if (table.realBytes == 8) copyPositions<double>(store, begin, end);
+  else copyPositions<float>(store, begin, end);
   for (Size slot = 0; slot < table.columns.count; slot++) {
-    if (!addresses[slot]) continue;
     const Column &column = table.columns[slot];
-    int bytes = column.bytes / column.count;
-    auto copy = bytes == 1 ? gather<dd_bool> : bytes == 4 ? gather<dd_u32> : bytes == 8 ? gather<dd_u64> : gather<dd_seq>;
-    copy(shared[slot].data(), grid.pitch, store.columns()[slot], column.count, sorted.data(), begin, end);
+    if (!(column.bits & DD_COLUMN_SHARED)) continue;
+    char *to = records.data() + sharedBefore(column.offset);
+    withWidth(column.bytes, [=, from = store.columns()[slot], strands = sorted.data(), step = stride](auto width) {
+      for (Size index = begin; index < end; index++) memcpy(to + index * step, from + strands[index] * width, width);
+    });
+    for (Size index = begin; column.elementBytes && index < end; index++) {
+      storeAs(to + index * stride, borrow(loadAs<dd_seq>(to + index * stride)));
+    }
   }
 }
 
@@ -213,13 +215,18 @@ Grid Index::build(const Store &store, double radius, Pool &pool) {
 
   Size groups = lesser(bins - 1, 2 * shares);
   pool.run(groups, [&](unsigned, Size group) {
-    for (Size bin = (bins - 1) * group / groups; bin < (bins - 1) * (group + 1) / groups; bin++) {
+    Size first = (bins - 1) * group / groups, past = (bins - 1) * (group + 1) / groups;
+    for (Size bin = first; bin < past; bin++) {
       sortBin(bin, binStarts[bin], binStarts[bin + 1]);
-      copyShared(store, binStarts[bin], binStarts[bin + 1]);
     }
+    copyShared(store, binStarts[first], binStarts[past]);
   });
 
   for (Size index = starts[buckets]; index < strands; index++) bucketOf[binned[index]] = dd_u32(index);
+  // Queries read a little past the last neighbour, and a stray denormal there would be slow.
+  for (int axis = 0; axis < table.queryDimension; axis++) {
+    memset(&positions[(axis * grid.pitch + starts[buckets]) * table.realBytes], 0, GridSlack * table.realBytes);
+  }
   grid.starts = starts.data();
   grid.places = bucketOf.data();
   return grid;

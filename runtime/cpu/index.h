@@ -24,6 +24,7 @@ class Index : NoCopy {
   void chooseCells(const Store &store, double radius);
   template <class Real> void findBuckets(const Store &store, Size begin, Size end, dd_u32 *binCounts);
   void sortBin(Size bin, Size begin, Size end);
+  template <class Real> void copyPositions(const Store &store, Size begin, Size end);
   void copyShared(const Store &store, Size begin, Size end);
 
   Grid grid = {};
@@ -36,8 +37,8 @@ class Index : NoCopy {
   Array<dd_u32> bucketOf;  // once a strand is sorted, its place instead
   Array<dd_u32> binned, sorted, starts;
   Array<dd_u32> cursors;  // for each share of the strands, where its next one of each bin goes
-  Objects<Array<char>> shared;
-  Array<const char *> addresses;
+  Size stride = 0;  // of the records
+  Array<char> records, positions;
 };
 
 }  // namespace dd

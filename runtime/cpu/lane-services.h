@@ -1,132 +1,145 @@
-// Queries for code with one strand in each lane. Each lane meets its neighbours in the order that it would alone.
+// The state, and the services that need the runtime, for code with one strand in each lane.
 #ifndef DD_CPU_LANE_SERVICES_H
 #define DD_CPU_LANE_SERVICES_H
 
+#define DD_UNROLLED _Pragma("GCC unroll 16")
+
+// Declares `lane`, and runs what follows for each lane of the mask.
+#define DD_FOR_LANES(mask) \
+  for (dd_u32 rest = dd_bits(mask), lane; rest != 0 && (lane = __builtin_ctz(rest), true); rest &= rest - 1)
+
 namespace dd_lanes {
 
-#if DD_QUERY_DIMENSION
+// Each lane's own sequence. A global's, which all share, stays a ::dd_seq until it is assigned.
+struct dd_seq {
+  dd_seq() = default;
+  __attribute__((always_inline)) dd_seq(::dd_seq shared)
+      : low(dd_each_int(shared.data)), high(dd_each_int(shared.data >> 32)), length(dd_each_int(shared.length)),
+        tag(dd_each_int(shared.tag)) {}
 
-typedef dd_int dd_strand;
-
-DD_FN dd_int dd_load_lanes(const void *table, dd_int index) {
-#if DD_LANES == 16
-  return __builtin_ia32_gathersiv16si(dd_int{}, table, index, -1, 4);
-#else
-  typedef dd_i32 Word __attribute__((may_alias));
-  DD_EACH_LANE(dd_int, static_cast<const Word *>(table)[index[lane]]);
-#endif
-}
-
-// All lanes go through their rows of cells together, in rounds that end when one has no more room in `found`.
-struct dd_query {
-  dd_real centre[3], limit;
-  dd_uint self, low[3], span[3];
-  dd_uint at, end;   // what is left of each lane's present run
-  dd_u32 y, z;       // the row of the next runs
-  bool wrapped;      // whether those are the parts of the rows that wrap around
-  dd_truth looking;  // the lanes that may find more
-  dd_int counts;
-  ::dd_strand found[DD_LANES][dd_query_room + DD_QUERY_LANES];
+  dd_int low, high, length, tag;
 };
 
-// Gives false if no lane has another row.
-DD_FN bool dd_next_runs(const dd::Grid &grid, dd_query *__restrict q) {
-  auto hasRow = [&]() __attribute__((always_inline)) { return q->looking & (q->y < q->span[1]) & (q->z < q->span[2]); };
-  if (!dd_any(hasRow())) {
-    q->y = 0;
-    q->z++;
-    q->wrapped = false;
-    if (!dd_any(hasRow())) return false;
+template <class Scalar> struct dd_in_lanes { typedef dd_int type; };
+template <> struct dd_in_lanes<float> { typedef dd_real type; };
+template <> struct dd_in_lanes<::dd_seq> { typedef dd_seq type; };
+
+template <class Vector, class Scalar> DD_FN void dd_set_lane(Vector &to, int lane, Scalar value) {
+  to[lane] = dd_to_lane(value);
+}
+DD_FN void dd_set_lane(dd_seq &to, int lane, ::dd_seq value) {
+  to.low[lane] = dd_i32(value.data);
+  to.high[lane] = dd_i32(value.data >> 32);
+  to.length[lane] = value.length;
+  to.tag[lane] = dd_i32(value.tag);
+}
+
+template <class Scalar, class Vector> DD_FN void dd_get_lane(Scalar &to, const Vector &from, int lane) { to = from[lane]; }
+DD_FN void dd_get_lane(::dd_bool &to, const dd_truth &from, int lane) { to = from[lane] & 1; }
+DD_FN void dd_get_lane(::dd_seq &to, const ::dd_seq &shared, int) { to = shared; }
+DD_FN void dd_get_lane(::dd_seq &to, const dd_seq &from, int lane) {
+  to = {dd_u32(from.low[lane]) | dd_address(dd_u32(from.high[lane])) << 32, from.length[lane], dd_u32(from.tag[lane])};
+}
+
+#define DD_LANE_MEMBER(member, type, count, ...) type member[count];
+struct dd_state {
+  DD_LANE_COLUMNS(DD_LANE_MEMBER)
+};
+
+DD_FN dd_seq dd_choose(dd_truth condition, dd_seq yes, const dd_seq &no) {
+  yes.low = DD_SELECT(condition, yes.low, no.low);
+  yes.high = DD_SELECT(condition, yes.high, no.high);
+  yes.length = DD_SELECT(condition, yes.length, no.length);
+  yes.tag = DD_SELECT(condition, yes.tag, no.tag);
+  return yes;
+}
+#undef DD_SELECT_WHOLE
+#define DD_SELECT_WHOLE dd_choose
+
+template <class Scalar> DD_FN auto dd_element(const ::dd_seq &shared, dd_int index, int width, int part) {
+  typedef typename dd_in_lanes<Scalar>::type Vector;
+  const Scalar *elements = reinterpret_cast<const Scalar *>(shared.data);
+  return shared.length > 0 ? dd_gather(elements + part, index, shared.length, width) : Vector{};
+}
+
+template <class Scalar> DD_FN auto dd_element(const dd_seq &sequences, dd_int index, int width, int part) {
+  typename dd_in_lanes<Scalar>::type result = {};
+  DD_FOR_LANES(dd_truth(dd_uint(index) < dd_uint(sequences.length))) {
+    ::dd_seq own;
+    dd_get_lane(own, sequences, lane);
+    dd_set_lane(result, lane, reinterpret_cast<const Scalar *>(own.data)[dd_i64(index[lane]) * width + part]);
   }
-  const dd_uint width = dd_uint{} + grid.mask[0] + 1, past = q->low[0] + q->span[0];
-  const dd_truth wraps = hasRow() & (past > width), wanted = q->wrapped ? wraps : hasRow();
-  const dd_uint row = (((q->low[1] + q->y) & grid.mask[1]) << grid.shift[1]) +
-                      (((q->low[2] + q->z) & grid.mask[2]) << grid.shift[2]);
-  const dd_uint from = q->wrapped ? row : row + q->low[0], to = row + (q->wrapped ? past - width : past < width ? past : width);
-  q->at = dd_uint(dd_load_lanes(grid.starts, wanted & dd_int(from)));
-  q->end = dd_uint(dd_load_lanes(grid.starts, wanted & dd_int(to)));
-  q->wrapped = !q->wrapped && dd_any(wraps);
-  q->y += !q->wrapped;
-  return true;
+  return result;
 }
+#undef DD_ELEMENT
+#define DD_ELEMENT(type, sequence, index, width, part) dd_element<::type>(sequence, index, width, part)
 
-DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
-  const dd_positions positions = dd_positions_of(cx);
-  int counts[DD_LANES] = {}, highest = 0;
-  while (highest <= dd_query_room) {
-    const dd_uint at = q->at, others = dd_candidates(at, q->end, q->self);
-    const dd_truth isBusy = q->looking & (at < q->end);
-    q->at = at + DD_QUERY_LANES;
-    // The next rows are fetched first, which hides the wait for them.
-    const bool goesOn = dd_any(isBusy & (q->at < q->end)) || dd_next_runs(dd_worker(cx).scene.grid, q);
-    for (dd_u32 rest = dd_bits(isBusy); rest != 0; rest &= rest - 1) {
-      const int lane = __builtin_ctz(rest);
-      counts[lane] += dd_gather_hits(positions, at[lane], others[lane], q->centre[0][lane], q->centre[1][lane],
-                                     q->centre[2][lane], q->limit[lane], q->found[lane] + counts[lane]);
-      highest = dd::greater(highest, counts[lane]);
-    }
-    if (goesOn) continue;
-    q->looking = dd_truth{};
-    break;
+// While one exists, sequences are built in a lane's own scratch memory, which lasts as long as the strand there.
+class dd_lane_scratch {
+ public:
+  __attribute__((always_inline)) dd_lane_scratch(dd_context *cx, int lane) : worker(dd_worker(cx)), lane(lane) {
+    if (DD_ALLOCATES) worker.scratch.swap(worker.laneScratch[lane]);
   }
-  __builtin_memcpy(&q->counts, counts, sizeof counts);
-}
-
-DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real x, dd_real y, dd_real z,
-                          dd_real radius) {
-  dd::Worker &worker = dd_worker(cx);
-  const dd::Grid &grid = worker.scene.grid;
-  q->looking = running & (radius > 0) & ((x - x) + (y - y) + (z - z) == 0);
-  if (__builtin_expect(!grid.starts, 0)) {
-    // A rehearsal has one strand, in the first lane.
-    if (q->looking[0]) worker.widestQuery = dd::greater<double>(worker.widestQuery, radius[0]);
-    q->looking = dd_truth{};
-    return;
+  __attribute__((always_inline)) ~dd_lane_scratch() {
+    if (!DD_ALLOCATES) return;
+    worker.crowdedLanes |= dd_u32(worker.scratch.isLarge()) << lane;
+    worker.scratch.swap(worker.laneScratch[lane]);
   }
-  dd_int selves;
-  __builtin_memcpy(&selves, worker.selves, sizeof selves);
-  q->self = dd_uint(dd_load_lanes(grid.places, running & selves));
-  q->limit = radius * radius;
-  q->at = q->end = dd_uint{};
-  q->y = q->z = 0;
-  q->wrapped = false;
-#pragma GCC unroll 3
-  for (int axis = 0; axis < 3; axis++) {
-    q->centre[axis] = axis == 0 ? x : axis == 1 ? y : z;
-    dd_find_cells<dd_int>(q->centre[axis], radius, dd_real{} + float(grid.origin[axis]), float(grid.scale),
-                          dd_uint{} + grid.mask[axis], q->low[axis], q->span[axis]);
+
+ private:
+  dd::Worker &worker;
+  int lane;
+};
+
+// Replaces a lane's sequence by one that also has the elements of `more`, and `extra` unset ones.
+DD_OUTLINED ::dd_seq dd_lengthen(dd_context *cx, dd_seq &sequences, int lane, ::dd_seq more, int extra, int elementBytes) {
+  dd_lane_scratch scratch(cx, lane);
+  ::dd_seq own;
+  dd_get_lane(own, sequences, lane);
+  own = extra > 0 ? dd_seq_move(cx, own, extra, elementBytes) : dd_seq_concat(cx, own, more, elementBytes);
+  dd_set_lane(sequences, lane, own);
+  return own;
+}
+
+template <class Scalar, int Width>
+DD_OUTLINED void dd_append(dd_context *cx, dd_truth running, dd_seq &sequences,
+                           const typename dd_in_lanes<Scalar>::type *parts) {
+  const dd_int lengths = sequences.length;
+  DD_FOR_LANES(running) {
+    ::dd_seq own;
+    dd_get_lane(own, sequences, lane);
+    if (!dd::extendInPlace(own, 1)) own = dd_lengthen(cx, sequences, lane, {}, 1, Width * sizeof(Scalar));
+    Scalar *last = reinterpret_cast<Scalar *>(own.data) + dd_i64(own.length - 1) * Width;
+    DD_UNROLLED for (int part = 0; part < Width; part++) dd_get_lane(last[part], parts[part], lane);
   }
+  sequences.length = lengths - running;
 }
 
-// Searches on for the lanes that have not left the loop. Gives false if none has anything left to find.
-DD_FN bool dd_query_round(dd_context *cx, dd_query *q, dd_truth looping) {
-  if (!dd_any(q->looking &= looping)) return false;
-  dd_search(cx, q);
-  return true;
+DD_FN dd_seq dd_concat(dd_context *cx, dd_truth running, dd_seq sequences, const dd_seq &others, int elementBytes) {
+  DD_FOR_LANES(running) {
+    ::dd_seq more;
+    dd_get_lane(more, others, lane);
+    dd_lengthen(cx, sequences, lane, more, 0, elementBytes);
+  }
+  return sequences;
 }
 
-// Gives the lanes that have a neighbour of this number in the round, and those neighbours. The others get strand 0.
-DD_FN bool dd_query_next(const dd_query *q, int next, dd_truth looping, dd_truth &having, dd_strand &other) {
-  if (!dd_any(having = looping & (q->counts > next))) return false;
-  dd_int lists = {};
-#pragma GCC unroll 16
-  for (int lane = 0; lane < DD_LANES; lane++) lists[lane] = lane * (dd_query_room + DD_QUERY_LANES);
-  other = having & dd_load_lanes(q->found[0] + next, lists);
-  return true;
+template <class Scalar> DD_FN Scalar dd_spoken(dd_context *cx, const typename dd_in_lanes<Scalar>::type &value, int lane) {
+  cx->speaker = dd_worker(cx).speakers[lane];
+  Scalar own;
+  dd_get_lane(own, value, lane);
+  return own;
 }
 
-DD_FN dd_real dd_of_neighbours(const float *column, dd_strand other) { return dd_real(dd_load_lanes(column, other)); }
-DD_FN dd_int dd_of_neighbours(const dd_i32 *column, dd_strand other) { return dd_load_lanes(column, other); }
-DD_FN dd_truth dd_of_neighbours(const ::dd_bool *column, dd_strand other) {
-  DD_EACH_LANE(dd_truth, dd_to_lane(column[other[lane]]));
+DD_FN void dd_spawn(dd_context *cx, int lane, const ::dd_state *child) {
+  dd_worker(cx).self = dd_worker(cx).selves[lane];
+  ::dd_spawn(cx, child);
 }
-
-#undef DD_NEIGHBOUR
-#define DD_NEIGHBOUR(cx, strand, member, type, count, offset, component) \
-  dd_of_neighbours(dd_shared<::type>(cx, DD_SLOT(member), component), strand)
-
-#endif
 
 }  // namespace dd_lanes
+
+#if DD_QUERY_DIMENSION
+#include "cpu/lane-query.h"
+#endif
 
 #endif

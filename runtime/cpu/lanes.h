@@ -3,20 +3,20 @@
 #ifndef DD_CPU_LANES_H
 #define DD_CPU_LANES_H
 
-#define DD_UNROLLED _Pragma("GCC unroll 16")
-
 namespace dd_lanes {
 
 DD_FN void dd_move_in(const ::dd_state &from, dd_state &to, int lane) {
 #define DD_MOVE_IN(member, type, count, ...) \
-  DD_UNROLLED for (int index = 0; index < count; index++) to.member[index][lane] = dd_to_lane(from.member[index]);
+  DD_UNROLLED for (int index = 0; index < count; index++) dd_set_lane(to.member[index], lane, from.member[index]);
   DD_LANE_COLUMNS(DD_MOVE_IN)
 }
 
-DD_FN void dd_move_out(const dd_state &from, ::dd_state &to, int lane) {
-#define DD_MOVE_OUT(member, type, count, offset, bits, ...)               \
-  DD_UNROLLED for (int index = 0; index < ((bits) & DD_COLUMN_CHANGES ? count : 0); index++) { \
-    dd_from_lane(to.member[index], from.member[index][lane]);             \
+// An idle lane still reads its sequences, so it is left with empty ones.
+DD_FN void dd_move_out(dd_state &from, ::dd_state &to, int lane) {
+#define DD_MOVE_OUT(member, type, count, offset, bits, elementBytes)                  \
+  DD_UNROLLED for (int index = 0; index < count; index++) {                           \
+    if ((bits) & DD_COLUMN_CHANGES) dd_get_lane(to.member[index], from.member[index], lane); \
+    if (elementBytes > 0) dd_set_lane(from.member[index], lane, ::type{});            \
   }
   DD_LANE_COLUMNS(DD_MOVE_OUT)
 }
@@ -44,8 +44,19 @@ DD_OUTLINED void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict 
     const int busy = __builtin_popcount(dd_bits(running));
     patience += busy == DD_LANES ? DD_LANES / 4 : busy - DD_LANES;
     if (DD_STEPPED || busy == 0 || patience <= 0 || (DD_MAY_THROW && worker.isAbandoned())) break;
+    if ((DD_ALLOCATES && worker.crowdedLanes != 0) || (DD_PRINTS && worker.hasPrinted)) break;
   }
   cohort = {state, running, status, steps};
+}
+
+// Passes on what has been printed by the earliest strand that still runs, and by all before it.
+DD_FN void dd_release_texts(dd::Worker &worker, dd_u32 occupied, int begun) {
+  for (int lane = 0; lane < DD_LANES; lane++) {
+    if (occupied >> lane & 1) begun = dd::lesser(begun, worker.speakers[lane]);
+  }
+  dd::releaseTexts(worker, begun);
+  dd::passOnText(worker);
+  if (occupied == 0) worker.speaker = 0;
 }
 
 static void dd_run_in_lanes(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
@@ -57,8 +68,17 @@ static void dd_run_in_lanes(dd::Worker &worker, const dd_globals *__restrict g, 
   dd_u32 strands[DD_LANES] = {}, occupied = 0;
   int next = 0;
   worker.selves = strands;
+  worker.released = 0;
   for (;;) {
+    worker.crowdedLanes = 0;
     for (int lane = 0; lane < DD_LANES; lane++) {
+      dd_lane_scratch scratch(&worker, lane);
+      if (DD_PRINTS && (occupied >> lane & 1)) worker.speaker = worker.speakers[lane];
+      if (DD_ALLOCATES && cohort.running[lane] && worker.scratch.isLarge()) {
+        dd_move_out(cohort.state, whole[lane], lane);
+        dd_keep_sequences(worker, strands[lane], &whole[lane], DD_ACTIVE);
+        dd_move_in(whole[lane], cohort.state, lane);
+      }
       while (!cohort.running[lane]) {
         if (occupied >> lane & 1) {
           const int status = ::dd_status(cohort.status[lane]);
@@ -70,6 +90,7 @@ static void dd_run_in_lanes(dd::Worker &worker, const dd_globals *__restrict g, 
         if (next == batch.count) break;
         occupied |= 1u << lane;
         strands[lane] = batch.strands[next++];
+        if (DD_PRINTS) worker.speaker = worker.speakers[lane] = next;
         const int status = dd_begin_strand(worker, g, orders, strands[lane], &whole[lane]);
         dd_move_in(whole[lane], cohort.state, lane);
         cohort.status[lane] = status;
@@ -77,6 +98,7 @@ static void dd_run_in_lanes(dd::Worker &worker, const dd_globals *__restrict g, 
         cohort.running[lane] = -(status == DD_ACTIVE && orders.budget > 0);
       }
     }
+    if (DD_PRINTS && !orders.rehearse) dd_release_texts(worker, occupied, next);
     if (occupied == 0 || (DD_MAY_THROW && worker.isAbandoned())) return;
     dd_enter(worker, dd::Place::Update);
     dd_take_steps(worker, g, cohort, budget, next < batch.count);

@@ -59,7 +59,8 @@ struct dd_positions {
 };
 
 DD_FN dd_positions dd_positions_of(dd_context *cx) {
-  return {dd_shared<dd_real>(cx, DD_SLOT(DD_POSITION), 0), dd_worker(cx).scene.grid.pitch};
+  const dd::Grid &grid = dd_worker(cx).scene.grid;
+  return {static_cast<const dd_real *>(grid.positions), grid.pitch};
 }
 
 // Writes the candidates whose squared distance is below `limit`, and gives their number. It overwrites a whole vector.

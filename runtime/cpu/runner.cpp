@@ -178,8 +178,11 @@ void Runner::rehearse(Orders orders) {
     radii[place] = worker.widestQuery;
   }
   freeChildren(worker);
+  if (table.prints) releaseTexts(worker, 1);
+  worker.speaker = 0;
   worker.printed->clear();
   worker.scratch.reset();
+  worker.laneScratch[0].reset();
   if (found > 0) queryRadius = radii[found / 2];
 }
 

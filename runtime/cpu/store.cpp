@@ -5,22 +5,6 @@
 
 namespace dd {
 
-// Calls `use` with the width as a constant where it is a common one, so that a copy of that size is not a call.
-template <Size Bytes> struct Width {
-  constexpr operator Size() const { return Bytes; }
-};
-
-template <class Use> static void withWidth(Size bytes, Use use) {
-  switch (bytes) {
-    case 1: return use(Width<1>());
-    case 4: return use(Width<4>());
-    case 8: return use(Width<8>());
-    case 12: return use(Width<12>());
-    case 16: return use(Width<16>());
-    default: return use(bytes);
-  }
-}
-
 Store::Store() : memory(table.columns.count + 1 + table.debugger), addresses(memory.size()) {
   for (const Column &column : table.columns) widths.push(column.bytes);
   widths.push(1);

@@ -2,8 +2,7 @@
 #ifndef DD_CPU_STRANDS_H
 #define DD_CPU_STRANDS_H
 
-#define DD_SLOT(member) DD_SLOT_OF(member)
-#define DD_SLOT_OF(member) dd_slot_##member
+#define DD_SLOT(member) dd_slot_##member
 #define DD_NUMBER_SLOT(member, ...) DD_SLOT(member),
 enum { DD_COLUMNS(DD_NUMBER_SLOT) dd_slots };
 
@@ -12,13 +11,23 @@ constexpr int dd_sequence_slots = 0 DD_COLUMNS(DD_COUNT_SEQUENCE);
 
 DD_FN void dd_spawn(dd_context *cx, const dd_state *child) { dd::spawn(dd_worker(cx), child); }
 
-template <class Scalar> DD_FN const Scalar *dd_shared(dd_context *cx, int slot, dd::Size component) {
-  const dd::Grid &grid = dd_worker(cx).scene.grid;
-  return reinterpret_cast<const Scalar *>(grid.columns[slot]) + component * grid.pitch;
+// The bytes of the shared state variables that come before this offset in a dd_state.
+constexpr dd::Size dd_shared_before(int end) {
+#define DD_ADD_SHARED(member, type, count, offset, bits, ...) \
+  +((bits) & DD_COLUMN_SHARED && offset < end ? count * sizeof(type) : 0)
+  return 0 DD_COLUMNS(DD_ADD_SHARED);
+}
+constexpr dd::Size dd_record_bytes = dd::recordBytes(dd_shared_before(DD_STATE_BYTES));
+template <int Offset> constexpr dd::Size dd_in_record = dd_shared_before(Offset);
+
+template <class Scalar> DD_FN Scalar dd_of_neighbour(dd_context *cx, dd_strand other, dd::Size offset) {
+  Scalar value;
+  __builtin_memcpy(&value, dd_worker(cx).scene.grid.records + other * dd_record_bytes + offset, sizeof value);
+  return value;
 }
 
 #define DD_NEIGHBOUR(cx, strand, member, type, count, offset, component) \
-  (dd_shared<type>(cx, DD_SLOT(member), component)[strand])
+  dd_of_neighbour<::type>(cx, strand, dd_in_record<offset> + (component) * sizeof(::type))
 
 #if DD_QUERY_DIMENSION
 #include "cpu/query.h"

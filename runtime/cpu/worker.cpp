@@ -28,6 +28,7 @@ void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status)
 }
 
 void spawn(Worker &worker, const void *state) {
+  worker.parents.push(worker.self);
   char *child = worker.children.extend(table.stateBytes);
   __builtin_memcpy(child, state, table.stateBytes);
   // Should a copy fail, the child must not seem to own its parent's sequences.
@@ -39,6 +40,23 @@ void spawn(Worker &worker, const void *state) {
     dd_seq value = loadAs<dd_seq>(child + column.offset);
     keepSequence(value, {}, column.elementBytes, false);
     storeAs(child + column.offset, value);
+  }
+}
+
+void sortChildren(Worker &worker, const Batch &batch) {
+  const Array<dd_u32> &parents = worker.parents;
+  Size count = parents.size(), bytes = table.stateBytes, ordered = 1;
+  while (ordered < count && parents[ordered - 1] <= parents[ordered]) ordered++;
+  if (ordered >= count) return;
+  // The batch of a stepped program lies within MaxBatch consecutive strands.
+  Size starts[MaxBatch + 1] = {};
+  for (dd_u32 parent : parents) starts[parent - batch.strands[0] + 1]++;
+  for (int index = 1; index < MaxBatch; index++) starts[index] += starts[index - 1];
+  char *children = worker.children.end() - count * bytes;
+  Array<char> unsorted;
+  unsorted.append(children, count * bytes);
+  for (Size child = 0; child < count; child++) {
+    __builtin_memcpy(children + starts[parents[child] - batch.strands[0]]++ * bytes, &unsorted[child * bytes], bytes);
   }
 }
 

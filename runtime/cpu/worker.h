@@ -30,7 +30,7 @@ struct Orders {
 };
 constexpr Size StartNone = ~Size(0);
 
-constexpr int MaxBatch = 1024;
+constexpr int MaxBatch = 1024, MostLanes = 16;
 
 // Active strands, by their place in the columns. Those of a grid lie close together in it.
 struct Batch {
@@ -51,10 +51,17 @@ struct alignas(64) Worker : dd_context {
   dd_u32 self;           // the strand that is running
   const dd_u32 *selves;  // or those that are, one in each lane
 
+  // Strands in lanes print into texts of their own, from printed[1] on, which join printed[0] in the batch's order.
+  int speakers[MostLanes];
+  int released = 0;  // the strands before this one in the batch have no more to say
+  Scratch laneScratch[MostLanes];
+  dd_u32 crowdedLanes = 0;  // a bit for each whose scratch memory has grown large
+
   // What its batches came to since the runtime last looked.
   Size stabilized = 0, died = 0, mostSteps = 0;
   double widestQuery = 0;
   Array<char> children;   // the dd_state of each new strand
+  Array<dd_u32> parents;  // of those that the present batch has made
   Array<dd_seq> retired;  // sequences that others may read until the step ends
   Array<dd_seq> unowned;
 
@@ -90,7 +97,11 @@ constexpr int LastingColumns = DD_COLUMN_NAMED | DD_COLUMN_SHARED | DD_COLUMN_RE
 // of this status no longer needs become empty.
 void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status);
 void spawn(Worker &worker, const void *state);
+// Puts the children of the present batch in the order of their parents, which lanes do not keep.
+void sortChildren(Worker &worker, const Batch &batch);
 void freeChildren(Worker &worker);
+// Moves what the first so many strands of a batch in lanes have printed to the worker's text. All but the last are done.
+void releaseTexts(Worker &worker, int strands);
 // Comes between methods, if there is printed text.
 void passOnText(Worker &worker);
 

@@ -83,7 +83,7 @@ bool keepSequence(dd_seq &value, dd_seq old, int elementBytes, bool growing) {
 
 static Text &textOf(dd_context *cx) {
   cx->hasPrinted = true;
-  return *cx->printed;
+  return cx->printed[cx->speaker];
 }
 
 }  // namespace dd

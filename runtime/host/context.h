@@ -15,7 +15,8 @@ struct dd_context {
   dd::Scratch scratch;
   dd::Array<char> windows;  // see copyWindows
   dd::Place place = dd::Place::Globals;
-  dd::Text *printed = nullptr;
+  dd::Text *printed = nullptr;  // an array, of which `print` adds to the text at `speaker`
+  int speaker = 0;
   bool hasPrinted = false;  // since the text was last passed on
   const dd::Strings *strings = nullptr;
 };
@@ -38,14 +39,7 @@ DD_FN dd_mark dd_scratch_mark(dd_context *cx) { return cx->scratch.mark(); }
 DD_FN void dd_scratch_release(dd_context *cx, dd_mark mark) { cx->scratch.release(mark); }
 
 DD_FN dd_seq dd_seq_extend(dd_context *cx, dd_seq s, int extra, int elementBytes) {
-  if (__builtin_expect(s.tag >= dd::ScratchSequence, 1)) {
-    dd::SequenceBlock *block = dd::blockOf(s);
-    if (__builtin_expect(block->used == s.length && extra <= block->capacity - s.length, 1)) {
-      block->used = s.length += extra;
-      return s;
-    }
-  }
-  return dd_seq_move(cx, s, extra, elementBytes);
+  return dd::extendInPlace(s, extra) ? s : dd_seq_move(cx, s, extra, elementBytes);
 }
 
 DD_FN dd_seq dd_seq_concat(dd_context *cx, dd_seq a, dd_seq b, int elementBytes) {

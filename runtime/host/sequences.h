@@ -32,6 +32,15 @@ inline dd_seq borrow(dd_seq sequence) {
   return sequence;
 }
 
+// Adds unset elements if the sequence's block allows it, and gives whether it did.
+DD_FN bool extendInPlace(dd_seq &sequence, int extra) {
+  if (__builtin_expect(sequence.tag < ScratchSequence, 0)) return false;
+  SequenceBlock *block = blockOf(sequence);
+  if (__builtin_expect(block->used != sequence.length || extra > block->capacity - sequence.length, 0)) return false;
+  block->used = sequence.length += extra;
+  return true;
+}
+
 // Lets a sequence grow in place again, once all longer ones in its block are gone.
 inline void forgetAppends(dd_seq sequence) {
   if (sequence.tag == OwnedSequence) blockOf(sequence)->used = sequence.length;
@@ -68,6 +77,11 @@ class Scratch : NoCopy {
     else releaseChunks(to);
   }
   void reset() { release({nullptr, nullptr}); }
+  void swap(Scratch &other) {
+    exchange(chunk, other.chunk);
+    exchange(spare, other.spare);
+    exchange(top, other.top);
+  }
   // Whether it has outgrown its first chunk, which stays in the processor's cache.
   bool isLarge() const { return chunk && chunk->previous; }
 

@@ -18,11 +18,6 @@ typedef dd_i32 dd_int __attribute__((vector_size(4 * DD_LANES)));
 typedef dd_u32 dd_uint __attribute__((vector_size(4 * DD_LANES)));
 typedef dd_int dd_truth, dd_bool, dd_string;  // true is all ones
 
-#define DD_LANE_MEMBER(member, type, count, ...) type member[count];
-struct dd_state {
-  DD_LANE_COLUMNS(DD_LANE_MEMBER)
-};
-
 // The same value in every lane. What generated code uses hundreds of times is a macro, since inlining that many
 // functions takes a third of the compile time.
 #define dd_each_real(value) (float(value) - dd_real{})
@@ -30,11 +25,9 @@ struct dd_state {
 #define dd_each_bool(value) (dd_int{} - dd_i32(value))
 #define dd_each_string dd_each_int
 
-// A scalar as a lane holds it, and back.
+// A scalar as a lane holds it.
 template <class Scalar> DD_FN Scalar dd_to_lane(Scalar value) { return value; }
 DD_FN dd_i32 dd_to_lane(::dd_bool value) { return -dd_i32(value); }
-template <class Scalar, class Part> DD_FN void dd_from_lane(Scalar &to, Part value) { to = value; }
-DD_FN void dd_from_lane(::dd_bool &to, dd_i32 value) { to = value & 1; }
 
 // One bit for each lane.
 DD_FN dd_u32 dd_bits(dd_truth mask) {
@@ -102,10 +95,7 @@ template <class Entry> DD_FN auto dd_gather(const Entry *table, dd_int index, dd
 }
 
 #undef DD_LOOK_UP
-#undef DD_ELEMENT
 #define DD_LOOK_UP dd_gather
-#define DD_ELEMENT(type, sequence, index, width, part) \
-  ((sequence).length > 0 ? dd_gather(DD_ELEMENTS(::type, sequence) + (part), index, (sequence).length, width) : type{})
 
 }  // namespace dd_lanes
 

@@ -10,6 +10,7 @@ typedef bool dd_truth;
 typedef dd_int dd_scalar_int;
 
 #define DD_SELECT(condition, yes, no) ((condition) ? (yes) : (no))
+#define DD_SELECT_WHOLE DD_SELECT  // between sequences or strands, which in lanes are not vectors
 
 // Ints wrap, and no operation traps: generated code reports a bad divisor or index by a check of its own.
 #define dd_int_add(a, b) ((dd_int)((dd_uint)(a) + (dd_uint)(b)))

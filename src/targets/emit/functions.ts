@@ -3,7 +3,7 @@
 import { type Block, forEachStatement, type Value, valuesOf } from "../../ir/code.ts";
 import { calledFunctions } from "../traits.ts";
 import { LaneWriter } from "./lanes.ts";
-import { contextParameters, valueType } from "./spelling.ts";
+import { contextParameters, selection, valueType } from "./spelling.ts";
 import { StatementWriter, stateMembers } from "./statements.ts";
 import type { Unit } from "./values.ts";
 
@@ -98,7 +98,9 @@ export function writeMethod(unit: Unit, name: "start" | "update" | "stabilize"):
     for (const [at, { array, index }] of stateMembers(program).entries()) {
       if (method.yields[statuses + at] === method.params[at]) continue;
       const [member, value] = [`self->${array}[${index}]`, yields[statuses + at]];
-      text.line(`${member} = ${mode === "lanes" ? `DD_SELECT(running, ${value}, ${member})` : value};`);
+      text.line(
+        `${member} = ${mode === "lanes" ? selection(method.params[at].type, "running", value, member) : value};`,
+      );
     }
     // IR from elsewhere may yield any int.
     if (statuses > 0) text.line(`return dd_status(${yields[0]});`);

@@ -1,37 +1,49 @@
 // Writes `update` for a CPU's vector unit, with one strand in each lane. Values become vectors, and a branch runs
 // under the mask of the lanes that take it, unless there are none.
 
-import { forEachStatement, isSequence, loopHeaderLength, type Value, valuesOf } from "../../ir/code.ts";
+import {
+  type Block,
+  elementOf,
+  forEachStatement,
+  isLoop,
+  isSequence,
+  loopHeaderLength,
+  type Statement,
+  type Value,
+  valuesOf,
+} from "../../ir/code.ts";
 import type { Program } from "../../ir/program.ts";
 import type { Schedule, Step } from "../../ir/schedule.ts";
-import { calledFunctions, type Traits } from "../traits.ts";
-import { StatementWriter } from "./statements.ts";
+import { elementBytes } from "../layout.ts";
+import { calledFunctions, statementsUsed, type Traits } from "../traits.ts";
+import { selection, storedType, valueType } from "./spelling.ts";
+import { StatementWriter, stateMembers } from "./statements.ts";
 
 /** Below this many operations, moving strands into lanes and out costs more than one step saves. */
 const LEAST_WORK_PER_STEP = 60;
 /** Beyond this many, vectors would take too much stack, and too long to compile. */
 const MOST_OPERATIONS = 20_000;
 
-/** Strands that print, build sequences or make others run one at a time. */
+/** Strands run one at a time if they build sequences in a loop, whose scratch memory lanes could not reuse. */
 export function suitsLanes(program: Program, traits: Traits, stepped: boolean): boolean {
   if (program.realBits !== 32 || program.intBits !== 32) return false;
-  if (traits.prints || traits.allocates || traits.spawns) return false;
   const { update } = program.entries;
   const functions = calledFunctions(program, [update]).map((index) => program.functions[index]);
   const changed = update.yields.filter((value, index) => value !== update.params[index - 1]);
   const values = [{ ...update, yields: changed }, ...functions].flatMap((block) => [...valuesOf(block)]);
-  // The only sequences that lanes can read are the globals, which they all share.
-  const isShared = ({ op, type }: Value): boolean => !isSequence(type) || op === "global";
-  if (![...values, ...functions.flatMap(({ params }) => params)].every(isShared)) return false;
-  let passesSequences = false;
+  const loops: Block[] = [];
   for (const block of [update, ...functions]) {
-    forEachStatement(block, ({ results }) => {
-      passesSequences ||= !results.every(isShared);
-    });
+    forEachStatement(block, (statement) => isLoop(statement) && loops.push(...statement.blocks));
   }
+  const inLoops = statementsUsed(program, loops);
+  const isAwkward = ({ op, type }: Value): boolean =>
+    isSequence(type) ? op === "pick" || !isVector(elementOf(type)) : op === "pick" && type === "strand";
+  if (inLoops.has("append") || inLoops.has("concat") || values.some(isAwkward)) return false;
   const isHeavy = values.length >= LEAST_WORK_PER_STEP || values.some(({ op }) => op === "probe");
-  return !passesSequences && values.length <= MOST_OPERATIONS && (isHeavy || !stepped);
+  return values.length <= MOST_OPERATIONS && (isHeavy || !(stepped || traits.allocates || traits.prints));
 }
+
+const isVector = ({ scalar, width }: ReturnType<typeof elementOf>): boolean => scalar !== "strand" && width > 0;
 
 const isEmpty = ({ steps, last }: Schedule): boolean =>
   steps.length === 0 && last.every(({ args }) => args.length === 0);
@@ -54,7 +66,7 @@ export class LaneWriter extends StatementWriter {
       this.text.block(`if (dd_any(${mask}))`, () => {
         this.values.assume(condition, index === 0);
         const yields = this.#under(mask, arm);
-        this.assign(results, idle < 0 && index === 0 ? yields : this.#blend(mask, yields, results));
+        this.assign(results, idle < 0 && index === 0 ? yields : this.#blend(mask, statement.results, yields, results));
       });
     }
   }
@@ -72,12 +84,54 @@ export class LaneWriter extends StatementWriter {
     text.line(`dd_query_begin(cx, &${query}, ${looping}, ${sphere.join(", ")});`);
     // The inner loop makes no call, so its variables stay in registers.
     text.line(`while (dd_query_round(cx, &${query}, ${looping}))`);
-    text.block(`for (int ${next} = 0; dd_query_next(&${query}, ${next}, ${looping}, ${mask}, ${item}); ${next}++)`, () => {
-      this.enter(body.block, item, variables);
-      const [goesOn, ...yields] = this.#under(mask, body);
-      this.assign(variables, this.#blend(mask, yields, variables));
+    const goesOnWith = `dd_query_next(&${query}, ${next}, ${looping}, ${mask}, ${item})`;
+    text.block(`for (int ${next} = 0; ${goesOnWith}; ${next}++)`, () => {
+      const goesOn = this.#iterate(body, mask, item, variables);
       text.line(`${looping} &= ${goesOn} | ~${mask};`);
     });
+  }
+
+  /** Writes a loop's body, and gives the name of its first yield. */
+  #iterate(body: Schedule, mask: string, item: string, variables: readonly string[]): string {
+    this.enter(body.block, item, variables);
+    const [goesOn, ...next] = this.#under(mask, body);
+    this.assign(variables, this.#blend(mask, body.block.params.slice(1), next, variables));
+    return goesOn;
+  }
+
+  protected override simple(statement: Statement): void {
+    const { text, program } = this;
+    const { mask } = this.values;
+    const { op, results } = statement;
+    const operands = this.names(statement.args);
+    if (op === "append") {
+      const { scalar, width } = elementOf(results[0].type);
+      const [longer] = this.declare(results, operands);
+      text.block("", () => {
+        text.line(`const ${valueType(scalar)} parts[] = {${operands.slice(1).join(", ")}};`);
+        text.line(`dd_append<::${storedType(scalar)}, ${width}>(cx, ${mask}, ${longer}, parts);`);
+      });
+    } else if (op === "concat") {
+      this.declare(results, [
+        `dd_concat(cx, ${mask}, ${operands.join(", ")}, ${elementBytes(results[0].type, program)})`,
+      ]);
+    } else if (op === "print") {
+      text.block(`DD_FOR_LANES(${mask})`, () => {
+        for (const [index, { type }] of statement.args.entries()) {
+          text.line(`dd_print_${type}(cx, dd_spoken<::${storedType(type)}>(cx, ${operands[index]}, lane));`);
+        }
+      });
+    } else if (op === "new") {
+      text.block(`DD_FOR_LANES(${mask})`, () => {
+        text.line("::dd_state child;");
+        for (const [at, { array, index }] of stateMembers(program).entries()) {
+          text.line(`dd_get_lane(child.${array}[${index}], ${operands[at]}, lane);`);
+        }
+        text.line("dd_spawn(cx, lane, &child);");
+      });
+    } else {
+      super.simple(statement);
+    }
   }
 
   protected override loop(step: Step): void {
@@ -94,9 +148,7 @@ export class LaneWriter extends StatementWriter {
     text.block(
       `for (dd_int ${item} = ${first}; dd_any(${mask}); ${item} = dd_int_add(${item}, dd_each_int(1)))`,
       () => {
-        this.enter(body.block, item, variables);
-        const [goesOn, ...next] = this.#under(mask, body);
-        this.assign(variables, this.#blend(mask, next, variables));
+        const goesOn = this.#iterate(body, mask, item, variables);
         text.line(`${mask} &= ${goesOn} & (${item} != ${last});`);
       },
     );
@@ -110,7 +162,7 @@ export class LaneWriter extends StatementWriter {
     return yields;
   }
 
-  #blend(mask: string, fresh: readonly string[], old: readonly string[]): string[] {
-    return fresh.map((name, index) => `DD_SELECT(${mask}, ${name}, ${old[index]})`);
+  #blend(mask: string, values: readonly Value[], fresh: readonly string[], old: readonly string[]): string[] {
+    return fresh.map((name, index) => selection(values[index].type, mask, name, old[index]));
   }
 }

@@ -61,7 +61,7 @@ export function operation(value: Value, args: readonly string[]): string {
     case "real":
       return `dd_to_real(${args[0]})`;
     case "select":
-      return `DD_SELECT(${args.join(", ")})`;
+      return selection(type, ...args);
     case "length":
       return `${args[0]}.length`;
     case "at": {
@@ -78,6 +78,11 @@ export function operation(value: Value, args: readonly string[]): string {
       if (op === "neg" && type === "real") return `-${args[0]}`;
       return `dd_${type === "int" ? "int_" : ""}${op}(${args.join(", ")})`;
   }
+}
+
+/** The operands are the condition, the value where it holds, and the value where it does not. */
+export function selection(type: Type, ...operands: readonly string[]): string {
+  return `DD_SELECT${isSequence(type) || type === "strand" ? "_WHOLE" : ""}(${operands.join(", ")})`;
 }
 
 export function samples(image: unknown): string {

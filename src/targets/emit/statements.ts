@@ -132,10 +132,10 @@ export class StatementWriter {
     const { op } = step.statement;
     if (op === "if") this.branch(step);
     else if (op === "for" || op === "sphere") this.loop(step);
-    else this.#simple(step.statement);
+    else this.simple(step.statement);
   }
 
-  #simple({ op, attrs, args, results, line }: Statement): void {
+  protected simple({ op, attrs, args, results, line }: Statement): void {
     const { text, program } = this;
     const operands = this.names(args);
     const gives = (value: string, index = 0): string => {

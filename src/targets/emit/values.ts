@@ -162,7 +162,8 @@ export class ValueWriter {
         ? args.findIndex((arg) => arg.args.length === 0 && arg.op !== "bound")
         : -1;
     const operands = args.map((arg, index) => (index === bare ? (this.leaf(arg) as string) : this.name(arg)));
-    return op === "length" ? this.widen(operation(value, operands), type) : operation(value, operands);
+    const isShared = op === "length" && this.leaf(args[0]) !== undefined;
+    return isShared ? this.widen(operation(value, operands), type) : operation(value, operands);
   }
 
   #pick({ type, args: [indexValue, ...choices] }: Value): string {

@@ -1,10 +1,18 @@
 // The sequential target: one thread, and the same order of strands as in programs that diderotc built.
 
 import { cpuFiles } from "../host/cpu.ts";
+import { dies } from "../host/dies.ts";
 import type { Target } from "../target.ts";
+import { traitsOf } from "../traits.ts";
 
 export const sequential: Target = {
   name: "sequential",
   runtime: ["host", "cpu", "sequential"],
-  generate: (program, options) => cpuFiles(program, options, { macro: "SEQUENTIAL", workers: false }),
+  generate(program, options) {
+    // Lanes would not do where each strand's fate decides which runs next, or where a fault must cut text off exactly.
+    const { spawns, prints, canFail } = traitsOf(program);
+    const isListed = (program.stepped || options.forceBsp) && (spawns || dies(program));
+    const inTurn = isListed || (prints && canFail);
+    return cpuFiles(program, { ...options, scalar: options.scalar || inTurn }, { macro: "SEQUENTIAL", workers: false });
+  },
 };

@@ -1,0 +1,46 @@
+// Strands in SIMD lanes must do what they would do one at a time, in vectors of every width.
+
+import { readdirSync, readFileSync } from "node:fs";
+import test from "ava";
+import { lineOf } from "../support/nrrd.js";
+import { build, example } from "../support/programs.js";
+import { findTool } from "../support/servers.js";
+
+const files = { "line.nrrd": lineOf([1, 2, 4, 8, 3]) };
+const hasAvx2 = /\bavx2\b/.test(readFileSync("/proc/cpuinfo", "utf8"));
+const VARIANTS = [
+  { title: "this processor", flags: [] },
+  { title: "any processor", flags: ["--cpu=portable"] },
+  { title: "AVX2", flags: ["--cpu=haswell"], missing: hasAvx2 ? undefined : "this processor lacks it" },
+  { title: "clang++", flags: [], env: { CXX: "clang++" }, missing: findTool("clang++") ? undefined : "not installed" },
+];
+
+async function resultsOf(t, { run, path }, args) {
+  const { status, stdout, stderr } = await run(args);
+  t.deepEqual([status, stderr], [0, ""]);
+  const outputs = readdirSync(path(".")).filter((name) => name.endsWith(".nrrd"));
+  return { stdout, bytes: Buffer.concat(outputs.map((name) => readFileSync(path(name)))) };
+}
+
+for (const [name, args] of [
+  ["drifters", ["-longest", "30000"]],
+  ["drifters", ["-l", "9"]],
+  ["settlers", []],
+]) {
+  for (const { title, flags, env, missing } of VARIANTS) {
+    const declare = missing ? test.serial.skip : test.serial;
+    declare(
+      `${[name, ...args].join(" ")} equals --scalar in lanes for ${title}${missing ? ` (${missing})` : ""}`,
+      async (t) => {
+        const expected = await resultsOf(t, await build(t, example(name), { flags: ["--scalar"], files }), args);
+        const lanes = await build(t, example(name), { flags, files, env });
+        t.regex(readFileSync(lanes.path("program.cxx"), "utf8"), /#define DD_IN_LANES 1/);
+        for (const threads of ["1", "7"]) {
+          const { stdout, bytes } = await resultsOf(t, lanes, [...args, "-n", threads]);
+          t.is(stdout, expected.stdout);
+          t.true(bytes.equals(expected.bytes));
+        }
+      },
+    );
+  }
+}
