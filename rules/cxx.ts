@@ -25,9 +25,9 @@ export interface Compile {
 
 /** What the runtime and generated code are both compiled with. */
 export function commonFlags({ family }: Cxx): string[] {
-  // A "unique" symbol could not be made local to a static library.
-  const gnu = family === "gcc" ? ["-fno-gnu-unique"] : [];
-  return ["-std=c++17", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-pthread", ...gnu];
+  // A "unique" symbol could not be made local to a static library. Clang's own limit on nesting is below the language's.
+  const own = family === "gcc" ? ["-fno-gnu-unique"] : family === "clang" ? ["-fbracket-depth=2048"] : [];
+  return ["-std=c++17", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-pthread", ...own];
 }
 
 /** Its output is `OBJECT`. */
