@@ -47,7 +47,13 @@ function nvccAction(
     ...[...flags, ...cuda.flags, "-MD", "-MF", DEPFILE, ...output, source],
   ];
   const discover = discoverHeaders(RUNTIME_MOUNT, ["runtime", ...cuda.includeFolders, ...cxx.includeFolders]);
-  const work = { commands: [{ tool: cuda.nvcc, args }, ...then], mounts: RUNTIME_MOUNT, discover };
+  // nvcc passes the names of its temporary files through a shell, so they must not hold the cache's path.
+  const work = {
+    commands: [{ tool: cuda.nvcc, args }, ...then],
+    env: { TMPDIR: "." },
+    mounts: RUNTIME_MOUNT,
+    discover,
+  };
   return { label, work, inputs, outputs: [OBJECT] };
 }
 

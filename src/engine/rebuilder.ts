@@ -8,7 +8,7 @@ import { type Action, type ActionOutput, type Input, labelText, type Printed, ST
 import type { Artifacts } from "./artifacts.ts";
 import type { Attempt } from "./attempt.ts";
 import { discoveredPaths } from "./discovery.ts";
-import { BuildError, Stopped } from "./errors.ts";
+import { BuildError, LostBlob, Stopped } from "./errors.ts";
 import type { ActionReport, Message } from "./events.ts";
 import { historyOf, type Past } from "./history.ts";
 import { DISCOVERED, differences, type KeyRecord, keyRecord, toolsOf } from "./key.ts";
@@ -47,6 +47,16 @@ export class Rebuilder {
 
   async rebuild(action: Action, caller: Caller): Promise<ActionOutput> {
     if (this.attempt.signal.aborted) throw new Stopped();
+    try {
+      return await this.bringUpToDate(action, caller);
+    } catch (error) {
+      // Its task may wait for other actions before it fails, and those should not start.
+      if (!(error instanceof LostBlob)) this.attempt.failed = true;
+      throw error;
+    }
+  }
+
+  private async bringUpToDate(action: Action, caller: Caller): Promise<ActionOutput> {
     const { label, work } = action;
     const from = labelText(label);
     const past = action.hidden ? undefined : this.history.get(from);
@@ -64,10 +74,7 @@ export class Rebuilder {
     if (failure) caller.say({ kind: "error", text: `${from} failed: ${failure}`, label });
     const written = failure === undefined ? await this.deliver(action, entry, caller) : [];
     if (!action.hidden) this.report(action, declared, resolution, past, written);
-    if (failure !== undefined) {
-      this.attempt.failed = true;
-      throw new Stopped();
-    }
+    if (failure !== undefined) throw new Stopped();
     const outputs = Object.fromEntries(Object.entries(entry).map(([name, blob]) => [name, { ...blob, from }]));
     return { outputs, discovered: discovery?.found.digest };
   }

@@ -110,6 +110,8 @@ export class Sandbox {
     const missing = action.outputs.find((name) => !statOf(join(scratch, name))?.isFile());
     if (missing) failure ??= `it did not write its output ${action.deliver?.[missing] ?? missing}`;
 
+    if (failure && isNearlyFull(folder)) failure += ", and the disk of the cache, where it ran, is full";
+
     const discovered = failure ? undefined : work.discover?.(scratch);
     const { blobs } = this.artifacts.store;
     const entry: Record<string, Blob> = {};
@@ -131,6 +133,12 @@ export class Sandbox {
     }
     return undefined;
   }
+}
+
+/** A process that fails for this reason could not even write down why. */
+function isNearlyFull(folder: string): boolean {
+  const { bavail, bsize } = fs.statfsSync(folder);
+  return bavail * bsize < 1 << 20;
 }
 
 function reading<T>(path: string, read: () => T): T {

@@ -3,6 +3,7 @@
 import type { Stats } from "node:fs";
 import type { Digest } from "../../cache/digest.ts";
 import type { Action, ActionOutput, Artifact, Label } from "./action.ts";
+import { LostBlob, Stopped } from "./errors.ts";
 import type { Message } from "./events.ts";
 
 /**
@@ -51,6 +52,10 @@ export interface Context {
 export async function all<T extends readonly unknown[] | []>(
   promises: T,
 ): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
-  await Promise.allSettled(promises);
+  const outcomes = await Promise.allSettled(promises);
+  const errors = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? [outcome.reason] : []));
+  // An error that has not been reported yet must not hide behind one that has.
+  const unreported = errors.find((error) => !(error instanceof Stopped) || error instanceof LostBlob);
+  if (unreported) throw unreported;
   return Promise.all(promises);
 }

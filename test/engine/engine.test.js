@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { collect } from "../../cache/gc.ts";
 import { criticalPath } from "../../src/cli/trace.ts";
+import { all } from "../../src/engine/task.ts";
 import { ROOT } from "../support/dbuild.js";
 import { shell, taskOf, testEngine } from "../support/engine.js";
 import { program } from "../support/stand-in.js";
@@ -240,4 +241,17 @@ test("calls move to worker threads when there are many, and give the same result
   }));
   t.deepEqual((await rig.build(goals)).values, names);
   t.true(onMainThread > 0 && onMainThread < 10, `${onMainThread} calls on the main thread`);
+});
+
+test("an action that cannot start is reported, also beside one that fails", async (t) => {
+  const rig = await testEngine(t);
+  const actions = [
+    shell("fails", "false"),
+    shell("lacks", "true", { inputs: { in: { file: rig.workspace.path("in") } } }),
+  ];
+  const goal = { id: "both", run: (context) => all(actions.map((action) => context.run(action))) };
+  t.deepEqual((await rig.build([goal], { keepGoing: true })).errors, [
+    "command fails failed: sh exited with status 1",
+    "there is no such file",
+  ]);
 });

@@ -30,7 +30,7 @@ export function taskOf(action) {
 export async function testEngine(t, files = {}, options = {}) {
   const workspace = project(t, files);
   const warnings = [];
-  const store = await Store.open(join(temporaryFolder(t), "cache"), { warn: (text) => warnings.push(text) });
+  const store = await Store.open(join(temporaryFolder(t), `cache $x "#&:',`), { warn: (text) => warnings.push(text) });
   const rig = { workspace, store, warnings, started: [] };
   const run = async (job) => {
     rig.started.push(job.label.name);
