@@ -105,10 +105,11 @@ async function edits() {
 const built = new Map();
 const nameOf = (at) => `p${at}`;
 
-/** A workspace of `count` different programs, in one folder and with no manifest, after its first build. */
+/** A workspace of `count` programs in one folder, after its first build. All sources differ; ten share their code. */
 async function many(count) {
   if (!built.has(count)) {
-    const sources = Array.from({ length: count }, (_, at) => [`${nameOf(at)}.diderot`, program({ factor: at + 2 })]);
+    const source = (at) => program({ factor: 2 + Math.floor(at / 10), comment: nameOf(at) });
+    const sources = Array.from({ length: count }, (_, at) => [`${nameOf(at)}.diderot`, source(at)]);
     const workspace = quickProject(owner, Object.fromEntries(sources));
     built.set(count, Object.assign(workspace, { coldMs: await timed(() => build(workspace)) }));
   }
