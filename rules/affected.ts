@@ -87,7 +87,8 @@ class Reach {
     if (this.file(source)) return true;
     if (this.writers.has(source) || source.endsWith(IR_EXTENSION) || !statOf(source)?.isFile()) return this.unknown;
     const text = readFileSync(source, "utf8");
-    return [...new Set(Object.values(program.options))]
+    const distinct = new Map(Object.values(program.options).map((each) => [JSON.stringify(each.constants), each]));
+    return [...distinct.values()]
       .flatMap((options) => referencedFiles(text, options))
       .some(({ path }) => this.file(resolve(this.plan.absolute(program.workdir), path)));
   }

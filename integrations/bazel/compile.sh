@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: compile.sh DBUILD PACKAGE [FILE PLACE]... -- [PRODUCT]... -- FLAG... SOURCE
+# Usage: compile.sh DBUILD PACKAGE SOURCE [FILE PLACE]... -- [PRODUCT]... -- FLAG...
 #
 # Runs `dbuild compile` in a folder that holds only the declared files, with sources and generated ones side by side.
 # That does the work of Bazel's sandbox, which would shut dbuild out of its cache and of the runtime built there.
@@ -10,8 +10,9 @@ dbuild=$top/$1
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 workdir=$stage/main/$2
+source=$(realpath -ms --relative-to="$workdir" "$stage/main/$3")
 mkdir -p "$workdir/.products"
-shift 2
+shift 3
 
 while [ "$1" != -- ]; do
   mkdir -p "$(dirname "$stage/main/$2")"
@@ -29,7 +30,7 @@ done
 shift
 
 cd "$workdir"
-"$dbuild" compile "$@"
+"$dbuild" compile "$@" -- "$source"
 for link in "$stage"/wanted/*; do
   cp ".products/${link##*/}" "$(readlink "$link")"
 done

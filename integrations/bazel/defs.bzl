@@ -21,7 +21,7 @@ def _compile(ctx, flags, products):
     source = ctx.file.src
     files = depset([source] + ctx.files.data).to_list()
 
-    args = ctx.actions.args().add(ctx.file._dbuild).add(package)
+    args = ctx.actions.args().add(ctx.file._dbuild).add(package).add(source.short_path)
     for file in files:
         args.add(file).add(file.short_path)
     args.add("--").add_all(products).add("--")
@@ -33,7 +33,6 @@ def _compile(ctx, flags, products):
         args.add("-g")
     args.add_all(["--C%s=%s" % constant for constant in ctx.attr.constants.items()]).add_all(ctx.attr.options)
     args.add("-o", ".products/" + ctx.label.name.split("/")[-1])
-    args.add(_relative(source.short_path, package))
 
     ctx.actions.run(
         executable = ctx.file._compile,
@@ -45,14 +44,6 @@ def _compile(ctx, flags, products):
         mnemonic = "Diderot",
         progress_message = "Building the Diderot program %{label}",
     )
-
-def _relative(place, package):
-    """The way from a package to a staged file."""
-    prefix = package.rstrip("/") + "/" if package else ""
-    if place.startswith(prefix):
-        return "./" + place.removeprefix(prefix)
-    up = "../" * prefix.count("/")
-    return (up.removeprefix("../") + "main/" if package.startswith("../") else up) + place
 
 def _executable(ctx):
     program = ctx.actions.declare_file(ctx.label.name)

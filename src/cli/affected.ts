@@ -22,9 +22,11 @@ export async function narrowed({ plan, selection }: Planned, revision: string | 
   const edited = git(top, "diff", "--name-only", "--no-renames", "-z", commit, "--");
   const added = git(top, "ls-files", "--others", "--exclude-standard", "-z");
   const changed = (edited + added).split("\0").filter(Boolean);
-  return affectedBy(
+  const affected = affectedBy(
     plan,
     selection,
     changed.map((path) => join(top, path)),
   );
+  if (plan.goals(affected).length === 0) process.stderr.write(`no change since ${revision} reaches any step\n`);
+  return affected;
 }

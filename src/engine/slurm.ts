@@ -32,8 +32,10 @@ export class SlurmExecutor implements Executor {
     private readonly local: Executor,
     env: NodeJS.ProcessEnv,
   ) {
-    const inherited = (name: string): boolean =>
-      env.SLURM_JOB_ID === undefined || !/^(SLURM|CUDA_VISIBLE)_/.test(name) || SETTINGS.test(name);
+    const describesJob = (name: string): boolean =>
+      env.SLURM_JOB_ID !== undefined && /^(SLURM|CUDA_VISIBLE)_/.test(name) && !SETTINGS.test(name);
+    // Slurm stores a job's environment, and dbuild's own variables may hold credentials.
+    const inherited = (name: string): boolean => !describesJob(name) && !name.startsWith("DBUILD_");
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => inherited(name))) as Record<string, string>;
   }
 

@@ -18,6 +18,10 @@ export class Names {
     return [...this.writers.keys()];
   }
 
+  hasOutputsBelow(folder: string): boolean {
+    return this.folders.has(folder);
+  }
+
   claim(kind: string, name: string, manifest: Manifest, at: KeyPath): void {
     const key = `${kind}.${name}`;
     const earlier = this.steps.get(key);

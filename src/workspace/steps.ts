@@ -81,9 +81,19 @@ export class Steps {
     });
   }
 
+  /** A folder stands for all the files below it. */
+  private inputPath(step: Declaration<unknown>, written: string): string {
+    const path = pathIn(step, written);
+    return this.names.hasOutputsBelow(path) || this.tree.isFolder(path) ? join(path, "**") : path;
+  }
+
+  private patterns(step: Declaration<unknown>, written: readonly string[] = []): string[] {
+    return written.map((item) => this.inputPath(step, item)).filter(isPattern);
+  }
+
   private files(step: Declaration<unknown>, key: string, written: readonly string[], own: readonly string[]): string[] {
     const files = written.flatMap((item) => {
-      const path = pathIn(step, item);
+      const path = this.inputPath(step, item);
       if (own.includes(path)) complain(step, [key], `"${path}" is both an input and an output of this step`, item);
       if (!isPattern(path)) return path;
       const matcher = patternToRegExp(path);
@@ -112,7 +122,7 @@ export class Steps {
     });
     const env = Object.fromEntries(Object.entries(table.env ?? {}).map(([name, text]) => [name, fill(text, variant)]));
     const resources = { ...scope.resources, ...table.slurm };
-    const patterns = patternsIn(step, table.inputs);
+    const patterns = this.patterns(step, table.inputs);
     return { name: variant.name, group: step.at[1], workdir, args, inputs, patterns, outputs, env, resources };
   }
 
@@ -190,7 +200,7 @@ export class Steps {
       name: host.variant.name,
       group: host.at[1],
       sources,
-      patterns: patternsIn(host, table.sources),
+      patterns: this.patterns(host, table.sources),
       folder: scope.manifest.folder,
       libraries: [...new Set(libraries.map(({ program }) => program.name))],
       targets,
@@ -214,10 +224,6 @@ function targetToRun({ program, declaredTargets }: KnownProgram): TargetName {
 function pathIn({ scope, variant }: Declaration<unknown>, written: string): string {
   const path = fill(written, variant);
   return path.startsWith(BUILD) ? join(scope.request.buildDir, path.slice(BUILD.length)) : scope.manifest.path(path);
-}
-
-function patternsIn(step: Declaration<unknown>, written: readonly string[] = []): string[] {
-  return written.map((item) => pathIn(step, item)).filter(isPattern);
 }
 
 function complain({ scope, at }: Declaration<unknown>, key: KeyPath, message: string, culprit?: string): void {

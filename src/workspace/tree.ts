@@ -1,6 +1,6 @@
 // The loader's view of the disk: it finds files by pattern, and remembers where it looked, for watch mode.
 
-import { type Dirent, readdirSync, statSync } from "node:fs";
+import { type Dirent, readdirSync, type Stats, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Reads } from "./model.ts";
 
@@ -37,6 +37,11 @@ export class Tree {
     const absolute = resolve(this.root, path);
     this.files.add(absolute);
     return isFile(absolute);
+  }
+
+  /** Not remembered: every input is asked this, and an edit of one is no reason to load again. */
+  isFolder(path: string): boolean {
+    return statOf(resolve(this.root, path))?.isDirectory() ?? false;
   }
 
   /** The files that a pattern matches, sorted. */
@@ -81,9 +86,13 @@ export class Tree {
 }
 
 function isFile(absolute: string): boolean {
+  return statOf(absolute)?.isFile() ?? false;
+}
+
+function statOf(absolute: string): Stats | undefined {
   try {
-    return statSync(absolute, { throwIfNoEntry: false })?.isFile() ?? false;
+    return statSync(absolute, { throwIfNoEntry: false });
   } catch {
-    return false;
+    return undefined;
   }
 }

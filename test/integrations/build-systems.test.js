@@ -96,10 +96,12 @@ load(":copy.bzl", "copy")
 copy(name = "image", src = "raw.txt", out = "data.nrrd")
 diderot_executable(name = "probe", src = "probe.diderot", data = ["data.nrrd"], constants = {"GAIN": "2.0"})
 diderot_executable(name = "forgetful", src = "probe.diderot")
-diderot_library(name = "ramp", src = "ramp.diderot", namespace = "ramp", json = True)`,
+diderot_library(name = "ramp", src = "ramp.diderot", namespace = "ramp", json = True)
+diderot_library(name = "shared", src = "ramp.diderot", shared = True)`,
   });
   const bazel = bazelIn(t, p.root, p.env);
-  await bazel("//lab:probe", "//lab:ramp");
+  await bazel("//lab:probe", "//lab:ramp", "//lab:shared");
+  t.regex(await succeed(p, "nm", "-D", "bazel-bin/lab/shared.so"), /T Diderot_run/);
   await succeed(p, "bazel-bin/lab/probe", "-img", "lab/raw.txt");
   t.deepEqual(readNrrd(p.path("v.nrrd")).values, [10]);
   await succeed(p, "g++", "-Ibazel-bin/lab", "lab/main.c", "bazel-bin/lab/ramp.o", "-lteem", "-pthread");

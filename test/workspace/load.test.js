@@ -152,6 +152,12 @@ test("a matrix gives one step for each combination, and patterns match outputs t
   t.deepEqual(select(workspace, ["shet"]).problems, [{ message: 'nothing is named "shet"; did you mean "sheet"?' }]);
 });
 
+test("a folder among the inputs stands for its files, whether they exist or are yet to be written", (t) => {
+  const text = `${SWEEP}\n[command.pack]\nargs = ["tar"]\ninputs = ["data/", "gen"]`;
+  const { inputs } = load(t, { "dbuild.toml": text, "data/x/a": "" }).commands[1];
+  t.deepEqual([inputs[0], inputs.length], ["data/x/a", 6]);
+});
+
 test("members inherit the defaults, keep their own folder, and belong to the root from inside too", (t) => {
   const files = {
     "dbuild.toml": '[workspace]\nmembers = ["parts/*"]\n[defaults]\ndouble = true',
