@@ -1,51 +1,45 @@
 // Turns `[run.*]`, `[command.*]`, `[test.*]` and `[host.*]` tables into steps.
 
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { isAbsolute, relative, resolve } from "node:path";
+import { BUILD, complain, type Declaration, pathIn } from "./declaration.ts";
 import type { DeclaredProcess } from "./definition.ts";
-import { fill, type Variant, variants } from "./matrix.ts";
+import { fill, variants } from "./matrix.ts";
 import type { Command, Host, Run, TargetName, Test } from "./model.ts";
 import { type Names, whyNotWritable } from "./names.ts";
 import { applyLayers } from "./options.ts";
 import type { KnownProgram } from "./programs.ts";
 import { chosenTargets, type Scope } from "./scope.ts";
 import { type KeyPath, suggestion } from "./shapes.ts";
-import { isPattern, patternToRegExp, type Tree } from "./tree.ts";
+import { StepFiles } from "./step-files.ts";
+import type { Tree } from "./tree.ts";
 
 const DEFAULT_TOLERANCE = { absolute: 1e-5, relative: 1e-5 };
-/** Begins a path into the build folder, wherever the profile puts that. */
-const BUILD = "{build}/";
 const HOST_SOURCE = /\.(c|cc|cpp|cxx|C)$/;
-
-/** One variant of a table. */
-interface Declaration<T> {
-  readonly scope: Scope;
-  readonly at: readonly [kind: string, group: string];
-  readonly variant: Variant;
-  readonly table: T;
-}
 
 type Kind = "run" | "command" | "test" | "host";
 type TableOf<K extends Kind> = NonNullable<Scope["manifest"]["data"][K]>[string];
 
 export class Steps {
-  private readonly scopes: readonly Scope[];
-  private readonly tree: Tree;
-  private readonly names: Names;
+  private readonly files: StepFiles;
   private readonly programs: ReadonlyMap<string, KnownProgram>;
-  /** What matrices write for any values. Such a file on the disk may be left from a value that is gone. */
-  private readonly sweeps = new Map<string, RegExp>();
 
-  constructor(scopes: readonly Scope[], tree: Tree, names: Names, programs: readonly KnownProgram[]) {
-    this.scopes = scopes;
-    this.tree = tree;
-    this.names = names;
+  constructor(
+    private readonly scopes: readonly Scope[],
+    tree: Tree,
+    private readonly names: Names,
+    programs: readonly KnownProgram[],
+  ) {
+    this.files = new StepFiles(tree, names);
     this.programs = new Map(programs.map((known) => [known.program.name, known]));
   }
 
   expand(): { runs: Run[]; commands: Command[]; tests: Test[]; hosts: Host[] } {
-    // Patterns match outputs that do not exist yet, so all of those are claimed before any step's inputs are read.
-    const runs = this.declarations("run").map((run) => [run, this.outputs(run)] as const);
-    const commands = this.declarations("command").map((command) => [command, this.outputs(command)] as const);
+    const withOutputs = <T extends DeclaredProcess>(step: Declaration<T>): [Declaration<T>, string[]] => [
+      step,
+      this.files.outputs(step, step.table.outputs),
+    ];
+    const runs = this.declarations("run").map(withOutputs);
+    const commands = this.declarations("command").map(withOutputs);
     return {
       runs: runs.flatMap(([run, outputs]) => this.run(run, outputs) ?? []),
       commands: commands.map(([command, outputs]) =>
@@ -69,47 +63,10 @@ export class Steps {
     );
   }
 
-  private outputs(step: Declaration<DeclaredProcess>): string[] {
-    return (step.table.outputs ?? []).map((written) => {
-      const path = pathIn(step, written);
-      const values = Object.fromEntries(Object.keys(step.variant.values).map((variable) => [variable, "*"]));
-      const sweep = pathIn({ ...step, variant: { ...step.variant, values } }, written);
-      if (sweep !== path && !this.sweeps.has(sweep)) this.sweeps.set(sweep, patternToRegExp(sweep));
-      const reason = this.names.claimOutput(path, `${step.at[0]}.${step.variant.name}`);
-      if (reason !== undefined) complain(step, ["outputs"], `the output "${path}" ${reason}`, written);
-      return path;
-    });
-  }
-
-  /** A folder stands for all the files below it. */
-  private inputPath(step: Declaration<unknown>, written: string): string {
-    const path = pathIn(step, written);
-    return this.names.hasOutputsBelow(path) || this.tree.isFolder(path) ? join(path, "**") : path;
-  }
-
-  private patterns(step: Declaration<unknown>, written: readonly string[] = []): string[] {
-    return written.map((item) => this.inputPath(step, item)).filter(isPattern);
-  }
-
-  private files(step: Declaration<unknown>, key: string, written: readonly string[], own: readonly string[]): string[] {
-    const files = written.flatMap((item) => {
-      const path = this.inputPath(step, item);
-      if (own.includes(path)) complain(step, [key], `"${path}" is both an input and an output of this step`, item);
-      if (!isPattern(path)) return path;
-      const matcher = patternToRegExp(path);
-      const generated = this.names.outputs.filter((output) => matcher.test(output));
-      const sweeps = [...this.sweeps.values()].filter((sweep) => generated.some((output) => sweep.test(output)));
-      const found = this.tree.match(path).filter((file) => !sweeps.some((sweep) => sweep.test(file)));
-      const matches = [...generated, ...found].filter((match) => !own.includes(match));
-      if (matches.length === 0) complain(step, [key], `no file and no step's output matches "${path}"`, item);
-      return matches.sort();
-    });
-    return [...new Set(files)];
-  }
-
   private process(step: Declaration<DeclaredProcess>, workdir: string, outputs: readonly string[]): Command {
     const { table, variant, scope } = step;
-    const inputs = this.files(step, "inputs", table.inputs ?? [], outputs);
+    checkVariables(step);
+    const { files: inputs, patterns } = this.files.inputs(step, "inputs", table.inputs, outputs);
     const { root } = scope.manifest;
     const asArgument = (path: string): string => {
       const seen = isAbsolute(path) ? path : relative(resolve(root, workdir), resolve(root, path));
@@ -122,11 +79,10 @@ export class Steps {
     });
     const env = Object.fromEntries(Object.entries(table.env ?? {}).map(([name, text]) => [name, fill(text, variant)]));
     const resources = { ...scope.resources, ...table.slurm };
-    const patterns = this.patterns(step, table.inputs);
     return { name: variant.name, group: step.at[1], workdir, args, inputs, patterns, outputs, env, resources };
   }
 
-  private program(step: Declaration<unknown>, key: string, written: string): KnownProgram | undefined {
+  private program(step: Declaration, key: string, written: string): KnownProgram | undefined {
     const name = fill(written, step.variant);
     const known = this.programs.get(name);
     if (known !== undefined || step.scope.manifest.hasEnoughMistakes) return known;
@@ -188,7 +144,7 @@ export class Steps {
       const message = `"${program.name}" is an executable; to link it, give it kind = "shared-library" or "static-library"`;
       complain(host, ["libraries"], message, program.name);
     }
-    const sources = this.files(host, "sources", table.sources, []);
+    const { files: sources, patterns } = this.files.inputs(host, "sources", table.sources);
     for (const source of sources.filter((path) => !HOST_SOURCE.test(path))) {
       complain(host, ["sources"], `"${source}" is not a C or C++ source (.c, .cc, .cpp, .cxx)`);
     }
@@ -200,7 +156,7 @@ export class Steps {
       name: host.variant.name,
       group: host.at[1],
       sources,
-      patterns: this.patterns(host, table.sources),
+      patterns,
       folder: scope.manifest.folder,
       libraries: [...new Set(libraries.map(({ program }) => program.name))],
       targets,
@@ -221,11 +177,13 @@ function targetToRun({ program, declaredTargets }: KnownProgram): TargetName {
   return candidates.find((target) => target === "parallel" || target === "sequential") ?? candidates[0];
 }
 
-function pathIn({ scope, variant }: Declaration<unknown>, written: string): string {
-  const path = fill(written, variant);
-  return path.startsWith(BUILD) ? join(scope.request.buildDir, path.slice(BUILD.length)) : scope.manifest.path(path);
-}
-
-function complain({ scope, at }: Declaration<unknown>, key: KeyPath, message: string, culprit?: string): void {
-  scope.manifest.complain([...at, ...key], message, culprit);
+/** A command's braces may be a script's, but in a program's arguments they can only be a slip. */
+function checkVariables(step: Declaration<DeclaredProcess>): void {
+  const variables = Object.keys(step.variant.values);
+  if (step.at[0] === "command" || variables.length === 0) return;
+  const known = [...variables, "inputs", "outputs", "build"];
+  for (const [written, name] of (step.table.args ?? []).join(" ").matchAll(/\{([A-Za-z_][\w-]*)\}/g)) {
+    if (known.includes(name)) continue;
+    complain(step, ["args"], `the matrix has no variable "${name}"${suggestion(name, known)}`, written);
+  }
 }

@@ -243,6 +243,12 @@ test(refusal, writing('"x", "x/y"'), '3:18: error: the output "x/y" lies below "
 test(refusal, `${writing('"x"')}\nmatrix.n = [1, 2]`, '3:13: error: the output "x" is also written by command.c-1');
 test(refusal, `${writing('"x"')}\ninputs = ["*.csv"]`, `4:12: error: no file and no step's output matches "*.csv"`);
 
+test(
+  refusal,
+  '[program.a]\n[run.r]\nprogram = "a"\nmatrix.level = [1]\nargs = ["{levl}"]',
+  '5:10: error: the matrix has no variable "levl"; did you mean "level"?',
+);
+
 test("broken TOML is reported with its place", (t) => {
   t.regex(complaints(t, '[program.a]\nsource = "a')[0], /^dbuild.toml:2:\d+: error: this is not valid TOML: /);
 });

@@ -1,0 +1,62 @@
+// The files that steps write and read. Patterns match outputs that do not exist yet, so ask for all outputs first.
+
+import { join } from "node:path";
+import { complain, type Declaration, pathIn } from "./declaration.ts";
+import type { Names } from "./names.ts";
+import { isPattern, patternToRegExp, type Tree } from "./tree.ts";
+
+export class StepFiles {
+  /** What matrices write for any values. Such a file on the disk may be left from a value that is gone. */
+  private readonly sweeps = new Map<string, RegExp>();
+  private readonly matches = new Map<string, readonly string[]>();
+
+  constructor(
+    private readonly tree: Tree,
+    private readonly names: Names,
+  ) {}
+
+  outputs(step: Declaration, written: readonly string[] = []): string[] {
+    const values = Object.fromEntries(Object.keys(step.variant.values).map((variable) => [variable, "*"]));
+    return written.map((item) => {
+      const path = pathIn(step, item);
+      const sweep = pathIn({ ...step, variant: { ...step.variant, values } }, item);
+      if (sweep !== path && !this.sweeps.has(sweep)) this.sweeps.set(sweep, patternToRegExp(sweep));
+      const reason = this.names.claimOutput(path, `${step.at[0]}.${step.variant.name}`);
+      if (reason !== undefined) complain(step, ["outputs"], `the output "${path}" ${reason}`, item);
+      return path;
+    });
+  }
+
+  /** `written` stands under `key`; `own` are the step's outputs. A folder stands for all the files below it. */
+  inputs(
+    step: Declaration,
+    key: string,
+    written: readonly string[] = [],
+    own: readonly string[] = [],
+  ): { files: string[]; patterns: string[] } {
+    const patterns: string[] = [];
+    const files = written.flatMap((item) => {
+      const named = pathIn(step, item);
+      const path = this.names.hasOutputsBelow(named) || this.tree.isFolder(named) ? join(named, "**") : named;
+      if (own.includes(path)) complain(step, [key], `"${path}" is both an input and an output of this step`, item);
+      if (!isPattern(path)) return path;
+      patterns.push(path);
+      const matches = this.match(path).filter((match) => !own.includes(match));
+      if (matches.length === 0) complain(step, [key], `no file and no step's output matches "${path}"`, item);
+      return matches;
+    });
+    return { files: [...new Set(files)], patterns };
+  }
+
+  private match(pattern: string): readonly string[] {
+    const known = this.matches.get(pattern);
+    if (known !== undefined) return known;
+    const matcher = patternToRegExp(pattern);
+    const generated = this.names.outputs.filter((output) => matcher.test(output));
+    const sweeps = [...this.sweeps.values()].filter((sweep) => generated.some((output) => sweep.test(output)));
+    const found = this.tree.match(pattern).filter((file) => !sweeps.some((sweep) => sweep.test(file)));
+    const matches = [...generated, ...found].sort();
+    this.matches.set(pattern, matches);
+    return matches;
+  }
+}
