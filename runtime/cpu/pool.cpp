@@ -28,8 +28,11 @@ Pool::~Pool() {
 
 template <class Condition> void Pool::await(Condition isMet, pthread_cond_t &signal, unsigned &sleepers) {
   for (double deadline = now() + SecondsBeforeSleep; now() < deadline; sched_yield()) {
-    for (int look = 0; look < 1000; look++) {
+    for (int look = 0; look < 100; look++) {
       if (isMet()) return;
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
     }
   }
   Locked locked(mutex);

@@ -10,6 +10,7 @@ namespace dd {
 
 // Dead strands stay as gaps until they are this part of the store, so that closing up costs little for each.
 constexpr Size StrandsPerGap = 12;
+constexpr Size ManyChildBytes = 16 << 20;
 // The leaves of a reduction's tree. Its shape must not depend on the number of threads.
 constexpr Size StrandsPerLeaf = 1024;
 
@@ -114,6 +115,26 @@ void Runner::dropDead() {
   store.dropDead(crew.pool);
 }
 
+void Runner::unpack(Span<Litter> some, Size mostTasks) {
+  Size tasks = lesser(some.count, greater<Size>(mostTasks, 1));
+  crew.pool.run(tasks, [&](unsigned, Size task) {
+    for (Size number = some.count * task / tasks; number < some.count * (task + 1) / tasks; number++) {
+      const Litter &litter = some[number];
+      Size count = (litter.end - litter.begin) / table.stateBytes;
+      store.unpack(&litter.worker->children[litter.begin], count, litter.firstStrand);
+    }
+  });
+}
+
+// A worker's litters lie in order, so all of its records up to the last of these have been unpacked.
+void Runner::discardRecords(Span<Litter> unpacked) {
+  for (Worker &worker : crew.workers) {
+    Size end = 0;
+    for (const Litter &litter : unpacked) end = litter.worker == &worker ? litter.end : end;
+    discardPages(worker.children.data(), end);
+  }
+}
+
 void Runner::adoptChildren() {
   Size next = store.size(), kept = 0;
   for (Litter litter : litters) {
@@ -124,16 +145,16 @@ void Runner::adoptChildren() {
   }
   if (kept > 0) {
     Logged logged(services.log, "add new strands");
-    Size born = next - store.size(), tasks = lesser(kept, divideUp(born, MaxBatch));
+    Size born = next - store.size();
     store.grow(born);
     living.active += born;
-    crew.pool.run(tasks, [&](unsigned, Size task) {
-      for (Size number = kept * task / tasks; number < kept * (task + 1) / tasks; number++) {
-        const Litter &litter = litters[number];
-        Size count = (litter.end - litter.begin) / table.stateBytes;
-        store.unpack(&litter.worker->children[litter.begin], count, litter.firstStrand);
-      }
-    });
+    // A great many are moved in parts, and their records given back as they go, so that no state is held twice.
+    Size parts = born * table.stateBytes > ManyChildBytes ? 16 : 1;
+    for (Size part = 0; part < parts; part++) {
+      Span<Litter> some = {&litters[kept * part / parts], kept * (part + 1) / parts - kept * part / parts};
+      unpack(some, divideUp(born / parts, MaxBatch));
+      if (parts > 1) discardRecords(some);
+    }
   }
   litters.clear();
   for (Worker &worker : crew.workers) worker.children.clear();

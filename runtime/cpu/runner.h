@@ -62,6 +62,8 @@ class Runner : public Strands {
   void rehearse(Orders orders);
   Size endStep();
   void adoptChildren();
+  void unpack(Span<Litter> some, Size mostTasks);
+  void discardRecords(Span<Litter> unpacked);
   Number reduce(const Reduction &reduction);
 
   Services &services;

@@ -40,7 +40,7 @@ template <class Scalar> DD_FN void dd_copy(Scalar *to, const Scalar *from, int c
 }
 
 #define DD_IN_COLUMN(member, type, count) \
-  (reinterpret_cast<type *>(scene.columns[DD_SLOT(member)]) + dd::Size(strand) * count)
+  ((type *)(scene.columns[DD_SLOT(member)]) + dd::Size(strand) * count)
 
 // Loads the columns that have any of `wanted`'s bits; -1 stands for all, even those with none.
 DD_FN void dd_load_state(const dd::Scene &scene, dd_u32 strand, dd_state *state, int wanted) {

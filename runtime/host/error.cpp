@@ -1,12 +1,9 @@
-// The text of run-time errors, and the one place where memory is asked for.
+// The text of run-time errors.
 #include "host/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
 
-#include "host/memory.h"
 #include "host/table.h"
 
 namespace dd {
@@ -46,23 +43,6 @@ static const char *describePlace(Place place) {
 void failWithFault(int fault, Place place, int line) {
   if (line > 0 && table.source) fail("%s:%d: %s in %s", table.source, line, describeFault(fault), describePlace(place));
   fail("%s in %s", describeFault(fault), describePlace(place));
-}
-
-// Huge pages make first touches, and probes all over a volume, much cheaper.
-static void preferHugePages(void *memory, Size bytes) {
-  constexpr Size Worthwhile = 4 << 20, Page = 4096;
-  if (bytes < Worthwhile) return;
-  // Advice on only part of a mapping would split it, and then realloc would have to copy.
-  Size lead = reinterpret_cast<Size>(memory) % Page;
-  madvise(static_cast<char *>(memory) - lead, lead + bytes, MADV_HUGEPAGE);
-}
-
-void *reallocate(void *memory, Size count, Size itemBytes) {
-  Size bytes;
-  void *moved = __builtin_mul_overflow(count, itemBytes, &bytes) ? nullptr : realloc(memory, greater<Size>(bytes, 1));
-  if (!moved) fail("out of memory: could not get %.0f bytes", double(count) * double(itemBytes));
-  preferHugePages(moved, bytes);
-  return moved;
 }
 
 }  // namespace dd

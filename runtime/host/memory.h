@@ -11,6 +11,9 @@ typedef dd_u64 Size;
 // As realloc, but for `count` items, and it throws instead of giving null.
 void *reallocate(void *memory, Size count, Size itemBytes);
 
+// Gives the whole pages of a range back to the system. They stay usable, and their contents are lost.
+void discardPages(void *memory, Size bytes);
+
 template <class T> T lesser(T a, T b) { return b < a ? b : a; }
 template <class T> T greater(T a, T b) { return a < b ? b : a; }
 inline Size divideUp(Size a, Size b) { return (a + b - 1) / b; }
