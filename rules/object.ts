@@ -58,5 +58,9 @@ export async function objectAction(context: Context, unit: Unit, output: string,
 
 function debugFlags({ family }: Cxx): string[] {
   // Older debuggers and linkers cannot read all of clang's DWARF 5.
-  return family === "clang" ? [...DEBUG_FLAGS, "-gdwarf-4"] : DEBUG_FLAGS;
+  // With g++'s statement frontiers, a breakpoint also lands on statements without code, and then shows the next line.
+  return [
+    ...DEBUG_FLAGS,
+    ...(family === "clang" ? ["-gdwarf-4"] : family === "gcc" ? ["-gno-statement-frontiers"] : []),
+  ];
 }

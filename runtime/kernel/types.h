@@ -17,6 +17,12 @@
 #define DD_MEMORY
 #endif
 
+#if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
+#define DD_STOPPING_PLACE
+#else
+#define DD_STOPPING_PLACE __asm__ volatile("nop")
+#endif
+
 #define DD_ASSERT(name, condition) typedef char dd_assert_##name[(condition) ? 1 : -1]
 
 typedef int dd_i32;

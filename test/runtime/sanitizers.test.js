@@ -2,6 +2,7 @@
 
 import test from "ava";
 import { CASES, passes } from "../support/conformance.js";
+import { lineOf } from "../support/nrrd.js";
 import { build, example } from "../support/programs.js";
 
 const SAMPLE = [
@@ -28,6 +29,16 @@ for (const sanitizers of ["address,undefined", "thread"]) {
     const { run } = await build(t, example("swarm"), { flags: ["--runtime-log"], env });
     t.like(await run(["-n", "7"], { env }), { status: 0, stderr: "" });
   });
+
+  for (const name of FULL || sanitizers !== "thread" ? ["drifters", "settlers"] : []) {
+    test.serial(`${name} in lanes are clean under -fsanitize=${sanitizers}`, async (t) => {
+      const { run } = await build(t, example(name), { files: { "line.nrrd": lineOf([1, 2, 4, 8, 3]) }, env });
+      t.like(await run(["-n", "7", ...(name === "drifters" ? ["-longest", "30000"] : [])], { env }), {
+        status: 0,
+        stderr: "",
+      });
+    });
+  }
 
   const sample = sanitizers === "thread" ? ["seq-taken-from-neighbours", "fault-index"] : SAMPLE;
   for (const name of FULL ? CASES.filter((other) => !other.startsWith("reject")) : sample) {

@@ -50,7 +50,7 @@ export class StatementWriter {
     const writeValues = this.values.writerFor(scheduled);
     for (const step of scheduled.steps) {
       writeValues(step.values);
-      this.text.sourceLine = step.statement.line || this.text.sourceLine;
+      this.text.reach(step.statement.line);
       this.#statement(step);
     }
     writeValues(scheduled.last);

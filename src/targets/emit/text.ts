@@ -32,6 +32,13 @@ export class Text {
     this.#lines.push("  ".repeat(Math.min(this.#scopes.length - 1, 20)) + text);
   }
 
+  /** Comes before a statement. Each source line gets an instruction of its own, where a debugger can stop. */
+  reach(sourceLine: number): void {
+    if (sourceLine === 0 || this.#sourceFile === undefined || sourceLine === this.sourceLine) return;
+    this.sourceLine = sourceLine;
+    this.line("DD_STOPPING_PLACE;");
+  }
+
   block(head: string, fill: () => void): void {
     this.line(head === "" ? "{" : `${head} {`);
     this.#scopes.push(new Map());

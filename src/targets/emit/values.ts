@@ -111,7 +111,7 @@ export class ValueWriter {
     return (values) => {
       for (const value of values) {
         if (value.args.length === 0 || this.#fused.has(value)) continue;
-        this.text.sourceLine = value.line || this.text.sourceLine;
+        this.text.reach(value.line);
         const text =
           value.op === "probe"
             ? this.#probes.write(value, windows.get(windowKey(value)) ?? [])
