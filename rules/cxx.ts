@@ -1,10 +1,10 @@
 // The actions that call the C++ compiler and the linker. The headers and libraries that they read join their keys.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import type { Action, Input, Label, Processes } from "../src/engine/action.ts";
+import type { Action, Discovery, Input, Label, Processes } from "../src/engine/action.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
-import { parseDepfile, parseLinkerDepfile, shadowsOf } from "../src/toolchain/depfile.ts";
+import { parseDepfile, parseLinkerDepfile, type Readings, shadowsOf } from "../src/toolchain/depfile.ts";
 
 export const OBJECT = "object.o";
 export const PRODUCT = "product";
@@ -45,13 +45,22 @@ export function compileAction(
     "-fdebug-prefix-map=/proc/self/cwd=.",
     ...["-pipe", "-MD", "-MF", DEPFILE, "-c", source, "-o", OBJECT],
   ];
-  const discover = discoverHeaders(mounts, [...includeFolders, ...cxx.includeFolders]);
+  const discover = discoverHeaders(source, mounts, [...includeFolders, ...cxx.includeFolders]);
   const work = { commands: [{ tool: cxx.compiler, args }], env: { PWD: "/proc/self/cwd" }, mounts, discover };
   return { label, work, inputs, outputs: [OBJECT] };
 }
 
-export function discoverHeaders(mounts: Mounts, folders: readonly string[]): Processes["discover"] {
-  return (scratch) => withShadows(parseDepfile(readFileSync(join(scratch, DEPFILE), "utf8")), folders, mounts, scratch);
+export function discoverHeaders(source: string, mounts: Mounts, folders: readonly string[]): Processes["discover"] {
+  return (scratch) => {
+    const depfile = depfileIn(scratch);
+    // A compiler that misses a header writes no list. The header may come to any of the folders.
+    if (depfile === undefined) return { read: [], sought: [dirname(source), ...folders].map((folder) => `${folder}/`) };
+    return withShadows(parseDepfile(depfile), folders, mounts, scratch);
+  };
+}
+
+function depfileIn(scratch: string): string | undefined {
+  return existsSync(join(scratch, DEPFILE)) ? readFileSync(join(scratch, DEPFILE), "utf8") : undefined;
 }
 
 export interface Link {
@@ -72,17 +81,18 @@ export function linkAction(cxx: Cxx, { label, inputs, mounts = {}, flags }: Link
     ...flags.filter((flag) => flag.startsWith("-L")).map((flag) => flag.slice(2)),
     ...cxx.libraryFolders,
   ];
-  const discover = (scratch: string): string[] => {
+  const discover = (scratch: string): Discovery => {
+    const depfile = depfileIn(scratch);
+    if (depfile !== undefined) return withShadows(parseLinkerDepfile(depfile), folders, mounts, scratch);
     // Of an old linker, all that is known is where it looked for the libraries that were named.
     const named = flags.filter((flag) => flag.startsWith("-l")).map((flag) => `lib${flag.slice(2)}`);
-    const read = linker.writesDepfile
-      ? parseLinkerDepfile(readFileSync(join(scratch, DEPFILE), "utf8"))
-      : folders.flatMap((folder) => named.flatMap((name) => [`${folder}/${name}.so`, `${folder}/${name}.a`]));
-    return withShadows(read, folders, mounts, scratch);
+    const places = folders.flatMap((folder) => named.map((name) => `${folder}/${name}`));
+    return { read: [], sought: places.flatMap((place) => [`${place}.so`, `${place}.a`]) };
   };
+  const tool = { ...cxx.compiler, files: [...cxx.compiler.files, ...linker.tool.files] };
   return {
     label,
-    work: { commands: [{ tool: cxx.compiler, args }], mounts, discover },
+    work: { commands: [{ tool, args }], mounts, discover },
     inputs,
     outputs: [PRODUCT],
     facts: { "tool ld": linker.tool.fingerprint },
@@ -90,11 +100,17 @@ export function linkAction(cxx: Cxx, { label, inputs, mounts = {}, flags }: Link
 }
 
 /** Leaves out what lies in the scratch folder, which is declared or temporary. */
-function withShadows(read: readonly string[], folders: readonly string[], mounts: Mounts, scratch: string): string[] {
+function withShadows(
+  names: readonly Readings[],
+  folders: readonly string[],
+  mounts: Mounts,
+  scratch: string,
+): Discovery {
   const isOutside = (path: string): boolean =>
     isAbsolute(path)
       ? !path.startsWith(dirname(scratch))
       : Object.keys(mounts).some((name) => path.startsWith(`${name}/`));
-  const found = read.filter(isOutside);
-  return [...found, ...shadowsOf(found, folders).filter(isOutside)];
+  const exists = (name: string): boolean => existsSync(isAbsolute(name) ? name : `${scratch}/${name}`);
+  const read = names.map((readings) => (readings.length > 1 && readings.find(exists)) || readings[0]).filter(isOutside);
+  return { read, sought: shadowsOf(read, folders).filter(isOutside) };
 }

@@ -46,7 +46,7 @@ function nvccAction(
     ...["-ccbin", cuda.hostCompiler, "-std=c++17", "-Iruntime", "-Wno-deprecated-gpu-targets"],
     ...[...flags, ...cuda.flags, "-MD", "-MF", DEPFILE, ...output, source],
   ];
-  const discover = discoverHeaders(RUNTIME_MOUNT, ["runtime", ...cuda.includeFolders, ...cxx.includeFolders]);
+  const discover = discoverHeaders(source, RUNTIME_MOUNT, ["runtime", ...cuda.includeFolders, ...cxx.includeFolders]);
   // nvcc passes the names of its temporary files through a shell, so they must not hold the cache's path.
   const work = {
     commands: [{ tool: cuda.nvcc, args }, ...then],

@@ -7,7 +7,7 @@ import type { Product } from "../../rules/product.ts";
 import { SinglePlan } from "../../rules/single.ts";
 import { labelText } from "../engine/action.ts";
 import type { BuildEvent } from "../engine/events.ts";
-import { shellLine } from "../engine/resolver.ts";
+import { shellLine } from "../engine/shell.ts";
 import { versionLine } from "../version.ts";
 import { annotate } from "./annotations.ts";
 import { writeDepfile } from "./depfile.ts";

@@ -56,11 +56,15 @@ export interface Processes {
   readonly env?: Readonly<Record<string, string>>;
   /** Folders to link into the scratch folder, by name. What is read in them must be found by `discover`. */
   readonly mounts?: Readonly<Record<string, string>>;
-  /**
-   * After a success, lists the undeclared files that were read, and those that would have been read in their place
-   * had they existed. Paths are absolute or start with a mount's name. Their contents become part of the key.
-   */
-  readonly discover?: (scratch: string) => readonly string[];
+  /** Finds out what was read beyond the inputs. That becomes part of the key; after a failure, it is only watched. */
+  readonly discover?: (scratch: string) => Discovery;
+}
+
+/** Paths are absolute or start with a mount's name. */
+export interface Discovery {
+  readonly read: readonly string[];
+  /** Where else it may have looked. A file that appears in one of these places is a change. */
+  readonly sought: readonly string[];
 }
 
 /** A call of one of the engine's `Functions`, which may be on another thread. `argument` is JSON. */

@@ -3,13 +3,13 @@
 // Such an action has two entries. Under the key of what it declares lies the list of those files; under a key that
 // also holds their contents lie its outputs.
 
-import { dirname, isAbsolute } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { type Digest, digestOf } from "../../cache/digest.ts";
 import type { Blob } from "../../cache/entry.ts";
-import type { Processes } from "./action.ts";
+import type { Discovery, Processes } from "./action.ts";
 import type { Attempt } from "./attempt.ts";
 import { DISCOVERED, type KeyRecord, keyOf } from "./key.ts";
-import { isRecent } from "./stamp.ts";
+import { isRecent, stampSince } from "./stamp.ts";
 import type { Context, Task } from "./task.ts";
 
 /** The one output of the entry that holds the list. */
@@ -42,12 +42,27 @@ export function discoveredPaths({ record }: Discovered, work: Processes): string
   return Object.keys(record).map((field) => locate(field.slice(DISCOVERED.length), work));
 }
 
-/** Whether an action that began at `time` saw the contents that the record holds. */
-export function heldStill(discovered: Discovered, work: Processes, time: number, { files }: Attempt): boolean {
-  return discoveredPaths(discovered, work).every((path) => {
+/** Whether an action that began at `time`, and read these files, saw the contents that the record holds. */
+export function heldStill(
+  found: Discovered,
+  read: readonly string[],
+  work: Processes,
+  time: number,
+  { files }: Attempt,
+): boolean {
+  const isOld = (path: string): boolean => {
     const stats = files.stat(path);
-    return stats && !isRecent(stats, time) && files.unchanged(path);
-  });
+    return stats !== undefined && !isRecent(stats, time) && files.unchanged(path);
+  };
+  return read.every((name) => DISCOVERED + name in found.record) && discoveredPaths(found, work).every(isOld);
+}
+
+/** A failure may be mended in any file that the action looked at, so a watcher must know of them. */
+export function watchFailure({ read, sought }: Discovery, work: Processes, time: number, { observed }: Attempt): void {
+  for (const name of [...read, ...sought.filter((path) => !isAbsolute(path))]) {
+    const path = locate(name, work);
+    if (path) observed.set(resolve(path), stampSince(resolve(path), time));
+  }
 }
 
 /** Not normalised, since `..` after a link does not cancel it. */

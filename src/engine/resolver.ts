@@ -6,12 +6,13 @@ import type { Entry } from "../../cache/entry.ts";
 import type { Action, Processes } from "./action.ts";
 import { type Artifacts, isUnknown, unknownBlob } from "./artifacts.ts";
 import { type Attempt, isEnding } from "./attempt.ts";
-import { type Discovered, discoveredTask, heldStill, LIST } from "./discovery.ts";
+import { type Discovered, discoveredTask, heldStill, LIST, watchFailure } from "./discovery.ts";
 import { Stopped } from "./errors.ts";
 import type { Past } from "./history.ts";
 import { type KeyRecord, keyOf } from "./key.ts";
 import type { Runner, Timed } from "./runner.ts";
 import { argvOf } from "./sandbox.ts";
+import { shellLine } from "./shell.ts";
 import type { Context, Task } from "./task.ts";
 
 export interface Resolution {
@@ -22,6 +23,16 @@ export interface Resolution {
   readonly keys: readonly Digest[];
   readonly discovery?: { readonly task: Task<Discovered>; readonly found: Discovered };
   readonly execution?: Timed;
+}
+
+interface Request {
+  readonly action: Action;
+  readonly record: KeyRecord;
+  readonly key: Digest;
+  /** The key, and where its discovered files are looked for. */
+  readonly identity: string;
+  readonly context: Context;
+  readonly past: Past | undefined;
 }
 
 /** The list of discovered files may be known even so. */
@@ -115,18 +126,21 @@ export class Resolver {
   }
 
   private async store({ action, key, context }: Request, execution: Timed): Promise<Resolution> {
-    const { entry } = execution;
+    const { entry, discovered, failure, date } = execution;
+    const work = action.work as Processes;
     const unstored = { source: "executed", entry, keys: [], execution } as const;
-    if (execution.failure !== undefined || !execution.sound) return unstored;
-    if (!execution.discovered) {
+    if (discovered && failure !== undefined) watchFailure(discovered, work, date, this.attempt);
+    if (failure !== undefined || !execution.sound) return unstored;
+    if (!discovered) {
       this.artifacts.save(key, entry);
       return { ...unstored, keys: [key] };
     }
-    const work = action.work as Processes;
-    const list = this.artifacts.store.blobs.adoptText(JSON.stringify([...new Set(execution.discovered)].sort()));
+    const names = [...new Set([...discovered.read, ...discovered.sought])].sort();
+    const list = this.artifacts.store.blobs.adoptText(JSON.stringify(names));
     const task = discoveredTask(list, work, this.attempt);
     const found = await context.need(task);
-    if (!heldStill(found, work, execution.date, this.attempt)) return { ...unstored, discovery: { task, found } };
+    if (!heldStill(found, discovered.read, work, date, this.attempt))
+      return { ...unstored, discovery: { task, found } };
     const fullKey = digestOf(key + found.digest);
     this.artifacts.save(fullKey, entry);
     this.artifacts.save(key, { [LIST]: list });
@@ -141,18 +155,4 @@ export class Resolver {
     }
     return undefined;
   }
-}
-
-interface Request {
-  readonly action: Action;
-  readonly record: KeyRecord;
-  readonly key: Digest;
-  /** The key, and where its discovered files are looked for. */
-  readonly identity: string;
-  readonly context: Context;
-  readonly past: Past | undefined;
-}
-
-export function shellLine(argv: readonly string[]): string {
-  return argv.map((word) => (/^[\w+,./:=@%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 }

@@ -4,7 +4,16 @@ import * as fs from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { type Digest, digestOf } from "../../cache/digest.ts";
 import type { Blob, Entry } from "../../cache/entry.ts";
-import { type Action, type Call, type Input, type Invocation, type Processes, STDERR, STDOUT } from "./action.ts";
+import {
+  type Action,
+  type Call,
+  type Discovery,
+  type Input,
+  type Invocation,
+  type Processes,
+  STDERR,
+  STDOUT,
+} from "./action.ts";
 import type { Artifacts } from "./artifacts.ts";
 import { BuildError, causeOf } from "./errors.ts";
 import type { Demand, Executor } from "./executor.ts";
@@ -20,7 +29,7 @@ export interface Execution {
   readonly failure?: string;
   /** The failure was the executor's, so the action deserves another try. */
   readonly lost?: boolean;
-  readonly discovered?: readonly string[];
+  readonly discovered?: Discovery;
   /** False if an input or a tool changed meanwhile: the key may then not describe what was read. */
   readonly sound: boolean;
 }
@@ -112,7 +121,7 @@ export class Sandbox {
 
     if (failure && isNearlyFull(folder)) failure += ", and the disk of the cache, where it ran, is full";
 
-    const discovered = failure ? undefined : work.discover?.(scratch);
+    const discovered = work.discover?.(scratch);
     const { blobs } = this.artifacts.store;
     const entry: Record<string, Blob> = {};
     for (const name of failure ? [] : action.outputs) entry[name] = blobs.adopt(join(scratch, name));

@@ -2,22 +2,22 @@
 
 import { dirname, isAbsolute } from "node:path";
 
-/**
- * The prerequisites of a compiler's rule. g++ escapes `#` and `$` and nvcc does not, so a name that could be read
- * either way is given both ways: a file that does not exist does no harm in a key.
- */
-export function parseDepfile(text: string): string[] {
+/** What one name may mean: g++ escapes `#` and `$`, and nvcc does not. */
+export type Readings = readonly string[];
+
+/** The prerequisites of a compiler's rule. */
+export function parseDepfile(text: string): Readings[] {
   const rule = text.replace(/\\\r?\n/g, " ").split("\n")[0];
   const words = rule.slice(rule.search(/:(\s|$)/) + 1).match(/(?:\\ |\S)+/g) ?? [];
-  return words.flatMap((word) => readings(word.replaceAll("\\ ", " ")));
+  return words.map((word) => readings(word.replaceAll("\\ ", " ")));
 }
 
 /** Some linkers escape nothing, but all of them also give each file a rule on a line of its own. */
-export function parseLinkerDepfile(text: string): string[] {
-  return [...text.matchAll(/^(\S.*):$/gm)].flatMap((match) => readings(match[1]));
+export function parseLinkerDepfile(text: string): Readings[] {
+  return [...text.matchAll(/^(\S.*):$/gm)].map((match) => readings(match[1]));
 }
 
-function readings(name: string): string[] {
+function readings(name: string): Readings {
   return [...new Set([name, name.replace(/\\([# ])/g, "$1").replaceAll("$$", "$")])];
 }
 

@@ -148,8 +148,8 @@ test("the default GPU is this machine's, or else PTX for the toolkit's oldest", 
 });
 
 test("a depfile's names are read as g++ escapes them and as nvcc does", (t) => {
-  t.true(parseDepfile("o: a.cpp \\\n /x\\ y/\\#$$.h\n").includes("/x y/#$.h"));
-  t.true(parseDepfile("o : a.cu \\\n /x\\ y/#$$.h\n").includes("/x y/#$$.h"));
+  t.true(parseDepfile("o: a.cpp \\\n /x\\ y/\\#$$.h\n")[1].includes("/x y/#$.h"));
+  t.true(parseDepfile("o : a.cu \\\n /x\\ y/#$$.h\n")[1].includes("/x y/#$$.h"));
 });
 
 function nvccTask(makeAction, env) {

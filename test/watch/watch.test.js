@@ -3,7 +3,7 @@ import { syncBuiltinESMExports } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { cleanBuild, codeEdit, quickProject, snapshot } from "../support/builds.js";
-import { digest, temporaryFolder } from "../support/dbuild.js";
+import { digest, project, temporaryFolder } from "../support/dbuild.js";
 import { until } from "../support/servers.js";
 import { image, isRunning, program } from "../support/stand-in.js";
 
@@ -149,3 +149,20 @@ test.serial("at the inotify limit, the message names the limit and the polling o
   );
   t.regex(message, /fs\.inotify\.max_user_watches.*--poll/);
 });
+
+test.serial(
+  "a host program that never compiled is tried again when its header appears, and when that is mended",
+  async (t) => {
+    const workspace = project(t, {
+      "dbuild.toml": '[host.tool]\nsources = ["tool.c"]\n',
+      "tool.c": '#include "answer.h"\nint main(void) { return ANSWER; }\n',
+    });
+    const watch = workspace.start(["watch", "--json"]);
+    t.false(digest(await watch.line()).ok);
+    workspace.write({ "answer.h": "#define ANSWER misspelt\n" });
+    await watch.until(({ stderr }) => stderr.includes("misspelt"));
+    workspace.write({ "answer.h": "#define ANSWER 42\n" });
+    await watch.until(({ stdout }) => stdout.includes('"ok":true'));
+    t.is((await workspace.exec([workspace.path("build/parallel/tool")])).status, 42);
+  },
+);
