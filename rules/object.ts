@@ -45,7 +45,7 @@ export async function objectAction(context: Context, unit: Unit, output: string,
   const slow = { resources: program.resources, chainMs: 300 + code.size / 50 };
   if (role === "cuda" && cuda) {
     const headerless = await context.need(plan.toolchains.headerlessFlags());
-    const flags = [...unit.gpuFlags, ...headerless, ...(options.fastMath ? ["--use_fast_math"] : []), ...macros];
+    const flags = [...unit.gpuFlags, ...headerless, options.fastMath ? "--use_fast_math" : "-fmad=false", ...macros];
     return { ...fatBinaryAction(cxx, cuda, { label, source, inputs, flags }), ...slow };
   }
   const cpuName = plan.cpuOf(options);

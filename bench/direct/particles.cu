@@ -6,7 +6,8 @@
 #include "particles.h"
 
 constexpr int threads = 128;
-constexpr int batch = 40;  // neighbours that a thread gathers before it uses them
+constexpr int batch = 32;  // neighbours that a thread gathers before it uses them
+constexpr int stride = 4;  // candidates that it loads at a time
 
 // Cubes one radius wide over [-1,1]^3, where the surface lies, with a border of empty ones.
 struct Grid {
@@ -48,19 +49,22 @@ __global__ void sortKernel(const Step s) {
 __device__ void gatherForces(const Step &s, unsigned self, V3 p, V3 &force, float &energy) {
     const V4 *__restrict__ others = s.sorted;
     const float radius = s.surface.radius(), shrink = 1 / radius;
-    unsigned near[batch];
+    __shared__ unsigned near[batch][threads];
     int count = 0, centre = s.grid.cell(p);
     auto use = [&] {
-        for (int k = 0; k < count; k++) Surface::repel(shrink * (p - position(others[near[k]])), force, energy);
+        for (int k = 0; k < count; k++) Surface::repel(shrink * (p - position(others[near[k][threadIdx.x]])), force, energy);
         count = 0;
     };
     for (int dz = -1; dz <= 1; dz++)
         for (int dy = -1; dy <= 1; dy++) {
             int row = centre + (dz * s.grid.side + dy) * s.grid.side;
-            for (unsigned j = s.starts[row - 1], end = s.starts[row + 2]; j < end; j++) {
-                V3 away = p - position(others[j]);
-                if (dot(away, away) < radius * radius && j != self) near[count++] = j;
-                if (count == batch) use();
+            for (unsigned j = s.starts[row - 1], end = s.starts[row + 2]; j < end; j += stride) {
+                if (count > batch - stride) use();
+#pragma unroll
+                for (unsigned k = 0; k < stride; k++) {
+                    V3 away = p - position(others[j + k]);
+                    if ((dot(away, away) < radius * radius) & (j + k < end) & (j + k != self)) near[count++][threadIdx.x] = j + k;
+                }
             }
         }
     use();
@@ -91,7 +95,7 @@ int main(int argc, char **argv) {
     Surface surface{load("pebble.nrrd", 3), size};
     Grid grid{int(2 / surface.radius()) + 3, 1 / surface.radius()};
     int n = size * size, cells = grid.side * grid.side * grid.side + 1, blocks = (n + threads - 1) / threads;
-    Step s{surface, grid, n, allocate<V4>(n), allocate<V4>(n), allocate<unsigned>(cells), allocate<unsigned>(cells), allocate<float>(steps + 1)};
+    Step s{surface, grid, n, allocate<V4>(n), allocate<V4>(n + stride), allocate<unsigned>(cells), allocate<unsigned>(cells), allocate<float>(steps + 1)};
     size_t bytes;
     check(cub::DeviceScan::ExclusiveSum(nullptr, bytes, s.counts, s.starts, cells));
     char *scratch = allocate<char>(bytes);

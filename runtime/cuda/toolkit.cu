@@ -9,7 +9,7 @@
 
 namespace dd {
 
-constexpr dd_u32 ReduceThreads = 1024;
+constexpr dd_u32 ReduceThreads = 256;
 
 struct Combine {
   dd_u32 number, how;
@@ -17,14 +17,14 @@ struct Combine {
   __device__ dd_u64 operator()(dd_u64 a, dd_u64 b) const { return dd_combine(number, how, a, b); }
 };
 
-__global__ void __launch_bounds__(ReduceThreads) reduceKernel(dd_u64 *words, dd_u32 count, Combine combine) {
+// One level of the tree, over every `stride`-th word: each block folds its words into its first.
+__global__ void __launch_bounds__(ReduceThreads) reduceKernel(dd_u64 *words, dd_u32 count, dd_u32 stride, Combine combine) {
   using BlockReduce = cub::BlockReduce<dd_u64, ReduceThreads>;
   __shared__ BlockReduce::TempStorage storage;
-  dd_u64 total = threadIdx.x < count ? words[threadIdx.x] : 0;
-#pragma unroll 8
-  for (dd_u32 i = threadIdx.x + ReduceThreads; i < count; i += ReduceThreads) total = combine(total, words[i]);
-  total = BlockReduce(storage).Reduce(total, combine, int(min(count, ReduceThreads)));
-  if (threadIdx.x == 0) words[0] = total;
+  const dd_u32 first = blockIdx.x * ReduceThreads, mine = first + threadIdx.x;
+  const dd_u64 word = mine < count ? words[mine * stride] : 0;
+  const dd_u64 total = BlockReduce(storage).Reduce(word, combine, int(min(count - first, ReduceThreads)));
+  if (threadIdx.x == 0) words[first * stride] = total;
 }
 
 const void *choreFunction(Kernel chore) {
@@ -43,7 +43,11 @@ cudaError_t sortPairs(void *scratch, size_t &scratchBytes, dd_u32 *keys, dd_u32 
 }
 
 cudaError_t reduceWords(dd_u64 *words, dd_u32 count, dd_u32 number, dd_u32 how) {
-  reduceKernel<<<1, ReduceThreads>>>(words, count, Combine{number, how});
+  for (dd_u32 stride = 1; count > 1; stride *= ReduceThreads) {
+    const dd_u32 blocks = dd_u32(divideUp(count, ReduceThreads));
+    reduceKernel<<<blocks, ReduceThreads>>>(words, count, stride, Combine{number, how});
+    count = blocks;
+  }
   return cudaGetLastError();
 }
 

@@ -1,4 +1,6 @@
 // Connects the host to a Population. The device starts on a thread of its own, while the host loads files.
+#include <stdlib.h>
+
 #include "device/population.h"
 
 namespace dd {
@@ -6,6 +8,8 @@ namespace dd {
 class DeviceStrands final : public Strands {
  public:
   explicit DeviceStrands(Services &services) : services(services) {
+    // All work goes to one queue, and NVIDIA's driver starts and stops a quarter sooner without its other seven.
+    if (tuning(Tuning::OwnsProcess)) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     starting = pthread_create(&starter, nullptr, start, this) == 0;
     if (!starting) start(this);
   }

@@ -6,10 +6,6 @@
 
 namespace dd {
 
-// The numbers that src/targets/device/index.ts puts in the table.
-enum class Tuning { StepsPerLaunch, Permute, GlobalQueue, BlockSize, BlockBound, GridSize, GlobalsByValue };
-inline dd_i64 tuning(Tuning which) { return table.tuning[Size(which)]; }
-
 struct Bindings {
   explicit Bindings(Device &device) : device(device) {}
 

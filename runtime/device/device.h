@@ -11,12 +11,16 @@ extern "C" const char dd_device_code[], dd_device_code_end[];
 
 namespace dd {
 
+// The numbers that src/targets/device/index.ts puts in the table.
+enum class Tuning { StepsPerLaunch, Permute, GlobalQueue, BlockSize, BlockBound, GridSize, GlobalsByValue, KeepsWindow, OwnsProcess };
+inline dd_i64 tuning(Tuning which) { return table.tuning[Size(which)]; }
+
 // A CUDA pointer or a cl_mem.
 typedef void *Handle;
 
 // The kernels of gpu/entries.h, then those of gpu/chores.h.
 #define DD_PROGRAM_KERNELS(X) X(run) X(terms) X(adopt) X(bin) X(gather)
-#define DD_CHORES(X) X(flag) X(kill) X(compact) X(enter) X(measure) X(unpack) X(forward) X(move)
+#define DD_CHORES(X) X(flag) X(kill) X(compact) X(enter) X(measure) X(unpack) X(forward) X(move) X(follow)
 
 #define DD_ENUMERATOR(name) name,
 enum class Kernel { DD_PROGRAM_KERNELS(DD_ENUMERATOR) DD_CHORES(DD_ENUMERATOR) };
@@ -24,7 +28,7 @@ enum class Kernel { DD_PROGRAM_KERNELS(DD_ENUMERATOR) DD_CHORES(DD_ENUMERATOR) }
 inline bool isChore(Kernel kernel) { return kernel >= Kernel::flag; }
 const char *nameOf(Kernel kernel);
 
-constexpr int KernelCount = int(Kernel::move) + 1;
+constexpr int KernelCount = int(Kernel::follow) + 1;
 constexpr int MostArguments = 32;
 constexpr unsigned ChoreBlockSize = 256;
 

@@ -6,6 +6,8 @@
 namespace dd {
 
 constexpr Size ImageAlignment = 256;
+// See kernel/gpu-probes.h.
+constexpr dd_i64 MostPlaneScalars = 0x7fffffff;
 
 DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap)
     : bound(bound), heap(heap), bytes(Size(table.globalBytes)), sequences(table.globalSequences.count), buffer(bound.device) {
@@ -28,6 +30,8 @@ void DeviceGlobals::copyImages(const GlobalsView &view) {
   bound.images.reserve(total);
   for (int image = 0; image < table.images; image++) {
     const auto *samples = reinterpret_cast<const dd_samples *>(view.bytes + image * table.imageBytes);
+    const dd_i64 plane = samples->stride[0] * samples->size[0] * samples->size[1];
+    if (plane > MostPlaneScalars) fail("an image has %ld values in one plane, and a device takes at most %ld", plane, MostPlaneScalars);
     bound.images.write(imageAddresses[image], reinterpret_cast<const void *>(samples->samples), view.imageBytes[image]);
   }
 }

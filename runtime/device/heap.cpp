@@ -26,8 +26,8 @@ void Heap::resize(Size bytes) {
   bound.launch.heap_end = bound.heap.size();
 }
 
-void Heap::grow(Size wantedBytes) {
-  resize(greater(2 * bound.heap.size(), lesser(bound.launch.heap_start + wantedBytes, comfortableBytes)));
+Size Heap::largerSize(Size wantedBytes) const {
+  return greater(2 * bound.heap.size(), lesser(bound.launch.heap_start + wantedBytes, comfortableBytes));
 }
 
 dd_seq Heap::add(const void *elements, Size length, int elementBytes) {
@@ -52,7 +52,7 @@ void Heap::leaveRoom() {
   if (used + used / 2 > bound.launch.heap_end) resize(2 * used);
 }
 
-void Heap::collect() {
+void Heap::collect(Size leastBytes) {
   const dd_u32 alive = DD_ANY_ALIVE;
   for (const Column &column : table.columns) {
     if (column.elementBytes == 0) continue;
@@ -61,10 +61,11 @@ void Heap::collect() {
   const Size live = ReservedBytes + bound.report.read<dd_report>().heap_bytes;
   bound.report.zero(sizeof(dd_report));
 
-  Buffer fresh(bound.device, checked(greater(bound.heap.size(), 2 * live)));
+  Buffer fresh(bound.device, checked(greater(greater(bound.heap.size(), leastBytes), 2 * live)));
   for (const Column &column : table.columns) {
     if (column.elementBytes == 0) continue;
-    store.runOnSequences(Kernel::move, 1, column, alive, bound.heap.handle(), fresh.handle());
+    store.runOnSequences(Kernel::move, DD_COPY_TEAM, column, alive, bound.heap.handle(), fresh.handle());
+    store.runOnSequences(Kernel::follow, 1, column, alive, bound.heap.handle());
   }
   bound.heap.swap(fresh);
   bound.launch.heap_start = live;

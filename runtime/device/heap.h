@@ -19,17 +19,17 @@ class Heap : NoCopy {
   // Whether enough has been taken since the last collection to pay for another.
   bool isDue() const;
   // Keeps only what the strands' state holds, so the globals' sequences must be added again.
-  void collect();
+  void collect(Size leastBytes);
   // Grows if little is free even so.
   void leaveRoom();
 
   // Beyond this size, collecting more often is better than growing.
   bool isLarge() const { return bound.heap.size() >= comfortableBytes; }
-  void grow(Size wantedBytes);
-
- private:
+  // The next size, when a launch has asked for so many bytes in vain.
+  Size largerSize(Size wantedBytes) const;
   void resize(Size bytes);
 
+ private:
   Bindings &bound;
   Store &store;
   const Size comfortableBytes;

@@ -32,7 +32,7 @@ void SpatialIndex::prepare() {
   launch.sample_mask = (1u << bitsFor(divideUp(launch.strands, RadiusSamples))) - 1;
   Buffer *const byStrand[] = {&bound.keys, &bound.tickets, &bound.members, &bound.order};
   for (Buffer *buffer : byStrand) buffer->reserve(launch.capacity * sizeof(dd_u32));
-  bound.seen.reserve(launch.capacity * seenBytes());
+  bound.seen.reserve((Size(launch.capacity) + DD_QUERY_BATCH) * seenBytes());
   if (needsRadius()) bound.seen.zero(bound.seen.size());
   const Size cellBytes = ((Size(1) << launch.cell_bits) + 1) * sizeof(dd_u32);
   bound.cells.reserve(cellBytes);

@@ -11,7 +11,7 @@ Nursery::Nursery(Bindings &bound, Store &store) : bound(bound), store(store) {
 
 void Nursery::resize(Size capacity) {
   if (capacity > MostDeviceStrands) fail("too many strands: a device holds at most %lu", MostDeviceStrands);
-  const Size childBytes = DD_BLOCK_BYTES(1, table.stateBytes);
+  const Size childBytes = DD_CHILD_BYTES(table.stateBytes);
   bound.nursery.grow(capacity * childBytes, bound.launch.child_start * childBytes);
   bound.launch.child_capacity = dd_u32(capacity);
 }

@@ -133,14 +133,15 @@ dd_report Population::fetchReport() {
 }
 
 void Population::makeHeapRoom(const dd_report &attempt, bool again, bool mayCollect) {
-  if (mayCollect) collectGarbage();
   const bool progressed = attempt.advanced || attempt.paused > 0 || attempt.stabilized > 0;
-  if (!mayCollect || (again && !(progressed && heap.isLarge()))) heap.grow(attempt.heap_bytes);
+  const Size larger = heap.largerSize(attempt.heap_bytes);
+  if (mayCollect) collectGarbage(again && !(progressed && heap.isLarge()) ? larger : 0);
+  else heap.resize(larger);
 }
 
-void Population::collectGarbage() {
+void Population::collectGarbage(Size leastBytes) {
   Logged logged(services.log, "collect sequences", 1);
-  heap.collect();
+  heap.collect(leastBytes);
   globals.addSequencesAgain();
   heap.leaveRoom();
 }
@@ -174,7 +175,7 @@ dd_u64 Population::reduce(int number, int term, int how, int set) {
     const dd_report attempt = fetchReport();
     if (attempt.full == 0) break;
     transcript.restart(attempt);
-    if (attempt.full & DD_FULL_HEAP) heap.grow(attempt.heap_bytes);
+    if (attempt.full & DD_FULL_HEAP) heap.resize(heap.largerSize(attempt.heap_bytes));
   }
   conclude();
   bound.device.reduce(bound.partials.handle(), launch.slots, launch.number, launch.how);

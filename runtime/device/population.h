@@ -37,7 +37,7 @@ class Population : NoCopy {
   void prepareQueries();
   dd_report fetchReport();
   void makeHeapRoom(const dd_report &attempt, bool again, bool mayCollect);
-  void collectGarbage();
+  void collectGarbage(Size leastBytes = 0);
   void conclude();
   Size addressOf(Size strand, const Column &column);
 

@@ -3,8 +3,6 @@
 
 namespace dd {
 
-constexpr dd_u32 UnpackTeam = 8;
-
 // Whole groups, so that every column is aligned.
 static Size capacityFor(Size strands) { return divideUp(greater<Size>(strands, 1), DD_GROUP) * DD_GROUP; }
 
@@ -95,8 +93,7 @@ void Store::readElements(const Column &column, dd_u32 statuses, Sink &sink) {
   if (elements == 0) return;
 
   Buffer packed(bound.device, elements * Size(column.elementBytes));
-  runOnSequences(Kernel::unpack, UnpackTeam, column, statuses, bound.heap.handle(), places.handle(), UnpackTeam,
-                 packed.handle());
+  runOnSequences(Kernel::unpack, DD_COPY_TEAM, column, statuses, bound.heap.handle(), places.handle(), packed.handle());
   packed.pour(0, elements, Size(column.elementBytes), sink);
 }
 

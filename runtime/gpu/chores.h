@@ -40,41 +40,47 @@ DD_KERNEL dd_measure(DD_SEQUENCE_COLUMN, DD_MEMORY dd_u32 *lengths) {
 }
 
 // Writes all elements in a row. A team of threads shares each sequence.
-DD_KERNEL dd_unpack(DD_SEQUENCE_COLUMN, DD_MEMORY const char *heap, DD_MEMORY const dd_u32 *places,
-                    dd_u32 team, DD_MEMORY char *to) {
-  const dd_u64 i = dd_thread() / team;
+DD_KERNEL dd_unpack(DD_SEQUENCE_COLUMN, DD_MEMORY const char *heap, DD_MEMORY const dd_u32 *places, DD_MEMORY char *to) {
+  const dd_u64 i = dd_thread() / DD_COPY_TEAM;
   if (i >= strands || !dd_is_in(set, status[i])) return;
   const dd_seq s = *DD_SEQUENCE_OF(i);
-  dd_copy_share(to + (dd_u64)places[i] * bytes, heap + s.data, (dd_u64)s.length * bytes, dd_thread() % team, team);
+  dd_copy_share(to + (dd_u64)places[i] * bytes, heap + s.data, (dd_u64)s.length * bytes, dd_thread() % DD_COPY_TEAM, DD_COPY_TEAM);
 }
 
-// The first half of a collection: each block in use is given its new place once, however many strands share it.
+#define DD_BLOCK_OF(i) ((DD_MEMORY dd_block *)(heap + DD_SEQUENCE_OF(i)->data) - 1)
+#define DD_HOLDS_BLOCK(i) (dd_is_in(set, status[i]) && DD_SEQUENCE_OF(i)->length > 0)
+
+// A collection has three parts. First, one of the strands that share a block becomes its owner and finds it a new place.
 DD_KERNEL dd_forward(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, dd_u64 start, DD_MEMORY dd_report *report) {
   const dd_u64 i = dd_thread();
-  if (i >= strands || !dd_is_in(set, status[i]) || DD_SEQUENCE_OF(i)->length == 0) return;
-  DD_MEMORY dd_block *block = (DD_MEMORY dd_block *)(heap + DD_SEQUENCE_OF(i)->data) - 1;
+  if (i >= strands || !DD_HOLDS_BLOCK(i)) return;
+  DD_MEMORY dd_block *block = DD_BLOCK_OF(i);
   if (dd_atomic_swap_if(&block->forward, 0, 1) != 0) return;
   const dd_u64 place = start + dd_atomic_add_64(&report->heap_bytes, DD_BLOCK_BYTES(block->capacity, bytes));
-  dd_atomic_swap(&block->forward, (dd_u32)(place / sizeof(dd_block)));
+  dd_atomic_max(&block->forward, (dd_u32)(place / sizeof(dd_block)));
+  block->owner = (dd_u32)i;
 }
 
-// The second half: whoever takes a block's capacity copies it.
-DD_KERNEL dd_move(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, DD_MEMORY char *new_heap) {
+// Second, the owner's team copies it.
+DD_KERNEL dd_move(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, DD_MEMORY dd_block *new_heap) {
+  const dd_u64 i = dd_thread() / DD_COPY_TEAM;
+  if (i >= strands || !DD_HOLDS_BLOCK(i) || DD_BLOCK_OF(i)->owner != i) return;
+  const dd_u32 member = dd_thread() % DD_COPY_TEAM;
+  dd_block head = *DD_BLOCK_OF(i);
+  DD_MEMORY dd_block *moved = new_heap + head.forward;
+  head.forward = 0;
+  if (member == 0) *moved = head;
+  dd_copy_share((DD_MEMORY char *)(moved + 1), heap + DD_SEQUENCE_OF(i)->data, DD_PADDED_BYTES(head.used, bytes), member,
+                DD_COPY_TEAM);
+}
+
+// Third, all follow it there.
+DD_KERNEL dd_follow(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap) {
   const dd_u64 i = dd_thread();
   if (i >= strands) return;
-  DD_MEMORY dd_seq *s = DD_SEQUENCE_OF(i);
-  if (!dd_is_in(set, status[i]) || s->length == 0) {
-    s->data = 0;
-    s->length = 0;
-    return;
-  }
-  DD_MEMORY dd_block *block = (DD_MEMORY dd_block *)(heap + s->data) - 1;
-  DD_MEMORY dd_block *moved = (DD_MEMORY dd_block *)new_heap + block->forward;
-  s->data = ((dd_u64)block->forward + 1) * sizeof(dd_block);
-  const dd_block head = {block->used, dd_atomic_swap(&block->capacity, 0), (dd_u32)i, 0};
-  if (head.capacity == 0) return;
-  *moved = head;
-  dd_copy_share((DD_MEMORY char *)(moved + 1), (DD_MEMORY char *)(block + 1), (dd_u64)head.used * bytes, 0, 1);
+  const dd_seq empty = {0, 0, 0};
+  if (DD_HOLDS_BLOCK(i)) DD_SEQUENCE_OF(i)->data = ((dd_u64)DD_BLOCK_OF(i)->forward + 1) * sizeof(dd_block);
+  else *DD_SEQUENCE_OF(i) = empty;
 }
 
 #endif

@@ -6,17 +6,24 @@
 
 #ifdef __OPENCL_VERSION__
 
+// The emitter says where to fuse, so that all schedulers round alike.
+#pragma OPENCL FP_CONTRACT OFF
+
 #define DD_KERNEL __kernel void
 #define DD_BOUNDED_KERNEL(threads) __kernel void
 #define DD_BY_VALUE const
+#define DD_BLOCK_ARRAY __local
+#define DD_IN_BLOCK __local
 
+typedef uint4 dd_four_words;
+
+#define dd_lane() ((dd_u32)get_local_id(0))
 #define dd_thread() ((dd_u64)get_global_id(0))
 #define dd_threads() ((dd_u64)get_global_size(0))
 
 #define dd_atomic_add atomic_add
 #define dd_atomic_max atomic_max
 #define dd_atomic_or atomic_or
-#define dd_atomic_swap atomic_xchg
 #define dd_atomic_swap_if atomic_cmpxchg
 #ifdef cl_khr_int64_base_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -42,7 +49,14 @@
 #else
 
 #define DD_KERNEL extern "C" __attribute__((global)) void
-#define DD_BOUNDED_KERNEL(threads) DD_KERNEL __attribute__((launch_bounds(threads, 1)))
+#ifdef DD_KEPT_IMAGE
+// Left to itself, ptxas then takes more than the 128 registers that let a multiprocessor hold 512 threads.
+#define DD_BOUNDED_KERNEL(threads) DD_KERNEL __attribute__((launch_bounds(threads, (511 + threads) / threads)))
+#else
+#define DD_BOUNDED_KERNEL(threads) DD_KERNEL __attribute__((launch_bounds(threads)))
+#endif
+#define DD_BLOCK_ARRAY __attribute__((shared))
+#define DD_IN_BLOCK
 // Without the attribute, taking a parameter's address may copy it to each thread's stack.
 #if __CUDA_ARCH__ >= 700 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1107
 #define DD_BY_VALUE const __attribute__((grid_constant))
@@ -50,6 +64,10 @@
 #define DD_BY_VALUE const
 #endif
 #define DD_HAS_DOUBLES 1
+
+typedef struct __attribute__((aligned(16), may_alias)) {
+  dd_u32 words[4];
+} dd_four_words;
 
 #define DD_SPECIAL_REGISTER(function, name) \
   DD_FN dd_u32 function() {                 \
@@ -76,7 +94,6 @@ DD_FN dd_u64 dd_threads() { return (dd_u64)dd_blocks() * dd_lanes(); }
 DD_ATOMIC(dd_atomic_add, dd_u32, "r", "add.u32")
 DD_ATOMIC(dd_atomic_max, dd_u32, "r", "max.u32")
 DD_ATOMIC(dd_atomic_or, dd_u32, "r", "or.b32")
-DD_ATOMIC(dd_atomic_swap, dd_u32, "r", "exch.b32")
 DD_ATOMIC(dd_atomic_add_64, dd_u64, "l", "add.u64")
 
 DD_FN dd_u32 dd_atomic_swap_if(dd_u32 *word, dd_u32 expected, dd_u32 replacement) {
@@ -85,18 +102,16 @@ DD_FN dd_u32 dd_atomic_swap_if(dd_u32 *word, dd_u32 expected, dd_u32 replacement
   return old;
 }
 
-#define DD_CONVERSION(function, to, to_constraint, from, from_constraint, instruction)     \
-  DD_FN to function(from value) {                                                          \
-    to result;                                                                             \
-    asm(instruction " %0, %1;" : "=" to_constraint(result) : from_constraint(value));      \
-    return result;                                                                         \
-  }
-DD_CONVERSION(dd_floor_to_int, dd_i32, "r", float, "f", "cvt.rmi.s32.f32")
-DD_CONVERSION(dd_floor_to_int, dd_i32, "r", double, "d", "cvt.rmi.s32.f64")
-DD_CONVERSION(dd_float_bits, dd_u32, "r", float, "f", "mov.b32")
-DD_CONVERSION(dd_bits_float, float, "f", dd_u32, "r", "mov.b32")
-DD_CONVERSION(dd_double_bits, dd_u64, "l", double, "d", "mov.b64")
-DD_CONVERSION(dd_bits_double, double, "d", dd_u64, "l", "mov.b64")
+// From libdevice. Unlike `asm`, these are open to the optimiser.
+#define DD_CONVERSION(function, to, from, builtin)         \
+  extern "C" __attribute__((device)) to builtin(from);     \
+  DD_FN to function(from value) { return builtin(value); }
+DD_CONVERSION(dd_floor_to_int, dd_i32, float, __nv_float2int_rd)
+DD_CONVERSION(dd_floor_to_int, dd_i32, double, __nv_double2int_rd)
+DD_CONVERSION(dd_float_bits, dd_u32, float, __nv_float_as_uint)
+DD_CONVERSION(dd_bits_float, float, dd_u32, __nv_uint_as_float)
+DD_CONVERSION(dd_double_bits, long long, double, __nv_double_as_longlong)
+DD_CONVERSION(dd_bits_double, double, long long, __nv_longlong_as_double)
 
 #endif
 
@@ -106,11 +121,12 @@ DD_FN bool dd_is_in(dd_u32 statuses, dd_u32 status) { return (statuses >> status
 
 // Copies every `stride`-th piece from the `first` on, so that several threads can share the work.
 DD_FN void dd_copy_share(DD_MEMORY char *to, DD_MEMORY const char *from, dd_u64 bytes, dd_u32 first, dd_u32 stride) {
-  if ((((dd_u64)to | (dd_u64)from | bytes) & 3) == 0) {
-    for (dd_u64 i = first; i < bytes / 4; i += stride) ((DD_MEMORY dd_word *)to)[i] = ((DD_MEMORY const dd_word *)from)[i];
-  } else {
-    for (dd_u64 i = first; i < bytes; i += stride) to[i] = from[i];
-  }
+#define DD_COPY_AS(type) \
+  for (dd_u64 i = first; i < bytes / sizeof(type); i += stride) ((DD_MEMORY type *)to)[i] = ((DD_MEMORY const type *)from)[i]
+  const dd_u64 misalignment = (dd_u64)to | (dd_u64)from | bytes;
+  if (misalignment % sizeof(dd_four_words) == 0) DD_COPY_AS(dd_four_words);
+  else if (misalignment % sizeof(dd_word) == 0) DD_COPY_AS(dd_word);
+  else DD_COPY_AS(char);
 }
 
 #endif

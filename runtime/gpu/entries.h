@@ -25,14 +25,19 @@ DD_ASSERT(state_as_on_the_host, 0 DD_COLUMNS(DD_ADD_BYTES) == DD_HOST_STATE_BYTE
 #define DD_PARAMETERS const dd_launch launch, DD_GLOBALS_PARAMETER DD_BUFFERS(DD_PARAMETER)
 
 #define DD_BIND(type, name) context.name = name;
-#define DD_OPEN_CONTEXT                                                                 \
-  dd_context context, *cx = &context;                                                   \
-  context.launch = launch;                                                              \
-  context.chunk = context.cursor = context.chunk_end = context.next_chunk_bytes = 0;    \
+#define DD_OPEN_CONTEXT                          \
+  dd_context context = {launch}, *cx = &context; \
   DD_BUFFERS(DD_BIND)
 
 DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
   DD_OPEN_CONTEXT
+#ifdef DD_KEPT_IMAGE
+  cx->kept_cells[0] = dd_float_bits(0.5f);  // no cell's
+#endif
+#if DD_BATCH_IN_BLOCK
+  DD_BLOCK_ARRAY dd_strand found[DD_QUERY_BATCH * DD_BLOCK_BOUND];
+  cx->found = found;
+#endif
   for (dd_u64 slot = dd_thread(); slot < launch.slots;) {
     const dd_u32 strand = dd_strand_in(cx, (dd_u32)slot);
     if (strand != DD_NOBODY) dd_run_strand(cx, DD_GLOBALS, strand);

@@ -40,6 +40,12 @@ enum { DD_NUMBER_INT, DD_NUMBER_FLOAT, DD_NUMBER_DOUBLE };
 // A cell of the index with more strands than this calls for a real sort.
 enum { DD_CROWD = 256 };
 
+// The threads that share the copying of one sequence in a chore.
+enum { DD_COPY_TEAM = 8 };
+
+// The most neighbours that a query finds at a time.
+enum { DD_QUERY_BATCH = 32 };
+
 // Passed by value to each of a program's kernels.
 typedef struct {
   dd_u64 heap_start, heap_end;  // the free bytes
@@ -85,7 +91,8 @@ typedef struct {
   dd_u32 forward;  // while the heap is collected: the new place, in units of this struct's size
 } dd_block;
 
-#define DD_BLOCK_BYTES(capacity, element_bytes) (((dd_u64)(capacity) * (element_bytes) + 31) & ~(dd_u64)15)
+#define DD_PADDED_BYTES(count, element_bytes) (((dd_u64)(count) * (element_bytes) + 15) & ~(dd_u64)15)
+#define DD_BLOCK_BYTES(capacity, element_bytes) (sizeof(dd_block) + DD_PADDED_BYTES(capacity, element_bytes))
 
 // One printed scalar.
 enum { DD_PRINT_NOTHING, DD_PRINT_BOOL, DD_PRINT_INT, DD_PRINT_REAL, DD_PRINT_STRING, DD_PRINT_KIND_BITS = 3 };
@@ -102,6 +109,8 @@ typedef struct {
   dd_u32 previous;  // one more than the number of the step's previous child
   dd_u32 spare;
 } dd_birth;
+
+#define DD_CHILD_BYTES(state_bytes) (sizeof(dd_birth) + DD_PADDED_BYTES(1, state_bytes))
 
 // The buffers that a program's kernels take, in order. Those that the program has no use for are null.
 #define DD_BUFFERS(X)                                                                            \

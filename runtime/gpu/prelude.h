@@ -36,6 +36,16 @@ typedef struct {
 
   // The thread's own piece of the heap.
   dd_u64 chunk, cursor, chunk_end, next_chunk_bytes;
+
+#if DD_BATCH_IN_BLOCK
+  DD_IN_BLOCK dd_strand *found;  // a batch of neighbours for each thread of the block
+#endif
+
+#ifdef DD_KEPT_IMAGE
+  // The last window of 4 x 4 x 4 samples that the thread read from that image; see kernel/gpu-probes.h.
+  dd_u32 kept_cells[3];
+  dd_real kept[4][4][4];
+#endif
 } dd_context;
 
 DD_FN dd_u32 dd_turn(const dd_context *cx) { return cx->place == DD_IN_START ? cx->strand : cx->strand | DD_AFTER_START; }

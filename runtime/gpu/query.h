@@ -40,84 +40,110 @@ DD_FN dd_u32 dd_cell(const dd_context *cx, dd_u32 x, dd_u32 y, dd_u32 z) {
 }
 
 // Searching and using neighbours take turns, a batch at a time, so that the threads of a warp do the same thing at once.
-enum { DD_QUERY_BATCH = 32 };
+// The search tests DD_QUERY_STRIDE entries at a time, so that their loads overlap.
+enum { DD_QUERY_STRIDE = 4 };
+
+#if DD_BATCH_IN_BLOCK
+#define DD_BATCH cx->found
+#define DD_BATCH_FIRST dd_lane()
+#define DD_BATCH_STEP DD_BLOCK_BOUND
+#else
+#define DD_BATCH q->found
+#define DD_BATCH_FIRST 0
+#define DD_BATCH_STEP 1
+#endif
 
 typedef struct {
   dd_real centre[3], squared_radius;
   dd_u32 low[3], span[3];  // in cubes; a span of 0 is one cube
   dd_u32 rows_left, y, z;  // the next row, from `low`
-  dd_u32 at, end;          // the rest of this row's entries, which may run once around the table
+  dd_u32 at, end;          // the rest of this row's entries
+  dd_u32 wrapped_end;      // a row that passes the end of the table goes on from the first entry to here
   dd_u32 row, row_mask;
-} dd_search;
-
-typedef struct {
-  dd_search search;
-  dd_u32 count, taken;
+  dd_u32 next, last;  // what is left of the batch; `last` is just past it
+#if !DD_BATCH_IN_BLOCK
   dd_strand found[DD_QUERY_BATCH];
+#endif
 } dd_query;
 
 DD_FN dd_u32 dd_entries(const dd_context *cx) { return cx->cells[1u << cx->launch.cell_bits]; }
 
 DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
-  dd_search s = {{x, y, z}, radius * radius, {0, 0, 0}, {0, 0, 0}, 0, 0, 0, 0, 0, 0, 0};
-  if (radius > cx->radius && radius < 1e30f) cx->radius = (float)radius;
-  if (radius > 0 && cx->launch.indexed) {
-    const dd_real reach = radius * 1.001f;  // past any rounding of the distance
-    bool narrow = cx->launch.cells_per_unit > 0;
-    for (int i = 0; i < DD_QUERY_DIMENSION; i++) {
-      s.low[i] = dd_cube(cx, s.centre[i] - reach);
-      s.span[i] = dd_cube(cx, s.centre[i] + reach) - s.low[i];
-      narrow = narrow && s.span[i] < (i == 0 ? 1u << cx->launch.cell_bits : 0xffffu);
-    }
-    const dd_u32 rows = (s.span[1] + 1) * (s.span[2] + 1);
-    if (narrow && rows < cx->launch.strands) {
-      s.rows_left = rows;
-      s.row_mask = ~0u;
-    } else {
-      s.end = dd_entries(cx);
-    }
+  const dd_real centre[3] = {x, y, z}, reach = radius * 1.001f;  // past any rounding of the distance
+  bool narrow = cx->launch.cells_per_unit > 0;
+#pragma unroll
+  for (int i = 0; i < 3; i++) {
+    q->centre[i] = centre[i];
+    q->low[i] = i < DD_QUERY_DIMENSION ? dd_cube(cx, centre[i] - reach) : 0;
+    q->span[i] = i < DD_QUERY_DIMENSION ? dd_cube(cx, centre[i] + reach) - q->low[i] : 0;
+    narrow &= q->span[i] < (i == 0 ? 1u << cx->launch.cell_bits : 0xffffu);
   }
-  q->search = s;
-  q->count = q->taken = DD_QUERY_BATCH;
+  q->squared_radius = radius * radius;
+  q->rows_left = q->y = q->z = q->at = q->end = q->wrapped_end = q->row = q->row_mask = q->next = q->last = 0;
+  if (radius > cx->radius && radius < 1e30f) cx->radius = (float)radius;
+  if (!(radius > 0) || !cx->launch.indexed) return;
+
+  // Where rows would be more work than strands, all entries are tested.
+  const dd_u32 rows = (q->span[1] + 1) * (q->span[2] + 1);
+  if (narrow && rows < cx->launch.strands) {
+    q->rows_left = rows;
+    q->row_mask = ~0u;
+  } else {
+    q->end = dd_entries(cx);
+  }
 }
 
-DD_FN void dd_next_row(const dd_context *cx, dd_search *s, dd_u32 entries) {
-  const dd_u32 y = s->low[1] + s->y, z = s->low[2] + s->z;
-  const dd_u32 first = dd_cell(cx, s->low[0], y, z), last = dd_cell(cx, s->low[0] + s->span[0], y, z);
-  s->at = cx->cells[first];
-  s->end = cx->cells[last + 1] + (last < first ? entries : 0);
-  s->row = dd_row(y, z);
-  s->rows_left--;
-  s->z += s->y == s->span[1];
-  s->y = s->y == s->span[1] ? 0 : s->y + 1;
+// Moves on to the next run of entries, and says whether there was one.
+DD_FN bool dd_next_run(const dd_context *cx, dd_query *q) {
+  if (q->wrapped_end > 0) {
+    q->at = 0;
+    q->end = q->wrapped_end;
+    q->wrapped_end = 0;
+    return true;
+  }
+  if (q->rows_left == 0) return false;
+  const dd_u32 y = q->low[1] + q->y, z = q->low[2] + q->z, cells = 1u << cx->launch.cell_bits;
+  const dd_u32 first = dd_cell(cx, q->low[0], y, z), end = first + q->span[0] + 1;
+  q->at = cx->cells[first];
+  q->end = cx->cells[end < cells ? end : cells];
+  if (end > cells) q->wrapped_end = cx->cells[end - cells];
+  q->row = dd_row(y, z);
+  q->rows_left--;
+  q->z += q->y == q->span[1];
+  q->y = q->y == q->span[1] ? 0 : q->y + 1;
+  return true;
 }
 
+// It may read a few points past the last, for which the host leaves room.
 DD_FN void dd_find_batch(const dd_context *cx, dd_query *q) {
-  dd_search s = q->search;
-  const dd_u32 entries = dd_entries(cx);
-  dd_u32 count = 0;
-  for (;;) {
-    for (; s.at < s.end && count < DD_QUERY_BATCH; s.at++) {
-      const dd_u32 entry = s.at < entries ? s.at : s.at - entries;
-      const dd_point point = DD_POINTS(cx)[entry];
-      dd_real squared = 0;
-      for (int i = 0; i < DD_QUERY_DIMENSION; i++) squared += (point.at[i] - s.centre[i]) * (point.at[i] - s.centre[i]);
-      if ((squared < s.squared_radius) & (((point.row ^ s.row) & s.row_mask) == 0) & (entry != cx->entry)) {
-        q->found[count++] = entry;
+  const dd_u32 full = (DD_QUERY_BATCH - DD_QUERY_STRIDE + 1) * DD_BATCH_STEP;
+  dd_u32 last = DD_BATCH_FIRST;
+  do {
+    for (; q->at < q->end && last < full; q->at += DD_QUERY_STRIDE) {
+      DD_MEMORY const dd_point *points = DD_POINTS(cx) + q->at;
+#pragma unroll
+      for (dd_u32 k = 0; k < DD_QUERY_STRIDE; k++) {
+        const dd_point point = points[k];
+        const dd_real x = point.at[0] - q->centre[0], y = point.at[1] - q->centre[1], z = point.at[2] - q->centre[2];
+        const dd_real squared = DD_QUERY_DIMENSION == 1 ? x * x : DD_QUERY_DIMENSION == 2 ? x * x + y * y : x * x + y * y + z * z;
+        const dd_u32 entry = q->at + k;
+        const bool counts = (entry < q->end) & (entry != cx->entry) & (((point.row ^ q->row) & q->row_mask) == 0);
+        DD_BATCH[last] = entry;
+        if (counts & (squared < q->squared_radius)) last += DD_BATCH_STEP;
       }
     }
-    if (s.rows_left == 0 || count == DD_QUERY_BATCH) break;
-    dd_next_row(cx, &s, entries);
-  }
-  q->search = s;
-  q->count = count;
-  q->taken = 0;
+  } while (q->at >= q->end && dd_next_run(cx, q));
+  q->next = DD_BATCH_FIRST;
+  q->last = last;
 }
 
 DD_FN bool dd_query_next(const dd_context *cx, dd_query *q, dd_strand *other) {
-  if (q->taken == DD_QUERY_BATCH) dd_find_batch(cx, q);
-  if (q->taken == q->count) return false;
-  *other = q->found[q->taken++];
+  if (q->next == q->last) {
+    dd_find_batch(cx, q);
+    if (q->next == q->last) return false;
+  }
+  *other = DD_BATCH[q->next];
+  q->next += DD_BATCH_STEP;
   return true;
 }
 

@@ -58,7 +58,7 @@ DD_FN dd_seq dd_seq_extend(dd_context *cx, dd_seq s, int extra, int element_byte
   *(DD_MEMORY dd_block *)(cx->heap + place) = head;
   longer.data = place + sizeof(dd_block);
   longer.length = (dd_i32)length;
-  dd_copy_elements(dd_seq_data(cx, longer), dd_seq_data(cx, s), (dd_u64)s.length * element_bytes);
+  dd_copy_elements(dd_seq_data(cx, longer), dd_seq_data(cx, s), DD_PADDED_BYTES(s.length, element_bytes));
   return longer;
 }
 

@@ -32,11 +32,10 @@ typedef struct {
   dd_state state;
 } dd_child;
 
-// The host knows only the state's size, so each child has that, rounded up, after its head.
 DD_FN DD_MEMORY dd_child *dd_child_at(const dd_context *cx, dd_u32 number) {
-  return (DD_MEMORY dd_child *)(cx->nursery + number * DD_BLOCK_BYTES(1, DD_STATE_BYTES));
+  return (DD_MEMORY dd_child *)(cx->nursery + number * DD_CHILD_BYTES(DD_STATE_BYTES));
 }
-DD_ASSERT(child_fits, sizeof(dd_child) <= DD_BLOCK_BYTES(1, DD_STATE_BYTES));
+DD_ASSERT(child_fits, sizeof(dd_child) <= DD_CHILD_BYTES(DD_STATE_BYTES));
 
 DD_FN void dd_spawn(dd_context *cx, const dd_state *state) {
   if (cx->course != DD_GOING) return;

@@ -11,21 +11,24 @@ namespace dd {
 constexpr Size Team = 256, WordsPerTeam = Team * 16;
 constexpr char EndOfToolkit[] = "#define DD_END_OF_TOOLKIT";
 
-constexpr dd_u32 FoldArity = 64;
 // Enough to fill a compute unit of any GPU. OpenCL cannot tell how many really fit, and the rest only wait.
 constexpr Size ResidentThreads = 2048;
 
-static const char *problemWith(cl_device_id device) {
+static bool hasExtension(cl_device_id device, const char *name) {
   Text extensions;
   addDeviceInfo(device, CL_DEVICE_EXTENSIONS, extensions);
+  return strstr(extensions.string(), name) != nullptr;
+}
+
+static const char *problemWith(cl_device_id device) {
   if (!deviceInfo<cl_bool>(device, CL_DEVICE_AVAILABLE)) return "is not available";
   if (bool(deviceInfo<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE)) != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)) {
     return "has another byte order than the host";
   }
-  if (table.realBytes == sizeof(double) && !strstr(extensions.string(), "cl_khr_fp64")) {
+  if (table.realBytes == sizeof(double) && !hasExtension(device, "cl_khr_fp64")) {
     return "has no double precision; build the program without --double";
   }
-  if (hasSequences() && !strstr(extensions.string(), "cl_khr_int64_base_atomics")) {
+  if (hasSequences() && !hasExtension(device, "cl_khr_int64_base_atomics")) {
     return "has no 64-bit atomics, which dynamic sequences need";
   }
   return nullptr;
@@ -144,10 +147,10 @@ class OpenClDevice final : public Device {
   }
 
   void reduce(Handle words, dd_u32 count, dd_u32 number, dd_u32 how) override {
-    while (count > 1) {
-      const dd_u32 width = dd_u32(divideUp(count, FoldArity));
-      runTeams(fold, "dd_fold", divideUp(width, Team), count, width, number, how, words);
-      count = width;
+    for (dd_u32 stride = 1; count > 1; stride *= Team) {
+      const dd_u32 teams = dd_u32(divideUp(count, Team));
+      runTeams(fold, "dd_fold", teams, count, stride, number, how, words);
+      count = teams;
     }
   }
 
@@ -166,6 +169,8 @@ class OpenClDevice final : public Device {
     if (deviceInfo<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) {
       options.add(" -cl-fp32-correctly-rounded-divide-sqrt");
     }
+    // As DD_BOUNDED_KERNEL does in CUDA.
+    if (tuning(Tuning::KeepsWindow) && hasExtension(device, "cl_nv_compiler_options")) options.add(" -cl-nv-maxrregcount=128");
     const char *source = strandCode();
     program.object = buildProgram(context.object, device, source, Size(dd_device_code_end - source), options.string());
   }

@@ -92,14 +92,16 @@ DD_TEAM_KERNEL dd_sort_move(dd_u32 count, dd_u32 shift, __global const dd_u32 *k
   new_values[place] = values[dd_thread()];
 }
 
-// One level of a reduction's tree: each of the first `width` words takes in those a multiple of `width` after it.
-__kernel void dd_fold(dd_u32 count, dd_u32 width, dd_u32 number, dd_u32 how, __global dd_u64 *words) {
-  const dd_u32 me = (dd_u32)dd_thread();
-  if (me >= width) return;
-  dd_u64 total = words[me];
-#pragma unroll 8
-  for (dd_u32 i = me + width; i < count; i += width) total = dd_combine(number, how, total, words[i]);
-  words[me] = total;
+// One level of a reduction's tree, over every `stride`-th word: each team folds its words into its first.
+DD_TEAM_KERNEL dd_fold(dd_u32 count, dd_u32 stride, dd_u32 number, dd_u32 how, __global dd_u64 *words) {
+  __local dd_u64 parts[DD_TEAM];
+  const dd_u32 me = get_local_id(0), first = get_group_id(0) * DD_TEAM, mine = first + me;
+  parts[me] = mine < count ? words[mine * stride] : 0;
+  for (dd_u32 reach = 1; reach < DD_TEAM; reach *= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (me % (2 * reach) == 0 && mine + reach < count) parts[me] = dd_combine(number, how, parts[me], parts[me + reach]);
+  }
+  if (me == 0) words[first * stride] = parts[0];
 }
 
 #define DD_END_OF_TOOLKIT

@@ -5,11 +5,14 @@ import { strandCode } from "../emit/index.ts";
 import { hostFiles } from "../host/index.ts";
 import { globalsLayout } from "../layout.ts";
 import type { CodegenOptions, CudaScheduler, GeneratedFile } from "../target.ts";
+import { keptImage, sharesBatches } from "./tuning.ts";
 
 /** Long enough that few strands are ever stored half-way, short enough for a display's watchdog. */
 const BATCH_STEPS = 4096;
 /** The largest block that the kernel is compiled for, unless the user names a size. */
 const BLOCK_BOUND = 128;
+/** Up to here, a batch of neighbours for each thread fits in the 32 KiB that every device gives a block. */
+const BLOCK_BOUND_FOR_BATCHES = 192;
 
 export interface DeviceKind {
   /** As in `DIDEROT_TARGET_CUDA`. */
@@ -19,8 +22,7 @@ export interface DeviceKind {
 }
 
 /** Strands that meet in every step need a launch for each. All others are fastest when they stay in registers. */
-export function chooseScheduler(program: Program, options: CodegenOptions): CudaScheduler {
-  const isStepped = program.stepped || options.forceBsp;
+function chooseScheduler(options: CodegenOptions, isStepped: boolean): CudaScheduler {
   return options.cudaScheduler ?? { batch: !isStepped, permute: false, globalQueue: false };
 }
 
@@ -30,7 +32,10 @@ export function deviceCode(
   options: CodegenOptions,
   kind: DeviceKind,
 ): { strands: string; host: GeneratedFile[] } {
-  const { batch, permute, globalQueue } = chooseScheduler(program, options);
+  const isStepped = program.stepped || options.forceBsp;
+  const { batch, permute, globalQueue } = chooseScheduler(options, isStepped);
+  const takesManySteps = !isStepped && (batch || globalQueue);
+  const kept = takesManySteps ? keptImage(program) : undefined;
   const blockBound = options.blockSize ?? BLOCK_BOUND;
   const globalsByValue = globalsLayout(program).bytes <= kind.parameterBytes;
   const macros = {
@@ -38,17 +43,21 @@ export function deviceCode(
     DD_GLOBAL_QUEUE: Number(globalQueue),
     DD_GRID_STRIDE: Number(options.gridSize !== undefined),
     DD_BLOCK_BOUND: blockBound,
+    DD_BATCH_IN_BLOCK: Number(blockBound <= BLOCK_BOUND_FOR_BATCHES && sharesBatches(program)),
     DD_GLOBALS_BY_VALUE: Number(globalsByValue),
+    ...(kept === undefined ? {} : { DD_KEPT_IMAGE: kept }),
   };
-  // In the order of `Tuning` in runtime/device/bindings.h.
+  // In the order of `Tuning` in runtime/device/device.h.
   const tuning = [
-    batch || globalQueue ? BATCH_STEPS : 1,
+    takesManySteps ? BATCH_STEPS : 1,
     Number(permute),
     Number(globalQueue),
     options.blockSize ?? 0,
     blockBound,
     options.gridSize ?? 0,
     Number(globalsByValue),
+    Number(kept !== undefined),
+    Number(options.kind === "executable"),
   ];
   return {
     strands: strandCode(program, options, { folder: "gpu", device: "gpu", macros }),

@@ -1,0 +1,40 @@
+// Which of the GPU runtime's fast paths suit a program. None of them changes a result.
+
+import { forEachStatement, type Statement, valuesOf } from "../../ir/code.ts";
+import { supportOf } from "../../ir/kernels.ts";
+import { probeOf } from "../../ir/operations.ts";
+import { allBlocks, type Program } from "../../ir/program.ts";
+import { windowKey } from "../emit/probes/index.ts";
+import { stateLayout } from "../layout.ts";
+import { methodsOf, statementsUsed } from "../traits.ts";
+
+/** With more state or code than this, the 64 registers of a kept window would push other values into memory. */
+const MOST_STATE_BYTES = 128;
+const MOST_VALUES = 1200;
+
+/** Whether there are queries, and one at a time, so that they can all keep their neighbours in the same place. */
+export function sharesBatches(program: Program): boolean {
+  const queries: Statement[] = [];
+  for (const block of allBlocks(program)) {
+    forEachStatement(block, (statement) => statement.op === "sphere" && queries.push(statement));
+  }
+  return queries.length > 0 && queries.every(({ blocks }) => !statementsUsed(program, blocks).has("sphere"));
+}
+
+/**
+ * The image whose samples a thread should keep from step to step: a scalar volume that `update` probes at one
+ * position with a cubic kernel, and beside which it probes no other volume.
+ */
+export function keptImage(program: Program): number | undefined {
+  const { create, update } = program.entries;
+  const size = [create, ...methodsOf(program)].reduce((total, block) => total + valuesOf(block).size, 0);
+  const isSmall = size <= MOST_VALUES && stateLayout(program).bytes <= MOST_STATE_BYTES;
+  if (!isSmall || program.realBits !== 32 || program.functions.length > 0) return undefined;
+
+  const probes = [...valuesOf(update)].filter(
+    (value) => value.op === "probe" && program.images[probeOf(value).image].dimension === 3,
+  );
+  if (new Set(probes.map(windowKey)).size !== 1) return undefined;
+  const { image, kernel } = probeOf(probes[0]);
+  return supportOf(kernel) === 2 && program.images[image].shape.length === 0 ? image : undefined;
+}
