@@ -1,0 +1,136 @@
+// Choosing a device, what goes wrong with one, the cache of OpenCL binaries, and libraries.
+
+import { readFileSync } from "node:fs";
+import test from "ava";
+import { project } from "../support/dbuild.js";
+import { DEVICE_ENV, testWithNvcc } from "../support/devices.js";
+
+const read = (name) => readFileSync(new URL(name, import.meta.url), "utf8");
+const SMALL = ["-size", "10"];
+
+async function succeeds(t, running) {
+  const done = await running;
+  t.is(done.status, 0, done.stdout + done.stderr);
+  return done;
+}
+
+/** Gives the folder, and a function that runs the program there. */
+async function build(t, flags = [], target = "opencl") {
+  const files = { "program.diderot": read("programs/huge.diderot"), "flawed.c": read("flawed-driver.c") };
+  const folder = project(t, files, DEVICE_ENV);
+  await succeeds(t, folder.diderotc(["--exec", `--target=${target}`, ...flags, "program.diderot"]));
+  return { folder, run: (args, env) => folder.exec(["./program", ...args], { env }) };
+}
+
+/** The environment that gives the driver a flaw, and the program a cache of its own. */
+async function flaw(t, folder, name) {
+  await succeeds(t, folder.exec(["cc", "-shared", "-fPIC", "flawed.c", "-o", "flawed.so"]));
+  return {
+    LD_PRELOAD: folder.path("flawed.so"),
+    FLAW: name,
+    DBUILD_OPENCL_CACHE_DIR: folder.path("cache/of/binaries"),
+  };
+}
+
+function isRefusal(t, { status, stdout, stderr }, reason) {
+  t.regex(stderr, new RegExp(`^Error: .*${reason}.*\n$`));
+  t.deepEqual({ status, stdout }, { status: 1, stdout: "" });
+}
+
+test("a program lists the devices, and takes one by number, kind or part of its name", async (t) => {
+  const { run } = await build(t);
+  const { stdout } = await succeeds(t, run(["--list-devices"]));
+  const [, number, name, kind] = /^(\d+): (.+) \((\w+), \d+ MiB\), the default$/m.exec(stdout);
+  for (const choice of [number, kind, name.slice(1).toUpperCase()])
+    await succeeds(t, run([...SMALL, "--device", choice]));
+  for (const choice of ["99", "abacus"]) isRefusal(t, await run(["--device", choice]), `no device matches "${choice}"`);
+});
+
+test("without an OpenCL driver a program says so, and still shows its usage", async (t) => {
+  const { folder, run } = await build(t);
+  folder.write({ "vendors/none": "" });
+  const env = { OCL_ICD_VENDORS: folder.path("vendors") };
+  isRefusal(t, await run(SMALL, env), "no OpenCL device");
+  isRefusal(t, await run(["--list-devices"], env), "no OpenCL device");
+  await succeeds(t, run(["--help"], env));
+});
+
+testWithNvcc("without a GPU a CUDA program says so, and writes nothing", async (t) => {
+  const { folder, run } = await build(t, [], "cuda");
+  isRefusal(t, await run(SMALL, { CUDA_VISIBLE_DEVICES: "" }), "no CUDA device");
+  t.false(folder.exists("row.nrrd"));
+});
+
+test("more strands than a device holds are refused", async (t) => {
+  const { run } = await build(t, ["--long-int"]);
+  isRefusal(t, await run(["-size", "2147483647"]), "too little device memory");
+  isRefusal(t, await run(["-size", "2147483648"]), "too many strands");
+});
+
+test("a block size that the device cannot run is refused", async (t) => {
+  const { run } = await build(t, ["--block-size=1000000"]);
+  isRefusal(t, await run(SMALL), "the block size 1000000 is too large");
+});
+
+for (const [name, flags, reason] of [
+  ["no-doubles", ["--double"], "has no double precision"],
+  ["failing-launch", [], "failed to launch a kernel"],
+]) {
+  test(`a driver with the flaw ${name} gives one clear line`, async (t) => {
+    const { folder, run } = await build(t, flags);
+    isRefusal(t, await run(SMALL, await flaw(t, folder, name)), reason);
+  });
+}
+
+test("a device that lays data out differently from the host is found out at the start", async (t) => {
+  const { folder, run } = await build(t);
+  const { status, stderr } = await run(SMALL, await flaw(t, folder, "padded-structs"));
+  t.is(status, 1);
+  t.regex(stderr, /Error: .* out differently from the host\n$/);
+});
+
+test("a second run compiles nothing, and a damaged binary is compiled anew", async (t) => {
+  const { folder, run } = await build(t);
+  const noCompiler = await flaw(t, folder, "no-compiler");
+  const sound = { ...noCompiler, FLAW: "none" };
+  isRefusal(t, await run(SMALL, noCompiler), "it has no compiler");
+  await succeeds(t, run(SMALL, sound));
+  await succeeds(t, run(SMALL, noCompiler));
+
+  const [file] = folder.list("cache").map((name) => `cache/${name}`);
+  const bytes = folder.read(file, null);
+  bytes[bytes.length - 100] ^= 1;
+  folder.write({ [file]: bytes });
+  isRefusal(t, await run(SMALL, noCompiler), "it has no compiler");
+  await succeeds(t, run(SMALL, sound));
+  await succeeds(t, run(SMALL, noCompiler));
+  await succeeds(t, run(SMALL, { DBUILD_OPENCL_CACHE_DIR: folder.path("flawed.c/not-a-folder") }));
+});
+
+for (const [kind, flags, libraries] of [
+  ["shared", [], ["./sprouts.so"]],
+  ["static", ["--static"], ["sprouts.o", "-lstdc++", "-lm", "-lOpenCL"]],
+]) {
+  test(`a ${kind} library runs two worlds on a device, with snapshots and the debugger`, async (t) => {
+    const folder = project(
+      t,
+      { "sprouts.diderot": read("programs/sprouts.diderot"), "host.c": read("host.c") },
+      DEVICE_ENV,
+    );
+    await succeeds(t, folder.diderotc(["--target=opencl", "--snapshot", "--debugger", ...flags, "sprouts.diderot"]));
+    await succeeds(t, folder.exec(["cc", "host.c", ...libraries, "-lteem", "-o", "host"]));
+    t.like(await folder.exec(["./host"], { env: { LD_LIBRARY_PATH: "." } }), { status: 0, stdout: "ok\n", stderr: "" });
+  });
+}
+
+test("the runtime log shows the device's start, launches and index builds", async (t) => {
+  const folder = project(t, { "program.diderot": read("programs/lattice.diderot") }, DEVICE_ENV);
+  await succeeds(
+    t,
+    folder.diderotc(["--exec", "--target=opencl", "--double", "--long-int", "--runtime-log", "program.diderot"]),
+  );
+  await succeeds(t, folder.exec(["./program", "-l", "2"]));
+  const names = JSON.parse(folder.read("program.trace.json")).traceEvents.map(({ name }) => name);
+  const count = (name) => names.filter((other) => other === name).length;
+  t.deepEqual(["start device", "index", "launch"].map(count), [1, 2, 3]);
+});
