@@ -51,7 +51,8 @@ static void findDevices(const Driver &driver, Array<Candidate> &found) {
     driver.cuDeviceTotalMem_v2(&candidate.memoryBytes, device);
     // Asking for the clock rate takes milliseconds.
     if (count > 1) {
-      candidate.speed = double(attribute(cudaDevAttrMultiProcessorCount, device)) * attribute(cudaDevAttrClockRate, device);
+      candidate.speed =
+          double(attribute(cudaDevAttrMultiProcessorCount, device)) * attribute(cudaDevAttrClockRate, device);
     }
     found.push(candidate);
   }
@@ -81,13 +82,15 @@ class CudaDevice final : public Device {
 
   Shape shape() override {
     int largest = 0;
-    check(driver.cuFuncGetAttribute(&largest, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function(Kernel::run)), "load the program");
+    check(driver.cuFuncGetAttribute(&largest, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function(Kernel::run)),
+          "load the program");
     return {unsigned(attribute(cudaDevAttrWarpSize, number)), unsigned(largest)};
   }
 
   Size residentBlocks(unsigned blockSize) override {
     int blocks = 0;
-    check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function(Kernel::run), int(blockSize), 0), "load the program");
+    check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function(Kernel::run), int(blockSize), 0),
+          "load the program");
     return Size(blocks) * Size(attribute(cudaDevAttrMultiProcessorCount, number));
   }
 
@@ -114,9 +117,7 @@ class CudaDevice final : public Device {
   void copy(Handle to, Size toOffset, Handle from, Size fromOffset, Size bytes) override {
     check(cudaMemcpyAsync(at(to, toOffset), at(from, fromOffset), bytes, cudaMemcpyDeviceToDevice), "copy memory");
   }
-  void zero(Handle memory, Size bytes) override {
-    check(cudaMemsetAsync(memory, 0, bytes), "clear memory");
-  }
+  void zero(Handle memory, Size bytes) override { check(cudaMemsetAsync(memory, 0, bytes), "clear memory"); }
 
   void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) override {
     void *values[MostArguments];
@@ -125,12 +126,14 @@ class CudaDevice final : public Device {
     if (isChore(kernel)) {
       check(cudaLaunchKernel(choreFunction(kernel), grid, blockSize, values, 0, nullptr), "launch a kernel");
     } else {
-      check(driver.cuLaunchKernel(function(kernel), grid, 1, 1, blockSize, 1, 1, 0, nullptr, values, nullptr), "launch a kernel");
+      check(driver.cuLaunchKernel(function(kernel), grid, 1, 1, blockSize, 1, 1, 0, nullptr, values, nullptr),
+            "launch a kernel");
     }
   }
 
   void scan(Handle words, Size count) override {
-    withScratch("scan", [&](void *memory, size_t &bytes) { return scanWords(memory, bytes, wordsOf(words), dd_u32(count)); });
+    withScratch("scan",
+                [&](void *memory, size_t &bytes) { return scanWords(memory, bytes, wordsOf(words), dd_u32(count)); });
   }
 
   void sort(Handle keys, Handle values, Handle sorted, Size count, int bits) override {

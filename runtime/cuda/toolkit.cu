@@ -18,7 +18,8 @@ struct Combine {
 };
 
 // One level of the tree, over every `stride`-th word: each block folds its words into its first.
-__global__ void __launch_bounds__(ReduceThreads) reduceKernel(dd_u64 *words, dd_u32 count, dd_u32 stride, Combine combine) {
+__global__ void __launch_bounds__(ReduceThreads)
+    reduceKernel(dd_u64 *words, dd_u32 count, dd_u32 stride, Combine combine) {
   using BlockReduce = cub::BlockReduce<dd_u64, ReduceThreads>;
   __shared__ BlockReduce::TempStorage storage;
   const dd_u32 first = blockIdx.x * ReduceThreads, mine = first + threadIdx.x;

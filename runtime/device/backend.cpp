@@ -57,6 +57,8 @@ class DeviceStrands final : public Strands {
       self.device.reset(openDevice(self.services.device));
     } catch (const Error &error) {
       self.failure = error;
+    } catch (...) {
+      // Only `new` throws anything else.
     }
     return nullptr;
   }
@@ -77,7 +79,7 @@ class DeviceStrands final : public Strands {
   Services &services;
   pthread_t starter;
   bool starting = false;
-  Error failure = {};
+  Error failure = {"out of memory"};
   Owned<Device> device;
   Owned<Population> population;
 };

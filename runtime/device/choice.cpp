@@ -17,7 +17,9 @@ static bool matches(const Candidate &candidate, Size number, const char *choice)
 }
 
 static bool isBetter(const Candidate &a, const Candidate &b) {
-  const auto rank = [](const Candidate &c) { return 4 * !c.problem + 2 * (strcmp(c.kind, "gpu") == 0) + !c.integrated; };
+  const auto rank = [](const Candidate &c) {
+    return 4 * !c.problem + 2 * (strcmp(c.kind, "gpu") == 0) + !c.integrated;
+  };
   return rank(a) != rank(b) ? rank(a) > rank(b) : a.speed > b.speed;
 }
 

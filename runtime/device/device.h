@@ -12,7 +12,17 @@ extern "C" const char dd_device_code[], dd_device_code_end[];
 namespace dd {
 
 // The numbers that src/targets/device/index.ts puts in the table.
-enum class Tuning { StepsPerLaunch, Permute, GlobalQueue, BlockSize, BlockBound, GridSize, GlobalsByValue, KeepsWindow, OwnsProcess };
+enum class Tuning {
+  StepsPerLaunch,
+  Permute,
+  GlobalQueue,
+  BlockSize,
+  BlockBound,
+  GridSize,
+  GlobalsByValue,
+  KeepsWindow,
+  OwnsProcess
+};
 inline dd_i64 tuning(Tuning which) { return table.tuning[Size(which)]; }
 
 // A CUDA pointer or a cl_mem.

@@ -10,7 +10,11 @@ constexpr Size ImageAlignment = 256;
 constexpr dd_i64 MostPlaneScalars = 0x7fffffff;
 
 DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap)
-    : bound(bound), heap(heap), bytes(Size(table.globalBytes)), sequences(table.globalSequences.count), buffer(bound.device) {
+    : bound(bound),
+      heap(heap),
+      bytes(Size(table.globalBytes)),
+      sequences(table.globalSequences.count),
+      buffer(bound.device) {
   sequences.fillBytes(0);
   if (tuning(Tuning::GlobalsByValue)) {
     bound.globals = {bytes.data(), bytes.size()};
@@ -31,7 +35,8 @@ void DeviceGlobals::copyImages(const GlobalsView &view) {
   for (int image = 0; image < table.images; image++) {
     const auto *samples = reinterpret_cast<const dd_samples *>(view.bytes + image * table.imageBytes);
     const dd_i64 plane = samples->stride[0] * samples->size[0] * samples->size[1];
-    if (plane > MostPlaneScalars) fail("an image has %ld values in one plane, and a device takes at most %ld", plane, MostPlaneScalars);
+    if (plane > MostPlaneScalars)
+      fail("an image has %ld values in one plane, and a device takes at most %ld", plane, MostPlaneScalars);
     bound.images.write(imageAddresses[image], reinterpret_cast<const void *>(samples->samples), view.imageBytes[image]);
   }
 }

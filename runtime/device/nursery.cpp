@@ -33,7 +33,8 @@ Size Nursery::adopt(Size alive) {
   if (launch.child_start == 0) return 0;
   bound.device.scan(bound.births.handle(), Size(launch.strands) + 1);
   const dd_u32 children = bound.births.read<dd_u32>(launch.strands * sizeof(dd_u32));
-  if (Size(launch.strands) + children > lesser<Size>(launch.capacity, MostDeviceStrands)) store.compact(alive, children);
+  if (Size(launch.strands) + children > lesser<Size>(launch.capacity, MostDeviceStrands))
+    store.compact(alive, children);
   bound.start(Kernel::adopt, launch.child_start);
   launch.strands += children;
   launch.child_start = 0;

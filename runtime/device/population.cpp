@@ -15,6 +15,7 @@ static void accumulate(dd_report &total, const dd_report &attempt) {
   total.paused += attempt.paused;
   total.stabilized += attempt.stabilized;
   total.steps = greater(total.steps, attempt.steps);
+  total.not_first_paused = greater(total.not_first_paused, attempt.not_first_paused);
   total.crowded |= attempt.crowded;
   total.radius_sum += attempt.radius_sum;
   total.radius_count += attempt.radius_count;
@@ -54,7 +55,9 @@ Size Population::run(Size limit) {
     const dd_report report = round(DD_TASK_STEP, lesser(limit - steps, Size(tuning(Tuning::StepsPerLaunch))));
     steps += table.stepped ? 1 : report.steps;
     census = {report.paused, census.stable + report.stabilized};
-    if (!table.stepped) services.progress.reportStep(steps, census.active);
+    if (table.stepped) continue;
+    services.progress.reportStep(steps, census.active);
+    transcript.deliverNowAndThen(lesser(~report.not_first_paused, bound.launch.failed_turn));
   }
   conclude();
   if (table.stepped) {
@@ -128,7 +131,7 @@ dd_report Population::fetchReport() {
   heap.account(report);
   transcript.account(report);
   nursery.account(report);
-  bound.launch.failed_turn = lesser(bound.launch.failed_turn, ~report.failure);
+  bound.launch.failed_turn = lesser(bound.launch.failed_turn, ~report.not_first_failed);
   return report;
 }
 
@@ -153,7 +156,8 @@ void Population::conclude() {
   if (turn == DD_NOBODY) return;
   constexpr Place places[] = {Place::Creation, Place::Start, Place::Update, Place::Stabilize, Place::Reduction};
   const dd_u32 mark = bound.marks.read<dd_u32>((turn & ~DD_AFTER_START) * sizeof(dd_u32));
-  const dd_u32 fault = mark % (1 << DD_MARK_PLACE_SHIFT), place = mark % (1 << DD_MARK_LINE_SHIFT) >> DD_MARK_PLACE_SHIFT;
+  const dd_u32 fault = mark % (1 << DD_MARK_PLACE_SHIFT),
+               place = mark % (1 << DD_MARK_LINE_SHIFT) >> DD_MARK_PLACE_SHIFT;
   failWithFault(int(fault), places[place], int(mark >> DD_MARK_LINE_SHIFT));
 }
 

@@ -7,7 +7,8 @@ namespace dd {
 static Size capacityFor(Size strands) { return divideUp(greater<Size>(strands, 1), DD_GROUP) * DD_GROUP; }
 
 static void checkCount(Size strands) {
-  if (strands > MostDeviceStrands) fail("too many strands: %lu, and a device holds at most %lu", strands, MostDeviceStrands);
+  if (strands > MostDeviceStrands)
+    fail("too many strands: %lu, and a device holds at most %lu", strands, MostDeviceStrands);
 }
 
 void Store::resize(Size capacity, Buffer &state, Buffer &status) {

@@ -8,6 +8,7 @@ constexpr Size FirstRecords = 1 << 14;
 constexpr Size AmpleRecords = 1 << 22;
 constexpr Size MostRecords = Size(1) << (31 - DD_PRINT_KIND_BITS);
 constexpr Size DeliveryBytes = 1 << 16;
+constexpr double LeastPause = 0.1;
 
 static dd_u32 kindOf(const dd_record &record) { return record.kind & ((1 << DD_PRINT_KIND_BITS) - 1); }
 
@@ -31,7 +32,8 @@ void Transcript::account(const dd_report &report) {
     if (kindOf(records[index]) != DD_PRINT_NOTHING) records[kept++] = records[index];
   }
   records.resize(kept);
-  if ((report.full & DD_FULL_RECORDS) && (capacity < AmpleRecords || kept - before < capacity / 4)) resize(4 * capacity);
+  if ((report.full & DD_FULL_RECORDS) && (capacity < AmpleRecords || kept - before < capacity / 4))
+    resize(4 * capacity);
 }
 
 void Transcript::restart(const dd_report &report) {
@@ -56,8 +58,12 @@ void Transcript::deliver(dd_u32 lastTurn) {
   sortByTurn();
   Text text;
   dd_u32 turn = 0;
+  Size kept = 0;
   for (const dd_record &record : records) {
-    if (record.turn > lastTurn) break;
+    if (record.turn > lastTurn) {
+      records[kept++] = record;
+      continue;
+    }
     if (record.turn != turn && text.size() >= DeliveryBytes) services.printer.print(text);
     turn = record.turn;
     switch (kindOf(record)) {
@@ -67,8 +73,16 @@ void Transcript::deliver(dd_u32 lastTurn) {
       default: text.add(services.strings[dd_string(record.value)]);
     }
   }
-  records.clear();
+  records.resize(kept);
   services.printer.print(text);
+}
+
+// The pause grows with the time taken, so that sorting what must wait stays a small part of the run.
+void Transcript::deliverNowAndThen(dd_u32 lastTurn) {
+  const double start = now();
+  if (start < due) return;
+  deliver(lastTurn);
+  due = start + greater(LeastPause, 10 * (now() - start));
 }
 
 }  // namespace dd

@@ -14,8 +14,10 @@ class Transcript : NoCopy {
   void account(const dd_report &report);
   // For work that is redone from its beginning, all of whose text must then fit at once.
   void restart(const dd_report &report);
-  // Prints the turns up to `lastTurn` in order, and forgets the rest.
+  // Prints the turns up to `lastTurn` in order.
   void deliver(dd_u32 lastTurn);
+  // The same if some time has passed, so that a long run shows what no later text can come before.
+  void deliverNowAndThen(dd_u32 lastTurn);
 
  private:
   void resize(Size capacity);
@@ -24,6 +26,7 @@ class Transcript : NoCopy {
   Bindings &bound;
   Services &services;
   Array<dd_record> records;
+  double due = 0;
 };
 
 }  // namespace dd

@@ -18,7 +18,8 @@ DD_KERNEL dd_kill(dd_u32 strands, DD_MEMORY unsigned char *status) {
 
 // Moves the values of the strands in `set` to their `places` in another column.
 DD_KERNEL dd_compact(dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY const dd_u32 *places,
-                     dd_u32 bytes, DD_MEMORY const char *from, dd_u64 from_offset, DD_MEMORY char *to, dd_u64 to_offset) {
+                     dd_u32 bytes, DD_MEMORY const char *from, dd_u64 from_offset, DD_MEMORY char *to,
+                     dd_u64 to_offset) {
   const dd_u64 i = dd_thread();
   if (i >= strands || !dd_is_in(set, status[i])) return;
   dd_copy_share(to + to_offset + (dd_u64)places[i] * bytes, from + from_offset + i * bytes, bytes, 0, 1);
@@ -40,17 +41,20 @@ DD_KERNEL dd_measure(DD_SEQUENCE_COLUMN, DD_MEMORY dd_u32 *lengths) {
 }
 
 // Writes all elements in a row. A team of threads shares each sequence.
-DD_KERNEL dd_unpack(DD_SEQUENCE_COLUMN, DD_MEMORY const char *heap, DD_MEMORY const dd_u32 *places, DD_MEMORY char *to) {
+DD_KERNEL dd_unpack(DD_SEQUENCE_COLUMN, DD_MEMORY const char *heap, DD_MEMORY const dd_u32 *places,
+                    DD_MEMORY char *to) {
   const dd_u64 i = dd_thread() / DD_COPY_TEAM;
   if (i >= strands || !dd_is_in(set, status[i])) return;
   const dd_seq s = *DD_SEQUENCE_OF(i);
-  dd_copy_share(to + (dd_u64)places[i] * bytes, heap + s.data, (dd_u64)s.length * bytes, dd_thread() % DD_COPY_TEAM, DD_COPY_TEAM);
+  dd_copy_share(to + (dd_u64)places[i] * bytes, heap + s.data, (dd_u64)s.length * bytes, dd_thread() % DD_COPY_TEAM,
+                DD_COPY_TEAM);
 }
 
 #define DD_BLOCK_OF(i) ((DD_MEMORY dd_block *)(heap + DD_SEQUENCE_OF(i)->data) - 1)
 #define DD_HOLDS_BLOCK(i) (dd_is_in(set, status[i]) && DD_SEQUENCE_OF(i)->length > 0)
 
-// A collection has three parts. First, one of the strands that share a block becomes its owner and finds it a new place.
+// A collection has three parts. First, one of the strands that share a block becomes its owner and finds it a new
+// place.
 DD_KERNEL dd_forward(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, dd_u64 start, DD_MEMORY dd_report *report) {
   const dd_u64 i = dd_thread();
   if (i >= strands || !DD_HOLDS_BLOCK(i)) return;
@@ -70,8 +74,8 @@ DD_KERNEL dd_move(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, DD_MEMORY dd_block *
   DD_MEMORY dd_block *moved = new_heap + head.forward;
   head.forward = 0;
   if (member == 0) *moved = head;
-  dd_copy_share((DD_MEMORY char *)(moved + 1), heap + DD_SEQUENCE_OF(i)->data, DD_PADDED_BYTES(head.used, bytes), member,
-                DD_COPY_TEAM);
+  dd_copy_share((DD_MEMORY char *)(moved + 1), heap + DD_SEQUENCE_OF(i)->data, DD_PADDED_BYTES(head.used, bytes),
+                member, DD_COPY_TEAM);
 }
 
 // Third, all follow it there.

@@ -6,9 +6,9 @@
 #include "gpu/launch.h"
 
 // A NaN on the right loses each comparison, so `min` and `max` skip it.
-#define DD_COMBINED(how, a, b)                 \
-  ((how) == DD_REDUCE_SUM       ? (a) + (b)    \
-   : (how) == DD_REDUCE_PRODUCT ? (a) * (b)    \
+#define DD_COMBINED(how, a, b)                            \
+  ((how) == DD_REDUCE_SUM       ? (a) + (b)               \
+   : (how) == DD_REDUCE_PRODUCT ? (a) * (b)               \
    : (how) == DD_REDUCE_MIN     ? ((b) < (a) ? (b) : (a)) \
                                 : ((b) > (a) ? (b) : (a)))
 

@@ -69,11 +69,11 @@ typedef struct __attribute__((aligned(16), may_alias)) {
   dd_u32 words[4];
 } dd_four_words;
 
-#define DD_SPECIAL_REGISTER(function, name) \
-  DD_FN dd_u32 function() {                 \
-    dd_u32 value;                           \
+#define DD_SPECIAL_REGISTER(function, name)       \
+  DD_FN dd_u32 function() {                       \
+    dd_u32 value;                                 \
     asm("mov.u32 %0, %%" name ";" : "=r"(value)); \
-    return value;                           \
+    return value;                                 \
   }
 DD_SPECIAL_REGISTER(dd_lane, "tid.x")
 DD_SPECIAL_REGISTER(dd_lanes, "ntid.x")
@@ -83,13 +83,13 @@ DD_SPECIAL_REGISTER(dd_blocks, "nctaid.x")
 DD_FN dd_u64 dd_thread() { return (dd_u64)dd_block_number() * dd_lanes() + dd_lane(); }
 DD_FN dd_u64 dd_threads() { return (dd_u64)dd_blocks() * dd_lanes(); }
 
-#define DD_ATOMIC(function, type, constraint, instruction)                                                         \
-  DD_FN type function(type *word, type operand) {                                                                  \
-    type old;                                                                                                      \
-    asm volatile("{ .reg .u64 at; cvta.to.global.u64 at, %1; atom.global." instruction " %0, [at], %2; }"          \
-                 : "=" constraint(old)                                                                             \
-                 : "l"(word), constraint(operand));                                                                \
-    return old;                                                                                                    \
+#define DD_ATOMIC(function, type, constraint, instruction)                                                \
+  DD_FN type function(type *word, type operand) {                                                         \
+    type old;                                                                                             \
+    asm volatile("{ .reg .u64 at; cvta.to.global.u64 at, %1; atom.global." instruction " %0, [at], %2; }" \
+                 : "=" constraint(old)                                                                    \
+                 : "l"(word), constraint(operand));                                                       \
+    return old;                                                                                           \
   }
 DD_ATOMIC(dd_atomic_add, dd_u32, "r", "add.u32")
 DD_ATOMIC(dd_atomic_max, dd_u32, "r", "max.u32")
@@ -103,8 +103,8 @@ DD_FN dd_u32 dd_atomic_swap_if(dd_u32 *word, dd_u32 expected, dd_u32 replacement
 }
 
 // From libdevice. Unlike `asm`, these are open to the optimiser.
-#define DD_CONVERSION(function, to, from, builtin)         \
-  extern "C" __attribute__((device)) to builtin(from);     \
+#define DD_CONVERSION(function, to, from, builtin)     \
+  extern "C" __attribute__((device)) to builtin(from); \
   DD_FN to function(from value) { return builtin(value); }
 DD_CONVERSION(dd_floor_to_int, dd_i32, float, __nv_float2int_rd)
 DD_CONVERSION(dd_floor_to_int, dd_i32, double, __nv_double2int_rd)
@@ -121,8 +121,9 @@ DD_FN bool dd_is_in(dd_u32 statuses, dd_u32 status) { return (statuses >> status
 
 // Copies every `stride`-th piece from the `first` on, so that several threads can share the work.
 DD_FN void dd_copy_share(DD_MEMORY char *to, DD_MEMORY const char *from, dd_u64 bytes, dd_u32 first, dd_u32 stride) {
-#define DD_COPY_AS(type) \
-  for (dd_u64 i = first; i < bytes / sizeof(type); i += stride) ((DD_MEMORY type *)to)[i] = ((DD_MEMORY const type *)from)[i]
+#define DD_COPY_AS(type)                                        \
+  for (dd_u64 i = first; i < bytes / sizeof(type); i += stride) \
+    ((DD_MEMORY type *)to)[i] = ((DD_MEMORY const type *)from)[i]
   const dd_u64 misalignment = (dd_u64)to | (dd_u64)from | bytes;
   if (misalignment % sizeof(dd_four_words) == 0) DD_COPY_AS(dd_four_words);
   else if (misalignment % sizeof(dd_word) == 0) DD_COPY_AS(dd_word);

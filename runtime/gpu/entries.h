@@ -1,4 +1,4 @@
-// A program's kernels. They all take the same parameters, and one kernel holds all the methods, so each is compiled once.
+// A program's kernels. They all take the same parameters. One holds all the methods, so that each is compiled once.
 #ifndef DD_GPU_ENTRIES_H
 #define DD_GPU_ENTRIES_H
 
@@ -50,14 +50,15 @@ DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
 #if DD_TERMS
 #include "gpu/combine.h"
 
+#define DD_NEUTRAL(how, least, most) (how == DD_REDUCE_MIN ? most : how == DD_REDUCE_MAX ? least : how == DD_REDUCE_PRODUCT)
+
 // Each thread folds every DD_PARTIALS-th strand into one partial result.
 DD_KERNEL dd_terms(DD_PARAMETERS) {
   DD_OPEN_CONTEXT
   const dd_u32 how = launch.how;
-  const dd_real infinity = dd_bits_float(0x7f800000u);
   const dd_i64 greatest = (dd_i64)((dd_uint)-1 >> 1);
-  dd_real real = how == DD_REDUCE_MIN ? infinity : how == DD_REDUCE_MAX ? -infinity : (dd_real)(how == DD_REDUCE_PRODUCT);
-  dd_u64 whole = (dd_u64)(how == DD_REDUCE_MIN ? greatest : how == DD_REDUCE_MAX ? -greatest - 1 : how == DD_REDUCE_PRODUCT);
+  dd_real real = DD_NEUTRAL(how, -DD_INFINITY, DD_INFINITY);
+  dd_u64 whole = (dd_u64)DD_NEUTRAL(how, -greatest - 1, greatest);
   if (dd_thread() >= launch.slots) return;
   cx->place = DD_IN_TERM;
   for (dd_u32 strand = (dd_u32)dd_thread(); strand < launch.strands; strand += DD_PARTIALS) {
@@ -67,7 +68,8 @@ DD_KERNEL dd_terms(DD_PARAMETERS) {
     dd_begin_strand(cx, strand);
     dd_load(cx, strand, &self);
     if (launch.number == DD_NUMBER_INT) {
-      whole = dd_combine(DD_NUMBER_INT, how, whole, (dd_u64)(dd_i64)dd_int_term(cx, DD_GLOBALS, (int)launch.term, &self));
+      const dd_i64 term = dd_int_term(cx, DD_GLOBALS, (int)launch.term, &self);
+      whole = dd_combine(DD_NUMBER_INT, how, whole, (dd_u64)term);
     } else {
       const dd_real term = dd_real_term(cx, DD_GLOBALS, (int)launch.term, &self);
       real = DD_COMBINED(how, real, term);
@@ -134,7 +136,7 @@ DD_KERNEL dd_gather(DD_PARAMETERS) {
   order[entry] = strand;
   DD_POINTS(cx)[entry] = dd_point_of(cx, &self);
 #define DD_SHOW(member, type, count, offset, bits, element_bytes) \
-  if (((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member))     \
+  if (((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member))       \
     for (int i = 0; i < count; i++) DD_NEIGHBOUR(cx, entry, member, type, count, offset, i) = self.member[i];
   DD_COLUMNS(DD_SHOW)
 }

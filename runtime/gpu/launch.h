@@ -64,23 +64,26 @@ typedef struct {
 
   dd_u32 indexed;  // whether slots follow `order`
   dd_u32 cell_bits, is_sorted;
-  dd_u32 sample_mask;  // a strand reports its radius if its number has none of these bits
+  dd_u32 sample_mask;    // a strand reports its radius if its number has none of these bits
   float cells_per_unit;  // 0 puts all strands in one cell
 
   dd_u32 record_capacity, child_start, child_capacity;
   dd_u32 term, how, number, set, spare;
 } dd_launch;
 
-// What a launch reports. All zero before it.
+// What a launch reports. It is all zeros before, so a least value is kept as the greatest complement.
 typedef struct {
-  dd_u64 heap_bytes;         // these three count what was asked for, which may be more than there was
+  // What was asked for, which may be more than there was.
+  dd_u64 heap_bytes;
   dd_u32 records, children;
-  dd_u32 full;               // DD_FULL_*
-  dd_u32 advanced;           // whether a strand that was cut short got anywhere first
+  dd_u32 full;  // DD_FULL_*
+
+  dd_u32 advanced;  // whether a strand that was cut short got anywhere first
   dd_u32 paused, stabilized, steps;
-  dd_u32 failure;  // the complement of the first turn that failed
+  dd_u32 not_first_failed, not_first_paused;  // turns
+  dd_u32 queue;                               // the slots that persistent threads have taken
+
   dd_u32 crowded;
-  dd_u32 queue, spare;  // the slots that persistent threads have taken
   dd_u32 radius_sum, radius_count, radius_max;  // in the upper half of a float's bits, which is nearly a logarithm
 } dd_report;
 
@@ -113,23 +116,23 @@ typedef struct {
 #define DD_CHILD_BYTES(state_bytes) (sizeof(dd_birth) + DD_PADDED_BYTES(1, state_bytes))
 
 // The buffers that a program's kernels take, in order. Those that the program has no use for are null.
-#define DD_BUFFERS(X)                                                                            \
-  X(char, state)             /* one column a state variable */                                   \
-  X(unsigned char, status)   /* by strand */                                                     \
-  X(dd_u32, marks)           /* by strand: the steps taken so far in this round, or its fault */ \
-  X(dd_report, report)                                                                           \
-  X(const dd_i64, ranges)    /* each creation iterator's first value and size */                 \
-  X(const char, images)                                                                          \
-  X(char, heap)                                                                                  \
-  X(dd_record, records)                                                                          \
-  X(char, nursery)                                                                               \
-  X(dd_u32, births)          /* by strand: its children in this step */                          \
-  X(dd_u32, keys)            /* by strand: its cell */                                           \
-  X(dd_u32, tickets)         /* by strand: a place within its cell, in order of arrival */       \
-  X(dd_u32, cells)           /* by cell: its first entry */                                      \
-  X(dd_u32, members)         /* by entry: the strand, in any order within a cell */              \
-  X(dd_u32, order)           /* by entry: the strand */                                          \
-  X(char, seen)              /* by entry: what other strands read, as the step began */          \
+#define DD_BUFFERS(X)                                                                          \
+  X(char, state)           /* one column a state variable */                                   \
+  X(unsigned char, status) /* by strand */                                                     \
+  X(dd_u32, marks)         /* by strand: the steps taken so far in this round, or its fault */ \
+  X(dd_report, report)                                                                         \
+  X(const dd_i64, ranges) /* each creation iterator's first value and size */                  \
+  X(const char, images)                                                                        \
+  X(char, heap)                                                                                \
+  X(dd_record, records)                                                                        \
+  X(char, nursery)                                                                             \
+  X(dd_u32, births)  /* by strand: its children in this step */                                \
+  X(dd_u32, keys)    /* by strand: its cell */                                                 \
+  X(dd_u32, tickets) /* by strand: a place within its cell, in order of arrival */             \
+  X(dd_u32, cells)   /* by cell: its first entry */                                            \
+  X(dd_u32, members) /* by entry: the strand, in any order within a cell */                    \
+  X(dd_u32, order)   /* by entry: the strand */                                                \
+  X(char, seen)      /* by entry: what other strands read, as the step began */                \
   X(dd_u64, partials)
 
 #endif

@@ -25,8 +25,8 @@ typedef struct {
   DD_BUFFERS(DD_MEMBER)
 
   dd_u32 strand;
-  dd_u32 entry;  // the strand's place in the index
-  dd_u32 place;  // DD_IN_*
+  dd_u32 entry;   // the strand's place in the index
+  dd_u32 place;   // DD_IN_*
   dd_u32 course;  // DD_GOING, until the first thing goes wrong
   dd_u32 mark, failed_turn;
 
@@ -48,7 +48,9 @@ typedef struct {
 #endif
 } dd_context;
 
-DD_FN dd_u32 dd_turn(const dd_context *cx) { return cx->place == DD_IN_START ? cx->strand : cx->strand | DD_AFTER_START; }
+DD_FN dd_u32 dd_turn(const dd_context *cx) {
+  return cx->place == DD_IN_START ? cx->strand : cx->strand | DD_AFTER_START;
+}
 
 DD_FN void dd_fail(dd_context *cx, int fault, int line) {
   if (cx->course != DD_GOING) return;
@@ -62,7 +64,9 @@ DD_FN void dd_abandon(dd_context *cx, dd_u32 full) {
   if ((cx->report->full & full) == 0) dd_atomic_or(&cx->report->full, full);
 }
 
-DD_FN DD_MEMORY char *dd_resolve(const dd_context *cx, dd_address samples) { return (DD_MEMORY char *)cx->images + samples; }
+DD_FN DD_MEMORY char *dd_resolve(const dd_context *cx, dd_address samples) {
+  return (DD_MEMORY char *)cx->images + samples;
+}
 
 DD_FN dd_int dd_count(const dd_context *cx, int set) {
   return (set & DD_SET_ACTIVE ? cx->launch.active : 0) + (set & DD_SET_STABLE ? cx->launch.stable : 0);

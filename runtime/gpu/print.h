@@ -3,8 +3,8 @@
 #define DD_GPU_PRINT_H
 
 // Gives one more than the record's number, or 0 if there is no room. It is not inlined, since programs print a lot.
-DD_OUTLINED dd_u32 dd_add_record(DD_MEMORY dd_report *report, DD_MEMORY dd_record *records, dd_u32 capacity, dd_u64 value,
-                                 dd_u32 turn, dd_u32 kind) {
+DD_OUTLINED dd_u32 dd_add_record(DD_MEMORY dd_report *report, DD_MEMORY dd_record *records, dd_u32 capacity,
+                                 dd_u64 value, dd_u32 turn, dd_u32 kind) {
   const dd_u32 number = dd_atomic_add(&report->records, 1);
   if (number >= capacity) {
     dd_atomic_or(&report->full, DD_FULL_RECORDS);

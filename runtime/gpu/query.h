@@ -16,14 +16,15 @@ DD_ASSERT(point_has_four_reals, sizeof(dd_point) == 4 * sizeof(dd_real));
 
 DD_FN dd_u32 dd_seen_offset(dd_u32 state_offset) {
   dd_u32 total = sizeof(dd_point);
-#define DD_ADD_EARLIER(member, type, count, offset, bits, element_bytes) \
-  if (((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member) && offset < (dd_i64)state_offset) total += sizeof(type) * count;
+#define DD_ADD_EARLIER(member, type, count, offset, bits, element_bytes)                     \
+  if (((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member) && offset < (dd_i64)state_offset) \
+    total += sizeof(type) * count;
   DD_COLUMNS(DD_ADD_EARLIER)
   return total;
 }
 
-#define DD_NEIGHBOUR(cx, entry, member, type, count, offset, component)                                         \
-  (DD_IS_POSITION(member) ? (DD_MEMORY type *)(DD_POINTS(cx) + (entry))                                         \
+#define DD_NEIGHBOUR(cx, entry, member, type, count, offset, component)                                               \
+  (DD_IS_POSITION(member) ? (DD_MEMORY type *)(DD_POINTS(cx) + (entry))                                               \
                           : (DD_MEMORY type *)((cx)->seen + (dd_u64)(cx)->launch.capacity * dd_seen_offset(offset)) + \
                                 (dd_u64)(entry) * (count))[component]
 
@@ -39,8 +40,8 @@ DD_FN dd_u32 dd_cell(const dd_context *cx, dd_u32 x, dd_u32 y, dd_u32 z) {
   return (((y * 0xc13fa9a9u + z * 0x91e10da5u) >> (32 - bits)) + x) & ((1u << bits) - 1);
 }
 
-// Searching and using neighbours take turns, a batch at a time, so that the threads of a warp do the same thing at once.
-// The search tests DD_QUERY_STRIDE entries at a time, so that their loads overlap.
+// Searching and using neighbours take turns, a batch at a time, so that the threads of a warp do the same thing at
+// once. The search tests DD_QUERY_STRIDE entries at a time, so that their loads overlap.
 enum { DD_QUERY_STRIDE = 4 };
 
 #if DD_BATCH_IN_BLOCK
@@ -125,7 +126,9 @@ DD_FN void dd_find_batch(const dd_context *cx, dd_query *q) {
       for (dd_u32 k = 0; k < DD_QUERY_STRIDE; k++) {
         const dd_point point = points[k];
         const dd_real x = point.at[0] - q->centre[0], y = point.at[1] - q->centre[1], z = point.at[2] - q->centre[2];
-        const dd_real squared = DD_QUERY_DIMENSION == 1 ? x * x : DD_QUERY_DIMENSION == 2 ? x * x + y * y : x * x + y * y + z * z;
+        const dd_real squared = DD_QUERY_DIMENSION == 1   ? x * x
+                                : DD_QUERY_DIMENSION == 2 ? x * x + y * y
+                                                          : x * x + y * y + z * z;
         const dd_u32 entry = q->at + k;
         const bool counts = (entry < q->end) & (entry != cx->entry) & (((point.row ^ q->row) & q->row_mask) == 0);
         DD_BATCH[last] = entry;

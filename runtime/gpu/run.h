@@ -19,7 +19,7 @@ DD_FN void dd_raise(DD_MEMORY dd_u32 *most, dd_u32 value) {
 
 DD_FN void dd_note_fault(dd_context *cx) {
   cx->marks[cx->strand] = cx->mark;
-  dd_raise(&cx->report->failure, ~cx->failed_turn);
+  dd_raise(&cx->report->not_first_failed, ~cx->failed_turn);
 }
 
 DD_FN void dd_report_failure(dd_context *cx) {
@@ -62,7 +62,8 @@ DD_FN bool dd_give_birth(dd_context *cx, DD_G, dd_state *self) {
   return true;
 }
 
-// Takes steps from `*taken` up to the limit, and gives what the last asked for. `before` is the state as that one began.
+// Takes steps from `*taken` up to the limit, and gives what the last asked for. `before` is the state as that one
+// began.
 DD_FN int dd_take_steps(dd_context *cx, DD_G, dd_state *self, dd_state *before, dd_u32 status, dd_u32 *taken) {
   int outcome = DD_ACTIVE;
   if (DD_HAS_START && status == DD_IS_FRESH) {
@@ -91,6 +92,7 @@ DD_FN void dd_commit(dd_context *cx, const dd_state *self, int outcome, dd_u32 t
   if (outcome == DD_ACTIVE) {
     dd_pause(cx, self, DD_IS_ACTIVE, taken);
     dd_atomic_add(&cx->report->paused, 1);
+    if (DD_PRINTS && !DD_STEPPED) dd_raise(&cx->report->not_first_paused, ~dd_turn(cx));
   } else if (outcome == DD_STABLE) {
     dd_store(cx, cx->strand, self, DD_STORE_VISIBLE);
     cx->status[cx->strand] = DD_IS_STABLE;

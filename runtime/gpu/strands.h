@@ -14,10 +14,10 @@ DD_FN void dd_load(const dd_context *cx, dd_u32 strand, dd_state *self) {
 
 // The columns to store. Sequences count as visible, since the heap's collector reads them all.
 enum { DD_STORE_CONSTANT = 1, DD_STORE_VISIBLE = 2, DD_STORE_PRIVATE = 4, DD_STORE_CHANGING = 6, DD_STORE_ALL = 7 };
-#define DD_STORE_CLASS(bits, element_bytes)                                   \
-  (((bits) & DD_COLUMN_CHANGES) == 0                      ? DD_STORE_CONSTANT \
+#define DD_STORE_CLASS(bits, element_bytes)                                  \
+  (((bits) & DD_COLUMN_CHANGES) == 0                       ? DD_STORE_CONSTANT \
    : (bits) != DD_COLUMN_CHANGES || (element_bytes) != 0 ? DD_STORE_VISIBLE  \
-                                                          : DD_STORE_PRIVATE)
+                                                         : DD_STORE_PRIVATE)
 
 DD_FN void dd_store(const dd_context *cx, dd_u32 strand, const dd_state *self, int classes) {
 #define DD_STORE(member, type, count, offset, bits, element_bytes) \

@@ -125,8 +125,8 @@ DD_FN dd_window dd_open_window(dd_context *cx, DD_GLOBALS_SPACE const dd_samples
 }
 
 // One quad of a line, for a window that leaves the image. That is rare, so all such probes call this one loop.
-DD_OUTLINED dd_quad dd_sum_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_i32 plane, dd_real x, dd_real y, dd_real z,
-                                  dd_i32 width, dd_i32 height, dd_i32 depth, dd_u32 shape, int components,
+DD_OUTLINED dd_quad dd_sum_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_i32 plane, dd_real x, dd_real y,
+                                  dd_real z, dd_i32 width, dd_i32 height, dd_i32 depth, dd_u32 shape, int components,
                                   const dd_real *along_y, const dd_real *along_z, int first) {
   const int dimension = shape & 15, support = shape >> 4 & 15, sample = shape >> 8 & 15, border = shape >> 12;
   dd_real line[4];
@@ -152,8 +152,8 @@ DD_OUTLINED dd_quad dd_sum_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_
 
 DD_FN dd_quad dd_mapped_line(dd_window w, dd_form form, const dd_real *along_y, const dd_real *along_z, int first) {
   const dd_u32 shape = form.dimension | form.support << 4 | form.sample << 8 | form.border << 12;
-  return dd_sum_mapped(w.samples, (dd_i32)w.row, (dd_i32)w.plane, w.cells[0], w.cells[1], w.cells[2], w.size[0], w.size[1], w.size[2], shape,
-                       form.components, along_y, along_z, first);
+  return dd_sum_mapped(w.samples, (dd_i32)w.row, (dd_i32)w.plane, w.cells[0], w.cells[1], w.cells[2], w.size[0],
+                       w.size[1], w.size[2], shape, form.components, along_y, along_z, first);
 }
 
 #endif

@@ -91,7 +91,8 @@ class OpenClDevice final : public Device {
   Shape shape() override {
     const auto ask = [&](cl_kernel_work_group_info which) {
       size_t value = 0;
-      check(clGetKernelWorkGroupInfo(find(Kernel::run), device, which, sizeof value, &value, nullptr), "load the program");
+      check(clGetKernelWorkGroupInfo(find(Kernel::run), device, which, sizeof value, &value, nullptr),
+            "load the program");
       return unsigned(value);
     };
     return {ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), ask(CL_KERNEL_WORK_GROUP_SIZE)};
@@ -103,7 +104,8 @@ class OpenClDevice final : public Device {
 
   Handle allocate(Size bytes) override {
     cl_int status = CL_INVALID_BUFFER_SIZE;
-    const cl_mem memory = bytes > self.memoryBytes ? nullptr : clCreateBuffer(context.object, CL_MEM_READ_WRITE, bytes, nullptr, &status);
+    const cl_mem memory =
+        bytes > self.memoryBytes ? nullptr : clCreateBuffer(context.object, CL_MEM_READ_WRITE, bytes, nullptr, &status);
     if (status == CL_INVALID_BUFFER_SIZE || status == CL_MEM_OBJECT_ALLOCATION_FAILURE) failForMemory(self.name, bytes);
     check(status, "allocate memory");
     return memory;
@@ -112,17 +114,21 @@ class OpenClDevice final : public Device {
   void release(Handle memory) noexcept override { clReleaseMemObject(cl_mem(memory)); }
 
   void write(Handle to, Size offset, const void *from, Size bytes) override {
-    check(clEnqueueWriteBuffer(queue.object, cl_mem(to), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr), "take data");
+    check(clEnqueueWriteBuffer(queue.object, cl_mem(to), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr),
+          "take data");
   }
   void read(void *to, Handle from, Size offset, Size bytes) override {
-    check(clEnqueueReadBuffer(queue.object, cl_mem(from), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr), "run the program");
+    check(clEnqueueReadBuffer(queue.object, cl_mem(from), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
+          "run the program");
   }
   void copy(Handle to, Size toOffset, Handle from, Size fromOffset, Size bytes) override {
-    check(clEnqueueCopyBuffer(queue.object, cl_mem(from), cl_mem(to), fromOffset, toOffset, bytes, 0, nullptr, nullptr), "copy memory");
+    check(clEnqueueCopyBuffer(queue.object, cl_mem(from), cl_mem(to), fromOffset, toOffset, bytes, 0, nullptr, nullptr),
+          "copy memory");
   }
   void zero(Handle memory, Size bytes) override {
     const dd_u32 zeros = 0;
-    check(clEnqueueFillBuffer(queue.object, cl_mem(memory), &zeros, sizeof zeros, 0, bytes, 0, nullptr, nullptr), "clear memory");
+    check(clEnqueueFillBuffer(queue.object, cl_mem(memory), &zeros, sizeof zeros, 0, bytes, 0, nullptr, nullptr),
+          "clear memory");
   }
 
   void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) override {
@@ -139,7 +145,8 @@ class OpenClDevice final : public Device {
     for (dd_u32 shift = 0; shift < dd_u32(bits); shift += 8) {
       runTeams(sortCount, "dd_sort_count", teams, dd_u32(count), shift, keys, digitCounts.handle());
       scan(digitCounts.handle(), teams * Team);
-      runTeams(sortMove, "dd_sort_move", teams, dd_u32(count), shift, keys, digitCounts.handle(), values, newKeys, newValues);
+      runTeams(sortMove, "dd_sort_move", teams, dd_u32(count), shift, keys, digitCounts.handle(), values, newKeys,
+               newValues);
       exchange(keys, newKeys);
       exchange(values, newValues);
     }
@@ -158,26 +165,30 @@ class OpenClDevice final : public Device {
   typedef Held<cl_kernel, clReleaseKernel> HeldKernel;
 
   static const char *strandCode() {
-    const void *found = memmem(dd_device_code, Size(dd_device_code_end - dd_device_code), EndOfToolkit, strlen(EndOfToolkit));
+    const void *found =
+        memmem(dd_device_code, Size(dd_device_code_end - dd_device_code), EndOfToolkit, strlen(EndOfToolkit));
     return static_cast<const char *>(found);
   }
 
   void buildStrandCode() {
     Text options;
-    options.format("-w -DDD_HOST_GLOBAL_BYTES=%d -DDD_HOST_STATE_BYTES=%d -DDD_HOST_LAUNCH_BYTES=%zu -DDD_HOST_REPORT_BYTES=%zu",
-                   table.globalBytes, table.stateBytes, sizeof(dd_launch), sizeof(dd_report));
+    options.format(
+        "-w -DDD_HOST_GLOBAL_BYTES=%d -DDD_HOST_STATE_BYTES=%d -DDD_HOST_LAUNCH_BYTES=%zu -DDD_HOST_REPORT_BYTES=%zu",
+        table.globalBytes, table.stateBytes, sizeof(dd_launch), sizeof(dd_report));
     if (deviceInfo<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) {
       options.add(" -cl-fp32-correctly-rounded-divide-sqrt");
     }
     // As DD_BOUNDED_KERNEL does in CUDA.
-    if (tuning(Tuning::KeepsWindow) && hasExtension(device, "cl_nv_compiler_options")) options.add(" -cl-nv-maxrregcount=128");
+    if (tuning(Tuning::KeepsWindow) && hasExtension(device, "cl_nv_compiler_options"))
+      options.add(" -cl-nv-maxrregcount=128");
     const char *source = strandCode();
     program.object = buildProgram(context.object, device, source, Size(dd_device_code_end - source), options.string());
   }
 
   // Many programs never need it.
   cl_program toolkitProgram() {
-    if (!toolkit.object) toolkit.object = buildProgram(context.object, device, dd_device_code, Size(strandCode() - dd_device_code), "-w");
+    if (!toolkit.object)
+      toolkit.object = buildProgram(context.object, device, dd_device_code, Size(strandCode() - dd_device_code), "-w");
     return toolkit.object;
   }
 
@@ -197,7 +208,8 @@ class OpenClDevice final : public Device {
       check(clSetKernelArg(kernel, index, arguments[index].bytes, arguments[index].value), "launch a kernel");
     }
     const size_t threads = blocks * blockSize;
-    check(clEnqueueNDRangeKernel(queue.object, kernel, 1, nullptr, &threads, &blockSize, 0, nullptr, nullptr), "launch a kernel");
+    check(clEnqueueNDRangeKernel(queue.object, kernel, 1, nullptr, &threads, &blockSize, 0, nullptr, nullptr),
+          "launch a kernel");
   }
 
   template <class... T> void runTeams(HeldKernel &kernel, const char *name, Size teams, T... values) {

@@ -43,7 +43,8 @@ static void readWhole(const char *path, Array<unsigned char> &bytes) {
   fclose(file);
 }
 
-static cl_program loadCached(cl_context context, cl_device_id device, Text &key, const char *path, const char *options) {
+static cl_program loadCached(cl_context context, cl_device_id device, Text &key, const char *path,
+                             const char *options) {
   Array<unsigned char> file;
   readWhole(path, file);
   const Size head = key.size() + sizeof(dd_u64);
@@ -69,7 +70,8 @@ static void makeParents(char *path) {
 
 static void saveCached(cl_program program, Text &key, const char *path) {
   size_t length = 0;
-  if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof length, &length, nullptr) != CL_SUCCESS || length == 0) return;
+  if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof length, &length, nullptr) != CL_SUCCESS || length == 0)
+    return;
   Array<unsigned char> bytes(length);
   unsigned char *binary = bytes.data();
   if (clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, nullptr) != CL_SUCCESS) return;
@@ -91,7 +93,8 @@ static void saveCached(cl_program program, Text &key, const char *path) {
   Array<char> log(bytes + 1);
   log.fillBytes(0);
   clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, bytes, log.data(), nullptr);
-  if (strstr(log.data(), "dd_assert_")) fail("the OpenCL device lays the globals or the state out differently from the host");
+  if (strstr(log.data(), "dd_assert_"))
+    fail("the OpenCL device lays the globals or the state out differently from the host");
   const char *error = strstr(log.data(), "error");
   const char *line = error ? error : log.data();
   fail("the OpenCL device cannot compile this program: %.*s", int(strcspn(line, "\n")), line);
@@ -106,7 +109,8 @@ cl_program buildProgram(cl_context context, cl_device_id device, const char *sou
   }
   key.format("%s\n%lu\n", options, length).add(source, length);
   const bool hasCache = findCacheFile(key, path);
-  if (const cl_program cached = hasCache ? loadCached(context, device, key, path.string(), options) : nullptr) return cached;
+  if (const cl_program cached = hasCache ? loadCached(context, device, key, path.string(), options) : nullptr)
+    return cached;
 
   cl_int status;
   Held<cl_program, clReleaseProgram> program(clCreateProgramWithSource(context, 1, &source, &length, &status));

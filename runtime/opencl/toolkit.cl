@@ -99,7 +99,8 @@ DD_TEAM_KERNEL dd_fold(dd_u32 count, dd_u32 stride, dd_u32 number, dd_u32 how, _
   parts[me] = mine < count ? words[mine * stride] : 0;
   for (dd_u32 reach = 1; reach < DD_TEAM; reach *= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (me % (2 * reach) == 0 && mine + reach < count) parts[me] = dd_combine(number, how, parts[me], parts[me + reach]);
+    if (me % (2 * reach) == 0 && mine + reach < count)
+      parts[me] = dd_combine(number, how, parts[me], parts[me + reach]);
   }
   if (me == 0) words[first * stride] = parts[0];
 }
