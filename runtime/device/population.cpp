@@ -84,7 +84,7 @@ dd_report Population::round(dd_u32 task, Size limit) {
   dd_launch &launch = bound.launch;
   launch.task = task;
   launch.limit = dd_u32(limit);
-  launch.active = dd_u32(census.active);
+  launch.active = task == DD_TASK_CREATE ? 0 : dd_u32(census.active);
   launch.stable = dd_u32(census.stable);
   launch.resumed = false;
   if (heap.isDue()) collectGarbage();
