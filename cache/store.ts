@@ -1,5 +1,6 @@
 // The local cache: entries by key, their blobs, and notes that spare later builds work.
 
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Blobs } from "./blobs.ts";
 import { Index, type IndexOptions, NewerSchemaError } from "./database.ts";
@@ -36,6 +37,7 @@ export class Store {
 
   static async open(directory: string, options: IndexOptions): Promise<Store> {
     const hasher = await Hasher.create();
+    tagIfEmpty(directory);
     const openIn = (folder: string): Store =>
       new Store(folder, new Index(join(folder, "index.sqlite"), options), hasher);
     try {
@@ -97,4 +99,11 @@ export class Store {
     this.release();
     this.index.close();
   }
+}
+
+/** Backup tools, and dbuild's search for sources, skip a folder with this tag. So one that holds other files gets none. */
+function tagIfEmpty(directory: string): void {
+  mkdirSync(directory, { recursive: true });
+  if (readdirSync(directory).length > 0) return;
+  writeFileSync(join(directory, "CACHEDIR.TAG"), "Signature: 8a477f597d28d172789f06886806bc55\n");
 }

@@ -110,7 +110,7 @@ function png(text: string): Fields | undefined {
 
 function pnm(text: string): Fields | undefined {
   const [, width, height] = /^P\d\s+(\d+)\s+(\d+)\s+\d+\s/.exec(text.replace(/#.*/g, "")) ?? [];
-  const kept = [...text.matchAll(/^# ?NRRD>(.*)/gm)].map((match) => match[1]);
+  const kept = [...text.matchAll(/^# NRRD>(.*)/gm)].map((match) => match[1]);
   return width ? array("uchar", [...("36".includes(text[1]) ? [3] : []), width, height], kept) : undefined;
 }
 

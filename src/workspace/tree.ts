@@ -54,10 +54,11 @@ export class Tree {
     return this.filesBelow(names.slice(0, fixed).join("/") || ".", (path) => matcher.test(path), depth);
   }
 
-  /** Sorted. It does not enter hidden folders, links to folders, `node_modules` or the workspace's products. */
+  /** Sorted. It does not enter hidden folders, links to folders, `node_modules`, caches or the workspace's products. */
   filesBelow(top: string, wanted: (path: string) => boolean, depth = Number.POSITIVE_INFINITY): string[] {
     const found: string[] = [];
     const visit = (folder: string, levels: number): void => {
+      if (folder !== top && isFile(resolve(this.root, folder, "CACHEDIR.TAG"))) return;
       for (const entry of this.list(folder)) {
         const path = folder === "." ? entry.name : `${folder}/${entry.name}`;
         if (entry.isDirectory()) {

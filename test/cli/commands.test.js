@@ -92,10 +92,10 @@ test.serial("warnings are replayed on every hit, with today's line numbers", asy
 });
 
 test.serial("a build with nothing to do does not even open the cache, yet notices every kind of change", async (t) => {
-  const workspace = quickProject(t, { "a.diderot": program() });
+  const workspace = quickProject(t, { "a.diderot": program() }, { DBUILD_CACHE_DIR: "cache" });
   await workspace.build();
   await workspace.build();
-  const index = `${workspace.tools.cache}/index.sqlite`;
+  const index = workspace.path("cache/index.sqlite");
   fs.renameSync(index, `${index}.away`);
   t.true((await workspace.build()).ok);
   t.false(fs.existsSync(index));
