@@ -10,6 +10,7 @@ export class Scope {
   variables = [];
   functions = [];
   lean = false;
+  flat = false;
   /** Where strands can be seen: `sphere` in methods, `sets` in the global block. */
   view = undefined;
   /** The state variables. */
@@ -26,6 +27,10 @@ export class Scope {
 
   declare(...variables) {
     return this.with({ variables: [...this.variables, ...variables] });
+  }
+
+  insideLoop() {
+    return this.with({ lean: this.lean || this.flat });
   }
 
   anyType() {
@@ -47,7 +52,9 @@ export function expression(scope, type, depth = 3) {
   if (depth <= 0 || scope.isOnlyGlobal(type) || random.chance(12)) return leaf(scope, type);
   const special = random.chance(35) && random.pick(SPECIAL_FORMS)(scope, type, depth - 1);
   if (special) return { text: `(${special.text})`, run: special.run };
-  const candidates = OPERATIONS.filter(([result, , text]) => result === type && !(scope.lean && text.includes("@")));
+  const candidates = OPERATIONS.filter(
+    (row) => row[0] === type && !(scope.lean && row[2].includes("@")) && !(scope.flat && row === RANGE),
+  );
   return candidates.length > 0 ? operation(scope, random.pick(candidates), depth) : leaf(scope, type);
 }
 
@@ -163,7 +170,7 @@ function comprehension(scope, elementType, depth, overStrands = false) {
   const [domain, inner] = overStrands
     ? strandDomain(scope, variable)
     : [source, scope.declare(variable, variable).with({ view: undefined })];
-  const body = expression(inner, elementType, depth);
+  const body = expression(inner.insideLoop(), elementType, depth);
   return {
     text: `{ ${body.text} | ${variable.name} in ${domain.text} }`,
     run: (frame) => domain.run(frame).map((element) => body.run(Object.assign(frame, { [variable.name]: element }))),
@@ -186,7 +193,7 @@ const REDUCTIONS = {
 };
 
 function reduction(scope, type, depth) {
-  if (!REDUCTIONS[type]) return DYNAMIC.includes(type) && comprehension(scope, elementOf(type), depth);
+  if (!REDUCTIONS[type]) return DYNAMIC.includes(type) && !scope.flat && comprehension(scope, elementOf(type), depth);
   const [template, meaning] = scope.random.pick(REDUCTIONS[type]);
   const terms = comprehension(scope, type, depth, scope.view !== undefined && scope.random.chance(70));
   return { text: template.replace("$", () => terms.text), run: (frame) => meaning(terms.run(frame)) };

@@ -9,23 +9,23 @@ import { TooCostly, World } from "./world.js";
 
 const STEPS = 3;
 
-/** What the strands do beyond updating themselves. A lean program builds no sequences, so it can run in SIMD lanes. */
+/** SIMD lanes need single precision, and that no loop builds a sequence: which holds if `flat`, and if `lean` builds none. */
 const STYLES = [
   { lean: true },
-  { prints: true },
-  { lean: true, stepped: true },
-  { prints: true, stepped: true },
+  { double: true, prints: true },
+  { flat: true, stepped: true },
+  { flat: true, prints: true },
   { lean: true, stepped: true, particles: true },
-  { prints: true, stepped: true, particles: true },
-  {},
-  { stepped: true, particles: true },
+  { double: true, prints: true, stepped: true, particles: true },
+  { stepped: true },
+  { flat: true, prints: true, stepped: true, particles: true },
 ];
 
 /** Gives `{ source, options, tolerance, printed, outputs }`. The program needs `IMAGE` as "image.nrrd". */
 export function generateProgram(seed) {
   const random = new Random(seed);
   const style = STYLES[seed % STYLES.length];
-  const [options, rounding, tolerance] = style.prints ? [["--double"], 1e-14, 1e-8] : [[], 3e-7, 1e-3];
+  const [options, rounding, tolerance] = style.double ? [["--double"], 1e-14, 1e-8] : [[], 3e-7, 1e-3];
   for (;;) {
     const program = draw(random, style);
     try {
@@ -44,7 +44,7 @@ const heading = (variables) => variables.map(({ type, name }) => `${type} ${name
 const assignable = (variable) => ({ ...variable, assignable: true });
 
 function draw(random, style) {
-  const { prints, lean, stepped, particles } = style;
+  const { prints, lean, flat, stepped, particles } = style;
   let scope = new Scope(random).with({ prints, exits: [] });
   const globals = [];
   const declarations = TYPES.map((type) => {
@@ -55,12 +55,13 @@ function draw(random, style) {
     globals.push(variable);
     return assignment(`${input ? "input " : ""}${type} ${variable.name}`, variable, value);
   });
-  scope = scope.with({ lean });
-  for (let count = 0; count < 6; count++) scope = scope.with({ functions: [...scope.functions, drawFunction(scope)] });
+  scope = scope.with({ lean, flat });
+  for (let count = 0; count < 6; count++)
+    scope = scope.with({ functions: [...scope.functions, drawFunction(scope.insideLoop())] });
   const strand = drawStrand(scope, style);
   const everyStep = scope.with({ variables: globals.map(assignable), view: "sets", state: strand.state });
   const globalUpdate = stepped && block(everyStep.with({ exits: [exit("continue")] }), 2);
-  const count = prints ? 5 : 37;
+  const count = prints ? 19 : 37;
   const source = [
     "#version 2.0",
     'field#2(2)[] F = bspln3 ⊛ wrap(load_image("image.nrrd"));',

@@ -106,7 +106,10 @@ function loop(scope, depth) {
   const domain = domainOf(scope, 1);
   const variable = scope.fresh(domain.element);
   const body = block(
-    scope.declare(variable, variable).with({ view: scope.view === "sets" ? undefined : scope.view }),
+    scope
+      .insideLoop()
+      .declare(variable, variable)
+      .with({ view: scope.view === "sets" ? undefined : scope.view }),
     depth,
   );
   return {
