@@ -10,11 +10,12 @@ const FOLDER = new URL("programs/", import.meta.url);
 const FILES = Object.fromEntries(
   readdirSync(FOLDER).map((name) => [name, readFileSync(new URL(name, FOLDER), "utf8")]),
 );
+const VARIANTS = process.env.DBUILD_TEST_SWEEP === "full" ? [[], ["--no-optimize"]] : [[]];
 
 for (const [name, source] of Object.entries(FILES).filter(([name]) => name.endsWith(".diderot"))) {
   const expected = [...source.matchAll(/\/\/([=~]) (.*)/g)];
   const options = /^\/\/ options: (.*)/m.exec(source)?.[1].split(" ") ?? [];
-  for (const extra of [[], ["--no-optimize"]]) {
+  for (const extra of VARIANTS) {
     test.serial(`${[name, ...extra].join(" ")} prints what it says it does`, async (t) => {
       const folder = project(t, FILES);
       const built = await folder.diderotc(["--exec", "-o", "program", ...options, ...extra, name]);
