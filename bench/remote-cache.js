@@ -23,7 +23,7 @@ function checkout(fill, mode, outputs) {
   const env = { ...ENV, DBUILD_CACHE_DIR: join(folder, "cache"), ...remote };
   const timed = [
     "-f",
-    "%e %M",
+    "%e %M %U %S",
     "-o",
     join(folder, "time"),
     process.execPath,
@@ -34,11 +34,17 @@ function checkout(fill, mode, outputs) {
   ];
   const { status, stdout, stderr } = spawnSync("time", timed, { cwd, env, encoding: "utf8" });
   if (status !== 0) throw new Error(`the build failed:\n${stderr}`);
-  const [seconds, kilobytes] = readFileSync(join(folder, "time"), "utf8").split(" ").map(Number);
+  const [seconds, kilobytes, user, system] = readFileSync(join(folder, "time"), "utf8").split(" ").map(Number);
   const sums = spawnSync("sha256sum", outputs, { cwd, encoding: "utf8" });
   if (sums.status !== 0) throw new Error(sums.stderr);
   rmSync(folder, { recursive: true });
-  return { seconds, megabytes: Math.round(kilobytes / 1024), ran: digest(stdout).ran, sums: sums.stdout };
+  return {
+    seconds,
+    cpu: user + system,
+    megabytes: Math.round(kilobytes / 1024),
+    ran: digest(stdout).ran,
+    sums: sums.stdout,
+  };
 }
 
 function expectFetched(second, first) {
@@ -53,11 +59,12 @@ function secondCheckout() {
   const build = (mode) => checkout(fill, mode, ["out/render.png", "out/peel.html", "build/parallel/weigh"]);
   const cold = build(undefined);
   const uploading = build("read-write");
-  const times = Array.from({ length: REPEATS }, () => expectFetched(build("read-only"), cold).seconds);
-  const median = times.sort((a, b) => a - b)[REPEATS >> 1];
-  console.log(`cold build                ${cold.seconds} s, ${cold.ran.length} actions`);
-  console.log(`cold build that uploads   ${uploading.seconds} s`);
-  console.log(`second checkout           ${median} s, ${(cold.seconds / median).toFixed(1)} times faster`);
+  const repeats = Array.from({ length: REPEATS }, () => expectFetched(build("read-only"), cold));
+  const second = repeats.sort((a, b) => a.seconds - b.seconds)[REPEATS >> 1];
+  const times = ({ seconds, cpu }) => `${seconds} s (CPU ${cpu.toFixed(2)} s)`;
+  console.log(`cold build                ${times(cold)}, ${cold.ran.length} actions`);
+  console.log(`cold build that uploads   ${times(uploading)}`);
+  console.log(`second checkout           ${times(second)}, ${(cold.seconds / second.seconds).toFixed(1)} times faster`);
 }
 
 function largeOutput() {
@@ -72,7 +79,7 @@ function largeOutput() {
 
 try {
   secondCheckout();
-  largeOutput();
+  if (gigabytes > 0) largeOutput();
 } finally {
   await nginx.stop();
   rmSync(scratch, { recursive: true, force: true });
