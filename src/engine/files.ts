@@ -22,6 +22,8 @@ export class Files {
   private readonly seen = new Map<string, Seen>();
   /** The paths that were seen with each stamp. With links, one file has several. */
   private readonly aliases = new Map<Stamp, string[]>();
+  /** By device and stamp. A linker's search reaches one library by many paths. */
+  private readonly hashed = new Map<string, FileHashes>();
   private readonly digests: Notes<FileHashes & { readonly stamp: Stamp }>;
 
   constructor(private readonly store: Store) {
@@ -95,13 +97,17 @@ export class Files {
     const remembered = size >= REMEMBERED_BYTES;
     const known = remembered ? this.digests.get(path) : undefined;
     if (known?.stamp === seen.stamp) return known.digest;
-    let hashes: FileHashes;
+    const identity = `${seen.stats?.dev} ${seen.stamp}`;
+    let hashes = this.hashed.get(identity);
     try {
-      hashes = known?.size === size && hasher.checksum(path) === known.checksum ? known : hasher.both(path);
+      hashes ??= known?.size === size && hasher.checksum(path) === known.checksum ? known : hasher.both(path);
     } catch (error) {
       throw new BuildError(`cannot read the file: ${causeOf(error)}`, path);
     }
-    if (remembered && seen.trusted && this.unchanged(path)) this.digests.set(path, { ...hashes, stamp: seen.stamp });
+    if (remembered && seen.trusted && this.unchanged(path)) {
+      this.digests.set(path, { ...hashes, stamp: seen.stamp });
+      this.hashed.set(identity, hashes);
+    }
     return hashes.digest;
   }
 }
