@@ -29,6 +29,11 @@ export function causeOf(error: unknown): string {
 export function describeError(error: unknown, cacheDirectory: string): string {
   if (error instanceof BuildError) return error.message;
   const { code, path, syscall, stack } = error as NodeJS.ErrnoException;
+  // Node has been upgraded since dbuild was installed, or npm has skipped the addon's install script.
+  if ((code === "ERR_DLOPEN_FAILED" || code === "MODULE_NOT_FOUND") && stack?.includes("better_sqlite3.node")) {
+    const mend = "install dbuild again, with npm's --allow-scripts=better-sqlite3 if it skips install scripts";
+    return `SQLite is not compiled for Node.js ${process.versions.node}; ${mend}`;
+  }
   const ofIndex = code?.startsWith("SQLITE_") ?? false;
   if (!syscall && !ofIndex) return `a bug in dbuild: ${stack ?? error}`;
   if (path && !path.startsWith(cacheDirectory) && !cacheDirectory.startsWith(path)) return `${path}: ${causeOf(error)}`;

@@ -90,6 +90,16 @@ testWith("git")("from a git URL, it works too", async (t) => {
   await install(p, `git+file://${p.path("source")}`);
   p.remove("source");
   await drawsAPicture(t, p);
+
+  const addon =
+    "installed here/lib/node_modules/diderot-build/node_modules/better-sqlite3/build/Release/better_sqlite3.node";
+  for (const damage of [() => p.write({ [addon]: "for another Node.js" }), () => p.remove(addon)]) {
+    damage();
+    t.regex(
+      (await p.exec(["dbuild", "doctor"])).stdout,
+      /no {2}cache +SQLite is not compiled for Node.js .*install dbuild again/,
+    );
+  }
 });
 
 const NEWEST_LONG_TERM_NODE = 26;
