@@ -9,6 +9,8 @@
 namespace dd {
 
 constexpr double SecondsBeforeSleep = 300e-6;
+// As much as a main thread usually has. The default would be 2 MiB under `ulimit -s unlimited`, as on many clusters.
+constexpr Size StackBytes = 8 << 20;
 
 template <class T> static T load(const T &variable) { return __atomic_load_n(&variable, __ATOMIC_SEQ_CST); }
 template <class T> static void store(T &variable, T value) { __atomic_store_n(&variable, value, __ATOMIC_SEQ_CST); }
@@ -72,13 +74,20 @@ void Pool::serve() {
 
 // Where the system refuses more threads, those that there are do the work.
 void Pool::startThreads(Size wanted) {
+  if (threads.size() + 1 >= wanted) return;
   threads.reserve(size);
   auto serveAsThread = [](void *pool) -> void * {
     static_cast<Pool *>(pool)->serve();
     return nullptr;
   };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, StackBytes);
   pthread_t thread;
-  while (threads.size() + 1 < wanted && pthread_create(&thread, nullptr, serveAsThread, this) == 0) threads.push(thread);
+  while (threads.size() + 1 < wanted && pthread_create(&thread, &attributes, serveAsThread, this) == 0) {
+    threads.push(thread);
+  }
+  pthread_attr_destroy(&attributes);
 }
 
 void Pool::share(Size tasks, void *closure, Function function) {

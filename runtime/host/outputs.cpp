@@ -53,11 +53,11 @@ class Lengths final : public Raster, Sink {
     for (Size left = count / sizeof(dd_seq); left > 0;) {
       Size piece = lesser<Size>(left, 1024);
       for (Size index = 0; index < piece; index++, sequences++) {
-        if (elements > MaxSequenceLength) {
-          fail("the output \"%s\" has more elements than its 32-bit offsets can count", from.output.name);
-        }
         pairs[index][0] = dd_i32(elements);
         elements += pairs[index][1] = sequences->length;
+      }
+      if (elements > MaxSequenceLength) {
+        fail("the output \"%s\" has more elements than its 32-bit offsets can count", from.output.name);
       }
       next->write(pairs, piece * sizeof pairs[0]);
       left -= piece;

@@ -1,8 +1,6 @@
 // Reads arrays through Teem and converts their samples.
 #include "host/source.h"
 
-#include <sys/stat.h>
-
 #include "host/file.h"
 #include "host/values.h"
 
@@ -12,7 +10,7 @@ constexpr Size PieceScalars = 16384;
 
 template <class From, class To> static void convertAll(const void *from, char *to, Size count) {
   for (Size index = 0; index < count; index++) {
-    reinterpret_cast<To *>(to)[index] = To(static_cast<const From *>(from)[index]);
+    reinterpret_cast<To *>(to)[index] = To(loadAs<From>(static_cast<const From *>(from) + index));
   }
 }
 
@@ -52,26 +50,10 @@ static void convert(const void *from, int fromType, char *to, int toType, Size c
   else convertToInteger(from, fromType, to, toType, count, fit);
 }
 
-static void skipByteOrderMark(FILE *file) {
-  int first = getc(file);
-  if (first == EOF) fail("%s", ferror(file) ? strerror(errno) : "it is empty");
-  if (first != 0xef) ungetc(first, file);
-  else if (getc(file) != 0xbb || getc(file) != 0xbf) fail("it is not in a known format");
-}
-
-static bool isRegularFile(const char *path) {
-  struct stat facts;
-  return strcmp(path, "-") != 0 && stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
-}
-
-Source::OpenFile::~OpenFile() {
-  if (stream && stream != stdin) fclose(stream);
-}
-
 Source::Source(const char *path) {
-  // Only a regular file can be opened again, should its samples prove not to be raw.
-  if (isRegularFile(path)) open(path, true);
-  if (!rawSamples.stream && !loaded->data) open(path, false);
+  open(path, true);
+  // The samples lie in several files.
+  if (!samples && !loaded->data) open(path, false);
   checkType();
 }
 
@@ -85,39 +67,67 @@ void Source::checkType() const {
   if (array->type == nrrdTypeBlock) fail("its samples are blocks, not numbers");
 }
 
-void Source::open(const char *path, bool headerOnly) {
-  OpenFile file, detached;
-  file.stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
-  if (!file.stream) fail("%s", strerror(errno));
-  skipByteOrderMark(file.stream);
-
-  IoState io;
+void Source::open(const char *path, bool mayLeaveSamples) {
+  file.reset(new InputFile(path));
+  nrrdIoStateInit(io);
   Text folder;
   io->path = strdup(folder.add(path, baseName(path) - path).add(".").string());
-  io->skipData = io->keepNrrdDataFileOpen = headerOnly;
-  TeemCall().check(nrrdRead(loaded, file.stream, io));
-  if (!headerOnly || !io->dataFile) return;
-  if (io->dataFile != file.stream) detached.stream = io->dataFile;
-  if (io->format != nrrdFormatNRRD || io->encoding != nrrdEncodingRaw) return;
-  exchange(rawSamples.stream, detached.stream ? detached.stream : file.stream);
-  swapBytes = io->endian != airEndianUnknown && io->endian != airMyEndian();
+  io->skipData = io->keepNrrdDataFileOpen = mayLeaveSamples && file->isNrrd();
+  TeemCall().check(nrrdRead(loaded, file->stream(), io));
+  if (io->skipData) samples = io->dataFile;
+  if (samples != file->stream()) detached.stream = samples;
+}
+
+bool Source::swapsBytes() const {
+  return io->encoding->endianMatters && io->endian != airEndianUnknown && io->endian != airMyEndian();
+}
+
+void Source::failAsTruncated(Size found) const {
+  if (ferror(samples)) fail("%s", strerror(errno));
+  fail("it is truncated: it has %lu of the %lu values that its header promises", found, scalars());
 }
 
 void Source::read(char *to, int type, Fit fit) {
-  if (rawSamples.stream) readRaw(to, type, fit);
-  else convert(array->data, array->type, to, type, scalars(), fit);
+  if (samples && io->encoding == nrrdEncodingRaw) return readRaw(to, type, fit);
+  if (samples && io->encoding == nrrdEncodingAscii) return readText(to, type, fit);
+  if (samples) decode();
+  convert(array->data, array->type, to, type, scalars(), fit);
+}
+
+void Source::decode() {
+  loaded->data = reallocate(nullptr, scalars(), nrrdElementSize(loaded));
+  TeemCall().check(io->encoding->read(samples, loaded->data, scalars(), loaded, io));
+  if (swapsBytes()) nrrdSwapEndian(loaded);
+}
+
+// Teem's own reader overruns its buffer on a long word, such as raw samples that are taken for text.
+void Source::readText(char *to, int type, Fit fit) {
+  PlainLocale plain;
+  for (Size index = 0; index < scalars(); index++) {
+    char word[400], *end;
+    if (fscanf(samples, "%*[, \t\r\n\v\f]") == EOF || fscanf(samples, "%399[^, \t\r\n\v\f]", word) != 1) {
+      failAsTruncated(index);
+    }
+    // Each is first made a value of the file's own type.
+    double real = strtod(word, &end);
+    if (end == word) fail("its value %lu is \"%.20s\", which is not a number", index + 1, word);
+    alignas(8) char own[8];
+    if (array->type == nrrdTypeLLong) storeAs(own, strtol(word, nullptr, 10));
+    else if (array->type == nrrdTypeULLong) storeAs(own, strtoul(word, nullptr, 10));
+    else nrrdDInsert[array->type](own, 0, real);
+    convert(own, array->type, to + index * nrrdTypeSize[type], type, 1, fit);
+  }
 }
 
 void Source::readRaw(char *to, int type, Fit fit) {
   Size total = scalars(), fromBytes = nrrdElementSize(array);
-  bool direct = array->type == type && !swapBytes && fit != Fit::NonZero;
+  bool swapBytes = swapsBytes(), direct = array->type == type && !swapBytes && fit != Fit::NonZero;
   Array<char> piece(direct ? 0 : PieceScalars * fromBytes);
   NrrdView view;
   for (Size done = 0; done < total;) {
     Size wanted = direct ? total : lesser(PieceScalars, total - done);
-    Size got = fread(direct ? to : piece.data(), fromBytes, wanted, rawSamples.stream);
-    if (ferror(rawSamples.stream)) fail("%s", strerror(errno));
-    if (got < wanted) fail("it is truncated: it has %lu of the %lu values that its header promises", done + got, total);
+    Size got = fread(direct ? to : piece.data(), fromBytes, wanted, samples);
+    if (got < wanted) failAsTruncated(done + got);
     if (swapBytes) {
       TeemCall().check(nrrdWrap_va(view, piece.data(), array->type, 1, size_t(got)));
       nrrdSwapEndian(view);

@@ -2,6 +2,7 @@
 #ifndef DD_HOST_SOURCE_H
 #define DD_HOST_SOURCE_H
 
+#include "host/input-file.h"
 #include "host/teem.h"
 
 namespace dd {
@@ -21,20 +22,21 @@ class Source : NoCopy {
   void read(char *to, int type, Fit fit);
 
  private:
-  struct OpenFile {
-    ~OpenFile();
-    FILE *stream = nullptr;
-  };
-
-  void open(const char *path, bool headerOnly);
+  void open(const char *path, bool mayLeaveSamples);
   void checkType() const;
   void readRaw(char *to, int type, Fit fit);
+  void readText(char *to, int type, Fit fit);
+  void decode();
+  [[noreturn]] void failAsTruncated(Size found) const;
+  bool swapsBytes() const;
 
+  Owned<InputFile> file;
+  OpenFile detached;
+  IoState io;
   OwnedNrrd loaded;
   const Nrrd *array = loaded;
-  // Raw samples stay in their file until they are read, piece by piece, so that a volume is never in memory twice.
-  OpenFile rawSamples;
-  bool swapBytes = false;
+  // Where it can, Teem reads only the header. The samples then come piece by piece, and are never in memory twice.
+  FILE *samples = nullptr;
 };
 
 }  // namespace dd

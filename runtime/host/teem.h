@@ -29,9 +29,12 @@ typedef TeemObject<Nrrd, nrrdNew, nrrdNuke> OwnedNrrd;
 typedef TeemObject<Nrrd, nrrdNew, nrrdNix> NrrdView;  // of samples that belong to another
 typedef TeemObject<NrrdIoState, nrrdIoStateNew, nrrdIoStateNix> IoState;
 
-// Surrounds calls that may fail. Teem keeps its errors in one global list, and follows the locale.
+// Surrounds calls that may fail. Teem keeps its errors in one global list, chatters, and follows the locale.
 class TeemCall : NoCopy {
  public:
+  TeemCall() { nrrdStateVerboseIO = 0; }
+  ~TeemCall() { nrrdStateVerboseIO = verbosity; }
+
   // Throws the root cause if `status` is not 0.
   void check(int status) const {
     if (status == 0) return;
@@ -54,6 +57,7 @@ class TeemCall : NoCopy {
   static inline pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   Locked locked{mutex};
   PlainLocale plain;
+  int verbosity = nrrdStateVerboseIO;
 };
 
 inline int nrrdTypeOf(Scalar scalar) {

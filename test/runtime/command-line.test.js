@@ -70,6 +70,19 @@ test.serial("files with a byte order mark and CRLF load like clean ones", async 
   t.regex((await run(["-points", "a.txt", "-line", "b.nrrd"])).stdout, / \{\[0.5,1\],\[2,3.25\]\} 20\n$/);
 });
 
+test.serial("a table's last line counts without its end, and blank lines after it do not", async (t) => {
+  const header = `NRRD0005\n# ${"long ".repeat(900)}\ntype: uchar\ndimension: 1\nsizes: 3\nencoding: raw\ndata file: abc`;
+  const { run } = await echo(t, {
+    cut: "1 2\n3 4",
+    padded: "1 2\n3 4\n\n \n",
+    abc: "ace",
+    "a.nhdr": `${header}\nspacings: 1.5`,
+  });
+  for (const points of ["cut", "padded"]) {
+    t.regex((await run(["-points", points, "-line", "a.nhdr"])).stdout, / \{\[1,2\],\[3,4\]\} 99\n$/);
+  }
+});
+
 test.serial("an input file that cannot be used gets one line that says why", async (t) => {
   const raw = (fields) => `NRRD0005\ntype: float\n${fields}\nendian: little\nencoding: raw\n\n12345678`;
   const bad = {
@@ -80,6 +93,8 @@ test.serial("an input file that cannot be used gets one line that says why", asy
     "flat.nrrd": [raw("dimension: 1\nsizes: 2\nspace dimension: 1\nspace directions: (0)"), "do not span"],
     "vast.nrrd": [raw("dimension: 1\nsizes: 99999999999"), "more than 2147483647 samples"],
     "words.nrrd": [lineOf([1, "two", 3]), "two"],
+    "long.nrrd": [raw(`dimension: 1\nsizes: ${"x".repeat(3000)}`), "line 4 of its header is too long"],
+    "zeros.nrrd": [lineOf([1, "\0".repeat(3000)]), "not a number"],
     "lost.nhdr": ["NRRD0005\ntype: uchar\ndimension: 1\nsizes: 2\nencoding: raw\ndata file: gone.raw\n", "gone.raw"],
   };
   const { run } = await echo(t, Object.fromEntries(Object.entries(bad).map(([name, [text]]) => [name, text])));
