@@ -95,7 +95,9 @@ void Source::read(char *to, int type, Fit fit) {
 }
 
 void Source::decode() {
-  loaded->data = reallocate(nullptr, scalars(), nrrdElementSize(loaded));
+  // The hex decoder adds to what it finds.
+  loaded->data = calloc(scalars(), nrrdElementSize(loaded));
+  if (!loaded->data) fail("out of memory");
   TeemCall().check(io->encoding->read(samples, loaded->data, scalars(), loaded, io));
   if (swapsBytes()) nrrdSwapEndian(loaded);
 }
