@@ -19,7 +19,9 @@ constexpr double CellWidthInRadii = 1.0137;
 // The bytes of the shared state variables that come before this offset in a dd_state.
 static Size sharedBefore(int end) {
   Size bytes = 0;
-  for (const Column &column : table.columns) bytes += column.bits & DD_COLUMN_SHARED && column.offset < end ? column.bytes : 0;
+  for (const Column &column : table.columns) {
+    if ((column.bits & DD_COLUMN_SHARED) && column.offset < end) bytes += column.bytes;
+  }
   return bytes;
 }
 
@@ -28,7 +30,7 @@ Index::Index() : stride(recordBytes(sharedBefore(table.stateBytes))) {}
 bool Index::usesCells(const Store &store) { return table.spacePartition && store.size() > FewStrands; }
 
 void Index::makeRoom(const Store &store) {
-  if (store.size() > MostNeighbours) fail("too many strands: a program with queries can have at most %lu", MostNeighbours);
+  if (store.size() > MostNeighbours) fail("too many strands: with queries there can be %lu", MostNeighbours);
   // An odd number of cache lines keeps the axes out of each other's cache sets.
   grid.pitch = (divideUp(store.size() + GridSlack, 16) | 1) * 16;
   positions.resize(table.queryDimension * grid.pitch * table.realBytes);

@@ -49,7 +49,8 @@ DD_FN bool dd_next_runs(const dd::Grid &grid, dd_query *__restrict q) {
   const dd_truth wraps = hasRow() & (past > width), wanted = q->wrapped ? wraps : hasRow();
   const dd_uint row = (((q->low[1] + q->y) & grid.mask[1]) << grid.shift[1]) +
                       (((q->low[2] + q->z) & grid.mask[2]) << grid.shift[2]);
-  const dd_uint from = q->wrapped ? row : row + q->low[0], to = row + (q->wrapped ? past - width : past < width ? past : width);
+  const dd_uint from = q->wrapped ? row : row + q->low[0];
+  const dd_uint to = row + (q->wrapped ? past - width : past < width ? past : width);
   q->at = dd_uint(dd_load_lanes(grid.starts, wanted & dd_int(from)));
   q->end = dd_uint(dd_load_lanes(grid.starts, wanted & dd_int(to)));
   q->wrapped = !q->wrapped && dd_any(wraps);

@@ -34,7 +34,9 @@ DD_FN void dd_set_lane(dd_seq &to, int lane, ::dd_seq value) {
   to.tag[lane] = dd_i32(value.tag);
 }
 
-template <class Scalar, class Vector> DD_FN void dd_get_lane(Scalar &to, const Vector &from, int lane) { to = from[lane]; }
+template <class Scalar, class Vector> DD_FN void dd_get_lane(Scalar &to, const Vector &from, int lane) {
+  to = from[lane];
+}
 DD_FN void dd_get_lane(::dd_bool &to, const dd_truth &from, int lane) { to = from[lane] & 1; }
 DD_FN void dd_get_lane(::dd_seq &to, const ::dd_seq &shared, int) { to = shared; }
 DD_FN void dd_get_lane(::dd_seq &to, const dd_seq &from, int lane) {
@@ -92,7 +94,8 @@ class dd_lane_scratch {
 };
 
 // Replaces a lane's sequence by one that also has the elements of `more`, and `extra` unset ones.
-DD_OUTLINED ::dd_seq dd_lengthen(dd_context *cx, dd_seq &sequences, int lane, ::dd_seq more, int extra, int elementBytes) {
+DD_OUTLINED ::dd_seq dd_lengthen(dd_context *cx, dd_seq &sequences, int lane, ::dd_seq more, int extra,
+                                 int elementBytes) {
   dd_lane_scratch scratch(cx, lane);
   ::dd_seq own;
   dd_get_lane(own, sequences, lane);
@@ -124,7 +127,9 @@ DD_FN dd_seq dd_concat(dd_context *cx, dd_truth running, dd_seq sequences, const
   return sequences;
 }
 
-template <class Scalar> DD_FN Scalar dd_spoken(dd_context *cx, const typename dd_in_lanes<Scalar>::type &value, int lane) {
+// One lane's value, which `print` is about to add to that lane's text.
+template <class Scalar>
+DD_FN Scalar dd_spoken(dd_context *cx, const typename dd_in_lanes<Scalar>::type &value, int lane) {
   cx->speaker = dd_worker(cx).speakers[lane];
   Scalar own;
   dd_get_lane(own, value, lane);

@@ -107,7 +107,8 @@ DD_OUTLINED void dd_run_lives(dd::Worker &worker, const dd_globals *__restrict g
 }
 
 // One `update` of each strand, straight from the columns and back. Those that stabilize go to `halting`, still active.
-DD_FN void dd_run_one_step(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch, dd::Batch &halting) {
+DD_FN void dd_run_one_step(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
+                           dd::Batch &halting) {
   const dd::Scene scene = worker.scene;
   Cohort cohort = {};
   dd_u32 strands[DD_LANES] = {};

@@ -14,7 +14,7 @@ constexpr Size StackBytes = 8 << 20;
 
 template <class T> static T load(const T &variable) { return __atomic_load_n(&variable, __ATOMIC_SEQ_CST); }
 template <class T> static void store(T &variable, T value) { __atomic_store_n(&variable, value, __ATOMIC_SEQ_CST); }
-template <class T> static T add(T &variable, T amount) { return __atomic_add_fetch(&variable, amount, __ATOMIC_SEQ_CST); }
+template <class T> static T add(T &variable, T more) { return __atomic_add_fetch(&variable, more, __ATOMIC_SEQ_CST); }
 
 unsigned countCores() {
   cpu_set_t allowed;

@@ -18,7 +18,8 @@ class Pool : NoCopy {
 
   // Calls work(thread, task), which must not throw, for each task. Tasks begin in rising order. The caller is thread 0.
   template <class Work> void run(Size tasks, Work work) {
-    share(tasks, &work, [](void *closure, unsigned thread, Size task) { (*static_cast<Work *>(closure))(thread, task); });
+    share(tasks, &work,
+          [](void *closure, unsigned thread, Size task) { (*static_cast<Work *>(closure))(thread, task); });
   }
 
   const unsigned size;

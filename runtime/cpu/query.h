@@ -76,7 +76,8 @@ DD_FN int dd_gather_hits(dd_positions positions, dd_u32 first, dd_u32 others, dd
   }
 #if DD_QUERY_LANES == 16
   constexpr int LessThan = 1, CurrentRounding = 4;
-  const dd_u32 hits = __builtin_ia32_cmpps512_mask(squares, limit - dd_query_reals{}, LessThan, others, CurrentRounding);
+  const dd_query_reals limits = limit - dd_query_reals{};
+  const dd_u32 hits = __builtin_ia32_cmpps512_mask(squares, limits, LessThan, others, CurrentRounding);
   const dd_query_ints numbers = dd_query_ints{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + int(first);
   const dd_query_ints packed = __builtin_ia32_compresssi512_mask(numbers, numbers, hits);
   __builtin_memcpy(to, &packed, sizeof packed);

@@ -19,7 +19,8 @@ Runner::Runner(Services &services, unsigned threads) : services(services), crew(
 }
 
 Scene Runner::scene() const {
-  return {globals.data(), store.columns(), store.status(), first.data(), sizes.data(), living.active, living.stable, grid};
+  return {globals.data(), store.columns(), store.status(), first.data(), sizes.data(),
+          living.active, living.stable, grid};
 }
 
 void Runner::setGlobals(const GlobalsView &view) {

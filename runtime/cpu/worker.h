@@ -100,7 +100,7 @@ void spawn(Worker &worker, const void *state);
 // Puts the children of the present batch in the order of their parents, which lanes do not keep.
 void sortChildren(Worker &worker, const Batch &batch);
 void freeChildren(Worker &worker);
-// Moves what the first so many strands of a batch in lanes have printed to the worker's text. All but the last are done.
+// Moves what a batch's first strands have printed in lanes to the worker's text. All but the last of them are done.
 void releaseTexts(Worker &worker, int strands);
 // Comes between methods, if there is printed text.
 void passOnText(Worker &worker);

@@ -96,7 +96,8 @@ dd_seq dd_seq_move(dd_context *cx, dd_seq s, int extra, int elementBytes) {
   if (length == 0 || elementBytes == 0) return {0, dd_i32(length), FixedSequence};
   Size doubled = greater(2 * Size(s.length), SmallestBlockBytes / elementBytes);
   Size capacity = lesser<Size>(greater(length, doubled), MaxSequenceLength);
-  dd_seq moved = startBlock(cx->scratch.allocate(blockBytes(capacity, elementBytes)), length, capacity, ScratchSequence);
+  char *memory = cx->scratch.allocate(blockBytes(capacity, elementBytes));
+  dd_seq moved = startBlock(memory, length, capacity, ScratchSequence);
   if (s.length > 0) memcpy(elementsOf(moved), elementsOf(s), Size(s.length) * elementBytes);
   return moved;
 }

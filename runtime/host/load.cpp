@@ -136,7 +136,8 @@ void loadImage(ArrayOrigin origin, const Input &input, char *image, Array<char> 
     source.read(fresh.data(), type, Fit::Exactly);
     memset(&fresh[bytes], 0, DD_IMAGE_SLACK);
     if (exists(source.header().measurementFrame[0][0])) {
-      fprintf(stderr, "Warning: the measurement frame of \"%s\" is not applied\n", origin.path ? origin.path : input.name);
+      fprintf(stderr, "Warning: the measurement frame of \"%s\" is not applied\n",
+              origin.path ? origin.path : input.name);
     }
 
     samples.swap(fresh);
@@ -154,8 +155,8 @@ static Size sequenceLength(const Nrrd &header, const DataType &type) {
   if (header.dim == 2 && header.axis[0].size == Size(type.components)) return header.axis[1].size;
   Text sizes;
   for (unsigned index = 0; index < header.dim; index++) sizes.format(index ? " x %zu" : "%zu", header.axis[index].size);
-  fail("its sizes are %s, but %s needs %d x N: a row of %d for each element", sizes.string(), type.text, type.components,
-       type.components);
+  fail("its sizes are %s, but %s needs %d x N: a row of %d for each element", sizes.string(), type.text,
+       type.components, type.components);
 }
 
 // `allocate` gives the memory for so many elements.

@@ -89,8 +89,8 @@ void checkDestination(const NamedState &output, const char *path) {
   const DataType &type = output.type;
   bool isPicture = table.grid && table.axes == 2 && !type.dynamic && type.components >= 1 && type.components <= 4;
   if (endsWith(path, NRRD_EXT_PNG) && !isPicture) {
-    fail("cannot write \"%s\": a PNG needs a 2-D grid with 1 to 4 components, and the output \"%s\" is a %s of %s", path,
-         output.name, table.grid ? Text().format("%d-D grid", table.axes).string() : "collection", type.text);
+    fail("cannot write \"%s\": a PNG needs a 2-D grid with 1 to 4 components, and the output \"%s\" is a %s of %s",
+         path, output.name, table.grid ? Text().format("%d-D grid", table.axes).string() : "collection", type.text);
   }
   OutputFile::checkFolder(path);
 }
