@@ -27,13 +27,13 @@ class Batches {
 
   Size count() const { return across * divideUp(rows, height); }
 
-  // `status` is null if no strand has been created yet, and all are to be taken.
-  void fill(Size number, const unsigned char *status, Batch &batch) const {
+  // `status` is null if no strand has been created yet, and all are to be taken. `order` is null for their own.
+  void fill(Size number, const unsigned char *status, const dd_u32 *order, Batch &batch) const {
     Size left = number % across * width, right = lesser(left + width, rowLength), top = number / across * height;
     int taken = 0;
     for (Size row = top; row < lesser(top + height, rows); row++) {
-      for (Size strand = row * rowLength + left; strand < row * rowLength + right; strand++) {
-        batch.strands[taken] = dd_u32(strand);
+      for (Size place = row * rowLength + left; place < row * rowLength + right; place++) {
+        dd_u32 strand = batch.strands[taken] = order ? order[place] : dd_u32(place);
         taken += !status || status[strand] == DD_ACTIVE;
       }
     }

@@ -224,7 +224,10 @@ Grid Index::build(const Store &store, double radius, Pool &pool) {
     copyShared(store, binStarts[first], binStarts[past]);
   });
 
-  for (Size index = starts[buckets]; index < strands; index++) bucketOf[binned[index]] = dd_u32(index);
+  for (Size index = starts[buckets]; index < strands; index++) {
+    sorted[index] = binned[index];
+    bucketOf[binned[index]] = dd_u32(index);
+  }
   // Queries read a little past the last neighbour, and a stray denormal there would be slow.
   for (int axis = 0; axis < table.queryDimension; axis++) {
     memset(&positions[(axis * grid.pitch + starts[buckets]) * table.realBytes], 0, GridSlack * table.realBytes);

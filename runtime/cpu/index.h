@@ -18,6 +18,8 @@ class Index : NoCopy {
   Grid forRehearsal(const Store &store);
   // `radius` is that of a typical query, or 0 if none is known.
   Grid build(const Store &store, double radius, Pool &pool);
+  // All strands of the last build, the dead too.
+  const dd_u32 *strandsByCell() const { return sorted.data(); }
 
  private:
   void makeRoom(const Store &store);

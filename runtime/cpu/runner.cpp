@@ -10,6 +10,8 @@ namespace dd {
 
 // Dead strands stay as gaps until they are this part of the store, so that closing up costs little for each.
 constexpr Size StrandsPerGap = 12;
+// With fewer, neighbours are found in the cache anyway, and it is better to go through the columns in order.
+constexpr Size StrandsInCache = 50000;
 constexpr Size ManyChildBytes = 16 << 20;
 // The leaves of a reduction's tree. Its shape must not depend on the number of threads.
 constexpr Size StrandsPerLeaf = 1024;
@@ -53,9 +55,12 @@ void Runner::runActive(const char *event, Orders orders) {
   bool mayTile = !table.stepped && !table.prints && table.axes > 1;
   Batches batches(store.size(), isCreated ? living.active : store.size(), mayTile ? sizes[table.axes - 1] : 0,
                   crew.pool.size);
+  // Strands of one cell read the same neighbours. But printed text and new strands come in the order of running.
+  bool byCell = orders.budget > 0 && table.queryDimension > 0 && !table.prints && !table.spawns;
+  const dd_u32 *order = byCell && store.size() > StrandsInCache ? index.strandsByCell() : nullptr;
   runTasks(event, batches.count(), [&](Worker &worker, Size task) {
     Batch batch;
-    batches.fill(task, orders.create ? nullptr : store.status(), batch);
+    batches.fill(task, orders.create ? nullptr : store.status(), order, batch);
     kernel.run(worker, batch, orders);
     bool reports = !table.stepped && orders.budget > 0 && &worker == crew.workers.begin();
     if (reports) services.progress.reportShare(store.size() * task / batches.count(), store.size());

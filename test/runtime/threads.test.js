@@ -51,6 +51,28 @@ test.serial("each strand of a tiled grid lands in its own place, also under a st
   }
 });
 
+test.serial(
+  "a crowd that runs cell by cell sees all its neighbours, while some of it die or are nowhere",
+  async (t) => {
+    const source = `#version 2.0
+    int step = 0;
+    strand S(int i) {
+      real pos = nan if i % 1000 == 0 else real(i * 7919 % 60000);
+      output int near = -1;
+      update { if (step == 0 && i % 20 == 1) die; near = length(sphere(2.5)); if (step == 1) stabilize; }
+    }
+    update { step += 1; }
+    create_collection { S(i) | i in 0..59999 }`;
+    const { run, path } = await build(t, source);
+    const survivors = [...Array(60000).keys()].filter((i) => i % 20 !== 1);
+    const placeOf = (i) => (i % 1000 === 0 ? Number.NaN : (i * 7919) % 60000);
+    const taken = new Set(survivors.filter((i) => i % 1000 !== 0).map(placeOf));
+    const expected = survivors.map((i) => [-2, -1, 1, 2].filter((away) => taken.has(placeOf(i) + away)).length);
+    await run(["-n", "7"]);
+    t.is(readNrrd(path("near.nrrd")).values.join(), expected.join());
+  },
+);
+
 test.serial("new strands follow the order of their parents, whichever method made them", async (t) => {
   const source = `#version 2.0
     strand S(int id) {
