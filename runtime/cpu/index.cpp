@@ -150,19 +150,15 @@ void Index::sortBin(Size bin, Size begin, Size end) {
   for (Size index = begin; index < end; index++) bucketOf[to[index]] = dd_u32(index);
 }
 
-template <class Real> void Index::copyPositions(const Store &store, Size begin, Size end) {
-  const Size dimension = table.queryDimension;
-  const dd_u32 *strands = sorted.data();
-  for (Size axis = 0; axis < dimension; axis++) {
-    const Real *from = reinterpret_cast<const Real *>(store.columns()[table.positionColumn]) + axis;
+template <class Real> void Index::copyPositions(Size begin, Size end) {
+  const char *from = records.data() + sharedBefore(table.columns[table.positionColumn].offset);
+  for (int axis = 0; axis < table.queryDimension; axis++, from += sizeof(Real)) {
     Real *to = reinterpret_cast<Real *>(positions.data()) + axis * grid.pitch;
-    for (Size index = begin; index < end; index++) to[index] = from[strands[index] * dimension];
+    for (Size index = begin, step = stride; index < end; index++) to[index] = loadAs<Real>(from + index * step);
   }
 }
 
 void Index::copyShared(const Store &store, Size begin, Size end) {
-  if (table.realBytes == 8) copyPositions<double>(store, begin, end);
-  else copyPositions<float>(store, begin, end);
   for (Size slot = 0; slot < table.columns.count; slot++) {
     const Column &column = table.columns[slot];
     if (!(column.bits & DD_COLUMN_SHARED)) continue;
@@ -174,6 +170,8 @@ void Index::copyShared(const Store &store, Size begin, Size end) {
       storeAs(to + index * stride, borrow(loadAs<dd_seq>(to + index * stride)));
     }
   }
+  if (table.realBytes == 8) copyPositions<double>(begin, end);
+  else copyPositions<float>(begin, end);
 }
 
 Grid Index::build(const Store &store, double radius, Pool &pool) {
@@ -221,7 +219,10 @@ Grid Index::build(const Store &store, double radius, Pool &pool) {
     for (Size bin = first; bin < past; bin++) {
       sortBin(bin, binStarts[bin], binStarts[bin + 1]);
     }
-    copyShared(store, binStarts[first], binStarts[past]);
+    // In pieces that stay in the cache from one column to the next.
+    for (Size begin = binStarts[first]; begin < binStarts[past]; begin += LeastShare) {
+      copyShared(store, begin, lesser<Size>(begin + LeastShare, binStarts[past]));
+    }
   });
 
   for (Size index = starts[buckets]; index < strands; index++) {

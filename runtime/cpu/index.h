@@ -26,7 +26,7 @@ class Index : NoCopy {
   void chooseCells(const Store &store, double radius);
   template <class Real> void findBuckets(const Store &store, Size begin, Size end, dd_u32 *binCounts);
   void sortBin(Size bin, Size begin, Size end);
-  template <class Real> void copyPositions(const Store &store, Size begin, Size end);
+  template <class Real> void copyPositions(Size begin, Size end);
   void copyShared(const Store &store, Size begin, Size end);
 
   Grid grid = {};

@@ -106,6 +106,12 @@ DD_OUTLINED void dd_run_lives(dd::Worker &worker, const dd_globals *__restrict g
   }
 }
 
+DD_FN void dd_prefetch(const dd::Scene &scene, dd_u32 strand) {
+#define DD_PREFETCH(member, type, count, ...) __builtin_prefetch(DD_IN_COLUMN(member, ::type, count));
+  DD_LANE_COLUMNS(DD_PREFETCH)
+  __builtin_prefetch(scene.grid.places + strand);
+}
+
 // One `update` of each strand, straight from the columns and back. Those that stabilize go to `halting`, still active.
 DD_FN void dd_run_one_step(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
                            dd::Batch &halting) {
@@ -124,6 +130,8 @@ DD_FN void dd_run_one_step(dd::Worker &worker, const dd_globals *__restrict g, c
       dd_set_lane(cohort.state.member[index], lane, DD_IN_COLUMN(member, ::type, count)[index]);
       DD_LANE_COLUMNS(DD_LOAD_LANE)
       cohort.running[lane] = -1;
+      // Strands that run cell by cell lie all over the columns.
+      if (DD_QUERY_DIMENSION) dd_prefetch(scene, batch.strands[dd::lesser(first + lane + DD_LANES, batch.count - 1)]);
     }
     dd_take_steps(worker, g, cohort, 1, false);
     int died = 0, halted = halting.count;
