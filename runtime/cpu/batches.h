@@ -14,7 +14,7 @@ class Batches {
   Batches(Size strands, Size active, Size rowLength, unsigned threads) : rowLength(strands) {
     // A super-step ends with its slowest batch, but so does the whole life of independent strands.
     Size perThread = threads == 1 ? 1 : table.stepped ? 16 : 32;
-    Size wanted = greater<Size>(active / (threads * perThread), 1);
+    Size wanted = divideUp(greater<Size>(active / (threads * perThread), 1), kernel.lanes) * kernel.lanes;
     width = lesser<Size>(table.stepped ? wanted * (strands / greater<Size>(active, 1)) : wanted, MaxBatch);
     for (Size side = 32; side >= 4 && height == 1; side /= 2) {
       if (side * side > wanted || side > rowLength || side > strands / rowLength) continue;

@@ -61,7 +61,10 @@ DD_FN void dd_end_strand(dd::Worker &worker, const dd_globals *g, const dd::Orde
 #if DD_IN_LANES
 #include "cpu/lanes.h"
 #define dd_run_strands dd_lanes::dd_run_in_lanes
+constexpr int dd_at_once = DD_LANES;
 #else
+constexpr int dd_at_once = 1;
+
 // One strand after another, each in registers for all of its steps. Every method is inlined here once, and only here.
 static void dd_run_strands(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
                            const dd::Orders orders) {
@@ -93,9 +96,9 @@ static void dd_run_batch(dd::Worker &worker, const dd::Batch &batch, const dd::O
 
 #if DD_TERMS
 #include "cpu/reduce.h"
-const dd::Kernel dd::kernel = {dd_run_batch, dd_reduce, dd_combine, dd::compiledFeatures()};
+const dd::Kernel dd::kernel = {dd_run_batch, dd_reduce, dd_combine, dd_at_once, dd::compiledFeatures()};
 #else
-const dd::Kernel dd::kernel = {dd_run_batch, nullptr, nullptr, dd::compiledFeatures()};
+const dd::Kernel dd::kernel = {dd_run_batch, nullptr, nullptr, dd_at_once, dd::compiledFeatures()};
 #endif
 
 #endif

@@ -178,7 +178,7 @@ Grid Index::build(const Store &store, double radius, Pool &pool) {
   Size strands = store.size();
   makeRoom(store);
   chooseCells(store, radius);
-  Size shares = lesser<Size>(divideUp(strands, 2 * LeastShare), pool.size == 1 ? 1 : 2 * pool.size);
+  Size shares = lesser<Size>(divideUp(strands, LeastShare), pool.size == 1 ? 1 : 2 * pool.size);
   Size rowLength = divideUp(bins, 16) * 16;
   bucketOf.resize(strands);
   binned.resize(strands);

@@ -86,6 +86,7 @@ struct Kernel {
   // A left fold over the strands from `begin` to just before `end`.
   Number (*reduce)(Worker &worker, const Reduction &reduction, Size begin, Size end);
   Number (*combine)(const Reduction &reduction, Number left, Number right);
+  Size lanes;              // how many strands it runs at once
   Size processorFeatures;  // one bit for each of DD_PROCESSOR_FEATURES that the code may use
 };
 extern const Kernel kernel;
