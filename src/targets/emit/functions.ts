@@ -89,7 +89,9 @@ export function writeMethod(unit: Unit, name: "start" | "update" | "stabilize"):
   const { text, program, mode } = unit;
   const method = program.entries[name];
   const statuses = name === "stabilize" ? 0 : 1;
-  const head = `DD_FN ${statuses === 0 ? "void" : mode === "lanes" ? "dd_int" : "int"} dd_${name}(${contextParameters(unit.mode)}, dd_state *self)`;
+  // Lanes call it once. Forced inline, it would be optimised once alone and once more in its caller.
+  const kind = mode === "lanes" ? "static inline dd_int" : `DD_FN ${statuses === 0 ? "void" : "int"}`;
+  const head = `${kind} dd_${name}(${contextParameters(mode)}, dd_state *self)`;
   if (!method) {
     text.line(`${head} {${statuses === 0 ? "" : " return DD_ACTIVE; "}}`);
     return;
