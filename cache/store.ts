@@ -6,6 +6,7 @@ import { Blobs } from "./blobs.ts";
 import { Index, type IndexOptions, NewerSchemaError } from "./database.ts";
 import { type Digest, Hasher } from "./digest.ts";
 import type { Entry } from "./entry.ts";
+import { INDEX_NAME } from "./index-file.ts";
 import { MIGRATIONS } from "./schema.ts";
 import { Session } from "./session.ts";
 
@@ -38,8 +39,7 @@ export class Store {
   static async open(directory: string, options: IndexOptions): Promise<Store> {
     const hasher = await Hasher.create();
     tagIfEmpty(directory);
-    const openIn = (folder: string): Store =>
-      new Store(folder, new Index(join(folder, "index.sqlite"), options), hasher);
+    const openIn = (folder: string): Store => new Store(folder, new Index(join(folder, INDEX_NAME), options), hasher);
     try {
       return openIn(directory);
     } catch (error) {

@@ -3,6 +3,7 @@
 
 import { mkdirSync, readFileSync, renameSync, writeFileSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { indexLooksDamaged } from "../../cache/index-file.ts";
 import { cacheDirectory, RECEIPTS_FOLDER } from "../../cache/location.ts";
 import { type Stamp, stampsHold } from "./stamp.ts";
 
@@ -21,6 +22,8 @@ export function replayReceipt(situation: string): boolean {
   try {
     receipt = JSON.parse(readFileSync(pathOf(situation), "utf8"));
     if (receipt.situation !== situation || !stampsHold(receipt.stamps)) return false;
+    // Damage is mended now, and not when the user is next waiting for an edit.
+    if (indexLooksDamaged(cacheDirectory(process.env))) return false;
   } catch {
     return false;
   }

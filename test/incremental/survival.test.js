@@ -84,9 +84,16 @@ test.serial("a damaged index costs one warning and one rebuild", async (t) => {
   const right = snapshot(workspace, "build");
   const index = join(workspace.tools.cache, "index.sqlite");
   const overwriteFrom = (start) => fs.writeFileSync(index, fs.readFileSync(index).fill("x", start));
-  for (const harm of [() => overwriteFrom(0), () => overwriteFrom(4096), () => cutInHalf(t, workspace.tools.cache)]) {
+  const harms = [
+    () => overwriteFrom(0),
+    () => fs.truncateSync(index, fs.statSync(index).size >> 1),
+    () => {
+      overwriteFrom(4096);
+      workspace.remove("build");
+    },
+  ];
+  for (const harm of harms) {
     harm();
-    workspace.remove("build");
     const rebuilt = await workspace.build();
     t.regex(rebuilt.stderr, /^dbuild: warning: the cache's index .* was damaged; starting a new one\n$/);
     t.deepEqual(snapshot(workspace, "build"), right);
