@@ -51,6 +51,19 @@ bool InputFile::readHeader() {
   }
 }
 
+// A PNM header ends with the line of its third number after the magic one.
+static void checkPnmHeader(const char *text, const char *end) {
+  int numbers = 0;
+  for (const char *line = text; text < end && numbers < 4; line = ++text) {
+    for (; text < end && *text != '\n'; text++) {
+      auto isDigit = [](char character) { return character >= '0' && character <= '9'; };
+      numbers += *line != '#' && isDigit(*text) && (text == line || !isDigit(text[-1]));
+    }
+    bool isFreeText = *line == '#' && !startsWith(line, text - line, "# NRRD>");
+    if (Size(text - line) > LongestField && !isFreeText) fail("a line of its header is too long");
+  }
+}
+
 InputFile::InputFile(const char *path) {
   file.stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
   if (!file.stream) fail("%s", strerror(errno));
@@ -75,6 +88,7 @@ InputFile::InputFile(const char *path) {
     head.resize(head.size() - Piece + got);
   }
   if (ferror(file.stream)) fail("%s", strerror(errno));
+  if (head[0] == 'P') checkPnmHeader(head.begin(), head.end());
   bool isBinary = head[0] == 'P' || head[0] == '\x89' || startsWith(head.data(), head.size(), "# vtk");
   if (!isBinary) {
     while (head.size() > 0 && isspace(static_cast<unsigned char>(head[head.size() - 1]))) head.resize(head.size() - 1);

@@ -94,6 +94,7 @@ test.serial("an input file that cannot be used gets one line that says why", asy
     "vast.nrrd": [raw("dimension: 1\nsizes: 99999999999"), "more than 2147483647 samples"],
     "words.nrrd": [lineOf([1, "two", 3]), "two"],
     "long.nrrd": [raw(`dimension: 1\nsizes: ${"x".repeat(3000)}`), "line 4 of its header is too long"],
+    "long.pgm": [`P5\n${"x".repeat(3000)}\n`, "a line of its header is too long"],
     "zeros.nrrd": [lineOf([1, "\0".repeat(3000)]), "not a number"],
     "lost.nhdr": ["NRRD0005\ntype: uchar\ndimension: 1\nsizes: 2\nencoding: raw\ndata file: gone.raw\n", "gone.raw"],
   };
