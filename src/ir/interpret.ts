@@ -34,6 +34,7 @@ function extended({ store, size }: Sequence, more: readonly Literal[]): Sequence
 }
 
 function lookUp(value: Value, frame: Frame | undefined): Datum | undefined {
+  if (value.op === "const") return value.attrs[0];
   return frame && (frame.values.get(value) ?? lookUp(value, frame.outer));
 }
 
@@ -100,8 +101,6 @@ class Interpreter {
   #compute(value: Value, args: readonly Datum[]): Datum {
     this.#spend(1);
     switch (value.op) {
-      case "const":
-        return value.attrs[0];
       case "select":
         return args[args[0] ? 1 : 2];
       case "pick":

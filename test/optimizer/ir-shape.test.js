@@ -110,3 +110,9 @@ test("a fault in a pass is reported as a bug, with the pass's name", (t) => {
   const { diagnostics } = compile(program({}), DEFAULT_COMPILE_OPTIONS, imageByName, sabotage);
   t.regex(diagnostics.at(-1).message, /^internal compiler error in the pass "fold": broken\. This is a bug in dbuild/);
 });
+
+test("a long literal sequence is copied from a table", (t) => {
+  const globals = `real[] list = {${Array.from({ length: 3000 }, (_, k) => k - 9).join()}};`;
+  const found = operations({ globals, update: "x = list[id];" }, "initialize");
+  t.deepEqual(found.slice(0, 4), ["for", ".pick", ".append", "set"]);
+});

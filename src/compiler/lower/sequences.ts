@@ -5,6 +5,9 @@ import { elementOf, literalOf, type Value } from "../../ir/code.ts";
 import type { Type } from "../types.ts";
 import { elementType, placeholder, type Scalars, scalarTypes, sequenceTypeOf, split, times } from "./operands.ts";
 
+/** A longer list of constants is copied from a table, which a C compiler takes in far more quickly than one append each. */
+const MOST_UNROLLED = 8;
+
 /** A sequence of either kind, open for reading. */
 export interface Elements {
   readonly length: Value;
@@ -21,7 +24,14 @@ export function concat(b: Builder, first: Value, second: Value): Value {
 }
 
 export function dynamicSequence(b: Builder, element: Type, elements: readonly Scalars[]): Value {
-  return elements.reduce((sequence: Value, next) => append(b, sequence, next), b.zero(sequenceTypeOf(element)));
+  const empty = b.zero(sequenceTypeOf(element));
+  const isTable = elements.length > MOST_UNROLLED && elements.flat().every(({ op }) => op === "const");
+  if (!isTable) return elements.reduce((sequence, next) => append(b, sequence, next), empty);
+  const step = (index: Value, [sequence]: Scalars): Scalars => [
+    b.constant(true),
+    append(b, sequence, pick(b, index, elements)),
+  ];
+  return loop(b, "for", [b.int(0), b.int(elements.length - 1)], [empty], step)[0];
 }
 
 export function checkIndex(b: Builder, index: Value, length: Value): void {

@@ -3,6 +3,7 @@
 import {
   type Block,
   elementOf,
+  isLoop,
   isSequence,
   literalOf,
   loopHeaderLength,
@@ -130,9 +131,14 @@ export class StatementWriter {
 
   #statement(step: Step): void {
     const { op } = step.statement;
-    if (op === "if") this.branch(step);
-    else if (op === "for" || op === "sphere") this.loop(step);
-    else this.simple(step.statement);
+    if (op === "if") {
+      this.branch(step);
+    } else if (isLoop(step.statement)) {
+      this.values.prepareTables(step.blocks[0]);
+      this.loop(step);
+    } else {
+      this.simple(step.statement);
+    }
   }
 
   protected simple({ op, attrs, args, results, line }: Statement): void {

@@ -121,6 +121,17 @@ export class ValueWriter {
     };
   }
 
+  /** Writes, before a loop, the tables that its body reads and does not change. */
+  prepareTables({ block, steps, last }: Schedule): void {
+    const computed = [...steps.flatMap((step) => step.values), ...last].filter(({ args }) => args.length > 0);
+    const own = new Set([...block.params, ...steps.flatMap(({ statement }) => statement.results), ...computed]);
+    for (const { op, args } of computed) {
+      const choices = args.slice(1);
+      if (op === "pick" && choices.length > LONGEST_CHAIN && !choices.some((choice) => own.has(choice)))
+        this.#table(choices);
+    }
+  }
+
   /** Notes what follows, for the present block, from a condition having this outcome. */
   assume(condition: Value, outcome: boolean): void {
     const pending: [Value, boolean][] = [[condition, outcome]];
@@ -166,27 +177,42 @@ export class ValueWriter {
     return isShared ? this.widen(operation(value, operands), type) : operation(value, operands);
   }
 
-  #pick({ type, args: [indexValue, ...choices] }: Value): string {
+  #pick({ args: [indexValue, ...choices] }: Value): string {
     const index = this.name(indexValue);
-    const [first, second] = choices.map((choice) => this.#elementOf(choice));
-    const stride = first && second ? second.index - first.index : 0;
-    const isRegular = choices.every((choice, at) => {
-      const element = this.#elementOf(choice);
-      return element && element.array === first?.array && element.index === first.index + at * stride;
-    });
-    const lookUp = (table: string, step: number): string =>
-      `DD_LOOK_UP(${table}, ${index}, ${choices.length}, ${step})`;
-    if (first && isRegular && choices.length > LONGEST_CHAIN) return lookUp(`${first.array} + ${first.index}`, stride);
-    if (choices.length <= LONGEST_CHAIN) {
-      const isAt = (at: number): string => `${index} == ${intLiteral(BigInt(at), this.program)}`;
-      return choices
-        .map((choice) => this.name(choice))
-        .reduce((rest, name, at) => `DD_SELECT(${isAt(at)}, ${name}, ${rest})`);
+    if (choices.length > LONGEST_CHAIN) {
+      const { start, stride } = this.#table(choices);
+      return `DD_LOOK_UP(${start}, ${index}, ${choices.length}, ${stride})`;
     }
-    const table = this.text.fresh("table");
-    const entries = choices.map((choice) => this.name(choice));
-    this.text.line(`const ${valueType(type)} ${table}[] = {${entries.join(", ")}};`);
-    return lookUp(table, 1);
+    const isAt = (at: number): string => `${index} == ${intLiteral(BigInt(at), this.program)}`;
+    return choices
+      .map((choice) => this.name(choice))
+      .reduce((rest, name, at) => `DD_SELECT(${isAt(at)}, ${name}, ${rest})`);
+  }
+
+  /** Where the choices lie at even distances: in the array that they came from, or else in a new one. */
+  #table(choices: readonly Value[]): { readonly start: string; readonly stride: number } {
+    const elements = choices.map((choice) => this.#elementOf(choice));
+    const [first, second] = elements;
+    if (first && second) {
+      const stride = second.index - first.index;
+      if (
+        elements.every((element, at) => element?.array === first.array && element.index === first.index + at * stride)
+      ) {
+        return { start: `${first.array} + ${first.index}`, stride };
+      }
+    }
+    const start = this.text.once(`table ${choices.map(({ id }) => id)}`, () => {
+      const name = this.text.fresh("table");
+      const [{ type }] = choices;
+      // On a CPU, constants need be laid out only once, for all calls and lanes.
+      const isFixed = this.mode !== "gpu" && choices.every(({ op }) => op === "const");
+      const entries = choices.map((choice) => (isFixed ? this.leaf(choice) : this.name(choice)));
+      this.text.line(
+        `${isFixed ? `static const ::${storedType(type)}` : `const ${valueType(type)}`} ${name}[] = {${entries.join(", ")}};`,
+      );
+      return name;
+    });
+    return { start, stride: 1 };
   }
 
   #elementOf(value: Value): Element | undefined {
