@@ -22,18 +22,24 @@ async function resultsOf(t, { run, path }, args) {
   return { stdout, bytes: Buffer.concat(outputs.map((name) => readFileSync(path(name)))) };
 }
 
-for (const [name, args] of [
-  ["drifters", ["-longest", "30000"]],
-  ["drifters", ["-l", "9"]],
-  ["settlers", []],
+for (const [name, constant, args] of [
+  ["drifters", "--CTALKS=false", ["-longest", "30000"]],
+  ["drifters", "--CTALKS=true", ["-longest", "30000"]],
+  ["drifters", "--CTALKS=true", ["-l", "9"]],
+  ["settlers", "--CTALKS=false", []],
+  ["settlers", "--CTALKS=true", []],
 ]) {
   for (const { title, flags, env, missing } of VARIANTS) {
     const declare = missing ? test.serial.skip : test.serial;
     declare(
-      `${[name, ...args].join(" ")} equals --scalar in lanes for ${title}${missing ? ` (${missing})` : ""}`,
+      `${[name, constant, ...args].join(" ")} equals --scalar in lanes for ${title}${missing ? ` (${missing})` : ""}`,
       async (t) => {
-        const expected = await resultsOf(t, await build(t, example(name), { flags: ["--scalar"], files }), args);
-        const lanes = await build(t, example(name), { flags, files, env });
+        const expected = await resultsOf(
+          t,
+          await build(t, example(name), { flags: [constant, "--scalar"], files }),
+          args,
+        );
+        const lanes = await build(t, example(name), { flags: [constant, ...flags], files, env });
         t.regex(readFileSync(lanes.path("program.cxx"), "utf8"), /#define DD_IN_LANES 1/);
         for (const threads of ["1", "7"]) {
           const { stdout, bytes } = await resultsOf(t, lanes, [...args, "-n", threads]);

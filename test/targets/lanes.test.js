@@ -126,3 +126,14 @@ create_array { S(i) | i in -20..20 }`;
   t.is(failed.status, 1);
   t.regex(failed.stderr, /zero/);
 });
+
+test.serial("all that earlier strands print comes before a failure", async (t) => {
+  const source = `#version 2.0
+strand S(int i) { output real x = i; int age = 0; update {
+  age += 1;
+  x = |inv([[x, 1, 2], [3, age, 4], [5, 6, x]]) • [[1, x, 2], [3, 4, x], [x, 5, 6]]|;
+  if (age == 9 - i) { print(12/(3 - i), " "); stabilize; }
+} }
+create_array { S(i) | i in 0..7 }`;
+  t.like(await (await build(t, source)).run(), { status: 1, stdout: "4 6 12 " });
+});

@@ -27,6 +27,8 @@ const MOST_OPERATIONS = 20_000;
 /** Strands run one at a time if they build sequences in a loop, whose scratch memory lanes could not reuse. */
 export function suitsLanes(program: Program, traits: Traits, stepped: boolean): boolean {
   if (program.realBits !== 32 || program.intBits !== 32) return false;
+  // A failure would stop the earlier strands in the other lanes too, before they had printed their text.
+  if (traits.prints && traits.canFail) return false;
   const { update } = program.entries;
   const functions = calledFunctions(program, [update]).map((index) => program.functions[index]);
   const changed = update.yields.filter((value, index) => value !== update.params[index - 1]);
