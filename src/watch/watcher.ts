@@ -61,6 +61,7 @@ export class Watcher {
   private observed = new Map<string, Stamp>();
   /** The build may have read these already, and record that only later. */
   private readonly hintedMeanwhile = new Set<string>();
+  private lastSaved: string | undefined;
   private hints: Hints | undefined;
   private controller = new AbortController();
   private building: Promise<void> = Promise.resolve();
@@ -97,6 +98,7 @@ export class Watcher {
     if (this.state === "building") this.hintedMeanwhile.add(path);
     if (!this.observed.has(path) && !reads.has(path) && !reads.has(dirname(path))) return;
     const isObserved = this.observed.has(path);
+    if (isObserved) this.lastSaved = path;
     if (this.state === "settling" || (isObserved && this.isChanged(path, true))) this.changed();
     // Whether a folder's new content matters is known only after loading the workspace again.
     else if (!isObserved) this.timers.check ??= setTimeout(() => this.check([]), QUIET_MS);
@@ -137,13 +139,20 @@ export class Watcher {
 
   private settle(): void {
     this.enter("settling");
-    this.timers.settle = setTimeout(() => this.build(), QUIET_MS);
+    const quiet = (): void => {
+      // An editor empties a file, or moves it away, before it writes the new text, and may be slow about that.
+      const isHalfSaved = this.lastSaved !== undefined && !statOf(this.lastSaved)?.size;
+      if (isHalfSaved && Date.now() - this.enteredAt < MOST_SETTLING_MS) this.timers.settle?.refresh();
+      else this.build();
+    };
+    this.timers.settle = setTimeout(quiet, QUIET_MS);
   }
 
   private build(): void {
     this.enter("building");
     this.controller = new AbortController();
     this.observed = new Map();
+    this.lastSaved = undefined;
     this.building = this.buildOnce()
       .catch((error) => this.warn(describeError(error, this.options.engine.store.directory)))
       .then(() => {
