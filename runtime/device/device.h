@@ -20,7 +20,7 @@ enum class Tuning {
   BlockBound,
   GridSize,
   GlobalsByValue,
-  KeepsWindow,
+  Registers,
   OwnsProcess
 };
 inline dd_i64 tuning(Tuning which) { return table.tuning[Size(which)]; }

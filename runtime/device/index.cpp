@@ -50,15 +50,16 @@ void SpatialIndex::learn(const dd_report &step) {
 }
 
 // Counting and then ordering within each cell is quickest, but takes time for the square of a cell's strands.
-// A sort gives the same order, so the forecast of crowding affects nothing but speed.
+// A sort gives the same order. To know whether it is needed costs a wait, which a step after an uncrowded one is spared.
 void SpatialIndex::build() {
   dd_launch &launch = bound.launch;
   launch.cells_per_unit = hasCells() && radius > 0 ? 1 / radius : 0;
   launch.is_sorted = (crowded || launch.cells_per_unit == 0) && launch.strands > DD_CROWD;
   bound.start(Kernel::bin, launch.strands);
+  if (launch.is_sorted) launch.is_sorted = bound.report.read<dd_report>().crowded;
   bound.device.scan(bound.cells.handle(), (Size(1) << launch.cell_bits) + 1);
   if (launch.is_sorted) {
-    bound.device.sort(bound.keys.handle(), bound.tickets.handle(), bound.members.handle(), launch.strands,
+    bound.device.sort(bound.keys.handle(), bound.order.handle(), bound.members.handle(), launch.strands,
                       int(launch.cell_bits) + 1);
   } else {
     bound.device.runChore(Kernel::enter, launch.strands, launch.strands, bound.keys.handle(), bound.tickets.handle(),

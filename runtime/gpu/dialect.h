@@ -49,9 +49,8 @@ typedef uint4 dd_four_words;
 #else
 
 #define DD_KERNEL extern "C" __attribute__((global)) void
-#ifdef DD_KEPT_IMAGE
-// Left to itself, ptxas then takes more than the 128 registers that let a multiprocessor hold 512 threads.
-#define DD_BOUNDED_KERNEL(threads) DD_KERNEL __attribute__((launch_bounds(threads, (511 + threads) / threads)))
+#if defined(DD_REGISTERS) && DD_REGISTERS > 0
+#define DD_BOUNDED_KERNEL(threads) DD_KERNEL __attribute__((launch_bounds(threads, 65536 / DD_REGISTERS / threads)))
 #else
 #define DD_BOUNDED_KERNEL(threads) DD_KERNEL __attribute__((launch_bounds(threads)))
 #endif

@@ -117,7 +117,8 @@ DD_KERNEL dd_bin(DD_PARAMETERS) {
   const dd_u32 ticket = dd_atomic_add(cells + key, 1);
   if (findable && ticket == DD_CROWD) dd_raise(&report->crowded, 1);
   keys[strand] = key;
-  tickets[strand] = launch.is_sorted ? strand : ticket;
+  tickets[strand] = ticket;
+  if (launch.is_sorted) order[strand] = strand;  // for the sort to move
 }
 
 // Puts each cell's strands in order, unless a sort has, and copies what others read of them.

@@ -2,13 +2,20 @@
 #ifndef DD_GPU_STRANDS_H
 #define DD_GPU_STRANDS_H
 
-// A strand's values in a column.
-#define DD_VALUES(base, strand, type, count, offset) \
-  ((DD_MEMORY type *)((base) + (dd_u64)cx->launch.capacity * (offset)) + (dd_u64)(strand) * (count))
+// A strand's values in a column. Saying how they are aligned lets one instruction move up to 16 bytes.
+#define DD_ALIGNMENT(bytes) ((bytes) % 16 == 0 ? 16 : (bytes) & -(bytes))
+#define DD_DEFINE_VALUES(member, type, count, offset, bits, element_bytes)      \
+  typedef struct __attribute__((aligned(DD_ALIGNMENT(sizeof(type) * count)))) { \
+    type at[count];                                                             \
+  } dd_values_##member;
+DD_COLUMNS(DD_DEFINE_VALUES)
+#define DD_VALUES(member, offset) \
+  ((DD_MEMORY dd_values_##member *)(cx->state + (dd_u64)cx->launch.capacity * (offset)))[strand]
 
 DD_FN void dd_load(const dd_context *cx, dd_u32 strand, dd_state *self) {
 #define DD_LOAD(member, type, count, offset, bits, element_bytes) \
-  for (int i = 0; i < count; i++) self->member[i] = DD_VALUES(cx->state, strand, type, count, offset)[i];
+  const dd_values_##member member = DD_VALUES(member, offset);    \
+  for (int i = 0; i < count; i++) self->member[i] = member.at[i];
   DD_COLUMNS(DD_LOAD)
 }
 
@@ -20,9 +27,12 @@ enum { DD_STORE_CONSTANT = 1, DD_STORE_VISIBLE = 2, DD_STORE_PRIVATE = 4, DD_STO
                                                          : DD_STORE_PRIVATE)
 
 DD_FN void dd_store(const dd_context *cx, dd_u32 strand, const dd_state *self, int classes) {
-#define DD_STORE(member, type, count, offset, bits, element_bytes) \
-  if (classes & DD_STORE_CLASS(bits, element_bytes))               \
-    for (int i = 0; i < count; i++) DD_VALUES(cx->state, strand, type, count, offset)[i] = self->member[i];
+#define DD_STORE(member, type, count, offset, bits, element_bytes)  \
+  if (classes & DD_STORE_CLASS(bits, element_bytes)) {              \
+    dd_values_##member values;                                      \
+    for (int i = 0; i < count; i++) values.at[i] = self->member[i]; \
+    DD_VALUES(member, offset) = values;                             \
+  }
   DD_COLUMNS(DD_STORE)
 }
 

@@ -178,9 +178,9 @@ class OpenClDevice final : public Device {
     if (deviceInfo<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) {
       options.add(" -cl-fp32-correctly-rounded-divide-sqrt");
     }
-    // As DD_BOUNDED_KERNEL does in CUDA.
-    if (tuning(Tuning::KeepsWindow) && hasExtension(device, "cl_nv_compiler_options"))
-      options.add(" -cl-nv-maxrregcount=128");
+    if (tuning(Tuning::Registers) > 0 && hasExtension(device, "cl_nv_compiler_options")) {
+      options.format(" -cl-nv-maxrregcount=%ld", tuning(Tuning::Registers));
+    }
     const char *source = strandCode();
     program.object = buildProgram(context.object, device, source, Size(dd_device_code_end - source), options.string());
   }

@@ -5,7 +5,7 @@ import { strandCode } from "../emit/index.ts";
 import { hostFiles } from "../host/index.ts";
 import { globalsLayout } from "../layout.ts";
 import type { CodegenOptions, CudaScheduler, GeneratedFile } from "../target.ts";
-import { keptImage, sharesBatches } from "./tuning.ts";
+import { keptImage, registerLimit, sharesBatches } from "./tuning.ts";
 
 /** Long enough that few strands are ever stored half-way, short enough for a display's watchdog. */
 const BATCH_STEPS = 4096;
@@ -36,6 +36,7 @@ export function deviceCode(
   const { batch, permute, globalQueue } = chooseScheduler(options, isStepped);
   const takesManySteps = !isStepped && (batch || globalQueue);
   const kept = takesManySteps ? keptImage(program) : undefined;
+  const registers = options.blockSize === undefined ? registerLimit(program, kept !== undefined) : 0;
   const blockBound = options.blockSize ?? BLOCK_BOUND;
   const globalsByValue = globalsLayout(program).bytes <= kind.parameterBytes;
   const macros = {
@@ -43,6 +44,7 @@ export function deviceCode(
     DD_GLOBAL_QUEUE: Number(globalQueue),
     DD_GRID_STRIDE: Number(options.gridSize !== undefined),
     DD_BLOCK_BOUND: blockBound,
+    DD_REGISTERS: registers,
     DD_BATCH_IN_BLOCK: Number(blockBound <= BLOCK_BOUND_FOR_BATCHES && sharesBatches(program)),
     DD_GLOBALS_BY_VALUE: Number(globalsByValue),
     ...(kept === undefined ? {} : { DD_KEPT_IMAGE: kept }),
@@ -56,7 +58,7 @@ export function deviceCode(
     blockBound,
     options.gridSize ?? 0,
     Number(globalsByValue),
-    Number(kept !== undefined),
+    registers,
     Number(options.kind === "executable"),
   ];
   return {

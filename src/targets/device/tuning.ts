@@ -11,6 +11,8 @@ import { methodsOf, statementsUsed } from "../traits.ts";
 /** With more state or code than this, the 64 registers of a kept window would push other values into memory. */
 const MOST_STATE_BYTES = 128;
 const MOST_VALUES = 1200;
+/** An `update` method of up to so many values does little but wait for its neighbours. */
+const MOST_LIGHT_VALUES = 300;
 
 /** Whether there are queries, and one at a time, so that they can all keep their neighbours in the same place. */
 export function sharesBatches(program: Program): boolean {
@@ -37,4 +39,11 @@ export function keptImage(program: Program): number | undefined {
   if (new Set(probes.map(windowKey)).size !== 1) return undefined;
   const { image, kernel } = probeOf(probes[0]);
   return supportOf(kernel) === 2 && program.images[image].shape.length === 0 ? image : undefined;
+}
+
+/** A limit on a thread's registers where NVIDIA's compiler would take so many that too few threads fit; else 0. */
+export function registerLimit(program: Program, keepsWindow: boolean): number {
+  if (keepsWindow) return 128;
+  const isLight = program.functions.length === 0 && valuesOf(program.entries.update).size <= MOST_LIGHT_VALUES;
+  return isLight && program.realBits === 32 && sharesBatches(program) ? 64 : 0;
 }
