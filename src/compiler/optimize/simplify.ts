@@ -43,6 +43,7 @@ const IDENTITIES: Readonly<Record<string, Identity | undefined>> = {
     return factor === undefined ? undefined : b.mul(x, b.constant(factor));
   },
   neg: (_b, x) => (x.op === "neg" ? x.args[0] : undefined),
+  eq: (b, x, y) => (x === y && x.type !== "real" ? b.constant(true) : undefined),
   not: (_b, x) => (x.op === "not" ? x.args[0] : undefined),
   and: eitherWay((_b, x, y) => (x === y || is(y, true) || is(x, false) ? x : undefined)),
   or: eitherWay((_b, x, y) => (x === y || is(y, false) || is(x, true) ? x : undefined)),

@@ -207,9 +207,9 @@ export class ValueWriter {
       // On a CPU, constants need be laid out only once, for all calls and lanes.
       const isFixed = this.mode !== "gpu" && choices.every(({ op }) => op === "const");
       const entries = choices.map((choice) => (isFixed ? this.leaf(choice) : this.name(choice)));
-      this.text.line(
-        `${isFixed ? `static const ::${storedType(type)}` : `const ${valueType(type)}`} ${name}[] = {${entries.join(", ")}};`,
-      );
+      // The stored type takes variables and globals alike, where a `bool` in braces would not.
+      const qualifiers = isFixed ? "static const ::" : "const ";
+      this.text.line(`${qualifiers}${storedType(type)} ${name}[] = {${entries.join(", ")}};`);
       return name;
     });
     return { start, stride: 1 };

@@ -1,0 +1,61 @@
+// Puts a value of each type, from each kind of source, in each kind of place, and has the C++ compilers judge the code.
+
+import { fileURLToPath } from "node:url";
+import { DEFAULT_COMPILE_OPTIONS } from "../../src/compiler/api.ts";
+import { compile } from "../../src/compiler/index.ts";
+import { parseIr } from "../../src/ir/parse.ts";
+import { parallel } from "../../src/targets/parallel/index.ts";
+import { DEFAULT_CODEGEN_OPTIONS } from "../../src/targets/target.ts";
+import { project } from "../support/dbuild.js";
+import { imageByName, program } from "../support/front.js";
+import { testWith } from "../support/servers.js";
+
+const RUNTIME = fileURLToPath(new URL("../../runtime", import.meta.url));
+const LITERALS = { bool: "true", int: "-2", real: "nan", string: '"a"' };
+
+/** Statements that assign to the first source. They do not print, which would keep the code out of lanes. */
+function usesOf(sources, list, index) {
+  const [target] = sources;
+  const pairs = sources.flatMap((a) => sources.map((b) => [a, b]));
+  const uses = ([a, b]) => [
+    `${a} if ${a} == ${b} else ${b}`,
+    `{${a}, ${b}}[${index}]`,
+    `{${a}, ${b}, ${a}, ${a}, ${b}}[${index}]`,
+    `(${list} @ ${a})[${index}]`,
+  ];
+  const statement = (use, at) => `if (${index} == ${at}) ${target} = ${use};`;
+  return pairs.flatMap(uses).map(statement).join("\n");
+}
+
+function partsFor([type, literal]) {
+  const [given, changing, own, list] = ["given", "changing", "own", "list"].map((name) => `${name}_${type}`);
+  return {
+    globals: `input ${type} ${given}; input ${type}[] ${list}; ${type} ${changing} = ${literal};`,
+    state: `${type} ${own} = ${given};`,
+    update: `${usesOf([own, literal, given, changing], list, "id")}
+      foreach (S q in sphere(1)) { if ({q.${own}, ${literal}, ${given}, ${changing}, ${own}}[id] == ${own}) x += 1; }`,
+    after: usesOf([changing, literal, given], list, "numActive()"),
+  };
+}
+
+const PARTS = Object.entries(LITERALS).map(partsFor);
+const joined = (part) => PARTS.map((parts) => parts[part]).join("\n");
+const SOURCE = program({
+  globals: joined("globals"),
+  state: `real pos = id; ${joined("state")}`,
+  update: joined("update"),
+  after: `update { ${joined("after")} }`,
+});
+
+for (const compiler of ["g++", "clang++"]) {
+  testWith(compiler)(`${compiler} has nothing to say of the code, in lanes or not`, async (t) => {
+    const ir = parseIr(compile(SOURCE, DEFAULT_COMPILE_OPTIONS, imageByName).output.ir);
+    for (const scalar of [false, true]) {
+      const files = parallel.generate(ir, { ...DEFAULT_CODEGEN_OPTIONS, scalar });
+      const folder = project(t, Object.fromEntries(files.map(({ name, text }) => [name, text])));
+      t.is(folder.read("strand.cpp").includes("DD_IN_LANES 1"), !scalar);
+      const command = [compiler, "-std=c++17", "-fsyntax-only", `-I${RUNTIME}`, "strand.cpp", "global.cpp"];
+      t.like(await folder.exec(command), { status: 0, stderr: "" });
+    }
+  });
+}
