@@ -15,7 +15,7 @@ const FAULTS: Readonly<Record<string, string>> = {
   division: "an int is divided by zero",
 };
 
-/** The code has no value. The message completes "cannot evaluate this constant: ...". */
+/** The code has no value. The message completes "cannot work out this constant: ...". */
 export class EvaluationError extends Error {}
 
 /** All the scalars that the block yields, those of sequences included. */

@@ -1,4 +1,4 @@
-// Reads the text that `docs/ir.md` defines. It checks the form only: `verify.ts` checks the meaning.
+// Reads the text that `docs/ir.md` defines. It checks the form only: `verify/` checks the meaning.
 
 import { Builder } from "./builder.ts";
 import { type Block, type Literal, STATEMENT_OPS, type StatementOp, type Type, type Value } from "./code.ts";

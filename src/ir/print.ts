@@ -24,7 +24,7 @@ export function printIr(program: Program): PrintedIr {
   return { ir: `${printer.lines.join("\n")}\n`, positions: printer.positions };
 }
 
-export function printLiteral(literal: Literal): string {
+function printLiteral(literal: Literal): string {
   if (typeof literal === "string") return JSON.stringify(literal);
   if (typeof literal !== "number") return String(literal);
   if (Number.isNaN(literal)) return "nan";

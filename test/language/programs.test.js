@@ -37,6 +37,23 @@ for (const [name, source] of Object.entries(FILES).filter(([name]) => name.endsW
   }
 }
 
+test.serial("locals and fields outlast more early exits than are nested", async (t) => {
+  const stages = Array.from({ length: 45 }, (_, index) => index + 1).map(
+    (k) => `int a${k} = sum + ${k}; field(1)[] G${k} = a${k}*X;
+      if (n == ${k}) return a${k};
+      foreach (int j in 0..1) { if (n == 100 + 2*${k} + j) return -a${k} - j; }
+      sum = a${k};`,
+  );
+  const source = `#version 2.0
+    field(1)[] X(x) = x;
+    function real triangle(int n) { int sum = 0; ${stages.join("\n")} return a1 + a40 + G44(10); }
+    strand S(int n) { output real x = triangle(n); update { print(x, " "); stabilize; } }
+    create_array { S(n) | n in {1, 33, 45, 102, 135, 189, 0} }`;
+  const folder = project(t, { "a.diderot": source });
+  await folder.diderotc(["--exec", "a.diderot"]);
+  t.like(await folder.exec(["./a"]), { stdout: "1 561 1035 -1 -154 -991 10721 " });
+});
+
 test.serial("an escape in a string is one byte, whether or not it is part of a character", async (t) => {
   const source = FILES["independent.diderot"].replace('"end "', '"\\200\\195\\169\\195"');
   const folder = project(t, { "a.diderot": source });

@@ -10,7 +10,7 @@ import { Refusal } from "./refusal.ts";
 import { Scope } from "./scope.ts";
 import { Unit } from "./unit.ts";
 
-/** `problem` completes the sentence "cannot evaluate this constant: ...". */
+/** `problem` completes the sentence "cannot work out this constant: ...". */
 export function evaluateConstant(
   expression: Expression,
   precision: Precision,

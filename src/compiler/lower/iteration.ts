@@ -6,7 +6,7 @@ import { slotTypes } from "../../ir/program.ts";
 import type { Expression, Reduction, StrandSet, Variable } from "../typed.ts";
 import { lowerScalar, lowerValue } from "./expressions.ts";
 import { type Operand, type Scalars, scalarTypes } from "./operands.ts";
-import { Scope } from "./scope.ts";
+import { type Key, Scope } from "./scope.ts";
 import { coerce, type Elements, elementsOf, fixedType, loop } from "./sequences.ts";
 import { bySlot } from "./strands.ts";
 
@@ -77,6 +77,9 @@ const COMBINERS = {
   min: "min",
 } as const;
 
+/** Over strands, bools are reduced as 0 and 1, and a mean is a sum at first. */
+const OVER_STRANDS: Partial<Record<Reduction, Reduction>> = { all: "min", exists: "max", mean: "sum" };
+
 function startOf(b: Builder, how: Reduction, isInt: boolean): Value {
   if (how === "all" || how === "exists") return b.constant(how === "all");
   const bound = 1n << BigInt(b.precision.intBits - 1);
@@ -108,7 +111,7 @@ class TermScope extends Scope {
     this.#block = block;
   }
 
-  override find(key: Variable | "left" | "result"): Operand | undefined {
+  override find(key: Key): Operand | undefined {
     const own = super.find(key);
     if (own || typeof key === "string") return own;
     const operand = this.#block.find(key);
@@ -133,9 +136,8 @@ function reduceStrands(scope: Scope, { how, variable, body }: ReductionExpressio
   });
   unit.place = place;
   for (const { global, operand } of inner.passed.values()) unit.writeGlobal(global, operand);
-  const combiner = { all: "min", exists: "max", mean: "sum" }[how as string] ?? how;
   const types = logical ? ["int" as const] : scalarTypes(body.type);
-  const [total] = b.statement("reduce", [], types, [unit.terms.push(term) - 1, combiner, set]);
+  const [total] = b.statement("reduce", [], types, [unit.terms.push(term) - 1, OVER_STRANDS[how] ?? how, set]);
   if (logical) return b.op("lt", b.int(0), total);
   return how === "mean" ? b.div(total, b.op("real", b.statement("count", [], ["int"], [set])[0])) : total;
 }

@@ -23,7 +23,7 @@ export function concat(b: Builder, first: Value, second: Value): Value {
   return b.statement("concat", [first, second], [first.type])[0];
 }
 
-export function dynamicSequence(b: Builder, element: Type, elements: readonly Scalars[]): Value {
+function dynamicSequence(b: Builder, element: Type, elements: readonly Scalars[]): Value {
   const empty = b.zero(sequenceTypeOf(element));
   const isTable = elements.length > MOST_UNROLLED && elements.flat().every(({ op }) => op === "const");
   if (!isTable) return elements.reduce((sequence, next) => append(b, sequence, next), empty);

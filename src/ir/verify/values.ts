@@ -7,7 +7,7 @@ import { type Image, type Program, product, type Slot } from "../program.ts";
 
 const MAX_SUPPORT = 3;
 
-export function isBelow(attribute: Literal | undefined, limit: number): attribute is number {
+function isBelow(attribute: Literal | undefined, limit: number): attribute is number {
   return typeof attribute === "number" && attribute < limit;
 }
 
