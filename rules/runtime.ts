@@ -15,9 +15,9 @@ const WARNINGS = ["-Wall", "-Wextra"];
 
 /** It is compiled for no particular CPU, so that it can tell the user when a program's CPU is missing. */
 export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: readonly string[]): Task<Artifact> {
-  const variant = gpuFlags.map((flag) => /code=\[?(\w+)/.exec(flag)?.[1]).join(",");
+  const variant = gpuFlags.map((flag) => /,code=\[?(\w+)/.exec(flag)?.[1]).join(",");
   return {
-    id: `runtime ${target.name} ${variant} ${toolchains.id} ${RUNTIME_FOLDER}`,
+    id: `runtime ${target.name} ${gpuFlags} ${toolchains.id} ${RUNTIME_FOLDER}`,
     selfContained: true,
     async run(context) {
       const [toolchain, ar] = await all([

@@ -2,6 +2,9 @@
 
 import { readFileSync } from "node:fs";
 import test from "ava";
+import { runtimeTask } from "../../rules/runtime.ts";
+import { cuda } from "../../src/targets/cuda/index.ts";
+import { architectureFlags } from "../../src/toolchain/cuda.ts";
 import { project } from "../support/dbuild.js";
 import { DEVICE_ENV, testWithNvcc } from "../support/devices.js";
 
@@ -59,6 +62,13 @@ testWithNvcc("without a GPU a CUDA program says so, and writes nothing", async (
   const { folder, run } = await build(t, [], "cuda");
   isRefusal(t, await run(SMALL, { CUDA_VISIBLE_DEVICES: "" }), "no CUDA device");
   t.false(folder.exists("row.nrrd"));
+});
+
+test("no choice of GPU architectures takes the runtime that was built for another", (t) => {
+  const toolkit = { architectures: [75, 90], present: [] };
+  const choices = [[], ["sm_75"], ["sm_90"], ["compute_90"], ["sm_75", "sm_90"]];
+  const tasks = choices.map((choice) => runtimeTask({ id: "" }, cuda, architectureFlags(toolkit, choice)).id);
+  t.is(new Set(tasks).size, choices.length);
 });
 
 test("more strands than a device holds are refused", async (t) => {
