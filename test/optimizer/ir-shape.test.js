@@ -86,6 +86,13 @@ test("a thousand early exits do not nest a thousand deep", (t) => {
   t.true(depth < 40, `${depth} deep`);
 });
 
+test("where there are no queries, a loop over no strands reads no neighbour", (t) => {
+  const loop = "S[] none = {}; foreach (S q in none) { print(q.x); }";
+  t.notRegex(irOf({ update: loop }), /neighbour/);
+  const elsewhere = { state: "real pos = id;", update: "x = length(sphere(1));", after: `update { ${loop} }` };
+  t.notRegex(irOf(elsewhere), /neighbour/);
+});
+
 test("a long chain of calls compiles", (t) => {
   const links = Array.from({ length: 3000 }, (_, k) => `function real f${k + 1}(real a) = sin(f${k}(a));`);
   t.regex(irOf({ globals: `function real f0(real a) = a; ${links.join(" ")}`, update: "x = f3000(x);" }), /call/);

@@ -94,14 +94,19 @@ function lowerForm(scope: Scope, e: Expression): Operand {
         () => lowerValue(scope, e.yes),
         () => lowerValue(scope, e.no),
       );
-    case "member": {
-      const strand = lowerScalar(scope, e.strand);
-      return unit.state.load(e.variable, (slot) => {
-        const { type, count } = unit.state.slots[slot];
-        return scope.reduced?.[slot] ?? times(count, (part) => b.value("neighbour", type, [strand], [slot, part]));
-      });
-    }
+    case "member":
+      return lowerMember(scope, lowerScalar(scope, e.strand), e.variable);
   }
+}
+
+function lowerMember({ unit, builder: b, reduced }: Scope, strand: Value, variable: Variable): Operand {
+  if (reduced) return unit.state.load(variable, (slot) => reduced[slot]);
+  // Where no query can find a strand, only a loop over an empty sequence can mention one.
+  if (!unit.strand?.position || unit.place === "globalBlock") return placeholder(b, variable.type);
+  return unit.state.load(variable, (slot) => {
+    const { type, count } = unit.state.slots[slot];
+    return times(count, (part) => b.value("neighbour", type, [strand], [slot, part]));
+  });
 }
 
 /** Like a function, it sees the globals as they are when it is probed. */

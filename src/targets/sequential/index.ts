@@ -9,10 +9,10 @@ export const sequential: Target = {
   name: "sequential",
   runtime: ["host", "cpu", "sequential"],
   generate(program, options) {
-    // Lanes would not do where each strand's fate decides which runs next, or where a fault must cut text off exactly.
-    const { spawns, prints, canFail } = traitsOf(program);
+    // Lanes would not do where each strand's fate decides which runs next.
+    const { spawns } = traitsOf(program);
     const isListed = (program.stepped || options.forceBsp) && (spawns || dies(program));
-    const inTurn = isListed || (prints && canFail);
-    return cpuFiles(program, { ...options, scalar: options.scalar || inTurn }, { macro: "SEQUENTIAL", workers: false });
+    const scalar = options.scalar || isListed;
+    return cpuFiles(program, { ...options, scalar }, { macro: "SEQUENTIAL", workers: false });
   },
 };
