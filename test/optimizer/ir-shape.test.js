@@ -121,5 +121,5 @@ test("a fault in a pass is reported as a bug, with the pass's name", (t) => {
 test("a long literal sequence is copied from a table", (t) => {
   const globals = `real[] list = {${Array.from({ length: 3000 }, (_, k) => k - 9).join()}};`;
   const found = operations({ globals, update: "x = list[id];" }, "initialize");
-  t.deepEqual(found.slice(0, 4), ["for", ".pick", ".append", "set"]);
+  t.deepEqual(found.slice(0, 5), ["empty", "for", ".pick", ".append", "set"]);
 });
