@@ -15,7 +15,7 @@ import {
 import type { Program } from "../../ir/program.ts";
 import type { Schedule, Step } from "../../ir/schedule.ts";
 import { elementBytes } from "../layout.ts";
-import { calledFunctions, statementsUsed, type Traits } from "../traits.ts";
+import { calledFunctions, methodsOf, statementsUsed, type Traits } from "../traits.ts";
 import { selection, storedType, valueType } from "./spelling.ts";
 import { StatementWriter, stateMembers } from "./statements.ts";
 
@@ -28,7 +28,7 @@ const MOST_OPERATIONS = 20_000;
 export function suitsLanes(program: Program, traits: Traits, stepped: boolean): boolean {
   if (program.realBits !== 32 || program.intBits !== 32) return false;
   // A failure would stop the earlier strands in the other lanes too, before they had printed their text.
-  if (traits.prints && traits.canFail) return false;
+  if (traits.prints && statementsUsed(program, methodsOf(program)).has("check")) return false;
   const { update } = program.entries;
   const functions = calledFunctions(program, [update]).map((index) => program.functions[index]);
   const changed = update.yields.filter((value, index) => value !== update.params[index - 1]);
