@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
 """Times the cuda, opencl and parallel targets against the direct versions, and checks their results.
 
-    bench/gpu.py build DIR --gpu-arch sm_90 --cpu sapphirerapids     on a machine with dbuild's tools; it needs no GPU
-    DIR/gpu.py run                                                   on the GPU machine, which needs only Python
+    bench/run-times.py build DIR --gpu-arch sm_90 --cpu sapphirerapids    on a machine with dbuild's tools, and no GPU
+    DIR/run-times.py run                                                  on the GPU machine, which needs only Python
+
+With `--tables cpu` on both commands, neither needs nvcc or a GPU.
 
 "Run" is what -t prints. For the direct CUDA versions that is the median of five warm runs of their kernels; for dbuild's
 programs it is the one cold run. "Process" is the wall time of a run that writes its output to a temporary file.
@@ -41,10 +43,15 @@ SCHEDULERS = {
 }
 
 
+def names_at(size: str, args: argparse.Namespace) -> list[str]:
+    """Some benchmarks have no direct CUDA version, and so no `gpu` size."""
+    return [name for name in args.names if size in EXPECTED[name]]
+
+
 def build(args: argparse.Namespace) -> bool:
     folder = args.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / "palette.nrrd").exists():
+    if not (folder / "fibres.nrrd").exists():
         subprocess.run([sys.executable, HERE / "make-data.py", folder], check=True)
     variants: dict[str, list[str]] = {}
     if "gpu" in args.tables:
@@ -53,12 +60,12 @@ def build(args: argparse.Namespace) -> bool:
         variants["parallel"] = ["--target=parallel", f"--cpu={args.cpu}"]
     if "schedulers" in args.tables:
         variants |= {name: ["--target=cuda", *flags] for name, flags in SCHEDULERS.items()}
-    for name in args.names:
-        for variant, flags in variants.items():
+    for variant, flags in variants.items():
+        for name in names_at("cpu" if variant == "parallel" else "gpu", args):
             product = folder / f"{name}-{variant}"
             command = [*gpu_folder.compile_command(args.gpu_arch), "--exec", *flags, "-o", product, HERE / f"{name}.diderot"]
             subprocess.run(command, cwd=folder, check=True)
-    direct = [folder / f"{name}-{kind}" for name in args.names for kind in ("gpu", "cpu") if kind in args.tables]
+    direct = [folder / f"{name}-{kind}" for kind in ("gpu", "cpu") if kind in args.tables for name in names_at(kind, args)]
     if direct:
         subprocess.run(["make", "-s", "-C", HERE / "direct", f"BUILD={folder}", f"CPU={args.cpu}", f"GPU={args.gpu_arch}", *direct], check=True)
     gpu_folder.pack(folder, Path(__file__), product)
@@ -82,6 +89,7 @@ class Trials:
         start = time.perf_counter()
         printed = subprocess.run(command, cwd=HERE, stdout=subprocess.PIPE, text=True, check=True).stdout
         seconds = time.perf_counter() - start
+        output = output.with_name(output.name + EXPECTED[name].get("written", ""))  # for sequences, -o is a prefix
         kept = output.replace(self.scratch / hashlib.sha1(output.read_bytes()).hexdigest())
         self.outputs[name, variant, size].add(kept)
         return printed, seconds
@@ -143,9 +151,9 @@ def run(args: argparse.Namespace) -> bool:
             size, variants, ratios, shown = plans[table]
             if table == "gpu":
                 subprocess.run([HERE / f"{args.names[0]}-cuda", "--list-devices"], check=True)
-                for name in args.names:
+                for name in names_at(size, args):
                     trials.once(name, "opencl", "cpu", [])  # fills the cache of device binaries
-            results = {name: trials.measure(name, variants, size) for name in args.names}
+            results = {name: trials.measure(name, variants, size) for name in names_at(size, args)}
             for what in shown:
                 title = f"{what.capitalize()} at {size} size, {len(os.sched_getaffinity(0))} cores"
                 print_table(title, {name: result[what] for name, result in results.items()}, ratios)
