@@ -10,6 +10,7 @@
 // build's processes for the next one to adopt. The build's own outputs are no change, since it knows their stamps.
 
 import { dirname } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { Engine } from "../engine/engine.ts";
 import { describeError } from "../engine/errors.ts";
 import type { BuildEvent, BuildResult } from "../engine/events.ts";
@@ -74,6 +75,8 @@ export class Watcher {
   /** Watches until `signal` aborts. */
   async run(signal: AbortSignal): Promise<void> {
     if (signal.aborted) return;
+    // Left to itself, V8 answers a steady stream of short-lived objects by growing its heap to several times their size.
+    setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30");
     const failed = (message: string): void => {
       this.hints = undefined;
       this.warn(message);
