@@ -16,7 +16,7 @@ function define(
   finish: (yields: string[]) => void,
 ): void {
   const { text } = unit;
-  text.sourceLine = firstLine(block);
+  if (text.isForDebugging) text.sourceLine = firstLine(block);
   text.definition(head, () => {
     const writer = unit.mode === "lanes" ? new LaneWriter(unit, block) : new StatementWriter(unit, block);
     begin(writer);

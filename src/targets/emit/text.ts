@@ -21,6 +21,10 @@ export class Text {
     this.#sourceFile = sourceFile;
   }
 
+  get isForDebugging(): boolean {
+    return this.#sourceFile !== undefined;
+  }
+
   toString(): string {
     return `${this.#lines.join("\n")}\n`;
   }
