@@ -4,7 +4,7 @@ import type { Stats } from "node:fs";
 import type { Digest, FileHashes } from "../../cache/digest.ts";
 import type { Notes, Store } from "../../cache/store.ts";
 import { BuildError, causeOf } from "./errors.ts";
-import { FINE_TICK_MS, isRecent, type Stamp, stampFrom, stampOf, statOf, tickOf, UNTRUSTED } from "./stamp.ts";
+import { ABSENT, FINE_TICK_MS, isRecent, type Stamp, stampFrom, stampOf, statOf, tickOf, UNTRUSTED } from "./stamp.ts";
 
 interface Seen {
   readonly stats: Stats | undefined;
@@ -87,7 +87,8 @@ export class Files {
 
   /** A link to a file that is being replaced must be looked at again. For a new file, that is any absent path. */
   private forgetAliases(path: string): void {
-    const { stamp } = this.look(path);
+    // One that is not on record was absent, and forgotten with the others when an earlier file appeared.
+    const stamp = this.seen.get(path)?.stamp ?? ABSENT;
     for (const alias of this.aliases.get(stamp) ?? []) this.seen.delete(alias);
     this.aliases.delete(stamp);
   }
