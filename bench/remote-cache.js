@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DBUILD, digest, ENV, ROOT } from "../test/support/dbuild.js";
 import { startNginx } from "../test/support/nginx.js";
+import { findTool } from "../test/support/tools.js";
 
 const REPEATS = 3;
 const gigabytes = Number(process.argv[2] ?? 2);
@@ -14,7 +15,7 @@ const scratch = mkdtempSync(join(tmpdir(), "dbuild-bench-"));
 const nginx = await startNginx();
 
 /** Builds in a new folder, with an empty local cache, and takes checksums of the files that it names. */
-function checkout(fill, mode, outputs) {
+function checkout(fill, mode, outputs, targets = []) {
   const folder = mkdtempSync(join(scratch, "checkout-"));
   const cwd = join(folder, "workspace");
   mkdirSync(cwd);
@@ -31,6 +32,7 @@ function checkout(fill, mode, outputs) {
     "build",
     "--json",
     "--cpu=portable",
+    ...targets.map((target) => `--target=${target}`),
   ];
   const { status, stdout, stderr } = spawnSync("time", timed, { cwd, env, encoding: "utf8" });
   if (status !== 0) throw new Error(`the build failed:\n${stderr}`);
@@ -53,15 +55,16 @@ function expectFetched(second, first) {
   return second;
 }
 
-function secondCheckout() {
+function secondCheckout(targets) {
   const filter = (path) => !/example-workspace\/(build|gen|out)$/.test(path);
   const fill = (cwd) => cpSync(join(ROOT, "example-workspace"), cwd, { recursive: true, filter });
-  const build = (mode) => checkout(fill, mode, ["out/render.png", "out/peel.html", "build/parallel/weigh"]);
+  const build = (mode) => checkout(fill, mode, ["out/render.png", "out/peel.html", "build/parallel/weigh"], targets);
   const cold = build(undefined);
   const uploading = build("read-write");
   const repeats = Array.from({ length: REPEATS }, () => expectFetched(build("read-only"), cold));
   const second = repeats.sort((a, b) => a.seconds - b.seconds)[REPEATS >> 1];
   const times = ({ seconds, cpu }) => `${seconds} s (CPU ${cpu.toFixed(2)} s)`;
+  console.log(`the example workspace for ${targets.join(" and ")}:`);
   console.log(`cold build                ${times(cold)}, ${cold.ran.length} actions`);
   console.log(`cold build that uploads   ${times(uploading)}`);
   console.log(`second checkout           ${times(second)}, ${(cold.seconds / second.seconds).toFixed(1)} times faster`);
@@ -78,7 +81,8 @@ function largeOutput() {
 }
 
 try {
-  secondCheckout();
+  secondCheckout(["parallel"]);
+  if (findTool("nvcc")) secondCheckout(["parallel", "cuda"]);
   if (gigabytes > 0) largeOutput();
 } finally {
   await nginx.stop();
