@@ -123,3 +123,10 @@ test("a long literal sequence is copied from a table", (t) => {
   const found = operations({ globals, update: "x = list[id];" }, "initialize");
   t.deepEqual(found.slice(0, 5), ["empty", "for", ".pick", ".append", "set"]);
 });
+
+test("a long program is not inlined into one huge method", (t) => {
+  const each = (make) => Array.from({ length: 500 }, (_, k) => make(k)).join(" ");
+  const globals = `${FIELD} ${each((k) => `function real f${k}(real a) = |∇F([a, a, ${k}])|;`)}`;
+  const found = operations({ globals, update: each((k) => `x = f${k}(x);`) });
+  t.true(found.length < 10_000 && count(found, "call") > 0, `${found.length} operations`);
+});

@@ -8,8 +8,8 @@ import { allBlocks, type Program } from "../../ir/program.ts";
 const PROBE_SIZE = 20;
 const ALWAYS_BELOW = 24;
 const NEVER_ABOVE = 2000;
-const GROWTH_PER_FUNCTION = 4000;
-const GROWTH_IN_ALL = 20_000;
+const GROWTH_PER_FUNCTION = 5000;
+const GROWTH_IN_ALL = 10_000;
 /** Copying recurses along a chain of calls. */
 const LONGEST_CHAIN = 40;
 
@@ -29,7 +29,8 @@ export function chooseInlined(program: Program): Set<number> {
     const copied = callsIn(block).flatMap((callee) => inlined.get(callee) ?? []);
     const size = copied.reduce((total, callee) => total + callee.size, sizeOf(block));
     const chain = copied.reduce((longest, callee) => Math.max(longest, callee.chain), 0) + 1;
-    const growth = size < ALWAYS_BELOW ? 0 : size * (calls[index] - 1);
+    // Even a single call counts: it makes its caller longer, and a C compiler is slow over one huge function.
+    const growth = size < ALWAYS_BELOW ? 0 : size * calls[index];
     if (size > NEVER_ABOVE || chain > LONGEST_CHAIN || growth > Math.min(budget, GROWTH_PER_FUNCTION)) continue;
     budget -= growth;
     inlined.set(index, { size, chain });

@@ -6,6 +6,7 @@ import type { CodegenOptions } from "../target.ts";
 import { methodsOf, type Traits, traitsOf } from "../traits.ts";
 import { stateRead, writeCallees, writeCreate, writeGlobalBlocks, writeMethod, writeTerms } from "./functions.ts";
 import { suitsLanes } from "./lanes.ts";
+import { quadsOfProgram } from "./probes/index.ts";
 import { storedType } from "./spelling.ts";
 import { stateMembers } from "./statements.ts";
 import { type Mode, Text } from "./text.ts";
@@ -99,7 +100,8 @@ function begin(
   const images = program.images.length > 0 ? [`dd_image images[${program.images.length}];`] : [];
   writeStruct(text, "dd_globals", [...images, ...members(program, program.globals, "g"), "dd_u64 spare;"]);
   text.line(`DD_ASSERT(globals_are_laid_out, sizeof(dd_globals) == ${globalsLayout(program).bytes});`);
-  return { text, program, mode, strings: new Map(traits.strings.map((string, index) => [string, index])) };
+  const strings = new Map(traits.strings.map((string, index) => [string, index]));
+  return { text, program, mode, strings, programQuads: quadsOfProgram(program) };
 }
 
 function end({ text }: Unit, folder: string): string {

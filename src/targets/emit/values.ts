@@ -28,6 +28,7 @@ export interface Unit {
   readonly program: Program;
   readonly mode: Mode;
   readonly strings: ReadonlyMap<string, number>;
+  readonly programQuads: number;
 }
 
 /** A value that lies in an array which does not change while the function runs. */
@@ -40,6 +41,7 @@ export class ValueWriter {
   readonly text: Text;
   readonly program: Program;
   readonly mode: Mode;
+  readonly programQuads: number;
   /** In lanes: the mask of those that are running the present block. */
   mask = "running";
   readonly #strings: ReadonlyMap<string, number>;
@@ -51,6 +53,7 @@ export class ValueWriter {
 
   constructor(unit: Unit, root: Block) {
     ({ text: this.text, program: this.program, mode: this.mode, strings: this.#strings } = unit);
+    this.programQuads = unit.programQuads;
     const values = valuesOf(root);
     this.#probes = new ProbeWriter(this, values);
     this.#fusions = chooseFusions(root, values);

@@ -1,9 +1,9 @@
 // Writes the probes of one function. All those at one position share their weights, loads and partial sums.
 
-import type { Value } from "../../../ir/code.ts";
+import { type Value, valuesOf } from "../../../ir/code.ts";
 import { supportOf } from "../../../ir/kernels.ts";
 import { type Probe, probeOf } from "../../../ir/operations.ts";
-import { type Program, product } from "../../../ir/program.ts";
+import { allBlocks, type Program, product } from "../../../ir/program.ts";
 import { contextParameters, maskArgument } from "../spelling.ts";
 import type { Mode } from "../text.ts";
 import { sumOf, withBorder } from "./sums.ts";
@@ -14,6 +14,8 @@ import { type ProbeContext, QUAD, range, Window } from "./window.ts";
  * than the code, and a call is little beside a window.
  */
 const MOST_INLINED_QUADS: Readonly<Record<Mode, number>> = { lanes: 100, cpu: 256, gpu: 600 };
+/** So do all functions, once the whole program loads as much as this many may. */
+const FUNCTIONS_PER_PROGRAM = 4;
 const LEAST_OUTLINED_QUADS = 8;
 const SUPPORTS = [1, 2, 3];
 
@@ -34,16 +36,31 @@ function quadsIn(program: Program, { image, kernel }: Probe): number {
   return Math.ceil((taps * product(shape)) / QUAD) * taps ** (dimension - 1);
 }
 
+function quadsAmong(program: Program, values: Iterable<Value>): number {
+  const probes = [...values].filter(({ op }) => op === "probe");
+  const windows = new Map(probes.map((probe) => [windowKey(probe), quadsIn(program, probeOf(probe))]));
+  return [...windows.values()].reduce((sum, quads) => sum + quads, 0);
+}
+
+/** How many quads all the windows of a program load. */
+export function quadsOfProgram(program: Program): number {
+  return allBlocks(program).reduce((sum, block) => sum + quadsAmong(program, valuesOf(block)), 0);
+}
+
+interface Caller extends ProbeContext {
+  readonly programQuads: number;
+  name(value: Value): string;
+}
+
 export class ProbeWriter {
-  readonly #context: ProbeContext & { name(value: Value): string };
+  readonly #context: Caller;
   readonly #outlines: boolean;
 
   /** `values` are all those of the function. */
-  constructor(context: ProbeContext & { name(value: Value): string }, values: Iterable<Value>) {
+  constructor(context: Caller, values: Iterable<Value>) {
     this.#context = context;
-    const probes = [...values].filter(({ op }) => op === "probe");
-    const windows = new Map(probes.map((probe) => [windowKey(probe), quadsIn(context.program, probeOf(probe))]));
-    this.#outlines = [...windows.values()].reduce((sum, quads) => sum + quads, 0) > MOST_INLINED_QUADS[context.mode];
+    const most = MOST_INLINED_QUADS[context.mode];
+    this.#outlines = quadsAmong(context.program, values) > most || context.programQuads > FUNCTIONS_PER_PROGRAM * most;
   }
 
   /** The text of a probe's value. `companions` are all the probes of its window that the block will need. */
