@@ -19,7 +19,10 @@ async function succeeds(p, argv, options) {
 
 /** A folder with the sources in `source/`, as a fresh clone has them. */
 function withSources(t) {
-  const p = project(t, { "work/.keep": "" }, { npm_config_audit: "false", npm_config_prefer_offline: "true" });
+  // npm may need the user's certificates to reach its registry.
+  const { NODE_EXTRA_CA_CERTS } = process.env;
+  const env = { NODE_EXTRA_CA_CERTS, npm_config_audit: "false", npm_config_prefer_offline: "true" };
+  const p = project(t, { "work/.keep": "" }, env);
   cpSync(ROOT, p.path("source"), { recursive: true, filter: (path) => !NOT_SOURCE.test(relative(ROOT, path)) });
   cpSync(join(ROOT, ".gitignore"), p.path("source/.gitignore"));
   return p;
