@@ -2,6 +2,7 @@
 // Lowering relies on all that the checker enforces, such as placement and assignment before use.
 
 import type { Literal } from "../ir/code.ts";
+import type { Kernel } from "../ir/kernels.ts";
 import type { SampleType } from "../ir/program.ts";
 import type { Range } from "./api.ts";
 import type { Type } from "./types.ts";
@@ -22,8 +23,6 @@ export interface FunctionDefinition {
   /** `= e;` is a single `return`. */
   readonly body: readonly Statement[];
 }
-
-export type KernelName = "tent" | "ctmr" | "bspln3" | "bspln5" | "c4hexic";
 
 /** From reals to a real. Those that have field forms may also be given a scalar field. */
 export type MathFunction =
@@ -60,7 +59,7 @@ export type ExpressionForm =
   | { readonly kind: "constant"; readonly values: readonly Literal[] }
   | { readonly kind: "variable"; readonly variable: Variable }
   /** The compatibility kernels and `h#k` differ from their originals only in type. */
-  | { readonly kind: "kernel"; readonly name: KernelName }
+  | { readonly kind: "kernel"; readonly name: Kernel }
   /** To this expression's type; `real(e)` too. Not needed where only a continuity changes. */
   | { readonly kind: "coerce"; readonly operand: Expression }
   | { readonly kind: "builtin"; readonly name: Builtin; readonly args: readonly Expression[] }

@@ -130,6 +130,11 @@ export function slotTypes(slots: readonly Slot[]): Type[] {
   return slots.flatMap(({ type, count }) => Array<Type>(count).fill(type));
 }
 
+/** The number of the slot that each value lies in. */
+export function slotNumbers(slots: readonly Slot[]): number[] {
+  return slots.flatMap(({ count }, slot) => Array<number>(count).fill(slot));
+}
+
 export function entryBlocks(program: Program): Block[] {
   return ENTRY_NAMES.flatMap((name) => program.entries[name] ?? []);
 }

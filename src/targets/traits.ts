@@ -1,7 +1,8 @@
 // What a program's code does, as far as targets and the runtime must know.
 
+import { calleesFirst } from "../ir/calls.ts";
 import { type Block, forEachStatement, type StatementOp, type Value, valuesOf } from "../ir/code.ts";
-import { allBlocks, type Program } from "../ir/program.ts";
+import { allBlocks, type Program, slotNumbers } from "../ir/program.ts";
 
 /** Bits that describe one state slot; `runtime/kernel/types.h` has the same. */
 export const COLUMN = { named: 1, changes: 2, shared: 4, reduced: 8 } as const;
@@ -24,15 +25,7 @@ export interface Traits {
 
 /** The numbers of the functions that the blocks call, directly or not, in rising order. */
 export function calledFunctions(program: Program, blocks: readonly Block[]): number[] {
-  const called = new Set<number>();
-  const collect = (block: Block): void =>
-    forEachStatement(block, (statement) => {
-      if (statement.op === "call") called.add(Number(statement.attrs[0]));
-    });
-  blocks.forEach(collect);
-  // A set's iteration also reaches what is added meanwhile.
-  for (const index of called) collect(program.functions[index]);
-  return [...called].sort((a, b) => a - b);
+  return calleesFirst(program, blocks).sort((a, b) => a - b);
 }
 
 export function statementsUsed(program: Program, blocks: readonly Block[]): Set<StatementOp> {
@@ -76,7 +69,7 @@ function findTraits(program: Program): Traits {
 
 function columnBits(program: Program, values: readonly Value[]): number[] {
   const bits = program.state.map(() => 0);
-  const slotOf = program.state.flatMap((slot, index) => Array<number>(slot.count).fill(index));
+  const slotOf = slotNumbers(program.state);
   for (const { state } of program.namedState) bits[state] |= COLUMN.named;
   if (program.position !== undefined) bits[program.position] |= COLUMN.shared;
   for (const value of values) if (value.op === "neighbour") bits[Number(value.attrs[0])] |= COLUMN.shared;

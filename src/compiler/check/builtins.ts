@@ -1,11 +1,12 @@
 // The built-in functions and kernels, by name.
 
-import type { Builtin, KernelName, MathFunction, Reduction } from "../typed.ts";
+import type { Kernel } from "../../ir/kernels.ts";
+import type { Builtin, MathFunction, Reduction } from "../typed.ts";
 import type { Shape } from "../types.ts";
 import { dependent, exact, type Overloads, onFields, onTensors, pointwise, type Signature } from "./signatures.ts";
 import { BOOL, INT, positionType, REAL, sameShape, sequence, tensor } from "./type-rules.ts";
 
-export const KERNELS: ReadonlyMap<string, { readonly name: KernelName; readonly continuity: number }> = new Map([
+export const KERNELS: ReadonlyMap<string, { readonly name: Kernel; readonly continuity: number }> = new Map([
   ["tent", { name: "tent", continuity: 0 }],
   ["ctmr", { name: "ctmr", continuity: 1 }],
   ["bspln3", { name: "bspln3", continuity: 2 }],

@@ -2,7 +2,7 @@
 
 import { type Block, forEachStatement, isLoop, loopHeaderLength, type Statement, type Value } from "../../ir/code.ts";
 import { IMAGE_OPERATIONS } from "../../ir/operations.ts";
-import { entryBlocks, type Program } from "../../ir/program.ts";
+import { entryBlocks, type Program, slotNumbers } from "../../ir/program.ts";
 
 const EFFECTS: ReadonlySet<string> = new Set(["check", "print", "new", "stabilize", "die"]);
 
@@ -19,7 +19,7 @@ export class Liveness {
 
   constructor(program: Program) {
     this.#program = program;
-    this.stateSlots = program.state.flatMap(({ count }, slot) => Array<number>(count).fill(slot));
+    this.stateSlots = slotNumbers(program.state);
     const effectful = new Set<string>();
     for (const [kind, blocks] of [
       ["call", program.functions],

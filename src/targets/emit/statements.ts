@@ -14,14 +14,14 @@ import type { Program } from "../../ir/program.ts";
 import { type Schedule, type Step, schedule } from "../../ir/schedule.ts";
 import { elementBytes } from "../layout.ts";
 import { statementsUsed } from "../traits.ts";
-import { storedType, valueType } from "./spelling.ts";
+import { maskArgument, storedType, valueType } from "./spelling.ts";
 import type { Text } from "./text.ts";
-import { type Unit, ValueWriter } from "./values.ts";
+import { type Element, type Unit, ValueWriter } from "./values.ts";
 
 const constantName = (prefix: string, word: unknown): string => `DD_${prefix}_${String(word).toUpperCase()}`;
 
 /** The member of a `dd_state` that holds each of the state's values. */
-export function stateMembers(program: Program): { readonly array: string; readonly index: number }[] {
+export function stateMembers(program: Program): Element[] {
   return program.state.flatMap(({ count }, slot) =>
     Array.from({ length: count }, (_, index) => ({ array: `s${slot}`, index })),
   );
@@ -152,7 +152,9 @@ export class StatementWriter {
     switch (op) {
       case "call": {
         const outputs = this.declare(results).map((name) => `&${name}`);
-        text.line(`dd_function${attrs[0]}(${[`cx, g${this.values.running()}`, ...operands, ...outputs].join(", ")});`);
+        text.line(
+          `dd_function${attrs[0]}(${[`cx, g${maskArgument(this.values)}`, ...operands, ...outputs].join(", ")});`,
+        );
         break;
       }
       case "check":

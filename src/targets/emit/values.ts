@@ -6,17 +6,7 @@ import type { Schedule } from "../../ir/schedule.ts";
 import { stateLayout } from "../layout.ts";
 import { chooseFusions } from "./fusion.ts";
 import { insideKey, ProbeWriter, windowKey } from "./probes/index.ts";
-import {
-  intLiteral,
-  isInfix,
-  maskArgument,
-  operation,
-  realLiteral,
-  samples,
-  storedType,
-  valueType,
-  widened,
-} from "./spelling.ts";
+import { intLiteral, isInfix, operation, realLiteral, samples, storedType, valueType, widened } from "./spelling.ts";
 import type { Mode, Text } from "./text.ts";
 
 /** A `pick` among no more than these is a chain of conditions; among more, a table. */
@@ -77,10 +67,6 @@ export class ValueWriter {
 
   widen(scalar: string, type: Type): string {
     return widened(scalar, type, this.mode);
-  }
-
-  running(): string {
-    return maskArgument(this);
   }
 
   /** The text of a value that needs no variable and is the same for all strands. */
