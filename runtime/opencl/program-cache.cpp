@@ -3,8 +3,11 @@
 // A cache file holds the whole key (device, driver, options and source), a checksum and the binary, so a stale or
 // damaged file is never used. Keys share a fixed number of file names, so the folder cannot grow without bound.
 // The cache only saves time: where it cannot be read or written, the source is compiled.
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,6 +38,43 @@ static bool findCacheFile(Text &key, Text &path) {
   return true;
 }
 
+static void makeParents(char *path) {
+  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    *slash = '\0';
+    mkdir(path, 0700);
+    *slash = '/';
+  }
+}
+
+// One process at a time builds a program. Runs that start together then compile it once, and PoCL needs it: two
+// builds of one source remove each other's files, and the binary of either may come out with a part missing.
+class Turn {
+ public:
+  explicit Turn(const char *cacheFile) {
+    Text path;
+    path.format("%s.lock", cacheFile);
+    makeParents(path.string());
+    lock = open(path.string(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    // A stopped process must not hold the others up for ever.
+    for (int waits = 0; lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; waits++) {
+      if (waits == MostWaits) break;
+      usleep(WaitMicroseconds);
+    }
+  }
+  Turn(const Turn &) = delete;
+  ~Turn() {
+    if (lock >= 0) close(lock);
+  }
+
+  // A driver may crash on a binary. The lock file is not empty during a load, so only one run is lost to that.
+  bool lastLoadEnded() const { return lock < 0 || lseek(lock, 0, SEEK_END) <= 0; }
+  void markLoading(bool isLoading) const { (void)!ftruncate(lock, isLoading); }
+
+ private:
+  static constexpr int WaitMicroseconds = 2000, MostWaits = 30000;
+  int lock;
+};
+
 static void readWhole(const char *path, Array<unsigned char> &bytes) {
   FILE *file = fopen(path, "rb");
   if (!file) return;
@@ -60,14 +100,6 @@ static cl_program loadCached(cl_context context, cl_device_id device, Text &key,
   return nullptr;
 }
 
-static void makeParents(char *path) {
-  for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    mkdir(path, 0700);
-    *slash = '/';
-  }
-}
-
 static void saveCached(cl_program program, Text &key, const char *path) {
   size_t length = 0;
   if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof length, &length, nullptr) != CL_SUCCESS || length == 0)
@@ -79,7 +111,6 @@ static void saveCached(cl_program program, Text &key, const char *path) {
 
   Text temporary;
   temporary.format("%s.XXXXXX", path);
-  makeParents(temporary.string());
   const int file = mkstemp(temporary.string());
   if (file < 0) return;
   const auto put = [file](const void *data, Size count) { return write(file, data, count) == ssize_t(count); };
@@ -100,6 +131,18 @@ static void saveCached(cl_program program, Text &key, const char *path) {
   fail("the OpenCL device cannot compile this program: %.*s", int(strcspn(line, "\n")), line);
 }
 
+static cl_program compile(cl_context context, cl_device_id device, const char *source, Size length,
+                          const char *options) {
+  cl_int status;
+  Held<cl_program, clReleaseProgram> program(clCreateProgramWithSource(context, 1, &source, &length, &status));
+  check(status, "take the program");
+  status = clBuildProgram(program.object, 1, &device, options, nullptr, nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE) failToCompile(program.object, device);
+  check(status, "compile the program");
+  clRetainProgram(program.object);
+  return program.object;
+}
+
 cl_program buildProgram(cl_context context, cl_device_id device, const char *source, Size length, const char *options) {
   Text key, path;
   const cl_device_info identity[] = {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION};
@@ -108,19 +151,17 @@ cl_program buildProgram(cl_context context, cl_device_id device, const char *sou
     key.add("\n");
   }
   key.format("%s\n%lu\n", options, length).add(source, length);
-  const bool hasCache = findCacheFile(key, path);
-  if (const cl_program cached = hasCache ? loadCached(context, device, key, path.string(), options) : nullptr)
-    return cached;
+  if (!findCacheFile(key, path)) return compile(context, device, source, length, options);
 
-  cl_int status;
-  Held<cl_program, clReleaseProgram> program(clCreateProgramWithSource(context, 1, &source, &length, &status));
-  check(status, "take the program");
-  status = clBuildProgram(program.object, 1, &device, options, nullptr, nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE) failToCompile(program.object, device);
-  check(status, "compile the program");
-  if (hasCache) saveCached(program.object, key, path.string());
-  clRetainProgram(program.object);
-  return program.object;
+  const Turn turn(path.string());
+  if (!turn.lastLoadEnded()) unlink(path.string());
+  turn.markLoading(true);
+  cl_program program = loadCached(context, device, key, path.string(), options);
+  turn.markLoading(false);
+  if (program) return program;
+  program = compile(context, device, source, length, options);
+  saveCached(program, key, path.string());
+  return program;
 }
 
 }  // namespace dd

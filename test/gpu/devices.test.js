@@ -25,13 +25,14 @@ async function build(t, flags = [], target = "opencl") {
   return { folder, run: (args, env) => folder.exec(["./program", ...args], { env }) };
 }
 
-/** The environment that gives the driver a flaw, and the program a cache of its own. */
+/** The environment that gives the driver a flaw, and the program and the driver caches of their own. */
 async function flaw(t, folder, name) {
   await succeeds(t, folder.exec(["cc", "-shared", "-fPIC", "flawed.c", "-o", "flawed.so"]));
   return {
     LD_PRELOAD: folder.path("flawed.so"),
     FLAW: name,
     DBUILD_OPENCL_CACHE_DIR: folder.path("cache/of/binaries"),
+    POCL_CACHE_DIR: folder.path("driver-cache"),
   };
 }
 
@@ -107,14 +108,30 @@ test("a second run compiles nothing, and a damaged binary is compiled anew", asy
   await succeeds(t, run(SMALL, sound));
   await succeeds(t, run(SMALL, noCompiler));
 
-  const [file] = folder.list("cache").map((name) => `cache/${name}`);
+  const file = `cache/${folder.list("cache").find((name) => name.endsWith(".bin"))}`;
   const bytes = folder.read(file, null);
   bytes[bytes.length - 100] ^= 1;
   folder.write({ [file]: bytes });
   isRefusal(t, await run(SMALL, noCompiler), "it has no compiler");
   await succeeds(t, run(SMALL, sound));
   await succeeds(t, run(SMALL, noCompiler));
-  await succeeds(t, run(SMALL, { DBUILD_OPENCL_CACHE_DIR: folder.path("flawed.c/not-a-folder") }));
+  await succeeds(t, run(SMALL, { ...sound, DBUILD_OPENCL_CACHE_DIR: folder.path("flawed.c/not-a-folder") }));
+});
+
+test("runs that start together compile once", async (t) => {
+  const { folder, run } = await build(t);
+  const env = await flaw(t, folder, "slow-compiler");
+  const runs = await Promise.all([1, 2, 3, 4].map((n) => succeeds(t, run([...SMALL, "-o", `${n}.nrrd`], env))));
+  t.is(runs.map(({ stdout }) => stdout).join(""), "compiling\n");
+});
+
+test("a binary on which the driver crashes is not loaded again", async (t) => {
+  const { folder, run } = await build(t);
+  const env = await flaw(t, folder, "crashing-loader");
+  await succeeds(t, run(SMALL, env));
+  t.is((await run(SMALL, env)).status, 134);
+  await succeeds(t, run(SMALL, env));
+  await succeeds(t, run(SMALL, { ...env, FLAW: "no-compiler" }));
 });
 
 for (const [kind, flags, libraries] of [

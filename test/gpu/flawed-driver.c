@@ -3,8 +3,10 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
 
@@ -23,10 +25,21 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     *status = CL_COMPILER_NOT_AVAILABLE;
     return NULL;
   }
+  if (has("slow-compiler")) {
+    puts("compiling");
+    sleep(1);
+  }
   if (!has("padded-structs")) return REAL(clCreateProgramWithSource)(context, count, texts, lengths, status);
   const char *both[] = {"#define struct struct __attribute__((aligned(256)))\n", texts[0]};
   const size_t both_lengths[] = {0, lengths[0]};
   return REAL(clCreateProgramWithSource)(context, 2, both, both_lengths, status);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *lengths, const unsigned char **binaries, cl_int *statuses,
+                                     cl_int *status) {
+  if (has("crashing-loader")) _exit(134);
+  return REAL(clCreateProgramWithBinary)(context, count, devices, lengths, binaries, statuses, status);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *offset,
