@@ -47,7 +47,7 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
       chainMs: 50,
     });
     const { libraries } = unit.toolchain;
-    return { binary: outputs[PRODUCT], header: extras.header, libraries, linkedWith: discovered, parsed };
+    return { binary: outputs[PRODUCT], header: extras.header, libraries, linkedWith: discovered?.digest, parsed };
   });
 }
 

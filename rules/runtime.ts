@@ -6,7 +6,7 @@ import type { Action, Artifact } from "../src/engine/action.ts";
 import { all, type Context, type Task } from "../src/engine/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
-import { commonFlags, compileAction, OBJECT } from "./cxx.ts";
+import { commonFlags, compileAction } from "./cxx.ts";
 import { cudaObjectAction, RUNTIME_MOUNT } from "./device.ts";
 import type { Toolchain, Toolchains } from "./toolchain.ts";
 
@@ -25,20 +25,19 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
         context.need(toolchains.binutil("ar")),
       ]);
       const sources = target.runtime.flatMap((folder) => sourcesIn(context, folder));
-      const objects = await all(
-        sources.map(async (source) => {
-          const action = objectAction(toolchain, source, gpuFlags, variant);
-          // Until it has been timed, a file's size is the best guess at how long it takes.
-          const chainMs =
-            (context.stat(join(RUNTIME_FOLDER, source))?.size ?? 0) / 10 + (source.endsWith(".cu") ? 20_000 : 500);
-          const { outputs } = await context.run({ ...action, chainMs, exclusive: true });
-          return [`${source.replaceAll("/", "-")}.o`, outputs[OBJECT]] as const;
-        }),
-      );
+      const objects = sources.map((source): [string, Action] => {
+        // Until it has been timed, a file's size is the best guess at how long it takes.
+        const chainMs =
+          (context.stat(join(RUNTIME_FOLDER, source))?.size ?? 0) / 10 + (source.endsWith(".cu") ? 20_000 : 500);
+        const action = objectAction(toolchain, source, gpuFlags, variant);
+        return [`${source.replaceAll("/", "-")}.o`, { ...action, chainMs, exclusive: true }];
+      });
+      const args = ["rcsD", ARCHIVE, ...objects.map(([name]) => name)];
       const { outputs } = await context.run({
         label: { stage: "runtime", target: target.name, part: `${ARCHIVE} ${variant}`.trim() },
-        work: { commands: [{ tool: ar, args: ["rcsD", ARCHIVE, ...objects.map(([name]) => name)] }] },
-        inputs: Object.fromEntries(objects),
+        work: { commands: [{ tool: ar, args }], mounts: RUNTIME_MOUNT },
+        inputs: {},
+        parts: Object.fromEntries(objects),
         outputs: [ARCHIVE],
         resources: { local: true },
         chainMs: 100,

@@ -106,6 +106,11 @@ export interface Action {
   readonly work: Processes | Call;
   /** By path in the scratch folder. One under an absolute path is read where it is. */
   readonly inputs: Readonly<Record<string, Input>>;
+  /**
+   * Actions with one output each, which become further inputs, by path. They are looked at only if no cache has this
+   * action's result. It must have their `mounts`, and no `discover` of its own.
+   */
+  readonly parts?: Readonly<Record<string, Action>>;
   /** Processes fail unless they write all of these. For a call, they are only what a dry run assumes. */
   readonly outputs: readonly string[];
   /** Whatever else decides the result, by a name that `dbuild explain` can show. */
@@ -129,6 +134,17 @@ export interface Action {
 
 export interface ActionOutput {
   readonly outputs: Readonly<Record<string, Artifact>>;
-  /** Stands for the files that `discover` found, such as the shared libraries of a link. */
-  readonly discovered?: Digest;
+  readonly discovered?: Discovered;
+  /** False if a file changed while the action ran, so that the outputs may not belong to its key. */
+  readonly isSound: boolean;
+}
+
+/** The files that `discover` found, such as the shared libraries of a link. */
+export interface Discovered {
+  /** Their names, as JSON. */
+  readonly list: Blob;
+  /** The content of each that exists. */
+  readonly record: Readonly<Record<string, string>>;
+  /** Stands for `list` and `record`. */
+  readonly digest: Digest;
 }

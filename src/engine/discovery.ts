@@ -6,21 +6,14 @@
 import { dirname, isAbsolute, resolve } from "node:path";
 import { type Digest, digestOf } from "../../cache/digest.ts";
 import type { Blob } from "../../cache/entry.ts";
-import type { Discovery, Processes } from "./action.ts";
+import type { Discovered, Discovery, Processes } from "./action.ts";
 import type { Attempt } from "./attempt.ts";
-import { DISCOVERED, type KeyRecord, keyOf } from "./key.ts";
+import { DISCOVERED, keyOf } from "./key.ts";
 import { isRecent, stampSince } from "./stamp.ts";
 import type { Context, Task } from "./task.ts";
 
 /** The one output of the entry that holds the list. */
 export const LIST = ".discovered";
-
-export interface Discovered {
-  /** The content of each file that exists. */
-  readonly record: KeyRecord;
-  /** Stands for the list and for `record`. */
-  readonly digest: Digest;
-}
 
 /** A task, since a thousand programs read the same headers, and its trace spares later builds the whole list. */
 export function discoveredTask(list: Blob, work: Processes, attempt: Attempt): Task<Discovered> {
@@ -29,13 +22,18 @@ export function discoveredTask(list: Blob, work: Processes, attempt: Attempt): T
     probe: true,
     async run(context) {
       const record: Record<string, string> = {};
-      for (const name of JSON.parse(await context.text({ ...list, from: "" })) as string[]) {
-        const digest = look(context, attempt, locate(name, work));
+      const look = looker(context, attempt);
+      for (const name of await namesIn(list, context)) {
+        const digest = look(locate(name, work));
         if (digest) record[DISCOVERED + name] = digest;
       }
-      return { record, digest: digestOf(list.digest + keyOf(record)) };
+      return { list, record, digest: digestOf(list.digest + keyOf(record)) };
     },
   };
+}
+
+export async function namesIn(list: Blob, context: Context): Promise<string[]> {
+  return JSON.parse(await context.text({ ...list, from: "" }));
 }
 
 export function discoveredPaths({ record }: Discovered, work: Processes): string[] {
@@ -73,10 +71,24 @@ function locate(name: string, { mounts = {} }: Processes): string {
 }
 
 /** Most names are places where a header is not. Outside the workspace, one folder's stamp vouches for many of them. */
-function look(context: Context, { files, root }: Attempt, path: string): Digest | undefined {
-  if (files.stat(path) || (root && path.startsWith(`${root}/`))) return context.digest(path);
-  let missing = path;
-  while (!files.stat(dirname(missing))) missing = dirname(missing);
-  context.stat(missing === path ? dirname(path) : missing);
-  return undefined;
+function looker(context: Context, { files, root }: Attempt): (path: string) => Digest | undefined {
+  const folders = new Map<string, boolean>();
+  const isThere = (folder: string): boolean => {
+    let there = folders.get(folder);
+    if (there === undefined) {
+      there = files.stat(folder) !== undefined;
+      if (!there && isThere(dirname(folder))) context.stat(folder);
+      folders.set(folder, there);
+    }
+    return there;
+  };
+  const workspace = root && `${root}/`;
+  return (path) => {
+    if (workspace && path.startsWith(workspace)) return context.digest(path);
+    const folder = dirname(path);
+    if (!isThere(folder)) return undefined;
+    if (files.stat(path)) return context.digest(path);
+    context.stat(folder);
+    return undefined;
+  };
 }

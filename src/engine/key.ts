@@ -12,6 +12,9 @@ export function keyRecord(action: Action, digestOfInput: (input: Input) => Diges
   const { work } = action;
   const record: Record<string, string> = { ...action.facts };
   for (const [name, input] of Object.entries(action.inputs)) record[`input ${name}`] = digestOfInput(input);
+  for (const [name, part] of Object.entries(action.parts ?? {})) {
+    record[`part ${name}`] = keyOf(keyRecord(part, digestOfInput, version));
+  }
   if ("function" in work) {
     // A call runs dbuild's own code, which is its tool.
     record["tool dbuild"] = version;

@@ -76,7 +76,7 @@ export class Rebuilder {
     if (!action.hidden) this.report(action, declared, resolution, past, written);
     if (failure !== undefined) throw new Stopped();
     const outputs = Object.fromEntries(Object.entries(entry).map(([name, blob]) => [name, { ...blob, from }]));
-    return { outputs, discovered: discovery?.found.digest };
+    return { outputs, discovered: discovery?.found, isSound: keys.length > 0 };
   }
 
   private distrust(caller: Caller): void {
@@ -122,7 +122,7 @@ export class Rebuilder {
     const outcome = outcomeOf(resolution, key !== undefined && key === past?.key && written.length === 0);
     const reasons = outcome === "fresh" ? [] : this.reasons(action, record, resolution, past, written);
 
-    const inputs = Object.values(action.inputs);
+    const inputs = Object.values(resolution.inputs ?? action.inputs);
     const found = discovery && root && "commands" in work ? discoveredPaths(discovery.found, work) : [];
     const reads = [
       ...inputs.flatMap((input) => ("file" in input ? input.file : [])),

@@ -3,13 +3,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Digest, digestOf } from "../../cache/digest.ts";
 import type { Entry } from "../../cache/entry.ts";
-import type { Action, Processes } from "./action.ts";
+import type { Action, Discovered, Processes } from "./action.ts";
 import { type Artifacts, isUnknown, unknownBlob } from "./artifacts.ts";
 import { type Attempt, isEnding } from "./attempt.ts";
-import { type Discovered, discoveredTask, heldStill, LIST, watchFailure } from "./discovery.ts";
+import { discoveredTask, heldStill, LIST, watchFailure } from "./discovery.ts";
 import { Stopped } from "./errors.ts";
 import type { Past } from "./history.ts";
 import { type KeyRecord, keyOf } from "./key.ts";
+import { type Assembly, assemble } from "./parts.ts";
 import type { Runner, Timed } from "./runner.ts";
 import { argvOf } from "./sandbox.ts";
 import { shellLine } from "./shell.ts";
@@ -23,6 +24,8 @@ export interface Resolution {
   readonly keys: readonly Digest[];
   readonly discovery?: { readonly task: Task<Discovered>; readonly found: Discovered };
   readonly execution?: Timed;
+  /** After a miss, the action's inputs with the outputs of its parts. */
+  readonly inputs?: Action["inputs"];
 }
 
 interface Request {
@@ -67,23 +70,29 @@ export class Resolver {
   }
 
   private async obtain(request: Request): Promise<Resolution> {
-    const { action, key, record } = request;
-    const isKnown = !Object.values(record).some((value) => isUnknown(value as Digest));
+    const isKnown = !Object.values(request.record).some((value) => isUnknown(value as Digest));
     const found: Resolution | Miss = isKnown || !this.attempt.dryRun ? await this.lookup(request) : {};
     if (found.entry) return found;
-    if (this.attempt.dryRun) {
-      // Calls are quick and have no effects, and what they give tells exactly which processes would run.
-      const entry =
-        isKnown && "function" in action.work
-          ? undefined
-          : Object.fromEntries(action.outputs.map((name) => [name, unknownBlob(digestOf(key + name))]));
-      const execution = entry ? undefined : await this.execute(request);
-      return { ...found, source: "predicted", entry: entry ?? execution?.entry ?? {}, keys: [], execution };
-    }
-    const unlock = action.exclusive ? await this.lock(key) : undefined;
+    const { action, agreesWith } = await assemble(request.action, request.context);
+    const resolution = this.attempt.dryRun
+      ? { ...found, ...(await this.predict({ ...request, action }, isKnown)) }
+      : await this.make({ ...request, action }, agreesWith);
+    return { ...resolution, inputs: action.inputs };
+  }
+
+  private async predict(request: Request, isKnown: boolean): Promise<Resolution> {
+    const { action, key } = request;
+    // Calls are quick and have no effects, and what they give tells exactly which processes would run.
+    const execution = isKnown && "function" in action.work ? await this.execute(request) : undefined;
+    const unknown = action.outputs.map((name) => [name, unknownBlob(digestOf(key + name))]);
+    return { source: "predicted", entry: execution?.entry ?? Object.fromEntries(unknown), keys: [], execution };
+  }
+
+  private async make(request: Request, agreesWith: Assembly["agreesWith"]): Promise<Resolution> {
+    const unlock = request.action.exclusive ? await this.lock(request.key) : undefined;
     try {
       const meanwhile: Resolution | Miss = unlock ? await this.lookup(request) : {};
-      return meanwhile.entry ? meanwhile : await this.store(request, await this.execute(request));
+      return meanwhile.entry ? meanwhile : await this.store(request, await this.execute(request), agreesWith);
     } finally {
       unlock?.();
     }
@@ -125,7 +134,11 @@ export class Resolver {
     );
   }
 
-  private async store({ action, key, context }: Request, execution: Timed): Promise<Resolution> {
+  private async store(
+    { action, key, context }: Request,
+    execution: Timed,
+    agreesWith: Assembly["agreesWith"],
+  ): Promise<Resolution> {
     const { entry, discovered, failure, date } = execution;
     const work = action.work as Processes;
     const unstored = { source: "executed", entry, keys: [], execution } as const;
@@ -139,7 +152,7 @@ export class Resolver {
     const list = this.artifacts.store.blobs.adoptText(JSON.stringify(names));
     const task = discoveredTask(list, work, this.attempt);
     const found = await context.need(task);
-    if (!heldStill(found, discovered.read, work, date, this.attempt))
+    if (!heldStill(found, discovered.read, work, date, this.attempt) || !agreesWith(found))
       return { ...unstored, discovery: { task, found } };
     const fullKey = digestOf(key + found.digest);
     this.artifacts.save(fullKey, entry);

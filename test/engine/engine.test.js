@@ -34,6 +34,47 @@ test("an action whose output is unchanged stops the rebuild there", async (t) =>
   t.deepEqual((await rig.build([goal])).actions, []);
 });
 
+/** Joins two parts, each of which reads the header of its name and would prefer one in the folder `first`. */
+function joining(rig) {
+  const mounts = { headers: rig.workspace.root };
+  const part = (name) => {
+    const action = shell(name, `cat headers/first/${name}.h > out 2>/dev/null || cat headers/${name}.h > out`);
+    const discover = () => ({ read: [`headers/${name}.h`], sought: [`headers/first/${name}.h`] });
+    return { ...action, work: { ...action.work, mounts, discover } };
+  };
+  const whole = shell("whole", "cat a b > out", { parts: { a: part("a"), b: part("b") } });
+  return taskOf({ ...whole, work: { ...whole.work, mounts } });
+}
+
+test("an action's parts are looked at only when a file that one of them read or sought has changed", async (t) => {
+  const rig = await testEngine(t, { "a.h": "1", "b.h": "2" });
+  const build = async () => {
+    const { values, outcomes } = await rig.build([joining(rig)], { thorough: true });
+    return [values[0], outcomes];
+  };
+  t.deepEqual(await build(), ["12", { a: "ran", b: "ran", whole: "ran" }]);
+  t.deepEqual(await build(), ["12", { whole: "fresh" }]);
+  rig.workspace.write({ "b.h": "3" });
+  t.deepEqual(await build(), ["13", { a: "fresh", b: "ran", whole: "ran" }]);
+  rig.workspace.write({ "b.h": "2" });
+  t.deepEqual(await build(), ["12", { whole: "restored" }]);
+  rig.workspace.write({ "first/a.h": "4" });
+  t.deepEqual(await build(), ["42", { a: "ran", b: "restored", whole: "ran" }]);
+});
+
+test("an action is not stored if a file changed under one of its parts", async (t) => {
+  const rig = await testEngine(t, { "a.h": "1", "b.h": "2" });
+  rig.after = async ({ label }) => {
+    if (label.name !== "b") return;
+    rig.workspace.write({ "b.h": "3" });
+    // Long enough for the save to look old to the whole, which starts later.
+    await sleep(50);
+  };
+  t.deepEqual((await rig.build([joining(rig)])).values, ["12"]);
+  rig.after = undefined;
+  t.deepEqual((await rig.build([joining(rig)])).values, ["13"]);
+});
+
 test("identical actions run once", async (t) => {
   const rig = await testEngine(t, { in: "same" });
   const result = await rig.build(["a", "b", "c"].map((name) => copying(rig, name)));
