@@ -6,7 +6,7 @@ import type { Program } from "../ir/program.ts";
 import { IrError } from "../ir/tokens.ts";
 import { verify } from "../ir/verify/index.ts";
 import type { Compilation, CompileOptions, Diagnostic, FileReference, ImageLookup } from "./api.ts";
-import { check } from "./check/check.ts";
+import { check, findFiles } from "./check/check.ts";
 import { Refusal } from "./lower/refusal.ts";
 import { lowerToIr, OPTIMIZATIONS } from "./passes.ts";
 import { parse } from "./syntax/parse.ts";
@@ -15,6 +15,14 @@ import { parse } from "./syntax/parse.ts";
 export type Inspector = (program: Program, pass: string) => void;
 
 const MAX_IR_CHARACTERS = 64_000_000;
+
+let lastParse: { readonly source: string; readonly parsed: ReturnType<typeof parse> } | undefined;
+
+/** A build asks for a source's files and then compiles it. */
+function parseOnce(source: string): ReturnType<typeof parse> {
+  if (lastParse?.source !== source) lastParse = { source, parsed: parse(source) };
+  return lastParse.parsed;
+}
 
 export function compile(
   source: string,
@@ -26,7 +34,7 @@ export function compile(
   let files: readonly FileReference[] = [];
   let pass = "parse";
   try {
-    const parsed = parse(source);
+    const parsed = parseOnce(source);
     diagnostics.push(...parsed.diagnostics);
     if (!parsed.tree) return { diagnostics, files };
     pass = "check";
@@ -54,8 +62,8 @@ export function compile(
 /** The files that a program names. It needs none of them, so it can be asked before they are made. */
 export function referencedFiles(source: string, options: CompileOptions): FileReference[] {
   try {
-    const { tree } = parse(source);
-    return tree ? [...check(tree, options, () => ({ problem: "it has not been read" })).files] : [];
+    const { tree } = parseOnce(source);
+    return tree ? findFiles(tree, options) : [];
   } catch {
     // `compile` meets the same fault, and reports it.
     return [];

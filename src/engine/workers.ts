@@ -1,5 +1,6 @@
 // Runs calls on the main thread, where the code is warm, until there are enough of them to pay for more threads.
 
+import { setFlagsFromString } from "node:v8";
 import { parentPort, Worker } from "node:worker_threads";
 import type { Call, CallResult, Functions } from "./action.ts";
 
@@ -17,6 +18,12 @@ interface Request {
 /** A thread takes about this long to start and warm up, so less work than this is not handed over. */
 const WORTH_A_THREAD_MS = 500;
 
+/**
+ * On a long text, V8 spends more time on inlining the compiler's code than that saves: a fifth of the whole. Short
+ * ones leave the flag alone, since a change makes Node compile its own modules anew.
+ */
+const LONG_TEXT = 50_000;
+
 export class Workers {
   private readonly idle: Worker[] = [];
   private readonly started = new Set<Worker>();
@@ -32,6 +39,7 @@ export class Workers {
     const worker = this.idle.pop() ?? this.hire();
     if (worker) return this.ask(worker, { call, inputs });
     const functions = await this.options.load();
+    if (Object.values(inputs).some((text) => text.length > LONG_TEXT)) setFlagsFromString("--no-turbo-inlining");
     const began = performance.now();
     const result = functions[call.function](call.argument as never, inputs);
     this.averageMs += (performance.now() - began - this.averageMs) / 4;

@@ -32,13 +32,16 @@ function areSame(a: readonly unknown[], b: readonly unknown[]): boolean {
   return true;
 }
 
+function mix(hash: number, part: number): number {
+  return Math.imul(hash ^ (hash >>> 15) ^ part, 0x2c1b3c6d) >>> 3;
+}
+
 /** A small int, which a map holds without allocating. */
 function hashOf(op: string, args: readonly Value[], attrs: readonly Literal[]): number {
-  const mix = (hash: number, part: number): number => Math.imul(hash ^ (hash >>> 15) ^ part, 0x2c1b3c6d);
   let hash = mix(op.charCodeAt(0), op.length << 8);
-  for (const { id } of args) hash = mix(hash, id);
+  for (let index = 0; index < args.length; index++) hash = mix(hash, args[index].id);
   for (const attr of attrs) hash = mix(hash, typeof attr === "number" ? attr : 0);
-  return hash >>> 3;
+  return hash;
 }
 
 export class Builder {

@@ -121,19 +121,20 @@ export function walkValues(
   }
 }
 
-/** Every value that the block's statements and yields use, operands first. */
-export function valuesOf(block: Block): Set<Value> {
+const valuesByBlock = new WeakMap<Block, ReadonlySet<Value>>();
+
+/** Every value that the finished block's statements and yields use, operands first. Many passes ask, so it is kept. */
+export function valuesOf(block: Block): ReadonlySet<Value> {
+  const known = valuesByBlock.get(block);
+  if (known) return known;
   const found = new Set<Value>();
-  const collect = (roots: readonly Value[]): void =>
-    walkValues(
-      roots,
-      (value) => found.has(value),
-      (value) => found.add(value),
-    );
+  const isFound = (value: Value): boolean => found.has(value);
+  const add = (value: Value): unknown => found.add(value);
   forEachStatement(block, (statement) => {
-    collect(statement.args);
-    for (const inner of statement.blocks) collect(inner.yields);
+    walkValues(statement.args, isFound, add);
+    for (const inner of statement.blocks) walkValues(inner.yields, isFound, add);
   });
-  collect(block.yields);
+  walkValues(block.yields, isFound, add);
+  valuesByBlock.set(block, found);
   return found;
 }

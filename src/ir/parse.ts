@@ -26,7 +26,7 @@ const DECLARATIONS = ["image", "global", "state", "position", "input", "load", "
 export function parseIr(text: string, positions: readonly number[] = []): Program {
   const tokens = new Tokens(text);
   const header = parseHeader(tokens);
-  const code = new CodeParser(tokens, new Builder(header), positions);
+  const definition = (): Block => new CodeParser(tokens, new Builder(header), positions).block(0);
   const images: Image[] = [];
   const slots = { global: [] as Slot[], state: [] as Slot[] };
   const blocks = { function: [] as Block[], term: [] as Block[] };
@@ -41,9 +41,9 @@ export function parseIr(text: string, positions: readonly number[] = []): Progra
     else if (word === "position") position = tokens.natural();
     else if (word === "input" || word === "load") inputs.push(parseInput(tokens, word === "input"));
     else if (word === "output" || word === "visible") namedState.push(parseNamedState(tokens, word === "output"));
-    else if (word === "function" || word === "term") blocks[word].push(code.definition());
+    else if (word === "function" || word === "term") blocks[word].push(definition());
     else if (entries[word]) throw tokens.error(`${word} is defined twice`);
-    else entries[word] = code.definition();
+    else entries[word] = definition();
   }
   const { initialize, create, update } = entries;
   if (!initialize || !create || !update) throw new IrError("a program needs initialize, create and update");
@@ -140,12 +140,7 @@ class CodeParser {
     this.#positions = positions;
   }
 
-  definition(): Block {
-    this.#values.clear();
-    return this.#block(0);
-  }
-
-  #block(depth: number): Block {
+  block(depth: number): Block {
     const tokens = this.#tokens;
     if (depth > MAX_NESTING) throw tokens.error(`blocks are nested more than ${MAX_NESTING} deep`);
     const declared = tokens.accept("(") ? tokens.until(")", () => this.#declaration()) : [];
@@ -175,7 +170,7 @@ class CodeParser {
     const args = this.#operands();
     if ((STATEMENT_OPS as readonly string[]).includes(op)) {
       const blocks: Block[] = [];
-      while (tokens.peek() !== undefined) blocks.push(this.#block(depth + 1));
+      while (tokens.peek() !== undefined) blocks.push(this.block(depth + 1));
       this.#define(declared, builder.statement(op as StatementOp, args, types, attrs, blocks));
       return;
     }

@@ -77,6 +77,7 @@ class Printer {
 
   definition(name: string, block: Block): void {
     this.#count = 0;
+    this.#names.clear();
     this.line("");
     this.line(`${name}${this.#opening(block)}`);
     this.#contents(schedule(block), "  ");
@@ -84,8 +85,13 @@ class Printer {
   }
 
   #declare(values: readonly Value[]): string {
-    for (const value of values) this.#names.set(value, `%${this.#count++}`);
-    return values.map((value) => `${this.#names.get(value)}:${value.type}`).join(" ");
+    return values.map((value) => this.#declareOne(value)).join(" ");
+  }
+
+  #declareOne(value: Value): string {
+    const name = `%${this.#count++}`;
+    this.#names.set(value, name);
+    return `${name}:${value.type}`;
   }
 
   #opening({ params }: Block): string {
@@ -104,7 +110,7 @@ class Printer {
   #values(values: readonly Value[], indent: string): void {
     for (const value of values) {
       const operation = this.#operation(value.op, value.attrs, value.args);
-      this.line(`${indent}${this.#declare([value])} = ${operation}`, value.line);
+      this.line(`${indent}${this.#declareOne(value)} = ${operation}`, value.line);
     }
   }
 

@@ -7,6 +7,11 @@ export class Rewriter {
   protected readonly builder: Builder;
   readonly #copies = new Map<Value, Value>();
   readonly #isCopied = (value: Value): boolean => this.#copies.has(value);
+  readonly #copyOf = (value: Value): Value => this.#copies.get(value) as Value;
+  readonly #copy = (value: Value): void => {
+    this.builder.line = value.line;
+    this.#copies.set(value, this.value(value, value.args.map(this.#copyOf)));
+  };
 
   constructor(builder: Builder) {
     this.builder = builder;
@@ -31,19 +36,14 @@ export class Rewriter {
   }
 
   protected bind(originals: readonly Value[], copies: readonly Value[]): void {
-    for (const [index, original] of originals.entries()) this.#copies.set(original, copies[index]);
+    for (let index = 0; index < originals.length; index++) this.#copies.set(originals[index], copies[index]);
   }
 
   protected values(originals: readonly Value[]): Value[] {
-    const { builder } = this;
-    const line = builder.line;
-    const copyOf = (value: Value): Value => this.#copies.get(value) as Value;
-    walkValues(originals, this.#isCopied, (value) => {
-      builder.line = value.line;
-      this.#copies.set(value, this.value(value, value.args.map(copyOf)));
-    });
-    builder.line = line;
-    return originals.map(copyOf);
+    const { line } = this.builder;
+    walkValues(originals, this.#isCopied, this.#copy);
+    this.builder.line = line;
+    return originals.map(this.#copyOf);
   }
 
   /** Copies one value, given the copies of its operands. */

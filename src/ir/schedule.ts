@@ -58,18 +58,20 @@ class Scheduler {
     return { block, steps, last };
   }
 
+  readonly #isMeasured = (value: Value): boolean => value.op === "const" || this.#depths.has(value);
+  readonly #measure = (value: Value): void => {
+    let deepest = 0;
+    let probes = value.op === "probe";
+    for (const arg of value.args) {
+      deepest = Math.max(deepest, this.#depthOf(arg));
+      probes ||= this.#probing.has(arg);
+    }
+    this.#depths.set(value, deepest);
+    if (probes) this.#probing.add(value);
+  };
+
   #survey(block: Block, depth: number): void {
-    const measure = (roots: readonly Value[]): void =>
-      walkValues(
-        roots,
-        (value) => this.#depths.has(value),
-        (value) => {
-          let deepest = 0;
-          for (const arg of value.args) deepest = Math.max(deepest, this.#depthOf(arg));
-          this.#depths.set(value, deepest);
-          if (value.op === "probe" || value.args.some((arg) => this.#probing.has(arg))) this.#probing.add(value);
-        },
-      );
+    const measure = (roots: readonly Value[]): void => walkValues(roots, this.#isMeasured, this.#measure);
     for (const param of block.params) this.#depths.set(param, depth);
     for (const statement of block.body) {
       measure(statement.args);
@@ -133,8 +135,17 @@ class Scheduler {
     return new Set(wanted);
   }
 
-  #usedAmong(statement: Statement, wanted: ReadonlySet<Value>): Value[] {
-    if (statement.blocks.length === 0) return [];
+  /** Forgets the placed ones on the way, so that a long block does not pass them again and again. */
+  #areAllPlaced(wanted: Set<Value>): boolean {
+    for (const value of wanted) {
+      if (!this.#isPlaced(value)) return false;
+      wanted.delete(value);
+    }
+    return true;
+  }
+
+  #usedAmong(statement: Statement, wanted: Set<Value>): Value[] {
+    if (statement.blocks.length === 0 || this.#areAllPlaced(wanted)) return [];
     const used = this.#claim(innerRoots(statement));
     this.#release(used);
     return used.filter((value) => wanted.has(value));

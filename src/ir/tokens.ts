@@ -63,7 +63,10 @@ export class Tokens {
   }
 
   oneOf<T extends string>(...words: readonly T[]): T {
-    return words.find((word) => this.accept(word)) ?? this.fail(words.join(" or "));
+    const word = this.peek() as T;
+    if (!words.includes(word)) this.fail(words.join(" or "));
+    this.#column++;
+    return word;
   }
 
   matching(pattern: RegExp, expected: string): string {

@@ -7,11 +7,6 @@ function bytesOf(character: string): number[] {
 
 /** Octal escapes have a fixed length, so no later character can join one; `?` could begin a trigraph. */
 export function cString(text: string): string {
-  const characters = [...text].flatMap(bytesOf).map((byte) => {
-    const character = String.fromCharCode(byte);
-    return /[ -~]/.test(character) && !'"\\?'.includes(character)
-      ? character
-      : `\\${byte.toString(8).padStart(3, "0")}`;
-  });
-  return `"${characters.join("")}"`;
+  const escaped = (byte: number): string => `\\${byte.toString(8).padStart(3, "0")}`;
+  return `"${text.replace(/[^ -~]|["\\?]/gu, (character) => bytesOf(character).map(escaped).join(""))}"`;
 }

@@ -7,6 +7,7 @@ import { Context } from "./context.ts";
 import { checkConstant, checkFieldFunction, checkFunction, checkInput } from "./declarations.ts";
 import { reportOversized } from "./expressions.ts";
 import { ENTRY } from "./flow.ts";
+import { fileOf } from "./loads.ts";
 import { checkBody, checkVariable } from "./statements.ts";
 import { checkCreation, checkStrand } from "./strand.ts";
 
@@ -31,6 +32,13 @@ export function check(tree: SyntaxTree, options: CompileOptions, images: ImageLo
   if (sound) warnOfUnused(context);
   const files = [...context.files.values()];
   return { ...(sound && program && { program }), diagnostics: context.report.diagnostics(), files, index: context };
+}
+
+/** The name of a file is a constant expression, so only the constants have to be checked. */
+export function findFiles(tree: SyntaxTree, options: CompileOptions): FileReference[] {
+  const context = new Context(tree, options, () => ({ problem: "it has not been read" }));
+  for (const node of tree.declarations) if (node.kind === "const") checkConstant(context, node);
+  return tree.loads.flatMap((load) => fileOf(context, load) ?? []);
 }
 
 function checkProgram(context: Context): TypedProgram | undefined {

@@ -1,11 +1,11 @@
 // Checks loads. An image gets its type from its proxy's header, a sequence from the context.
 
 import type { SampleType } from "../../ir/program.ts";
-import type { ImageDescription } from "../api.ts";
+import type { FileReference, ImageDescription } from "../api.ts";
 import { LIMITS } from "../limits.ts";
 import { counted } from "../report.ts";
 import { quote } from "../syntax/strings.ts";
-import type { NodeOf } from "../syntax/tree.ts";
+import type { Load, NodeOf } from "../syntax/tree.ts";
 import type { Expression } from "../typed.ts";
 import type { Type } from "../types.ts";
 import { requireConstant } from "./constants.ts";
@@ -14,13 +14,18 @@ import { checkAs } from "./expressions.ts";
 import { baseType, componentCount, isDynamic, STRING } from "./type-rules.ts";
 
 export function checkLoad(context: Context, node: NodeOf<"load">, expected: Type | undefined): Expression | undefined {
+  const file = fileOf(context, node);
+  if (!file) return undefined;
+  context.files.set(node, file);
+  return (node.what === "image" ? loadImage : loadSequence)(context, node, file.path, expected);
+}
+
+export function fileOf(context: Context, load: Load): FileReference | undefined {
   const subject = "the name of the file";
-  const constant = requireConstant(context, checkAs(context, node.path, STRING, subject), subject);
+  const constant = requireConstant(context, checkAs(context, load.path, STRING, subject), subject);
   if (!constant) return undefined;
-  const path = String(constant.values[0]);
-  const input = context.tree.declarations.find((found) => found.kind === "input" && found.value === node)?.name.text;
-  context.files.set(node, { path, kind: node.what, ...(input && { input }) });
-  return node.what === "image" ? loadImage(context, node, path, expected) : loadSequence(context, node, path, expected);
+  const input = context.tree.declarations.find((found) => found.kind === "input" && found.value === load)?.name.text;
+  return { path: String(constant.values[0]), kind: load.what, ...(input && { input }) };
 }
 
 function loadImage(context: Context, node: NodeOf<"load">, path: string, expected?: Type): Expression | undefined {

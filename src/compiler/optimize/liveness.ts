@@ -122,9 +122,11 @@ export class Liveness {
     const live = this.#live.add("program");
     // A set's iteration also reaches what is added meanwhile.
     for (const need of live) {
-      for (const other of this.#implied.get(need) ?? []) live.add(other);
-      if (typeof need === "string" || !("id" in need)) continue;
-      for (const arg of need.args) live.add(arg);
+      if (typeof need === "string" || !("id" in need) || need.op === "bound") {
+        for (const other of this.#implied.get(need) ?? []) live.add(other);
+        continue;
+      }
+      for (const arg of need.args) if (arg.op !== "const") live.add(arg);
       if (need.op === "global") live.add(`global ${need.attrs[0]}`);
       else if (need.op === "neighbour")
         live.add(`state ${need.attrs[0]}`).add("position").add(`state ${this.#program.position}`);

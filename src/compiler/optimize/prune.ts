@@ -3,7 +3,15 @@
 
 import { Builder } from "../../ir/builder.ts";
 import { calleesFirst } from "../../ir/calls.ts";
-import { type Block, isLoop, type Literal, type Statement, type Value } from "../../ir/code.ts";
+import {
+  type Block,
+  forEachStatement,
+  isLoop,
+  type Literal,
+  type Statement,
+  type Value,
+  valuesOf,
+} from "../../ir/code.ts";
 import { IMAGE_OPERATIONS } from "../../ir/operations.ts";
 import { entryBlocks, type Input, mapEntries, type Program } from "../../ir/program.ts";
 import { Rewriter } from "../../ir/rewrite.ts";
@@ -47,11 +55,11 @@ export function prune(program: Program): Program {
     state: kept(program.state, numbers.state),
     namedState: program.namedState.map((named) => ({ ...named, state: numbers.state.get(named.state) as number })),
     position: live.has("position") ? numbers.state.get(program.position as number) : undefined,
-    functions: kept(program.functions, numbers.call).map((block) => pruner().block(block)),
+    functions: kept(program.functions, numbers.call).map((block) => pruner().plainBlock(block)),
     terms: terms.map((block) => pruner().strandBlock(block, true, false)),
     entries: mapEntries(program.entries, (block, name) =>
       name === "initialize" || name === "globalStart" || name === "globalUpdate"
-        ? pruner().block(block)
+        ? pruner().plainBlock(block)
         : pruner().strandBlock(block, name !== "create", true),
     ),
   };
@@ -72,6 +80,17 @@ class Pruner extends Rewriter {
     super(builder);
     this.#live = live;
     this.#numbers = numbers;
+  }
+
+  /** Most functions lose nothing, and need no copy. */
+  plainBlock(block: Block): Block {
+    const keepsNumber = (item: Value | Statement): boolean => this.#renumbered(item)[0] === item.attrs[0];
+    let isIntact = true;
+    forEachStatement(block, (statement) => {
+      const keepsResults = statement.blocks.length === 0 || statement.results.every((result) => this.#live.has(result));
+      isIntact &&= statement.op !== "new" && this.#live.has(statement) && keepsResults && keepsNumber(statement);
+    });
+    return isIntact && [...valuesOf(block)].every(keepsNumber) ? block : this.block(block);
   }
 
   strandBlock(block: Block, takesState: boolean, givesState: boolean): Block {

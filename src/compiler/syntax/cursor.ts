@@ -4,7 +4,7 @@ import type { Range } from "../api.ts";
 import { LIMITS, TOO_DEEP } from "../limits.ts";
 import { type Report, span } from "../report.ts";
 import { KEYWORDS, otherSyntaxHint, type Token, type TokenKind, type Version } from "./tokens.ts";
-import type { Name } from "./tree.ts";
+import type { Load, Name } from "./tree.ts";
 
 /** Thrown after an error has been reported, and caught at the enclosing statement or declaration. */
 class Derailed extends Error {}
@@ -19,6 +19,7 @@ const SECTION_KEYWORDS: ReadonlySet<TokenKind> = new Set<TokenKind>([
 ]);
 
 export class Cursor {
+  readonly loads: Load[] = [];
   private index = 0;
   private depth = 0;
   private lastFault = -1;

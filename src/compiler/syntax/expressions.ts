@@ -2,7 +2,7 @@
 
 import type { Cursor } from "./cursor.ts";
 import { NEEDS_VERSION_2, type TokenKind } from "./tokens.ts";
-import type { BinaryOperator, ExpressionNode, ExpressionNodeForm, IteratorNode } from "./tree.ts";
+import type { BinaryOperator, ExpressionNode, ExpressionNodeForm, IteratorNode, Load } from "./tree.ts";
 
 /** Loosest first. `^` is missing, since it binds tighter than the prefix operators. */
 const LEVELS: readonly (readonly BinaryOperator[])[] = [
@@ -166,12 +166,23 @@ function parsePrimary(cursor: Cursor): ExpressionNodeForm {
     case "load":
     case "load_image":
     case "load_sequence":
-      if (kind === "image" && cursor.version === 2) cursor.complain("version 2.0 loads an image with 'load_image'");
-      cursor.next();
-      return { kind: "load", what: kind.endsWith("image") ? "image" : "sequence", path: parseParenthesized(cursor) };
+      return parseLoad(cursor);
     default:
       return cursor.unexpected("an expression");
   }
+}
+
+function parseLoad(cursor: Cursor): Load {
+  const { kind } = cursor.token;
+  if (kind === "image" && cursor.version === 2) cursor.complain("version 2.0 loads an image with 'load_image'");
+  cursor.next();
+  const load: Load = {
+    kind: "load",
+    what: kind.endsWith("image") ? "image" : "sequence",
+    path: parseParenthesized(cursor),
+  };
+  cursor.loads.push(load);
+  return load;
 }
 
 function literalValue(kind: TokenKind, text: string): boolean | bigint | number | string | undefined {

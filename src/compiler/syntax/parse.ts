@@ -66,7 +66,11 @@ const PART_KEYWORDS: Partial<Record<TokenKind, Part>> = {
 function parseProgram(cursor: Cursor, report: Report): SyntaxTree {
   const order = Object.keys(PARTS);
   const declarations: DeclarationNode[] = [];
-  const tree: { -readonly [Key in keyof SyntaxTree]: SyntaxTree[Key] } = { version: cursor.version, declarations };
+  const tree: { -readonly [Key in keyof SyntaxTree]: SyntaxTree[Key] } = {
+    version: cursor.version,
+    declarations,
+    loads: cursor.loads,
+  };
   let latest: Part = "declarations";
   const parsePart = (): void => {
     const part = PART_KEYWORDS[cursor.token.kind] ?? "declarations";

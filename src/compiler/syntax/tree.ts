@@ -72,7 +72,13 @@ export type ExpressionNodeForm =
       readonly filler: "zeros" | "nan" | "identity";
       readonly shape: readonly ExpressionNode[];
     }
-  | { readonly kind: "load"; readonly what: "image" | "sequence"; readonly path: ExpressionNode };
+  | Load;
+
+export interface Load {
+  readonly kind: "load";
+  readonly what: "image" | "sequence";
+  readonly path: ExpressionNode;
+}
 
 export type ExpressionNode = ExpressionNodeForm & { readonly range: Range };
 export type NodeOf<Kind extends ExpressionNode["kind"]> = Extract<ExpressionNode, { kind: Kind }>;
@@ -152,4 +158,6 @@ export interface SyntaxTree {
   readonly start?: StatementNode;
   readonly update?: StatementNode;
   readonly creation?: CreationNode;
+  /** Every load, wherever it stands. */
+  readonly loads: readonly Load[];
 }
