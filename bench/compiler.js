@@ -1,15 +1,16 @@
-// Times the TypeScript stages on large programs: node --import tsx bench/compiler.js
-// Each row runs in a new process, as a user's build would, and is compared with a short program.
+// Times the TypeScript stages on large programs: node bench/compiler.js
+//
+// Each run is a new `dbuild build --dry-run`, which parses and generates code, but starts no compiler and stores
+// nothing. The baseline is the same for a short program, which is mostly the time that dbuild takes to start.
 
-import { execFileSync } from "node:child_process";
-import { DEFAULT_COMPILE_OPTIONS } from "../src/compiler/api.ts";
-import { compile, referencedFiles } from "../src/compiler/index.ts";
-import { parseIr } from "../src/ir/parse.ts";
-import { TARGETS } from "../src/targets/index.ts";
-import { DEFAULT_CODEGEN_OPTIONS } from "../src/targets/target.ts";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { DBUILD, ENV } from "../test/support/dbuild.js";
 
-const RUNS = 3;
-const volume = () => ({ dimension: 3, components: 1, matrix: false, sample: "real" });
+const RUNS = 9;
+const VOLUME = "NRRD0004\ntype: float\ndimension: 3\nsizes: 1 1 1\nspacings: 1 1 1\nencoding: ascii\n\n0\n";
 
 function program(globals, update) {
   return `#version 2.0
@@ -48,34 +49,33 @@ const PROGRAMS = {
   "fourth derivatives of a product": () => program("", "p = (∇⊗∇⊗∇⊗∇(F*G*F)(p) : (p⊗p)) • p;"),
 };
 
-const STAGES = {
-  "parse and check": (source) => referencedFiles(source, DEFAULT_COMPILE_OPTIONS).length > 0,
-  "text to IR": (source) => compile(source, DEFAULT_COMPILE_OPTIONS, volume).output,
-  "text to C++": (source) =>
-    TARGETS.parallel.generate(
-      parseIr(compile(source, DEFAULT_COMPILE_OPTIONS, volume).output.ir),
-      DEFAULT_CODEGEN_OPTIONS,
-    ),
-};
+const scratch = mkdtempSync(join(tmpdir(), "dbuild-bench-"));
 
-function measure(name, stage) {
-  const source = PROGRAMS[name]();
-  const start = performance.now();
-  if (!STAGES[stage](source)) throw new Error(`${name} does not compile`);
-  return performance.now() - start;
+function dryRun(cwd) {
+  const env = { ...ENV, DBUILD_CACHE_DIR: join(scratch, "cache") };
+  const began = performance.now();
+  const done = spawnSync(process.execPath, [DBUILD, "build", "--dry-run", "--json"], { cwd, env, encoding: "utf8" });
+  const ms = performance.now() - began;
+  const reached = JSON.parse(done.stdout).actions.map(({ stage, would }) => `${would} ${stage}`);
+  if (!["run parse", "run codegen", "run object"].every((step) => reached.includes(step))) throw new Error(done.stderr);
+  return ms;
 }
 
-function leastOfRuns(name, stage) {
-  const run = () => Number(execFileSync(process.execPath, [...process.execArgv, process.argv[1], name, stage]));
-  return Math.min(...Array.from({ length: RUNS }, run));
-}
-
-if (process.argv.length > 2) {
-  console.log(measure(process.argv[2], process.argv[3]));
-} else {
-  for (const stage of Object.keys(STAGES)) {
-    const times = Object.keys(PROGRAMS).map((name) => [name, leastOfRuns(name, stage)]);
-    for (const [name, ms] of times)
-      console.log(`${stage}, ${name}: ${ms.toFixed(0)} ms (${(ms / times[0][1]).toFixed(1)}×)`);
+try {
+  const rows = Object.entries(PROGRAMS).map(([name, source]) => {
+    const folder = join(scratch, name);
+    mkdirSync(folder);
+    writeFileSync(join(folder, "program.diderot"), source());
+    for (const image of ["a.nrrd", "b.nrrd"]) writeFileSync(join(folder, image), VOLUME);
+    dryRun(folder);
+    return { name, folder, times: [] };
+  });
+  for (let run = 0; run < RUNS; run++) for (const { folder, times } of rows) times.push(dryRun(folder));
+  const medians = rows.map(({ times }) => times.sort((a, b) => a - b)[RUNS >> 1]);
+  for (const [at, ms] of medians.entries()) {
+    const beyond = `${(ms - medians[0]).toFixed(0)} ms more than the baseline`;
+    console.log(`${rows[at].name}: ${ms.toFixed(0)} ms, ${(ms / medians[0]).toFixed(1)}×, ${beyond}`);
   }
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
 }
