@@ -30,10 +30,10 @@ class DeviceStrands final : public Strands {
 
   double reduceReal(int term, int how, int set) override {
     const bool isDouble = table.realBytes == sizeof(double);
-    return realOfBits(ready().reduce(isDouble ? DD_NUMBER_DOUBLE : DD_NUMBER_FLOAT, term, how, set));
+    return realOfBits(ready().reduce({isDouble ? DD_NUMBER_DOUBLE : DD_NUMBER_FLOAT, term, how, set}));
   }
   dd_i64 reduceInt(int term, int how, int set) override {
-    const dd_u64 word = ready().reduce(DD_NUMBER_INT, term, how, set);
+    const dd_u64 word = ready().reduce({DD_NUMBER_INT, term, how, set});
     return table.intBytes == sizeof(dd_i32) ? dd_i32(word) : dd_i64(word);
   }
 

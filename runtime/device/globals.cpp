@@ -15,6 +15,7 @@ DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap)
       bytes(Size(table.globalBytes)),
       sequences(table.globalSequences.count),
       buffer(bound.device) {
+  bytes.fillBytes(0);
   sequences.fillBytes(0);
   if (tuning(Tuning::GlobalsByValue)) {
     bound.globals = {bytes.data(), bytes.size()};
@@ -41,7 +42,9 @@ void DeviceGlobals::copyImages(const GlobalsView &view) {
   }
 }
 
-void DeviceGlobals::set(const GlobalsView &view) {
+bool DeviceGlobals::set(const GlobalsView &view) {
+  previous.clear();
+  previous.append(bytes.data(), bytes.size());
   if (imageAddresses.size() == 0) copyImages(view);
   memcpy(bytes.data(), view.bytes, bytes.size());
   for (int image = 0; image < table.images; image++) {
@@ -53,6 +56,7 @@ void DeviceGlobals::set(const GlobalsView &view) {
     if (now.tag != FixedSequence || memcmp(&now, &copied.onHost, sizeof now) != 0) copied = {now, {}};
   }
   publish();
+  return memcmp(previous.data(), bytes.data(), bytes.size()) != 0;
 }
 
 void DeviceGlobals::addSequencesAgain() {

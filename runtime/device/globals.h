@@ -10,7 +10,8 @@ class DeviceGlobals : NoCopy {
  public:
   DeviceGlobals(Bindings &bound, Heap &heap);
 
-  void set(const GlobalsView &view);
+  // Says whether they differ from before.
+  bool set(const GlobalsView &view);
   // After a collection, which drops the sequences.
   void addSequencesAgain();
 
@@ -24,7 +25,7 @@ class DeviceGlobals : NoCopy {
 
   Bindings &bound;
   Heap &heap;
-  Array<char> bytes;
+  Array<char> bytes, previous;
   Array<dd_address> imageAddresses;
   Array<Copied> sequences;
   Buffer buffer;  // if they are too large for a parameter

@@ -3,6 +3,8 @@
 // A round gives every active strand the same task. It takes one launch, and another attempt each time a buffer fills.
 #include "device/population.h"
 
+#include <stddef.h>
+
 namespace dd {
 
 static_assert(int(DD_FAULT_LENGTH) == int(FaultSequenceLength), "both sides name the same fault");
@@ -10,6 +12,9 @@ static_assert(int(DD_FAULT_LENGTH) == int(FaultSequenceLength), "both sides name
 static dd_u32 statusesOf(int set) {
   return (set & DD_SET_ACTIVE ? DD_ANY_ACTIVE : 0) | (set & DD_SET_STABLE ? DD_ANY_STABLE : 0);
 }
+
+// Whether a launch can overflow or fail, so that the host must see its report before it goes on.
+static bool needsWatching() { return table.prints || table.allocates || table.canFail; }
 
 static void accumulate(dd_report &total, const dd_report &attempt) {
   total.paused += attempt.paused;
@@ -30,7 +35,7 @@ Population::Population(Device &device, Services &services) : services(services),
 
 void Population::setGlobals(const GlobalsView &view) {
   Logged logged(services.log, "copy globals");
-  globals.set(view);
+  if (globals.set(view)) forecast.spoil();
 }
 
 void Population::create(const Domain &domain) {
@@ -54,6 +59,8 @@ Size Population::run(Size limit) {
   while (steps < limit && census.active > 0) {
     const dd_report report = round(DD_TASK_STEP, lesser(limit - steps, Size(tuning(Tuning::StepsPerLaunch))));
     steps += table.stepped ? 1 : report.steps;
+    // A term may count the strands.
+    if (report.paused != census.active) forecast.spoil();
     census = {report.paused, census.stable + report.stabilized};
     if (table.stepped) continue;
     services.progress.reportStep(steps, census.active);
@@ -63,7 +70,10 @@ Size Population::run(Size limit) {
   if (table.stepped) {
     census.active += nursery.adopt(census.of(DD_SET_ALL));
     const Size alive = census.of(DD_SET_ALL), dead = bound.launch.strands - alive;
-    if (dead > alive / 2 && alive > 0 && !table.debugger) store.compact(alive, 0);
+    if (dead > alive / 2 && alive > 0 && !table.debugger) {
+      store.compact(alive, 0);
+      forecast.spoil();
+    }
   }
   return steps;
 }
@@ -76,6 +86,7 @@ void Population::stabilizeAll() {
 }
 
 void Population::killAll() {
+  forecast.spoil();
   bound.device.runChore(Kernel::kill, bound.launch.strands, bound.launch.strands, bound.status.handle());
   census.active = 0;
 }
@@ -92,11 +103,15 @@ dd_report Population::round(dd_u32 task, Size limit) {
     prepareQueries();
   }
 
+  forecast.spoil();
+  const bool foresees = task == DD_TASK_STEP && table.stepped && !table.spawns && !needsWatching();
   dd_report total = {};
   for (bool heapWasFull = false;; launch.resumed = true) {
     Logged logged(services.log, launch.resumed ? "launch again" : "launch", 1);
     scheduler.launch();
+    if (foresees) reduceAhead();
     const dd_report attempt = fetchReport();
+    if (foresees) forecast.fulfil(attempt);
     accumulate(total, attempt);
     if (attempt.full == 0) break;
     if (attempt.full & DD_FULL_HEAP) {
@@ -161,28 +176,50 @@ void Population::conclude() {
   failWithFault(int(fault), places[place], int(mark >> DD_MARK_LINE_SHIFT));
 }
 
-dd_u64 Population::reduce(int number, int term, int how, int set) {
-  Logged logged(services.log, "reduce", 1);
+void Population::startTerms(const Reduction &reduction) {
   dd_launch &launch = bound.launch;
-  launch.term = dd_u32(term);
-  launch.how = dd_u32(how);
-  launch.number = dd_u32(number);
-  launch.set = statusesOf(set);
+  launch.term = dd_u32(reduction.term);
+  launch.how = dd_u32(reduction.how);
+  launch.number = dd_u32(reduction.number);
+  launch.set = statusesOf(reduction.set);
   launch.slots = greater(1u, lesser<dd_u32>(launch.strands, DD_PARTIALS));
   bound.partials.reserve(DD_PARTIALS * sizeof(dd_u64));
+  bound.start(Kernel::terms, launch.slots);
+}
+
+// Leaves the result in the first of the partial ones.
+void Population::foldTerms() {
+  bound.device.reduce(bound.partials.handle(), bound.launch.slots, bound.launch.number, bound.launch.how);
+}
+
+void Population::reduceAhead() {
+  Size offset = offsetof(dd_report, reduced);
+  for (const Reduction &reduction : forecast.expected()) {
+    startTerms(reduction);
+    foldTerms();
+    bound.device.copy(bound.report.handle(), offset, bound.partials.handle(), 0, sizeof(dd_u64));
+    offset += sizeof(dd_u64);
+  }
+}
+
+dd_u64 Population::reduce(const Reduction &reduction) {
+  Logged logged(services.log, "reduce", 1);
+  if (const dd_u64 *known = forecast.ask(reduction)) return *known;
   if (heap.isDue()) collectGarbage();
+  bound.launch.active = dd_u32(census.active);
+  bound.launch.stable = dd_u32(census.stable);
 
   // Terms change nothing, so one that overflows is simply begun anew.
   for (;;) {
-    bound.start(Kernel::terms, launch.slots);
-    if (!table.prints && !table.allocates && !table.canFail) break;
+    startTerms(reduction);
+    if (!needsWatching()) break;
     const dd_report attempt = fetchReport();
     if (attempt.full == 0) break;
     transcript.restart(attempt);
     if (attempt.full & DD_FULL_HEAP) heap.resize(heap.largerSize(attempt.heap_bytes));
   }
   conclude();
-  bound.device.reduce(bound.partials.handle(), launch.slots, launch.number, launch.how);
+  foldTerms();
   return bound.partials.read<dd_u64>();
 }
 
@@ -215,6 +252,7 @@ void Population::readState(Size strand, int number, Sink &sink) {
 }
 
 void Population::writeState(Size strand, int number, const void *bytes, Size count) {
+  forecast.spoil();
   const Column &column = table.columns[number];
   const Size address = addressOf(strand, column);
   if (column.elementBytes == 0) return bound.state.write(address, bytes, count);

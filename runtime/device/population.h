@@ -2,6 +2,7 @@
 #ifndef DD_DEVICE_POPULATION_H
 #define DD_DEVICE_POPULATION_H
 
+#include "device/forecast.h"
 #include "device/globals.h"
 #include "device/index.h"
 #include "device/nursery.h"
@@ -19,7 +20,7 @@ class Population : NoCopy {
   Size run(Size limit);
   Counts counts() const { return census; }
   // The result as `dd_combine` holds it.
-  dd_u64 reduce(int number, int term, int how, int set);
+  dd_u64 reduce(const Reduction &reduction);
   void stabilizeAll();
   void killAll();
 
@@ -35,6 +36,9 @@ class Population : NoCopy {
   void finishCreation();
   dd_report round(dd_u32 task, Size limit);
   void prepareQueries();
+  void startTerms(const Reduction &reduction);
+  void foldTerms();
+  void reduceAhead();
   dd_report fetchReport();
   void makeHeapRoom(const dd_report &attempt, bool again, bool mayCollect);
   void collectGarbage(Size leastBytes = 0);
@@ -50,6 +54,7 @@ class Population : NoCopy {
   Nursery nursery{bound, store};
   SpatialIndex index{bound};
   Scheduler scheduler{bound};
+  Forecast forecast;
 
   Counts census = {};
   bool unborn = false;  // whether the first strands are yet to be created

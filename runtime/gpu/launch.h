@@ -35,6 +35,8 @@ enum { DD_TILE_BITS = 7, DD_GROUP = 32 };
 
 // A reduction has this many partial results on every device, so its rounding does not depend on the launch.
 enum { DD_PARTIALS = 1 << 16 };
+// The most reductions whose results come with a step's report.
+enum { DD_FORESEEN = 8 };
 enum { DD_NUMBER_INT, DD_NUMBER_FLOAT, DD_NUMBER_DOUBLE };
 
 // A cell of the index with more strands than this calls for a real sort.
@@ -50,7 +52,7 @@ enum { DD_QUERY_BATCH = 32 };
 typedef struct {
   dd_u64 heap_start, heap_end;  // the free bytes
   dd_u32 strands, capacity;     // of the store, the dead included
-  dd_u32 active, stable;        // as the step began
+  dd_u32 active, stable;        // as the step or the reduction began
 
   dd_u32 task, limit;
   dd_u32 resumed;      // whether `marks` holds the steps that an attempt cut short has taken
@@ -73,6 +75,8 @@ typedef struct {
 
 // What a launch reports. It is all zeros before, so a least value is kept as the greatest complement.
 typedef struct {
+  dd_u64 reduced[DD_FORESEEN];
+
   // What was asked for, which may be more than there was.
   dd_u64 heap_bytes;
   dd_u32 records, children;

@@ -16,6 +16,7 @@ const SAMPLE = {
   trails: Object.keys(schedulers),
   faults: ["steps", "batch"],
   colony: ["steps", "global-queue"],
+  census: ["steps"],
   flock: ["batch-permute"],
   lattice: ["steps"],
 };
