@@ -2,6 +2,7 @@
 // links and starts on a machine that has none.
 #include <cuda.h>
 #include <dlfcn.h>
+#include <string.h>
 
 #include "cuda/toolkit.h"
 #include "device/choice.h"
@@ -58,6 +59,9 @@ static void findDevices(const Driver &driver, Array<Candidate> &found) {
   }
 }
 
+// Reports and other small reads land in pinned memory, which the device writes sooner.
+constexpr Size LandingBytes = 4096;
+
 class CudaDevice final : public Device {
  public:
   explicit CudaDevice(const char *choice) {
@@ -73,9 +77,13 @@ class CudaDevice final : public Device {
            attribute(cudaDevAttrComputeCapabilityMajor, number), attribute(cudaDevAttrComputeCapabilityMinor, number));
     }
     check(loaded, "load the program");
+    check(cudaMallocHost(&pinned, LandingBytes), "start");
   }
 
-  ~CudaDevice() override { driver.cuModuleUnload(module); }
+  ~CudaDevice() override {
+    cudaFreeHost(pinned);
+    driver.cuModuleUnload(module);
+  }
 
   void activate() override { check(cudaSetDevice(number), "start"); }
   Size memoryBytes() override { return self.memoryBytes; }
@@ -112,7 +120,9 @@ class CudaDevice final : public Device {
   }
   // A kernel's failure shows in the first call that waits for it.
   void read(void *to, Handle from, Size offset, Size bytes) override {
-    check(cudaMemcpy(to, at(from, offset), bytes, cudaMemcpyDeviceToHost), "run the program");
+    void *landing = bytes <= LandingBytes ? pinned : to;
+    check(cudaMemcpy(landing, at(from, offset), bytes, cudaMemcpyDeviceToHost), "run the program");
+    if (landing != to) memcpy(to, landing, bytes);
   }
   void copy(Handle to, Size toOffset, Handle from, Size fromOffset, Size bytes) override {
     check(cudaMemcpyAsync(at(to, toOffset), at(from, fromOffset), bytes, cudaMemcpyDeviceToDevice), "copy memory");
@@ -178,6 +188,7 @@ class CudaDevice final : public Device {
   const Driver driver;
   int number;
   Candidate self;
+  void *pinned = nullptr;
   CUmodule module = nullptr;
   CUfunction functions[KernelCount] = {};
   Buffer scratch{*this}, spareKeys{*this};
