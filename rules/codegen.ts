@@ -34,16 +34,25 @@ export function codegenAction(plan: Plan, program: Program, target: Target, { ir
       ? { sourceFile: program.source, buildCommand: plan.buildCommand(program), version: versionLine() }
       : undefined,
   };
-  const strand = { cuda: "cuda/strand.cu", opencl: "opencl/strand.cl", none: "kernel/strand.cpp" }[
-    target.toolkit ?? "none"
-  ];
   return {
     label: { stage: "codegen", program: program.name, target: target.name },
     work: { function: "codegen", argument },
     inputs: options.debug ? { ir, positions } : { ir },
-    outputs: [strand, "host/global.cpp", "host/table.cpp", ...(header ? ["header"] : []), ...(json ? ["json"] : [])],
+    outputs: [
+      ...likelyKernels(target, options),
+      "host/global.cpp",
+      "host/table.cpp",
+      ...(header ? ["header"] : []),
+      ...(json ? ["json"] : []),
+    ],
     chainMs: 10_000,
   };
+}
+
+/** For a dry run that does not know the IR. Most programs run in lanes where the options allow it. */
+function likelyKernels({ toolkit }: Target, { scalar, debug, double, longInt }: BuildOptions): string[] {
+  if (toolkit) return [toolkit === "cuda" ? "cuda/strand.cu" : "opencl/strand.cl"];
+  return ["kernel/strand.cpp", ...(scalar || debug || double || longInt ? [] : ["kernel/lives.cpp"])];
 }
 
 function schedulerOf({ cudaScheduler: name }: BuildOptions): CudaScheduler | undefined {

@@ -4,9 +4,6 @@
 
 #include "cpu/processor.h"
 
-// Whether strand code can throw an Error.
-#define DD_MAY_THROW (DD_CAN_FAIL || DD_ALLOCATES || DD_SPAWNS || DD_PRINTS)
-
 // Notes which part of the program is about to run, for the message of a fault.
 DD_FN void dd_enter(dd::Worker &worker, dd::Place place) {
   if (DD_MAY_THROW) worker.place = place;

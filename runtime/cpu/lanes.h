@@ -3,6 +3,8 @@
 #ifndef DD_CPU_LANES_H
 #define DD_CPU_LANES_H
 
+#include "cpu/cohort.h"
+
 namespace dd_lanes {
 
 DD_FN void dd_move_in(const ::dd_state &from, dd_state &to, int lane) {
@@ -19,34 +21,6 @@ DD_FN void dd_move_out(dd_state &from, ::dd_state &to, int lane) {
     if (elementBytes > 0) dd_set_lane(from.member[index], lane, ::type{});            \
   }
   DD_LANE_COLUMNS(DD_MOVE_OUT)
-}
-
-// The strands in the lanes.
-struct Cohort {
-  dd_state state;
-  dd_int running, status;
-  dd_uint steps;  // that each has taken in this call of the runtime
-};
-
-// Takes steps until it pays to refill the idle lanes. Strands that began together tend to branch together and to read
-// the same samples, so the longer they have run, the longer they may keep lanes waiting.
-DD_OUTLINED void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, Cohort &cohort, dd_u32 budget,
-                               bool canRefill) {
-  dd_state state = cohort.state;
-  dd_int running = cohort.running, status = cohort.status;
-  dd_uint steps = cohort.steps;
-  dd_i64 patience = canRefill ? DD_LANES / 2 : ~0ul >> 2;
-  for (;;) {
-    const dd_int asked = dd_update(&worker, g, running, &state);
-    status |= asked & running;
-    steps -= dd_uint(running);
-    running &= (asked == int(DD_ACTIVE)) & dd_int(steps != budget);
-    const int busy = __builtin_popcount(dd_bits(running));
-    patience += busy == DD_LANES ? DD_LANES / 4 : busy - DD_LANES;
-    if (DD_STEPPED || busy == 0 || patience <= 0 || (DD_MAY_THROW && worker.isAbandoned())) break;
-    if ((DD_ALLOCATES && worker.crowdedLanes != 0) || (DD_PRINTS && worker.hasPrinted)) break;
-  }
-  cohort = {state, running, status, steps};
 }
 
 // Passes on what has been printed by the earliest strand that still runs, and by all before it.

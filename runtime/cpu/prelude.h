@@ -12,6 +12,9 @@
 
 #define DD_GLOBALS_SPACE
 
+// Whether strand code can throw an Error.
+#define DD_MAY_THROW (DD_CAN_FAIL || DD_ALLOCATES || DD_SPAWNS || DD_PRINTS)
+
 DD_FN dd::Worker &dd_worker(dd_context *cx) { return *static_cast<dd::Worker *>(cx); }
 
 DD_FN dd_int dd_count(dd_context *cx, int set) {

@@ -54,7 +54,7 @@ for (const compiler of ["g++", "clang++"]) {
       const files = parallel.generate(ir, { ...DEFAULT_CODEGEN_OPTIONS, scalar });
       const folder = project(t, Object.fromEntries(files.map(({ name, text }) => [name, text])));
       t.is(folder.read("strand.cpp").includes("DD_IN_LANES 1"), !scalar);
-      const command = [compiler, "-std=c++17", "-fsyntax-only", `-I${RUNTIME}`, "strand.cpp", "global.cpp"];
+      const command = [compiler, "-std=c++17", "-fsyntax-only", `-I${RUNTIME}`, ...files.map(({ name }) => name)];
       t.like(await folder.exec(command), { status: 0, stderr: "" });
     }
   });

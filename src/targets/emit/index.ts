@@ -1,5 +1,6 @@
 // The one emitter of all targets. It writes the files that `docs/generated-code.md` describes.
 
+import type { Block } from "../../ir/code.ts";
 import type { Program, Slot } from "../../ir/program.ts";
 import { elementBytes, globalsLayout, memoryOrder, stateLayout } from "../layout.ts";
 import type { CodegenOptions } from "../target.ts";
@@ -23,17 +24,54 @@ export interface Dialect {
   readonly macros?: Macros;
 }
 
+/** All the strand code in one file, for one strand at a time. */
 export function strandCode(program: Program, options: CodegenOptions, dialect: Dialect): string {
+  const unit = beginStrands(program, options, dialect, false);
+  writeAllButUpdate(unit, methodsOf(program));
+  writeMethod(unit, "update");
+  return end(unit, `${dialect.folder}/entries.h`);
+}
+
+/** For a CPU's lanes, if they suit the program: `update`, and apart from it the rest, which an edit seldom changes. */
+export function laneCode(
+  program: Program,
+  options: CodegenOptions,
+  dialect: Dialect,
+): { readonly update: string; readonly rest: string } | undefined {
+  if (options.scalar || options.debugSource !== undefined) return undefined;
+  if (!suitsLanes(program, traitsOf(program), program.stepped || options.forceBsp)) return undefined;
+  const { update } = program.entries;
+  const rest = beginStrands(program, options, dialect, true);
+  writeAllButUpdate(
+    rest,
+    methodsOf(program).filter((method) => method !== update),
+  );
+  declareLanes(rest);
+
+  const lanes: Unit = { ...beginStrands(program, options, dialect, true), mode: "lanes" };
+  declareLanes(lanes);
+  lanes.text.block("namespace dd_lanes", () => {
+    writeCallees(lanes, [update]);
+    writeMethod(lanes, "update");
+  });
+  return { update: end(lanes, "cpu/lane-steps.h"), rest: end(rest, "cpu/entries.h") };
+}
+
+function writeAllButUpdate(unit: Unit, methods: readonly Block[]): void {
+  writeCallees(unit, [unit.program.entries.create, ...methods, ...unit.program.terms]);
+  writeCreate(unit);
+  writeMethod(unit, "start");
+  writeMethod(unit, "stabilize");
+  writeTerms(unit);
+}
+
+function beginStrands(program: Program, options: CodegenOptions, dialect: Dialect, lanes: boolean): Unit {
   const traits = traitsOf(program);
-  const { create, start, stabilize } = program.entries;
-  const stepped = program.stepped || options.forceBsp;
-  const vectorises = dialect.device === "cpu" && !options.scalar && options.debugSource === undefined;
-  const lanes = vectorises && suitsLanes(program, traits, stepped);
-  const layout = stateLayout(program);
+  const { start, stabilize } = program.entries;
   const unit = begin(program, traits, options, dialect.folder, dialect.device, {
     DD_HAS_START: start !== undefined,
     DD_HAS_STABILIZE: stabilize !== undefined,
-    DD_STEPPED: stepped,
+    DD_STEPPED: program.stepped || options.forceBsp,
     DD_PRINTS: traits.prints,
     DD_ALLOCATES: traits.allocates,
     DD_SPAWNS: traits.spawns,
@@ -41,27 +79,23 @@ export function strandCode(program: Program, options: CodegenOptions, dialect: D
     DD_QUERY_DIMENSION: traits.queryDimension,
     ...(program.position === undefined ? {} : { DD_POSITION: `s${program.position}` }),
     DD_TERMS: program.terms.length,
-    DD_STATE_BYTES: layout.bytes,
+    DD_STATE_BYTES: stateLayout(program).bytes,
     DD_IN_LANES: lanes,
     ...dialect.macros,
   });
   const { text } = unit;
   writeStruct(text, "dd_state", members(program, program.state, "s"));
-  const columns = program.state.map(({ type, count }, slot) => {
-    const facts = [storedType(type), count, layout.offsets[slot], traits.columns[slot], elementBytes(type, program)];
+  text.line(`#define DD_COLUMNS(X) ${columnsOf(program).join(" ")}`);
+  text.line(`#include "${dialect.folder}/strands.h"`);
+  return unit;
+}
+
+function columnsOf(program: Program): string[] {
+  const [{ offsets }, { columns }] = [stateLayout(program), traitsOf(program)];
+  return program.state.map(({ type, count }, slot) => {
+    const facts = [storedType(type), count, offsets[slot], columns[slot], elementBytes(type, program)];
     return `X(s${slot}, ${facts.join(", ")})`;
   });
-  text.line(`#define DD_COLUMNS(X) ${columns.join(" ")}`);
-  text.line(`#include "${dialect.folder}/strands.h"`);
-  const methods = methodsOf(program).filter((method) => !lanes || method !== program.entries.update);
-  writeCallees(unit, [create, ...methods, ...program.terms]);
-  writeCreate(unit);
-  writeMethod(unit, "start");
-  writeMethod(unit, "stabilize");
-  writeTerms(unit);
-  if (lanes) writeLanes({ ...unit, mode: "lanes" }, columns);
-  else writeMethod(unit, "update");
-  return end(unit, dialect.folder);
 }
 
 export function globalCode(program: Program, options: CodegenOptions): string {
@@ -75,7 +109,7 @@ export function globalCode(program: Program, options: CodegenOptions): string {
     [initialize, globalStart, globalUpdate].filter((block) => block !== undefined),
   );
   writeGlobalBlocks(unit);
-  return end(unit, "global");
+  return end(unit, "global/entries.h");
 }
 
 function begin(
@@ -104,9 +138,9 @@ function begin(
   return { text, program, mode, strings, programQuads: quadsOfProgram(program) };
 }
 
-function end({ text }: Unit, folder: string): string {
+function end({ text }: Unit, header: string): string {
   text.sourceLine = 0;
-  text.line(`#include "${folder}/entries.h"`);
+  text.line(`#include "${header}"`);
   return text.toString();
 }
 
@@ -121,8 +155,7 @@ function writeStruct(text: Text, name: string, fields: readonly string[]): void 
 }
 
 /** Only the state variables that `update` touches move into the lanes. */
-function writeLanes(unit: Unit, columns: readonly string[]): void {
-  const { text, program } = unit;
+function declareLanes({ text, program }: Unit): void {
   const { update } = program.entries;
   const read = stateRead(update);
   const isTouched = (_: unknown, at: number): boolean =>
@@ -132,11 +165,11 @@ function writeLanes(unit: Unit, columns: readonly string[]): void {
       .filter(isTouched)
       .map(({ array }) => array),
   );
-  text.line(`#define DD_LANE_COLUMNS(X) ${columns.filter((_, slot) => touched.has(`s${slot}`)).join(" ")}`);
+  text.line(
+    `#define DD_LANE_COLUMNS(X) ${columnsOf(program)
+      .filter((_, slot) => touched.has(`s${slot}`))
+      .join(" ")}`,
+  );
   text.line('#include "kernel/lanes.h"');
   text.line('#include "cpu/lane-services.h"');
-  text.block("namespace dd_lanes", () => {
-    writeCallees(unit, [update]);
-    writeMethod(unit, "update");
-  });
 }

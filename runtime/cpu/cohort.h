@@ -1,0 +1,19 @@
+// What joins a program's two files of lane code. They are compiled apart, so that an edit pays for only one of them.
+#ifndef DD_CPU_COHORT_H
+#define DD_CPU_COHORT_H
+
+namespace dd_lanes {
+
+// The strands in the lanes.
+struct Cohort {
+  dd_state state;
+  dd_int running, status;
+  dd_uint steps;  // that each has taken in this call of the runtime
+};
+
+// Takes steps until it pays to refill the idle lanes.
+void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, Cohort &cohort, dd_u32 budget, bool canRefill);
+
+}  // namespace dd_lanes
+
+#endif
