@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -37,14 +38,23 @@ def build(folder: Path, source: Path) -> Path:
     return product
 
 
+def cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(program: Path, args: list[str]) -> tuple[float, int, int]:
-    """The least CPU seconds of three runs, the peak bytes, and the bytes of output."""
+    """The least CPU seconds of five runs, the peak bytes, and the bytes of output."""
+    times, peaks = [], []
     with tempfile.NamedTemporaryFile(suffix=".nrrd") as output:
-        command = ["time", "-f", "%U %S %M", program, *args, "-o", output.name]
-        runs = [subprocess.run(command, cwd=program.parent, capture_output=True, text=True, check=True) for _ in range(3)]
-        figures = [[float(word) for word in run.stderr.split()] for run in runs]
-        seconds = min(user + system for user, system, _ in figures)
-        return seconds, int(max(peak for *_, peak in figures)) * 1024, Path(output.name).stat().st_size
+        for _ in range(5):
+            # GNU time cuts seconds off at hundredths, which is too coarse for the small size.
+            before = cpu_seconds_of_children()
+            command = ["time", "-f", "%M", program, *args, "-o", output.name]
+            done = subprocess.run(command, cwd=program.parent, capture_output=True, text=True, check=True)
+            times.append(cpu_seconds_of_children() - before)
+            peaks.append(int(done.stderr) * 1024)
+        return min(times), max(peaks), Path(output.name).stat().st_size
 
 
 def image_bytes(folder: Path, source: Path) -> int:
