@@ -38,6 +38,7 @@ class Batches {
       }
     }
     batch.count = taken;
+    batch.isInOrder = !order && height == 1;
   }
 
  private:

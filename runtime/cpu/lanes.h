@@ -4,6 +4,9 @@
 #define DD_CPU_LANES_H
 
 #include "cpu/cohort.h"
+#if DD_STEPPED
+#include "cpu/lane-sweep.h"
+#endif
 
 namespace dd_lanes {
 
@@ -80,63 +83,19 @@ DD_OUTLINED void dd_run_lives(dd::Worker &worker, const dd_globals *__restrict g
   }
 }
 
-DD_FN void dd_prefetch(const dd::Scene &scene, dd_u32 strand) {
-#define DD_PREFETCH(member, type, count, ...) __builtin_prefetch(DD_IN_COLUMN(member, ::type, count));
-  DD_LANE_COLUMNS(DD_PREFETCH)
-  __builtin_prefetch(scene.grid.places + strand);
-}
-
-// One `update` of each strand, straight from the columns and back. Those that stabilize go to `halting`, still active.
-DD_FN void dd_run_one_step(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
-                           dd::Batch &halting) {
-  const dd::Scene scene = worker.scene;
-  Cohort cohort = {};
-  dd_u32 strands[DD_LANES] = {};
-  worker.selves = strands;
-  dd_enter(worker, dd::Place::Update);
-  for (int first = 0; first < batch.count; first += DD_LANES) {
-    const int busy = dd::lesser(batch.count - first, DD_LANES);
-    cohort.status = cohort.running = dd_int{};
-    for (int lane = 0; lane < busy; lane++) {
-      const dd_u32 strand = strands[lane] = batch.strands[first + lane];
-#define DD_LOAD_LANE(member, type, count, ...)            \
-  DD_UNROLLED for (int index = 0; index < count; index++) \
-      dd_set_lane(cohort.state.member[index], lane, DD_IN_COLUMN(member, ::type, count)[index]);
-      DD_LANE_COLUMNS(DD_LOAD_LANE)
-      cohort.running[lane] = -1;
-      // Strands that run cell by cell lie all over the columns.
-      if (DD_QUERY_DIMENSION) dd_prefetch(scene, batch.strands[dd::lesser(first + lane + DD_LANES, batch.count - 1)]);
-    }
-    dd_take_steps(worker, g, cohort, 1, false);
-    int died = 0, halted = halting.count;
-    for (int lane = 0; lane < busy; lane++) {
-      const dd_u32 strand = strands[lane];
-#define DD_STORE_LANE(member, type, count, offset, bits, ...)                            \
-  DD_UNROLLED for (int index = 0; index < ((bits) & DD_COLUMN_CHANGES ? count : 0); index++) \
-      dd_get_lane(DD_IN_COLUMN(member, ::type, count)[index], cohort.state.member[index], lane);
-      DD_LANE_COLUMNS(DD_STORE_LANE)
-      const int status = ::dd_status(cohort.status[lane]);
-      scene.status[strand] = status & DD_DEAD;
-      died += status == DD_DEAD;
-      halting.strands[halted] = strand;
-      halted += status == DD_STABLE;
-    }
-    worker.died += died;
-    halting.count = halted;
-  }
-}
-
 DD_FN void dd_run_in_lanes(dd::Worker &worker, const dd_globals *g, const dd::Batch &batch, const dd::Orders &orders) {
-  if constexpr (DD_STEPPED && !DD_PRINTS && !DD_ALLOCATES && dd_sequence_slots == 0) {
+#if DD_STEPPED
+  if constexpr (!DD_PRINTS && !DD_ALLOCATES && dd_sequence_slots == 0) {
     const bool starts = DD_HAS_START && batch.count > 0 && batch.strands[batch.count - 1] >= orders.firstToStart;
     if (orders.budget > 0 && !orders.create && !orders.rehearse && !starts) {
       dd::Batch halting;
       halting.count = 0;
-      dd_run_one_step(worker, g, batch, halting);
+      dd_sweep(worker, g, batch, halting);
       if (halting.count > 0) dd_run_lives(worker, g, halting, {false, dd::StartNone, true, 0, false});
       return;
     }
   }
+#endif
   dd_run_lives(worker, g, batch, orders);
 }
 

@@ -36,6 +36,7 @@ constexpr int MaxBatch = 1024, MostLanes = 16;
 struct Batch {
   dd_u32 strands[MaxBatch];
   int count;
+  bool isInOrder = false;  // whether they rise, and are all the active ones from the first to the last
 };
 
 class Crew;
@@ -80,7 +81,7 @@ struct Reduction {
   int term, how, set;
 };
 
-// Each program's strand.cpp defines this.
+// Each program's strand code defines this.
 struct Kernel {
   void (*run)(Worker &worker, const Batch &batch, const Orders &orders);
   // A left fold over the strands from `begin` to just before `end`.

@@ -22,24 +22,25 @@ async function resultsOf(t, { run, path }, args) {
   return { stdout, bytes: Buffer.concat(outputs.map((name) => readFileSync(path(name)))) };
 }
 
-for (const [name, constant, args] of [
-  ["drifters", "--CTALKS=false", ["-longest", "30000"]],
-  ["drifters", "--CTALKS=true", ["-longest", "30000"]],
-  ["drifters", "--CTALKS=true", ["-l", "9"]],
-  ["settlers", "--CTALKS=false", []],
-  ["settlers", "--CTALKS=true", []],
+for (const [name, constants, args] of [
+  ["drifters", ["--CTALKS=false"], ["-longest", "30000"]],
+  ["drifters", ["--CTALKS=true"], ["-longest", "30000"]],
+  ["drifters", ["--CTALKS=true"], ["-l", "9"]],
+  ["settlers", ["--CTALKS=false"], []],
+  ["settlers", ["--CTALKS=true"], []],
+  ["elders", [], []],
 ]) {
   for (const { title, flags, env, missing } of VARIANTS) {
     const declare = missing ? test.serial.skip : test.serial;
     declare(
-      `${[name, constant, ...args].join(" ")} equals --scalar in lanes for ${title}${missing ? ` (${missing})` : ""}`,
+      `${[name, ...constants, ...args].join(" ")} equals --scalar in lanes for ${title}${missing ? ` (${missing})` : ""}`,
       async (t) => {
         const expected = await resultsOf(
           t,
-          await build(t, example(name), { flags: [constant, "--scalar"], files }),
+          await build(t, example(name), { flags: [...constants, "--scalar"], files }),
           args,
         );
-        const lanes = await build(t, example(name), { flags: [constant, ...flags], files, env });
+        const lanes = await build(t, example(name), { flags: [...constants, ...flags], files, env });
         t.regex(readFileSync(lanes.path("program.cxx"), "utf8"), /#define DD_IN_LANES 1/);
         for (const threads of ["1", "7"]) {
           const { stdout, bytes } = await resultsOf(t, lanes, [...args, "-n", threads]);
