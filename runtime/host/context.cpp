@@ -29,6 +29,7 @@ char *Scratch::allocate(Size bytes) {
     fresh->previous = chunk;
     chunk = fresh;
     top = reinterpret_cast<char *>(fresh + 1);
+    chunkBytes += fresh->end - top;
   }
   top += bytes;
   return top - bytes;
@@ -38,11 +39,22 @@ void Scratch::releaseChunks(Mark to) {
   while (chunk != to.chunk) {
     Chunk *released = chunk;
     chunk = released->previous;
-    bool isOrdinary = released->end == reinterpret_cast<char *>(released + 1) + ChunkBytes;
-    if (isOrdinary && !spare) spare = released;
+    Size room = released->end - reinterpret_cast<char *>(released + 1);
+    chunkBytes -= room;
+    if (room == ChunkBytes && !spare) spare = released;
     else free(released);
   }
   top = to.top;
+}
+
+bool Scratch::wasAllocatedSince(Mark mark, const char *address) const {
+  auto isBetween = [address](const void *first, const void *end) {
+    return dd_address(first) <= dd_address(address) && dd_address(address) < dd_address(end);
+  };
+  for (const Chunk *later = chunk; later != mark.chunk; later = later->previous) {
+    if (isBetween(later, later->end)) return true;
+  }
+  return mark.chunk && isBetween(mark.top, mark.chunk->end);
 }
 
 static Size blockBytes(Size capacity, int elementBytes) {
@@ -100,6 +112,26 @@ dd_seq dd_seq_move(dd_context *cx, dd_seq s, int extra, int elementBytes) {
   dd_seq moved = startBlock(memory, length, capacity, ScratchSequence);
   if (s.length > 0) memcpy(elementsOf(moved), elementsOf(s), Size(s.length) * elementBytes);
   return moved;
+}
+
+dd_u64 dd_scratch_compact(dd_context *cx, dd_mark mark, dd_survivor *survivors, int count) {
+  Array<char> parked;
+  Array<dd_survivor *> moving;
+  for (dd_survivor *survivor = survivors; survivor < survivors + count; survivor++) {
+    const char *elements = elementsOf(survivor->sequence);
+    if (!cx->scratch.wasAllocatedSince(mark, elements)) continue;
+    parked.append(elements, Size(survivor->sequence.length) * survivor->elementBytes);
+    moving.push(survivor);
+  }
+  cx->scratch.release(mark);
+  const char *elements = parked.data();
+  for (dd_survivor *survivor : moving) {
+    const dd_seq aside = {reinterpret_cast<dd_address>(elements), survivor->sequence.length, BorrowedSequence};
+    survivor->sequence = dd_seq_move(cx, aside, 0, survivor->elementBytes);
+    elements += Size(aside.length) * survivor->elementBytes;
+  }
+  // The allowance grows with what was copied, so that copying takes a bounded share of the time.
+  return dd_scratch_allowance(cx) + 2 * parked.size();
 }
 
 void dd_fail(dd_context *cx, int fault, int line) { failWithFault(fault, cx->place, line); }

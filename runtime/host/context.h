@@ -38,6 +38,18 @@ DD_FN char *dd_seq_data(dd_context *, dd_seq s) { return dd::elementsOf(s); }
 DD_FN dd_mark dd_scratch_mark(dd_context *cx) { return cx->scratch.mark(); }
 DD_FN void dd_scratch_release(dd_context *cx, dd_mark mark) { cx->scratch.release(mark); }
 
+// A loop that hands sequences on to its next iteration cannot release. It compacts, once it has used its allowance.
+struct dd_survivor {
+  dd_seq sequence;
+  int elementBytes;
+};
+DD_FN dd_u64 dd_scratch_allowance(dd_context *cx) { return cx->scratch.heldBytes() + (1 << 20); }
+DD_FN bool dd_scratch_exceeds(dd_context *cx, dd_u64 allowance) {
+  return __builtin_expect(cx->scratch.heldBytes() > allowance, 0);
+}
+// Releases all since the mark but the survivors, which may move. Gives the next allowance.
+dd_u64 dd_scratch_compact(dd_context *cx, dd_mark mark, dd_survivor *survivors, int count);
+
 DD_FN dd_seq dd_seq_extend(dd_context *cx, dd_seq s, int extra, int elementBytes) {
   return dd::extendInPlace(s, extra) ? s : dd_seq_move(cx, s, extra, elementBytes);
 }

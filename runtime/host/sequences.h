@@ -81,7 +81,11 @@ class Scratch : NoCopy {
     exchange(chunk, other.chunk);
     exchange(spare, other.spare);
     exchange(top, other.top);
+    exchange(chunkBytes, other.chunkBytes);
   }
+  // Of all chunks in use.
+  Size heldBytes() const { return chunkBytes; }
+  bool wasAllocatedSince(Mark mark, const char *address) const;
   // Whether it has outgrown its first chunk, which stays in the processor's cache.
   bool isLarge() const { return chunk && chunk->previous; }
 
@@ -90,6 +94,7 @@ class Scratch : NoCopy {
 
   Chunk *chunk = nullptr, *spare = nullptr;
   char *top = nullptr;
+  Size chunkBytes = 0;
 };
 
 }  // namespace dd

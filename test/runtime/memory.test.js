@@ -1,6 +1,6 @@
 // Peak memory stays within the images, the outputs and one copy of the state, plus a tenth.
 
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import test from "ava";
 import { build } from "../support/programs.js";
 
@@ -41,4 +41,35 @@ test.serial("a population that doubles in its last step holds one copy of its st
   const strands = 3 * 2 ** 20;
   t.true(statSync(folder.path("out.nrrd")).size > 4 * strands);
   t.true(peak - empty < 1.1 * strands * (4 + 18 * 4), `${(peak - empty) / strands} bytes a strand`);
+});
+
+test.serial("a loop that rebuilds a sequence in each iteration holds only the last", async (t) => {
+  const source = `#version 2.0
+    input int n = 1;
+    int[] countdown = {};
+    function int[] histogram(int[] none) {
+      int[] bins = none;
+      int[] before = none;
+      foreach (int k in 1..10*n) {
+        before = bins;
+        bins = { bins[j] + (1 if j == k % 250 else 0) | j in 0..249 };
+      }
+      return bins @ before @ none;
+    }
+    initialize { foreach (int k in 1..n) { countdown = k @ countdown; } }
+    strand S() {
+      output int out = 0;
+      update {
+        vec2[] path = {};
+        foreach (int k in countdown) { foreach (int side in 0..1) { path = [k, side] @ path; } }
+        print(sum(histogram({ 1 | j in 0..249 })), " ", sum{ countdown[j] * j % 7 | j in 0..n-1 }, " ", path[2*n - 1]);
+        stabilize;
+      }
+    }
+    create_array { S() | i in 0..0 }`;
+  const folder = await build(t, source);
+  const growth = (await peakOf(folder, "-n 8000 -print text")) - (await peakOf(folder, "-print /dev/null"));
+  t.true(growth < 8e6, `${growth} bytes`);
+  const residues = Array.from({ length: 8000 }, (_, j) => ((8000 - j) * j) % 7).reduce((a, b) => a + b);
+  t.is(readFileSync(folder.path("text"), "utf8"), `${750 + 80_000 + 79_999} ${residues} [8000,0]`);
 });

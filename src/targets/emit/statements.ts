@@ -4,7 +4,6 @@ import {
   type Block,
   elementOf,
   isLoop,
-  isSequence,
   literalOf,
   loopHeaderLength,
   type Statement,
@@ -13,7 +12,7 @@ import {
 import type { Program } from "../../ir/program.ts";
 import { type Schedule, type Step, schedule } from "../../ir/schedule.ts";
 import { elementBytes } from "../layout.ts";
-import { statementsUsed } from "../traits.ts";
+import { reclaimScratch } from "./scratch.ts";
 import { maskArgument, storedType, valueType } from "./spelling.ts";
 import type { Text } from "./text.ts";
 import { type Element, type Unit, ValueWriter } from "./values.ts";
@@ -97,7 +96,7 @@ export class StatementWriter {
     const header = args.slice(0, loopHeaderLength(statement));
     const variables = this.declare(statement.results, args.slice(header.length));
     const item = text.fresh("i");
-    const mark = this.#leavesNoSequences(statement) ? text.define("dd_mark", "dd_scratch_mark(cx)", "mark") : undefined;
+    const reclaim = reclaimScratch(this.values, statement, variables);
     let head = `if (${header[0]} <= ${header[1]}) for (dd_int ${item} = ${header[0]};; ${item}++)`;
     // Testing for the last index, and not for the one after it, cannot overflow.
     const exits = statement.op === "for" ? [`${item} == ${header[1]}`] : [];
@@ -112,7 +111,7 @@ export class StatementWriter {
       this.enter(body.block, item, variables);
       const [goesOn, ...next] = this.contents(body);
       this.assign(variables, next);
-      if (mark) text.line(`dd_scratch_release(cx, ${mark});`);
+      reclaim();
       if (literalOf(body.block.yields[0]) !== true) exits.push(`!${goesOn}`);
       if (exits.length > 0) text.line(`if (${exits.join(" || ")}) break;`);
     });
@@ -120,13 +119,6 @@ export class StatementWriter {
 
   protected failsIf(passed: string): string {
     return `!${passed}`;
-  }
-
-  /** Whether the loop builds sequences, and all of them die with their iteration. */
-  #leavesNoSequences({ results, blocks }: Statement): boolean {
-    if (results.some(({ type }) => isSequence(type))) return false;
-    const used = statementsUsed(this.program, blocks);
-    return (used.has("append") || used.has("concat")) && !used.has("set") && !used.has("new");
   }
 
   #statement(step: Step): void {
