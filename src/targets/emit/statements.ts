@@ -17,6 +17,9 @@ import { maskArgument, storedType, valueType } from "./spelling.ts";
 import type { Text } from "./text.ts";
 import { type Element, type Unit, ValueWriter } from "./values.ts";
 
+/** An OpenCL compiler may refuse braces more than 256 deep, and a colour map can have that many `else if`. */
+const LONGEST_NESTED_CHAIN = 16;
+
 const constantName = (prefix: string, word: unknown): string => `DD_${prefix}_${String(word).toUpperCase()}`;
 
 /** The member of a `dd_state` that holds each of the state's values. */
@@ -24,6 +27,17 @@ export function stateMembers(program: Program): Element[] {
   return program.state.flatMap(({ count }, slot) =>
     Array.from({ length: count }, (_, index) => ({ array: `s${slot}`, index })),
   );
+}
+
+/** The branch, the one that is the last work of its `else`, and so on. */
+function elseChain(first: Step): Step[] {
+  const chain = [first];
+  for (const { blocks } of chain) {
+    const { steps, last } = blocks[1];
+    const next = steps.at(-1);
+    if (next?.statement.op === "if" && last.every(({ args }) => args.length === 0)) chain.push(next);
+  }
+  return chain;
 }
 
 export class StatementWriter {
@@ -47,14 +61,20 @@ export class StatementWriter {
   }
 
   protected contents(scheduled: Schedule): string[] {
+    this.#steps(scheduled);
+    return this.names(scheduled.block.yields);
+  }
+
+  /** With `until`, it stops short of that step's statement. */
+  #steps(scheduled: Schedule, until?: Step): void {
     const writeValues = this.values.writerFor(scheduled);
     for (const step of scheduled.steps) {
       writeValues(step.values);
       this.text.reach(step.statement.line);
+      if (step === until) return;
       this.#statement(step);
     }
     writeValues(scheduled.last);
-    return this.names(scheduled.block.yields);
   }
 
   /** Variables for a statement's results. */
@@ -78,9 +98,15 @@ export class StatementWriter {
       this.values.bind(param, this.text.define(valueType(param.type), variables[index]));
   }
 
-  protected branch({ statement, blocks }: Step): void {
+  protected branch(step: Step): void {
+    const { statement, blocks } = step;
     const [condition] = statement.args;
     const results = this.declare(statement.results);
+    const chain = elseChain(step);
+    if (chain.length > LONGEST_NESTED_CHAIN) {
+      this.#flatChain(chain, results);
+      return;
+    }
     for (const [index, arm] of blocks.entries()) {
       if (index === 1 && results.length === 0 && arm.steps.length === 0) break;
       this.text.block(index === 0 ? `if (${this.values.name(condition)})` : "else", () => {
@@ -88,6 +114,32 @@ export class StatementWriter {
         this.assign(results, this.contents(arm));
       });
     }
+  }
+
+  /** Each `else` goes on at the same depth, since the branch before it jumps to the end. */
+  #flatChain(chain: readonly Step[], variables: readonly string[]): void {
+    const { text, values } = this;
+    // What the variables get, in terms of the results of the link that is being written.
+    let wanted: readonly Value[] = chain[0].statement.results;
+    text.block("do", () => {
+      for (const [index, { statement, blocks }] of chain.entries()) {
+        const [condition] = statement.args;
+        const [yes, no] = blocks.map(({ block }) =>
+          wanted.map((value) => block.yields[statement.results.indexOf(value)] ?? value),
+        );
+        text.block(`if (${values.name(condition)})`, () => {
+          values.assume(condition, true);
+          this.contents(blocks[0]);
+          this.assign(variables, this.names(yes));
+          text.line("break;");
+        });
+        values.assume(condition, false);
+        this.#steps(blocks[1], chain[index + 1]);
+        wanted = no;
+      }
+      this.assign(variables, this.names(wanted));
+    });
+    text.line("while (0);");
   }
 
   protected loop({ statement, blocks: [body] }: Step): void {
