@@ -83,6 +83,21 @@ static void encode(const Nrrd *nrrd, const NrrdFormat *format, const char *path)
   file.close();
 }
 
+// Teem's own text goes through floats, which would change large ints and cut doubles short.
+static void writeExactText(const Nrrd *nrrd, const char *path) {
+  OutputFile file(path);
+  Size columns = nrrd->dim == 1 ? 1 : nrrd->axis[0].size;
+  Text word;
+  for (Size index = 0, count = nrrdElementNumber(nrrd); index < count; index++) {
+    word.clear();
+    if (nrrd->type == nrrdTypeDouble) word.addReal(nrrdDLookup[nrrd->type](nrrd->data, index));
+    else if (nrrd->type == nrrdTypeLLong) word.addInt(static_cast<const dd_i64 *>(nrrd->data)[index]);
+    else word.addInt(nrrdILookup[nrrd->type](nrrd->data, index));
+    file.write(word.add((index + 1) % columns == 0 ? "\n" : " "));
+  }
+  file.close();
+}
+
 // Takes reals from 0..1, ints from 0..255, and bools to black and white.
 class PixelSink final : public Sink {
  public:
@@ -120,7 +135,8 @@ void Raster::save(const char *path) {
     if (!format->nameLooksLike(path)) continue;
     OwnedNrrd whole;
     copyTo(whole);
-    if (format->fitsInto(whole, nrrdEncodingRaw, false)) return encode(whole, format, path);
+    if (!format->fitsInto(whole, nrrdEncodingRaw, false)) continue;
+    return format == nrrdFormatText && type != nrrdTypeFloat ? writeExactText(whole, path) : encode(whole, format, path);
   }
   saveRaw(path);
 }

@@ -19,6 +19,26 @@ test.serial("the name of an output chooses its format", async (t) => {
   t.is(readNrrd(path("unfit.pgm")).sizes, "3 3 2");
 });
 
+test.serial("a text file keeps all digits of ints and doubles", async (t) => {
+  const textOf = async (declaration, flags) => {
+    const source = `#version 2.0
+      strand S(int i) { output ${declaration}; update { stabilize; } }
+      create_array { S(i) | i in 0..1 }`;
+    const { run, path } = await build(t, source, { flags });
+    await run(["-o", "out.txt"]);
+    return readFileSync(path("out.txt"), "utf8");
+  };
+  t.is(await textOf("int out = 123456789 + i", []), "123456789\n123456790\n");
+  t.is(
+    await textOf("int[2] out = {-i, 9007199254740993}", ["--long-int"]),
+    "0 9007199254740993\n-1 9007199254740993\n",
+  );
+  t.is(
+    await textOf("vec2 out = [i/3.0, 1.0e300]", ["--double"]),
+    "0 1.0000000000000001e+300\n0.33333333333333331 1.0000000000000001e+300\n",
+  );
+});
+
 testWith("teem-unu")("a PNG takes reals from 0 to 1 and ints from 0 to 255", async (t) => {
   const { run, shell, path } = await echo(t);
   await run(["-o-colour", "colour.png", "-o-steps", "steps.png"]);
