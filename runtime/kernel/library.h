@@ -6,6 +6,13 @@
 #include "kernel/math.h"
 #include "kernel/types.h"
 
+// These remarks come unasked, on code that is sound Diderot and in lines that its author never sees.
+#if defined(__CUDACC__)
+#pragma nv_diag_suppress declared_but_not_referenced, set_but_not_used, divide_by_zero
+#elif defined(__clang__)
+#pragma clang diagnostic ignored "-Wtautological-compare"
+#endif
+
 typedef bool dd_truth;
 typedef dd_int dd_scalar_int;
 

@@ -7,6 +7,7 @@ import { parseIr } from "../../src/ir/parse.ts";
 import { parallel } from "../../src/targets/parallel/index.ts";
 import { DEFAULT_CODEGEN_OPTIONS } from "../../src/targets/target.ts";
 import { project } from "../support/dbuild.js";
+import { testWithNvcc } from "../support/devices.js";
 import { imageByName, program } from "../support/front.js";
 import { testWith } from "../support/servers.js";
 
@@ -59,3 +60,21 @@ for (const compiler of ["g++", "clang++"]) {
     }
   });
 }
+
+const ODD = `#version 2.0
+  strand S(int i) {
+    output int last = 0;
+    output real far = i;
+    update { foreach (int k in 0..i) { last = k; } if (!(i < i)) far /= 0; stabilize; }
+  }
+  create_array { S(i) | i in 0..3 }`;
+
+async function isQuiet(t, target, env) {
+  const folder = project(t, { "odd.diderot": ODD }, env);
+  t.like(await folder.diderotc(["--exec", `--target=${target}`, "odd.diderot"]), { status: 0, stderr: "" });
+}
+
+testWithNvcc("nvcc passes over unread values and divisions by zero", (t) => isQuiet(t, "cuda"));
+testWith("clang++")("clang++ passes over a comparison of a value with itself", (t) =>
+  isQuiet(t, "sequential", { CXX: "clang++" }),
+);
