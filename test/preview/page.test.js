@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import ava from "ava";
 import { launchChromium } from "../support/browser.js";
-import { findTool, testWith } from "../support/servers.js";
+import { findTool, PATIENCE_MS, testWith } from "../support/servers.js";
 import { FLAG, RAMP, startPreview, VOLUME, WALKERS } from "./rig.js";
 
 const test = testWith("chromium");
@@ -14,7 +14,7 @@ async function openPage(t, files) {
   launched ??= launchChromium(findTool("chromium"));
   const preview = await startPreview(t, files);
   const page = await (await launched).newPage({ permissions: ["clipboard-read", "clipboard-write"] });
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => t.fail(error.stack));
   page.on("request", (request) => request.url().startsWith(`${preview.address.origin}/`) || t.fail(request.url()));
   t.teardown(async () => {
@@ -92,8 +92,14 @@ test("controls rerun the program without a build, and add up to a command line",
   t.is(await page.locator("#printed img, #controls b").count(), 0);
   t.deepEqual([watch.stdout, workspace.read("ramp.nrrd", "hex")], [log, output]);
 
+  // The button says so only for a moment, which polling could miss.
+  const said = await page.evaluateHandle(() => {
+    const button = document.getElementById("copy");
+    const watch = (resolve) => new MutationObserver(() => resolve(button.textContent));
+    return { text: new Promise((resolve) => watch(resolve).observe(button, { childList: true })) };
+  });
   await page.click("#copy");
-  await sees("#copy", "Copied");
+  t.is(await said.evaluate(({ text }) => text), "Copied");
   const command = "build/parallel/ramp -o ramp.nrrd -gain 2 -slope 1 100 -flip true -note '<img src=x>'";
   t.is(await page.evaluate(() => navigator.clipboard.readText()), command);
 
@@ -109,7 +115,7 @@ test("a save shows its stages and its result beside the previous one, and an err
   await sees("#previous figcaption", "no previous result");
   await point(0.02, 0.02);
   // A text that no earlier test has built, so that the stages run and have times.
-  workspace.edit("ramp.diderot", '"plain"', `"${Date.now()}"`).edit("ramp.diderot", "row];", "row] + 1000;");
+  workspace.write({ "ramp.diderot": RAMP.replace('"plain"', `"${Date.now()}"`).replace("row];", "row] + 1000;") });
   await sees(CAPTION, "(4, 2) = 1024");
   await sees("#previous figcaption", "(4, 2) = 24");
   await sees("#stages", /parse\s*ramp.*run\s*picture\s*parallel\s*ran\s*\d+/);

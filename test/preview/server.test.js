@@ -41,11 +41,17 @@ async function connect(t, files) {
   return { ...preview, viewOnce, show };
 }
 
-function childrenOf({ pid }) {
-  const lists = readdirSync(`/proc/${pid}/task`).map((task) =>
-    readFileSync(`/proc/${pid}/task/${task}/children`, "utf8"),
-  );
-  return lists.join("").split(" ").filter(Boolean);
+/** The child of the main thread that has this argument. */
+function childWith({ pid }, argument) {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+  return children.find((child) => {
+    try {
+      return readFileSync(`/proc/${child}/cmdline`, "utf8").split("\0").includes(argument);
+    } catch {
+      // It has ended since it was listed.
+      return false;
+    }
+  });
 }
 
 function isAlive(pid) {
@@ -105,8 +111,8 @@ test.serial("a stale run is killed, and so is the last one when the watch ends",
   const { workspace, watch, show, viewOnce } = await connect(t, { "ramp.diderot": RAMP });
   const spin = async () => {
     await show("program.ramp", { "-spin": ["true"] });
-    await until("the program runs", () => childrenOf(watch.child).length > 0);
-    return childrenOf(watch.child)[0];
+    await until("the program runs", () => childWith(watch.child, "-spin"));
+    return childWith(watch.child, "-spin");
   };
   const stale = await spin();
   await show("program.ramp", { "-note": ["fresh"] });

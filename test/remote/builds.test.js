@@ -44,7 +44,7 @@ withNginx("a second checkout runs nothing, and fetches no intermediate until an 
   };
   const first = project(t, files, { DBUILD_REMOTE_CACHE: nginx.url, ...WRITE });
   t.true((await first.build()).ok);
-  nginx.requests();
+  await nginx.requests();
 
   const second = checkout(t, files, nginx.url);
   const fetched = await second.build();
@@ -56,7 +56,7 @@ withNginx("a second checkout runs nothing, and fetches no intermediate until an 
   }
   t.regex((await second.exec(["build/parallel/viewer"])).stdout, /host 3/);
 
-  const requests = nginx.requests();
+  const requests = await nginx.requests();
   t.deepEqual(
     requests.filter((line) => !line.startsWith("GET ")),
     [],

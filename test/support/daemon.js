@@ -6,16 +6,35 @@ import { createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findTool } from "./tools.js";
 
+/** How long a test waits for what must happen. It allows for compiling the runtime on a busy machine. */
+export const PATIENCE_MS = 480_000;
+
+/** Below those that the kernel hands out, which any process could get before the server has started. */
+const FIRST_PORT = 20_000;
+const LAST_PORT = 30_000;
+
+async function listening(...address) {
+  const server = createServer().listen(...address);
+  return once(server, "listening").then(
+    () => server,
+    () => undefined,
+  );
+}
+
+/** A port that no other test gets while this process lives: it holds an abstract socket that is named after it. */
 export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
+  for (let port = FIRST_PORT; port <= LAST_PORT; port++) {
+    const claim = (await listening(`\0dbuild-test-port-${port}`))?.unref();
+    const probe = claim && (await listening(port, "127.0.0.1"));
+    if (!probe) continue;
+    await once(probe.close(), "close");
+    return port;
+  }
+  throw new Error("no port is free");
 }
 
 export async function until(what, condition) {
-  for (const deadline = Date.now() + 120_000; !(await condition()); await sleep(50)) {
+  for (const deadline = Date.now() + PATIENCE_MS; !(await condition()); await sleep(50)) {
     if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`);
   }
 }

@@ -8,6 +8,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { PATIENCE_MS } from "./daemon.js";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url)).replace(/\/$/, "");
 export const DBUILD = join(ROOT, "dist", "dbuild.cjs");
@@ -150,7 +151,7 @@ class Started extends EventEmitter {
 
   /** Waits until `condition` gives something, which it is asked whenever the process has printed. */
   async until(condition) {
-    const signal = AbortSignal.timeout(120_000);
+    const signal = AbortSignal.timeout(PATIENCE_MS);
     for (;;) {
       const value = condition(this);
       if (value) return value;

@@ -51,8 +51,8 @@ export async function testEngine(t, files = {}, options = {}) {
   });
   t.teardown(() => engine.close());
   rig.build = async (goals, request = {}) => {
-    // As long as it takes any user to get from saving a file to building.
-    await sleep(FINE_TICK_MS + 1);
+    // As long as it takes any user to get from saving a file to building. Timers and dates each round by up to 1 ms.
+    await sleep(FINE_TICK_MS + 3);
     rig.started = [];
     const result = await engine.build(goals, { root: workspace.root, ...request });
     const outcomes = Object.fromEntries(

@@ -30,7 +30,7 @@ export async function startNginx() {
       log_format short "$request_method $uri $status";
       access_log access.log short;
       root data; dav_methods PUT DELETE; create_full_put_path on; client_max_body_size 0;
-      server { listen 127.0.0.1:${open}; }
+      server { listen 127.0.0.1:${open}; location = /unlogged { access_log off; return 204; } }
       server { listen 127.0.0.1:${basic}; auth_basic cache; auth_basic_user_file passwords; }
       server {
         listen 127.0.0.1:${secure} ssl; ssl_certificate certificate.pem; ssl_certificate_key key.pem;
@@ -50,7 +50,9 @@ export async function startNginx() {
     files: (kind) => readdirSync(join(data, kind)).map((name) => join(data, kind, name)),
     path: (name) => join(data, name),
     /** The requests since the last call, each as "METHOD PATH STATUS". */
-    requests() {
+    async requests() {
+      // nginx logs a request after it has answered. Its one process has done so by the time that it answers the next.
+      await fetch(`http://127.0.0.1:${open}/unlogged`);
       const lines = readFileSync(join(folder, "access.log"), "utf8").split("\n").slice(seen, -1);
       seen += lines.length;
       return lines;

@@ -3,7 +3,7 @@
 import test from "ava";
 import { findTool } from "./tools.js";
 
-export { freePort, until } from "./daemon.js";
+export { freePort, PATIENCE_MS, until } from "./daemon.js";
 export { findTool };
 
 /** Like `test.serial`, but where one of the tools is missing it skips the test and says so in its title. */

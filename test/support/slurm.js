@@ -35,6 +35,7 @@ export async function startSlurm() {
     JobCompType=jobcomp/filetxt
     JobCompLoc=${at("jobs.log")}
     MailProg=/bin/true
+    MessageTimeout=100
     MpiDefault=none
     ProctrackType=proctrack/linuxproc
     TaskPlugin=task/none
