@@ -31,14 +31,17 @@ export class Artifacts {
 
   /** A `careful` hit is one whose blobs cannot be lost. */
   async lookup(key: Digest, careful: boolean): Promise<Hit | undefined> {
-    const usable = async (entry: Entry): Promise<boolean> =>
-      !careful || (await Promise.all(Object.values(entry).map((blob) => this.pin(blob)))).every(Boolean);
     const local = this.store.get(key);
-    if (local && (await usable(local))) return { entry: local, fetched: false };
-    const entry = await this.remote?.lookup(key);
-    if (!entry || !(await usable(entry))) return undefined;
+    if (local && (!careful || (await this.pinAll(local)))) return { entry: local, fetched: false };
+    const entry = await this.lookupRemote(key, careful);
+    if (!entry) return undefined;
     this.store.put(key, entry);
     return { entry, fetched: true };
+  }
+
+  async lookupRemote(key: Digest, careful: boolean): Promise<Entry | undefined> {
+    const entry = await this.remote?.lookup(key);
+    return entry && (!careful || (await this.pinAll(entry))) ? entry : undefined;
   }
 
   save(key: Digest, entry: Entry): void {
@@ -76,8 +79,9 @@ export class Artifacts {
     return result;
   }
 
-  private async pin(blob: Blob): Promise<boolean> {
-    return this.store.blobs.pin(blob) || this.download(blob);
+  private async pinAll(entry: Entry): Promise<boolean> {
+    const pins = Object.values(entry).map((blob) => this.store.blobs.pin(blob) || this.download(blob));
+    return (await Promise.all(pins)).every(Boolean);
   }
 
   private async upload(key: Digest, entry: Entry, earlier?: Promise<void>): Promise<void> {

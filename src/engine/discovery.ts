@@ -1,19 +1,35 @@
 // Files that an action turned out to read, such as system headers and libraries.
 //
-// Such an action has two entries. Under the key of what it declares lies the list of those files; under a key that
-// also holds their contents lie its outputs.
+// Such an action has two entries. Under the key of what it declares lie the latest lists of those files; under a key
+// that also holds one list and its files' contents lie its outputs.
 
 import { dirname, isAbsolute, resolve } from "node:path";
 import { type Digest, digestOf } from "../../cache/digest.ts";
-import type { Blob } from "../../cache/entry.ts";
+import type { Blob, Entry } from "../../cache/entry.ts";
 import type { Discovered, Discovery, Processes } from "./action.ts";
 import type { Attempt } from "./attempt.ts";
 import { DISCOVERED, keyOf } from "./key.ts";
-import { isRecent, stampSince } from "./stamp.ts";
+import { stampSince } from "./stamp.ts";
 import type { Context, Task } from "./task.ts";
 
-/** The one output of the entry that holds the list. */
-export const LIST = ".discovered";
+/** Starts the names in an entry of lists. */
+const LIST = ".discovered";
+/** Branches, and versions of dbuild that share a cache, differ in what their headers include. A miss tries them all. */
+const MOST_LISTS = 4;
+
+/** The latest first. None if the entry holds outputs. */
+export function listsIn(entry: Entry | undefined): Blob[] {
+  return Array.from({ length: MOST_LISTS }, (_, at) => entry?.[listName(at)] ?? []).flat();
+}
+
+export function entryOfLists(lists: readonly Blob[]): Entry {
+  const distinct = [...new Map(lists.map((list) => [list.digest, list])).values()];
+  return Object.fromEntries(distinct.slice(0, MOST_LISTS).map((list, at) => [listName(at), list]));
+}
+
+function listName(at: number): string {
+  return at === 0 ? LIST : `${LIST}-${at}`;
+}
 
 /** A task, since a thousand programs read the same headers, and its trace spares later builds the whole list. */
 export function discoveredTask(list: Blob, work: Processes, attempt: Attempt): Task<Discovered> {
@@ -48,10 +64,7 @@ export function heldStill(
   time: number,
   { files }: Attempt,
 ): boolean {
-  const isOld = (path: string): boolean => {
-    const stats = files.stat(path);
-    return stats !== undefined && !isRecent(stats, time) && files.unchanged(path);
-  };
+  const isOld = (path: string): boolean => files.unchangedSince(path, time);
   return read.every((name) => DISCOVERED + name in found.record) && discoveredPaths(found, work).every(isOld);
 }
 

@@ -24,6 +24,8 @@ export class Files {
   private readonly aliases = new Map<Stamp, string[]>();
   /** By device and stamp. A linker's search reaches one library by many paths. */
   private readonly hashed = new Map<string, FileHashes>();
+  /** When this build wrote each file. Any later write shows, however soon it came. */
+  private readonly writtenAt = new Map<Stamp, number>();
   private readonly digests: Notes<FileHashes & { readonly stamp: Stamp }>;
 
   constructor(private readonly store: Store) {
@@ -44,6 +46,13 @@ export class Files {
     return this.look(path).stamp === stampOf(path);
   }
 
+  /** Whether the file has been as this build sees it ever since `time`. */
+  unchangedSince(path: string, time: number): boolean {
+    const { stats, stamp } = this.look(path);
+    const isOld = stats !== undefined && (!isRecent(stats, time) || (this.writtenAt.get(stamp) ?? Infinity) <= time);
+    return isOld && this.unchanged(path);
+  }
+
   /** Nothing if there is no regular file. */
   digest(path: string): Digest | undefined {
     const seen = this.look(path);
@@ -61,6 +70,7 @@ export class Files {
     // Another build may have put its own file there already.
     const trusted = stats?.ino === written.ino && stats.mtimeMs === written.mtimeMs && tickOf(stats) === FINE_TICK_MS;
     this.seen.set(path, { stats, stamp: stampFrom(stats), trusted, digest });
+    if (trusted) this.writtenAt.set(stampFrom(stats), Date.now());
   }
 
   /** In a dry run, notes a file that a build would have written. */
@@ -117,7 +127,7 @@ export class Files {
 function outwaitTick(stats: Stats): boolean {
   const now = Date.now();
   if (!isRecent(stats, now)) return true;
-  const remaining = stats.ctimeMs + tickOf(stats) - now;
+  const remaining = Math.ceil(stats.ctimeMs + tickOf(stats) - now);
   if (remaining > 2 * FINE_TICK_MS) return false;
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, remaining);
   return true;

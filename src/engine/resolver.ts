@@ -2,11 +2,11 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Digest, digestOf } from "../../cache/digest.ts";
-import type { Entry } from "../../cache/entry.ts";
+import type { Blob, Entry } from "../../cache/entry.ts";
 import type { Action, Discovered, Processes } from "./action.ts";
-import { type Artifacts, isUnknown, unknownBlob } from "./artifacts.ts";
+import { type Artifacts, type Hit, isUnknown, unknownBlob } from "./artifacts.ts";
 import { type Attempt, isEnding } from "./attempt.ts";
-import { discoveredTask, heldStill, LIST, watchFailure } from "./discovery.ts";
+import { discoveredTask, entryOfLists, heldStill, listsIn, watchFailure } from "./discovery.ts";
 import { Stopped } from "./errors.ts";
 import type { Past } from "./history.ts";
 import { type KeyRecord, keyOf } from "./key.ts";
@@ -38,15 +38,19 @@ interface Request {
   readonly past: Past | undefined;
 }
 
-/** The list of discovered files may be known even so. */
-type Miss = Pick<Resolution, "discovery"> & { readonly entry?: undefined };
+/** Lists of discovered files may be known even so. `discovery` is of the latest. */
+type Miss = Pick<Resolution, "discovery"> & { readonly entry?: undefined; readonly lists?: readonly Blob[] };
+
+/** A request that missed, with the outputs of its parts among its inputs. */
+type Order = Request & Assembly & Pick<Miss, "lists">;
 
 const LOCK_POLL_MS = 40;
-/** The holder of a lock may have been suspended. */
+/** The holder may have been suspended. It takes many locks at once, so the time counts from the last that it gave up. */
 const LOCK_PATIENCE_MS = 60_000;
 
 export class Resolver {
   private readonly resolutions = new Map<string, Promise<Resolution>>();
+  private lastHandover = 0;
 
   constructor(
     private readonly attempt: Attempt,
@@ -73,11 +77,11 @@ export class Resolver {
     const isKnown = !Object.values(request.record).some((value) => isUnknown(value as Digest));
     const found: Resolution | Miss = isKnown || !this.attempt.dryRun ? await this.lookup(request) : {};
     if (found.entry) return found;
-    const { action, agreesWith } = await assemble(request.action, request.context);
+    const order = { ...request, ...(await assemble(request.action, request.context)), lists: found.lists };
     const resolution = this.attempt.dryRun
-      ? { ...found, ...(await this.predict({ ...request, action }, isKnown)) }
-      : await this.make({ ...request, action }, agreesWith);
-    return { ...resolution, inputs: action.inputs };
+      ? { discovery: found.discovery, ...(await this.predict(order, isKnown)) }
+      : await this.make(order);
+    return { ...resolution, inputs: order.action.inputs };
   }
 
   private async predict(request: Request, isKnown: boolean): Promise<Resolution> {
@@ -88,31 +92,53 @@ export class Resolver {
     return { source: "predicted", entry: execution?.entry ?? Object.fromEntries(unknown), keys: [], execution };
   }
 
-  private async make(request: Request, agreesWith: Assembly["agreesWith"]): Promise<Resolution> {
+  private async make(request: Order): Promise<Resolution> {
     const unlock = request.action.exclusive ? await this.lock(request.key) : undefined;
     try {
       const meanwhile: Resolution | Miss = unlock ? await this.lookup(request) : {};
-      return meanwhile.entry ? meanwhile : await this.store(request, await this.execute(request), agreesWith);
+      return meanwhile.entry ? meanwhile : await this.store(request, await this.execute(request));
     } finally {
       unlock?.();
     }
   }
 
-  private async lookup({ action, key, context }: Request): Promise<Resolution | Miss> {
-    const { careful, dryRun } = this.attempt;
-    const found = await this.artifacts.lookup(key, careful);
+  private async lookup(request: Request): Promise<Resolution | Miss> {
+    const { key } = request;
+    const found = await this.artifacts.lookup(key, this.attempt.careful);
     if (!found) return {};
-    const list = found.entry[LIST];
-    const task = list && discoveredTask(list, action.work as Processes, this.attempt);
-    const discovery = task && { task, found: await context.need(task) };
-    const keys = discovery ? [key, digestOf(key + discovery.found.digest)] : [key];
-    const hit = discovery ? await this.artifacts.lookup(keys[1], careful) : found;
-    if (!hit) return { discovery };
-    if (!dryRun && !hit.fetched) {
-      this.artifacts.share(key, found.entry);
-      if (discovery) this.artifacts.share(keys[1], hit.entry);
+    const lists = listsIn(found.entry);
+    if (lists.length === 0) return this.accept(found, [key]);
+    const known = await this.lookupByLists(request, lists);
+    if (known.entry || found.fetched) return known;
+    // The remote cache may have learnt other lists since this one got its own.
+    const offered = listsIn(await this.artifacts.lookupRemote(key, this.attempt.careful));
+    const others = offered.filter(({ digest }) => !lists.some((list) => list.digest === digest));
+    const remote = await this.lookupByLists(request, others);
+    return remote.entry ? remote : { ...known, lists: [...others, ...lists] };
+  }
+
+  private async lookupByLists({ action, key, context }: Request, lists: readonly Blob[]): Promise<Resolution | Miss> {
+    const { artifacts, attempt } = this;
+    let latest: Resolution["discovery"];
+    for (const list of lists) {
+      const task = discoveredTask(list, action.work as Processes, attempt);
+      const discovery = { task, found: await context.need(task) };
+      latest ??= discovery;
+      const fullKey = digestOf(key + discovery.found.digest);
+      const hit = await artifacts.lookup(fullKey, attempt.careful);
+      if (!hit) continue;
+      const before = listsIn(artifacts.store.get(key));
+      const entry = entryOfLists([list, ...before]);
+      if (before[0]?.digest !== list.digest) artifacts.store.put(key, entry);
+      if (!attempt.dryRun && !hit.fetched) artifacts.share(key, entry);
+      return { ...this.accept(hit, [key, fullKey]), discovery };
     }
-    return { source: hit.fetched ? "remote" : "local", entry: hit.entry, keys, discovery };
+    return { discovery: latest, lists };
+  }
+
+  private accept({ entry, fetched }: Hit, keys: readonly Digest[]): Resolution {
+    if (!this.attempt.dryRun && !fetched) this.artifacts.share(keys[keys.length - 1], entry);
+    return { source: fetched ? "remote" : "local", entry, keys };
   }
 
   private execute({ action, identity, past }: Request): Promise<Timed> {
@@ -134,11 +160,7 @@ export class Resolver {
     );
   }
 
-  private async store(
-    { action, key, context }: Request,
-    execution: Timed,
-    agreesWith: Assembly["agreesWith"],
-  ): Promise<Resolution> {
+  private async store({ action, key, context, agreesWith, lists = [] }: Order, execution: Timed): Promise<Resolution> {
     const { entry, discovered, failure, date } = execution;
     const work = action.work as Processes;
     const unstored = { source: "executed", entry, keys: [], execution } as const;
@@ -156,16 +178,23 @@ export class Resolver {
       return { ...unstored, discovery: { task, found } };
     const fullKey = digestOf(key + found.digest);
     this.artifacts.save(fullKey, entry);
-    this.artifacts.save(key, { [LIST]: list });
+    const { store } = this.artifacts;
+    const earlier = [...listsIn(store.get(key)), ...lists].filter((blob) => store.blobs.pin(blob));
+    this.artifacts.save(key, entryOfLists([list, ...earlier]));
     return { ...unstored, keys: [key, fullKey], discovery: { task, found } };
   }
 
   private async lock(key: Digest): Promise<(() => void) | undefined> {
-    for (const deadline = Date.now() + LOCK_PATIENCE_MS; Date.now() < deadline; await sleep(LOCK_POLL_MS)) {
+    const began = performance.now();
+    do {
       if (isEnding(this.attempt)) throw new Stopped();
       const unlock = this.artifacts.store.session.tryLock(key);
-      if (unlock) return unlock;
-    }
+      if (unlock) {
+        this.lastHandover = performance.now();
+        return unlock;
+      }
+      await sleep(LOCK_POLL_MS);
+    } while (performance.now() - Math.max(began, this.lastHandover) < LOCK_PATIENCE_MS);
     return undefined;
   }
 }

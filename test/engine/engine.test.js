@@ -75,6 +75,40 @@ test("an action is not stored if a file changed under one of its parts", async (
   t.deepEqual((await rig.build([joining(rig)])).values, ["13"]);
 });
 
+/** Prints `a.h`, in which a name stands for that file. */
+function including(rig) {
+  const action = shell("include", 'name=$(cat headers/a.h); cat "headers/$name" > out; echo "$name" > read');
+  const discover = (scratch) => {
+    const name = fs.readFileSync(join(scratch, "read"), "utf8").trim();
+    return { read: ["headers/a.h", `headers/${name}`], sought: [] };
+  };
+  return taskOf({ ...action, work: { ...action.work, mounts: { headers: rig.workspace.root }, discover } });
+}
+
+test("going back to a header that included other files runs nothing", async (t) => {
+  const rig = await testEngine(t, { one: "1", two: "2", three: "3" });
+  const build = async (name) => {
+    rig.workspace.write({ "a.h": name });
+    const { values, started } = await rig.build([including(rig)]);
+    return [values[0], started.length];
+  };
+  for (const runs of [1, 0]) {
+    t.deepEqual(await build("one"), ["1", runs]);
+    t.deepEqual(await build("two"), ["2", runs]);
+    t.deepEqual(await build("three"), ["3", runs]);
+  }
+  rig.workspace.write({ one: "4" });
+  t.deepEqual(await build("one"), ["4", 1]);
+});
+
+test.serial("an action that reads a header right after the build has written it is stored", async (t) => {
+  const rig = await testEngine(t, { "a.h": "made" });
+  const make = shell("make", "echo 1 > out", { deliver: { out: rig.workspace.path("made") } });
+  const goal = { id: "both", run: (context) => context.run(make).then(() => context.need(including(rig))) };
+  t.deepEqual((await rig.build([goal])).started, ["make", "include"]);
+  t.deepEqual((await rig.build([goal])).started, []);
+});
+
 test("identical actions run once", async (t) => {
   const rig = await testEngine(t, { in: "same" });
   const result = await rig.build(["a", "b", "c"].map((name) => copying(rig, name)));
@@ -176,10 +210,9 @@ test("the longest chain starts first, by the times of the last build", async (t)
     chain("chain", [shell("head", "cat seed seed > out", { inputs }), shell("tail", "cat in > out")]),
   ];
   // The tail is made to outlast the single action, however slow the machine is.
-  const began = {};
+  const began = performance.now();
   rig.during = async ({ label }) => {
-    began[label.name] = performance.now();
-    if (label.name === "tail") await sleep(2 * (began.tail - began.single) + 200);
+    if (label.name === "tail") await sleep(performance.now() - began + 50);
   };
   const first = await rig.build(goals);
   t.deepEqual(first.started, ["single", "head", "tail"]);

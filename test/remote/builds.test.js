@@ -90,6 +90,22 @@ withNginx("a step whose input was never fetched makes it again once the server h
   t.is((await second.exec(["build/parallel/ramp", "-s", "1"])).status, 0);
 });
 
+withNginx("a checkout that has built before fetches an object whose headers now include others", async (t, nginx) => {
+  const files = {
+    "dbuild.toml": '[host.tool]\nsources = ["tool.c"]',
+    "tool.c": '#include "a.h"\nint main(void) { return ANSWER; }',
+    "a.h": "#define ANSWER 1",
+  };
+  const [first, second] = [checkout(t, files, nginx.url, WRITE), checkout(t, files, nginx.url)];
+  await first.build();
+  await second.build();
+  for (const p of [first, second]) p.write({ "a.h": '#include "b.h"', "b.h": "#define ANSWER 2" });
+  await first.build();
+  t.like(await second.build(), { ok: true, ran: [] });
+  t.is((await second.exec(["build/parallel/tool"])).status, 2);
+  t.like(await checkout(t, files, nginx.url).build(), { ok: true, ran: [] }, "the older commit still hits");
+});
+
 withNginx("nothing is uploaded unless the mode says so", async (t, nginx) => {
   const p = checkout(t, GREETING, nginx.url);
   t.deepEqual((await p.build()).ran, ["command step"]);
