@@ -12,6 +12,8 @@ import { patternToRegExp } from "../src/workspace/tree.ts";
 import { IR_EXTENSION } from "./parse.ts";
 import type { Plan } from "./plan.ts";
 
+const HEADER_NAME = /(?:^\s*#\s*include(?:_next)?|__has_include(?:_next)?\s*\()\s*(["<].+?[">]|.*)/gm;
+
 type Step = Program | Run | Command | Host | Test;
 
 /** `changed` are absolute paths, without links in their folders. They need not exist any more. */
@@ -108,7 +110,9 @@ class Reach {
   private host(host: Host): boolean {
     const { plan } = this;
     if (this.matches(host.patterns) || host.libraries.some((name) => this.step(plan.program(name)))) return true;
-    const flagged = [...host.flags, ...host.linkFlags].map((flag) => flag.replace(/^-L/, ""));
+    const flagged = [...host.flags, ...host.linkFlags].map((flag) =>
+      flag.replace(/^-(L|isystem|iquote|idirafter)(?=.)/, ""),
+    );
     const named = flagged.map((path) => resolve(plan.absolute(host.folder), path));
     const folders = [...host.includeDirs.map((folder) => plan.absolute(folder)), ...named];
     const archives = host.linkFlags.flatMap((flag) => (flag.startsWith("-l") ? `lib${flag.slice(2)}` : []));
@@ -121,7 +125,7 @@ class Reach {
     for (const path of files) {
       if (this.file(path)) return true;
       if (!statOf(path)?.isFile()) continue;
-      for (const [, operand] of readFileSync(path, "utf8").matchAll(/^\s*#\s*include\s*(.*)/gm)) {
+      for (const [, operand] of readFileSync(path, "utf8").matchAll(HEADER_NAME)) {
         const name = /^["<](.+?)[">]/.exec(operand)?.[1];
         if (name === undefined) return this.unknown;
         for (const folder of [dirname(path), ...folders]) files.add(resolve(folder, name));

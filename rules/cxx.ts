@@ -4,7 +4,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import type { Action, Discovery, Input, Label, Processes } from "../src/engine/action.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
-import { parseDepfile, parseLinkerDepfile, type Readings, shadowsOf } from "../src/toolchain/depfile.ts";
+import {
+  parseDepfile,
+  parseLinkerDepfile,
+  placesTried,
+  type Readings,
+  searchOrder,
+  shadowsOf,
+} from "../src/toolchain/depfile.ts";
 
 export const OBJECT = "object.o";
 export const PRODUCT = "product";
@@ -45,7 +52,7 @@ export function compileAction(
     "-fdebug-prefix-map=/proc/self/cwd=.",
     ...["-pipe", "-MD", "-MF", DEPFILE, "-c", source, "-o", OBJECT],
   ];
-  const discover = discoverHeaders(source, mounts, [...includeFolders, ...cxx.includeFolders]);
+  const discover = discoverHeaders(source, mounts, searchOrder(flags, includeFolders, cxx.includeFolders));
   const work = { commands: [{ tool: cxx.compiler, args }], env: { PWD: "/proc/self/cwd" }, mounts, discover };
   return { label, work, inputs, outputs: [OBJECT] };
 }
@@ -55,12 +62,24 @@ export function discoverHeaders(source: string, mounts: Mounts, folders: readonl
     const depfile = depfileIn(scratch);
     // A compiler that misses a header writes no list. The header may come to any of the folders.
     if (depfile === undefined) return { read: [], sought: [dirname(source), ...folders].map((folder) => `${folder}/`) };
-    return withShadows(parseDepfile(depfile), folders, mounts, scratch);
+    const { read, sought } = withShadows(parseDepfile(depfile), folders, mounts, scratch);
+    // The system's headers are too many to read again after each compile.
+    const own = read.filter((name) => !isAbsolute(name) || name === source);
+    const tried = own.flatMap((name) => placesTried(name, textOf(inScratch(scratch, name)) ?? "", read, folders));
+    return { read, sought: [...sought, ...tried.filter((name) => isOutside(name, mounts, scratch))] };
   };
 }
 
 function depfileIn(scratch: string): string | undefined {
-  return existsSync(join(scratch, DEPFILE)) ? readFileSync(join(scratch, DEPFILE), "utf8") : undefined;
+  return textOf(join(scratch, DEPFILE));
+}
+
+function textOf(path: string): string | undefined {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return undefined;
+  }
 }
 
 export interface Link {
@@ -106,11 +125,17 @@ function withShadows(
   mounts: Mounts,
   scratch: string,
 ): Discovery {
-  const isOutside = (path: string): boolean =>
-    isAbsolute(path)
-      ? !path.startsWith(dirname(scratch))
-      : Object.keys(mounts).some((name) => path.startsWith(`${name}/`));
-  const exists = (name: string): boolean => existsSync(isAbsolute(name) ? name : `${scratch}/${name}`);
-  const read = names.map((readings) => (readings.length > 1 && readings.find(exists)) || readings[0]).filter(isOutside);
-  return { read, sought: shadowsOf(read, folders).filter(isOutside) };
+  const counts = (name: string): boolean => isOutside(name, mounts, scratch);
+  const exists = (name: string): boolean => existsSync(inScratch(scratch, name));
+  const read = names.map((readings) => (readings.length > 1 && readings.find(exists)) || readings[0]).filter(counts);
+  return { read, sought: shadowsOf(read, folders).filter(counts) };
+}
+
+function isOutside(name: string, mounts: Mounts, scratch: string): boolean {
+  if (isAbsolute(name)) return !name.startsWith(dirname(scratch));
+  return Object.keys(mounts).some((mount) => name.startsWith(`${mount}/`));
+}
+
+function inScratch(scratch: string, name: string): string {
+  return isAbsolute(name) ? name : `${scratch}/${name}`;
 }

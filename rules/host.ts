@@ -93,8 +93,9 @@ function compileFlags(plan: Plan, host: Host, source: string, locate: (path: str
 /** Tools do not start in the manifest's folder, so the relative paths among the user's flags are made to lead there. */
 function anchored(plan: Plan, host: Host, flags: readonly string[], locate: (path: string) => string): string[] {
   return flags.map((flag, at) => {
-    const isPath = /^-(L|include|isystem|iquote)$/.test(flags[at - 1]) || /^[^-].*\.(a|o|so)$/.test(flag);
-    const [, option, path] = (isPath ? /^()(.*)$/s : /^(-L)(.+)$/s).exec(flag) ?? [];
+    const isPath =
+      /^-(L|include|imacros|isystem|iquote|idirafter)$/.test(flags[at - 1]) || /^[^-].*\.(a|o|so)$/.test(flag);
+    const [, option, path] = (isPath ? /^()(.*)$/s : /^(-L|-isystem|-iquote|-idirafter)(.+)$/s).exec(flag) ?? [];
     return path === undefined ? flag : option + locate(fromWorkdir(plan, host.folder, path));
   });
 }

@@ -23,7 +23,7 @@ function readings(name: string): Readings {
 
 /** The places, earlier in the search, where a file would be found instead of one of `found`. */
 export function shadowsOf(found: readonly string[], folders: readonly string[]): string[] {
-  // `#include "x"` looks beside the including file first. That is followed for the project's files, not the system's.
+  // `#include "x"` looks beside the including file first. For headers from outside, see `placesTried`.
   const ownFolders = [...new Set(found.filter((path) => !isAbsolute(path)).map(dirname))];
   return found.flatMap((path) =>
     folders.flatMap((folder, at) => {
@@ -32,4 +32,29 @@ export function shadowsOf(found: readonly string[], folders: readonly string[]):
       return earlier.map((other) => other + path.slice(folder.length));
     }),
   );
+}
+
+/** A list of files leaves out the places that were tried in vain. These are the ones that the text of `file` shows. */
+export function placesTried(
+  file: string,
+  text: string,
+  found: readonly string[],
+  folders: readonly string[],
+): string[] {
+  const named = (pattern: RegExp): string[] => [...text.matchAll(pattern)].map((match) => match[1]);
+  const quoted = named(/^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"/gm);
+  const fromOutside = quoted.filter((name) => found.some((path) => isAbsolute(path) && path.endsWith(`/${name}`)));
+  return [
+    ...fromOutside.map((name) => `${dirname(file)}/${name}`),
+    ...named(/__has_include(?:_next)?\s*\(\s*["<]([^">\n]+)[">]/g).flatMap((name) =>
+      isAbsolute(name) ? name : [dirname(file), ...folders].map((folder) => `${folder}/${name}`),
+    ),
+  ];
+}
+
+/** The folders of a compile in the order of the search: those that `flags` name, around the `plain` ones of `-I`. */
+export function searchOrder(flags: readonly string[], plain: readonly string[], system: readonly string[]): string[] {
+  const given = (option: string): string[] =>
+    flags.flatMap((flag, at) => (flag.startsWith(option) ? flag.slice(option.length) || (flags[at + 1] ?? []) : []));
+  return [...given("-iquote"), ...plain, ...given("-isystem"), ...system, ...given("-idirafter")];
 }

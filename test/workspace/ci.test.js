@@ -24,7 +24,7 @@ const LAB = {
   "lab/parts/1.txt": "",
   "lab/parts/2.txt": "",
   "lab/main.c": '#include "a.h"',
-  "lab/a.h": "#include <b.h>",
+  "lab/a.h": "#include <b.h>\n#if __has_include(<c.h>) && __has_include(<d.h>)\n#endif",
   "lab/include/b.h": "",
   "lab/stored.nrrd": "",
   "lab/dbuild.toml": `
@@ -67,6 +67,7 @@ const reaches = test.macro({
 test("another file", reaches, (p) => p.write({ README: "", "lab/data.nrrd": "" }), "");
 test("a source", reaches, (p) => p.edit("lab/ramp.diderot", "1.0;", "2.0;"), "ramp, viewer");
 test("a header's header", reaches, (p) => p.write({ "lab/include/b.h": " " }), "viewer");
+test("a header that is asked about", reaches, (p) => p.write({ "lab/include/d.h": "" }), "viewer");
 test("a stored result", reaches, (p) => p.write({ "lab/stored.nrrd": " " }), "check");
 test("a new match", reaches, (p) => p.write({ "lab/parts/é.txt": "" }), "join, probe, picture, check");
 test("a deleted match", reaches, (p) => p.remove("lab/parts/2.txt"), "join, probe, picture, check");

@@ -142,3 +142,31 @@ for (const [kind, main] of [
     t.regex(stderr, /^::error file=early\/offset.h,line=1,col=2::.*broken$/m);
   });
 }
+
+test("a host program is compiled again when a header appears wherever the compiler looked in vain", async (t) => {
+  const outside = project(t, { "quoted.h": "" });
+  const words = ["ASKED", "QUOTED", "SYSTEM", "QUOTE", "AFTER"];
+  const p = project(t, {
+    "dbuild.toml": `[host.tool]
+      sources = ["src/tool.c"]
+      include-dirs = ["${outside.root}"]
+      flags = ["-isystem", "system", "-iquotequote", "-idirafter", "after"]`,
+    "src/tool.c": `#include <iso646.h>
+      #include "quoted.h"
+      #include "stdbool.h"
+      #if __has_include("asked.h")
+      #include "asked.h"
+      #endif
+      #if __has_include(<after.h>)
+      #define AFTER
+      #endif
+      int main(void) { return 0 ${words.map((word) => `\n#ifdef ${word}\n+ 1\n#endif\n`).join("")}; }`,
+  });
+  const count = async () => (await p.dbuild(["run", "tool"])).status;
+  t.is(await count(), 0);
+  const headers = ["src/asked.h", "src/quoted.h", "system/iso646.h", "quote/stdbool.h", "after/after.h"];
+  for (const [at, header] of headers.entries()) {
+    p.write({ [header]: `#define ${words[at]}` });
+    t.is(await count(), at + 1, header);
+  }
+});
