@@ -12,6 +12,8 @@ export interface Past {
   readonly key?: Digest;
   readonly record?: KeyRecord;
   readonly ms?: number;
+  /** The `labelText` of its parts, which a build that finds its result does not report. */
+  readonly parts?: readonly string[];
   /** From its start to the end of the longest chain of actions that wait for it. */
   readonly chainMs?: number;
   /** The last time that it was not fresh. `build` is when that build began, by `Date.now()`. */

@@ -54,7 +54,7 @@ export function differences(before: KeyRecord, after: KeyRecord, rename: (field:
       if (was === undefined) return `${rename(field)} is new${isHash(is) ? "" : `: ${is}`}`;
       if (is === undefined) return `${rename(field)} is gone`;
       if (field === "command") return `the command changed: ${wordChanges(was, is)}`;
-      return `${rename(field)} changed${isHash(is) ? "" : ` from ${was} to ${is}`}`;
+      return `${rename(field)} changed${isHash(was) || isHash(is) ? "" : ` from ${was} to ${is}`}`;
     });
 }
 

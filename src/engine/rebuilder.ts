@@ -147,7 +147,9 @@ export class Rebuilder {
     });
     if (dryRun || outcome === "fresh") return;
     const success = outcome === "failed" ? {} : { key, record, ms: execution?.ms ?? past?.ms };
-    this.history.set(labelText(label), { ...past, label, ...success, last: { build: journal.date, outcome, reasons } });
+    const parts = action.parts && Object.values(action.parts).map((part) => labelText(part.label));
+    const last = { build: journal.date, outcome, reasons };
+    this.history.set(labelText(label), { ...past, label, parts, ...success, last });
   }
 
   private reasons(

@@ -190,6 +190,10 @@ test.serial("explain names the input, option or flag that made each action run, 
     await explain(),
     /parse viewer ran: option double changed from false to true\n.*the command changed: added -DX=1/s,
   );
+  workspace.env.DBUILD_CXXFLAGS = "-DY";
+  t.notRegex(await explain(), /changed from \w{64}/);
+  await workspace.build();
+  t.regex(await explain(), /runtime \S+\.cpp ran: the command changed: added -DY/);
 });
 
 test.serial("--verbose shows the commands, and --trace writes the critical path", async (t) => {

@@ -27,9 +27,11 @@ export function explainCommand(): Command {
 
 function explain({ root, result, store }: Survey, { json }: WorkspaceFlags): void {
   const history = historyOf(store, root);
-  const known = result.actions.flatMap(({ label }) => {
-    const last = history.get(labelText(label))?.last;
-    return last ? [{ label, ...last }] : [];
+  const ids = result.actions.map(({ label }) => labelText(label));
+  const withParts = new Set(ids.flatMap((id) => [...(history.get(id)?.parts ?? []), id]));
+  const known = [...withParts].flatMap((id) => {
+    const past = history.get(id);
+    return past?.last ? [{ label: past.label, ...past.last }] : [];
   });
   const latest = known.reduce((most, { build }) => Math.max(most, build), 0);
   const last = known.filter(({ build }) => build === latest);
