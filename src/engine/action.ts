@@ -27,7 +27,7 @@ export interface Artifact extends Blob {
   readonly from: string;
 }
 
-/** `file` is an absolute path. Only its content is in the key. */
+/** `file` is an absolute path. Only its content, and whether it is executable, are in the key. */
 export type Input = Artifact | { readonly file: string } | { readonly text: string };
 
 /** A program of this machine. The key holds its fingerprint, in place of where it is. */
@@ -65,6 +65,8 @@ export interface Discovery {
   readonly read: readonly string[];
   /** Where else it may have looked. A file that appears in one of these places is a change. */
   readonly sought: readonly string[];
+  /** If it failed, where something that it lacked could turn up. */
+  readonly missed?: readonly string[];
 }
 
 /** A call of one of the engine's `Functions`, which may be on another thread. `argument` is JSON. */

@@ -2,6 +2,7 @@
 
 import type { Stats } from "node:fs";
 import type { Digest, FileHashes } from "../../cache/digest.ts";
+import type { Blob } from "../../cache/entry.ts";
 import type { Notes, Store } from "../../cache/store.ts";
 import { BuildError, causeOf } from "./errors.ts";
 import { ABSENT, FINE_TICK_MS, isRecent, type Stamp, stampFrom, stampOf, statOf, tickOf, UNTRUSTED } from "./stamp.ts";
@@ -13,6 +14,8 @@ interface Seen {
   digest?: Digest;
   /** Where a dry run can read what a build would have put here. */
   readonly standIn?: string;
+  /** In a dry run, of what a build would have put here. */
+  readonly executable?: boolean;
 }
 
 /** Below this size, hashing a file is as quick as looking its digest up. */
@@ -60,6 +63,11 @@ export class Files {
     return seen.digest;
   }
 
+  isExecutable(path: string): boolean {
+    const { executable, stats } = this.look(path);
+    return executable ?? ((stats?.mode ?? 0) & 0o100) !== 0;
+  }
+
   /**
    * Notes a file that this build wrote. Its stamp is good at once: it was given a modification time between two
    * ticks of the file system's clock, which no later write can repeat.
@@ -74,8 +82,8 @@ export class Files {
   }
 
   /** In a dry run, notes a file that a build would have written. */
-  assume(path: string, digest: Digest, standIn?: string): void {
-    this.seen.set(path, { ...this.look(path), trusted: false, digest, standIn });
+  assume(path: string, { digest, executable }: Blob, standIn?: string): void {
+    this.seen.set(path, { ...this.look(path), trusted: false, digest, executable, standIn });
   }
 
   readable(path: string): string {

@@ -8,12 +8,22 @@ export type KeyRecord = Readonly<Record<string, string>>;
 /** Starts the name of a field for a file that the action was found to read. */
 export const DISCOVERED = "file ";
 
-export function keyRecord(action: Action, digestOfInput: (input: Input) => Digest, version: string): KeyRecord {
+/** All that a process can tell about an input. */
+export interface Content {
+  readonly digest: Digest;
+  readonly executable: boolean;
+}
+
+export function keyRecord(action: Action, contentOf: (input: Input) => Content, version: string): KeyRecord {
   const { work } = action;
   const record: Record<string, string> = { ...action.facts };
-  for (const [name, input] of Object.entries(action.inputs)) record[`input ${name}`] = digestOfInput(input);
+  for (const [name, input] of Object.entries(action.inputs)) {
+    const { digest, executable } = contentOf(input);
+    record[`input ${name}`] = digest;
+    if (executable && "commands" in work) record[`mode of input ${name}`] = "executable";
+  }
   for (const [name, part] of Object.entries(action.parts ?? {})) {
-    record[`part ${name}`] = keyOf(keyRecord(part, digestOfInput, version));
+    record[`part ${name}`] = keyOf(keyRecord(part, contentOf, version));
   }
   if ("function" in work) {
     // A call runs dbuild's own code, which is its tool.

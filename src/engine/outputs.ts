@@ -36,13 +36,11 @@ export class Courier {
     if (withhold?.set(path, blob.digest)) return false;
     const stats = files.stat(path);
     const isInPlace =
-      stats?.size === blob.size &&
-      (!blob.executable || (stats.mode & 0o100) !== 0) &&
-      files.digest(path) === blob.digest;
+      stats?.size === blob.size && files.isExecutable(path) === blob.executable && files.digest(path) === blob.digest;
     if (dryRun) {
       const stored = this.artifacts.store.blobs.pathOf(blob);
-      if (!isInPlace && statOf(stored)) files.assume(path, blob.digest, stored);
-      else if (!isInPlace) files.assume(path, unknownBlob(blob.digest).digest);
+      if (!isInPlace && statOf(stored)) files.assume(path, blob, stored);
+      else if (!isInPlace) files.assume(path, { ...blob, digest: unknownBlob(blob.digest).digest });
       return !isInPlace;
     }
     if (this.ledger?.get(path) !== blob.digest) this.ledger?.set(path, blob.digest);

@@ -11,7 +11,7 @@ import { discoveredPaths } from "./discovery.ts";
 import { BuildError, LostBlob, Stopped } from "./errors.ts";
 import type { ActionReport, Message } from "./events.ts";
 import { historyOf, type Past } from "./history.ts";
-import { DISCOVERED, differences, type KeyRecord, keyRecord, toolsOf } from "./key.ts";
+import { type Content, DISCOVERED, differences, type KeyRecord, keyRecord, toolsOf } from "./key.ts";
 import { Courier } from "./outputs.ts";
 import { type Resolution, Resolver } from "./resolver.ts";
 import type { Runner } from "./runner.ts";
@@ -62,7 +62,7 @@ export class Rebuilder {
     const past = action.hidden ? undefined : this.history.get(from);
     if ("commands" in work)
       for (const path of toolsOf(work).flatMap((tool) => tool.files)) this.attempt.files.stat(path);
-    const declared = keyRecord(action, (input) => digestOfInput(input, caller), this.version);
+    const declared = keyRecord(action, (input) => contentOf(input, caller, this.attempt), this.version);
     const resolution = await this.resolver.resolve(action, declared, caller, past);
     const { entry, discovery, execution, keys } = resolution;
     if (discovery) await caller.need(discovery.task);
@@ -166,8 +166,9 @@ export class Rebuilder {
       ([field]) => resolution.discovery || !field.startsWith(DISCOVERED),
     );
     const changes = differences(Object.fromEntries(comparable), record, (field) => {
-      const input = action.inputs[field.replace(/^input /, "")];
-      return input && "file" in input ? `input ${shown(input.file)}` : field;
+      const [, kind, name] = /^((?:mode of )?input) (.*)/s.exec(field) ?? [];
+      const input = name === undefined ? undefined : action.inputs[name];
+      return input && "file" in input ? `${kind} ${shown(input.file)}` : field;
     });
     if (changes.length > 0) return changes;
     if (resolution.source === "executed" || resolution.source === "predicted")
@@ -185,11 +186,11 @@ function outcomeOf({ source, first, execution }: Shared, isAsBefore: boolean): A
   return isAsBefore ? "fresh" : "restored";
 }
 
-function digestOfInput(input: Input, caller: Caller): Digest {
-  if ("digest" in input) return input.digest;
-  if ("text" in input) return digestOf(input.text);
+function contentOf(input: Input, caller: Caller, { files }: Attempt): Content {
+  if ("digest" in input) return input;
+  if ("text" in input) return { digest: digestOf(input.text), executable: false };
   const digest = caller.digest(input.file);
-  if (digest) return digest;
+  if (digest) return { digest, executable: files.isExecutable(input.file) };
   throw new BuildError(caller.stat(input.file) ? "this is not a file" : "there is no such file", input.file);
 }
 

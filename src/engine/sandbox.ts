@@ -137,7 +137,7 @@ export class Sandbox {
     else if ((files.stat(input.file)?.size ?? 0) > COPIED_BYTES) fs.symlinkSync(input.file, path);
     else {
       const bytes = reading(input.file, () => fs.readFileSync(input.file));
-      fs.writeFileSync(path, bytes, { mode: (files.stat(input.file)?.mode ?? 0) & 0o100 ? 0o777 : 0o666 });
+      fs.writeFileSync(path, bytes, { mode: files.isExecutable(input.file) ? 0o777 : 0o666 });
       return digestOf(bytes);
     }
     return undefined;

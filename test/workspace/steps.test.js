@@ -1,5 +1,6 @@
 // Commands, sweeps and host programs, built for real.
 
+import { chmodSync, statSync } from "node:fs";
 import test from "ava";
 import { project, temporaryFolder } from "../support/dbuild.js";
 import { hostOf, PROBE, RAMP, ranAt, shellCommand, unique } from "../support/lab.js";
@@ -168,5 +169,14 @@ test("a host program is compiled again when a header appears wherever the compil
   for (const [at, header] of headers.entries()) {
     p.write({ [header]: `#define ${words[at]}` });
     t.is(await count(), at + 1, header);
+  }
+});
+
+test("making an input executable, or no longer so, reaches the command and its output", async (t) => {
+  const p = project(t, { ...shellCommand("cp in out.txt", ["out.txt"], 'inputs = ["in"]'), in: "" }, emptyCache(t));
+  for (const mode of [0o644, 0o755, 0o644]) {
+    chmodSync(p.path("in"), mode);
+    await p.build();
+    t.is(statSync(p.path("out.txt")).mode & 0o100, mode & 0o100);
   }
 });
