@@ -6,13 +6,12 @@ import { dirname, resolve } from "node:path";
 import { referencedFiles } from "../src/compiler/index.ts";
 import { statOf } from "../src/engine/stamp.ts";
 import { dataFilesOf } from "../src/nrrd/describe.ts";
+import { headersNamed, placesOf } from "../src/toolchain/includes.ts";
 import type { Command, Host, Program, Run, Selection, Test } from "../src/workspace/model.ts";
 import { TARGET_NAMES } from "../src/workspace/model.ts";
 import { patternToRegExp } from "../src/workspace/tree.ts";
 import { IR_EXTENSION } from "./parse.ts";
 import type { Plan } from "./plan.ts";
-
-const HEADER_NAME = /(?:^\s*#\s*include(?:_next)?|__has_include(?:_next)?\s*\()\s*(["<].+?[">]|.*)/gm;
 
 type Step = Program | Run | Command | Host | Test;
 
@@ -125,10 +124,9 @@ class Reach {
     for (const path of files) {
       if (this.file(path)) return true;
       if (!statOf(path)?.isFile()) continue;
-      for (const [, operand] of readFileSync(path, "utf8").matchAll(HEADER_NAME)) {
-        const name = /^["<](.+?)[">]/.exec(operand)?.[1];
+      for (const name of headersNamed(readFileSync(path, "utf8"))) {
         if (name === undefined) return this.unknown;
-        for (const folder of [dirname(path), ...folders]) files.add(resolve(folder, name));
+        for (const place of placesOf(name, path, folders)) files.add(resolve(place));
       }
     }
     return false;

@@ -1,6 +1,6 @@
 // The actions that call the C++ compiler and the linker. The headers and libraries that they read join their keys.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import type { Action, Discovery, Input, Label, Processes } from "../src/engine/action.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
@@ -12,6 +12,7 @@ import {
   searchOrder,
   shadowsOf,
 } from "../src/toolchain/depfile.ts";
+import { headersNamed, placesOf } from "../src/toolchain/includes.ts";
 
 export const OBJECT = "object.o";
 export const PRODUCT = "product";
@@ -60,14 +61,35 @@ export function compileAction(
 export function discoverHeaders(source: string, mounts: Mounts, folders: readonly string[]): Processes["discover"] {
   return (scratch) => {
     const depfile = depfileIn(scratch);
-    // A compiler that misses a header writes no list. The header may come to any of the folders.
-    if (depfile === undefined) return { read: [], sought: [dirname(source), ...folders].map((folder) => `${folder}/`) };
+    // A compiler that misses a header writes no list. A macro may name that header, so the folders count too.
+    if (depfile === undefined) {
+      const sought = [dirname(source), ...folders].map((folder) => `${folder}/`);
+      return { read: [], sought, missed: placesReached(source, folders, scratch) };
+    }
     const { read, sought } = withShadows(parseDepfile(depfile), folders, mounts, scratch);
     // The system's headers are too many to read again after each compile.
     const own = read.filter((name) => !isAbsolute(name) || name === source);
     const tried = own.flatMap((name) => placesTried(name, textOf(inScratch(scratch, name)) ?? "", read, folders));
     return { read, sought: [...sought, ...tried.filter((name) => isOutside(name, mounts, scratch))] };
   };
+}
+
+/** Follows the includes of a source, and of the headers that are not the system's. */
+function placesReached(source: string, folders: readonly string[], scratch: string): string[] {
+  const places = new Set([source]);
+  // By what they really are, since headers that include each other through `..` have endless names.
+  const followed = new Set<string>();
+  for (const file of places) {
+    const path = inScratch(scratch, file);
+    if ((isAbsolute(file) && file !== source) || !existsSync(path)) continue;
+    const real = realpathSync.native(path);
+    if (followed.has(real)) continue;
+    followed.add(real);
+    for (const name of headersNamed(textOf(path) ?? "")) {
+      for (const place of name ? placesOf(name, file, folders) : []) places.add(place);
+    }
+  }
+  return [...places];
 }
 
 function depfileIn(scratch: string): string | undefined {
@@ -101,12 +123,16 @@ export function linkAction(cxx: Cxx, { label, inputs, mounts = {}, flags }: Link
     ...cxx.libraryFolders,
   ];
   const discover = (scratch: string): Discovery => {
+    const libraries = flags.filter((flag) => flag.startsWith("-l")).map((flag) => `lib${flag.slice(2)}`);
+    const places = folders.flatMap((folder) => libraries.map((name) => `${folder}/${name}`));
+    const named = [
+      ...places.flatMap((place) => [`${place}.so`, `${place}.a`]),
+      ...flags.filter((flag) => isOutside(flag, mounts, scratch)),
+    ];
     const depfile = depfileIn(scratch);
-    if (depfile !== undefined) return withShadows(parseLinkerDepfile(depfile), folders, mounts, scratch);
     // Of an old linker, all that is known is where it looked for the libraries that were named.
-    const named = flags.filter((flag) => flag.startsWith("-l")).map((flag) => `lib${flag.slice(2)}`);
-    const places = folders.flatMap((folder) => named.map((name) => `${folder}/${name}`));
-    return { read: [], sought: places.flatMap((place) => [`${place}.so`, `${place}.a`]) };
+    if (depfile === undefined) return { read: [], sought: named, missed: named };
+    return { ...withShadows(parseLinkerDepfile(depfile), folders, mounts, scratch), missed: named };
   };
   const tool = { ...cxx.compiler, files: [...cxx.compiler.files, ...linker.tool.files] };
   return {

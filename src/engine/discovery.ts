@@ -69,8 +69,9 @@ export function heldStill(
 }
 
 /** A failure may be mended in any file that the action looked at, so a watcher must know of them. */
-export function watchFailure({ read, sought }: Discovery, work: Processes, time: number, { observed }: Attempt): void {
-  for (const name of [...read, ...sought.filter((path) => !isAbsolute(path))]) {
+export function watchFailure(discovery: Discovery, work: Processes, time: number, { observed }: Attempt): void {
+  const { read, sought, missed = [] } = discovery;
+  for (const name of [...read, ...missed, ...sought.filter((path) => !isAbsolute(path))]) {
     const path = locate(name, work);
     if (path) observed.set(resolve(path), stampSince(resolve(path), time));
   }

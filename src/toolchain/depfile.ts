@@ -1,6 +1,7 @@
 // Reads the lists of files that compilers and linkers write, and works out which new files would change them.
 
 import { dirname, isAbsolute } from "node:path";
+import { placesOf } from "./includes.ts";
 
 /** What one name may mean: g++ escapes `#` and `$`, and nvcc does not. */
 export type Readings = readonly string[];
@@ -46,9 +47,7 @@ export function placesTried(
   const fromOutside = quoted.filter((name) => found.some((path) => isAbsolute(path) && path.endsWith(`/${name}`)));
   return [
     ...fromOutside.map((name) => `${dirname(file)}/${name}`),
-    ...named(/__has_include(?:_next)?\s*\(\s*["<]([^">\n]+)[">]/g).flatMap((name) =>
-      isAbsolute(name) ? name : [dirname(file), ...folders].map((folder) => `${folder}/${name}`),
-    ),
+    ...named(/__has_include(?:_next)?\s*\(\s*["<]([^">\n]+)[">]/g).flatMap((name) => placesOf(name, file, folders)),
   ];
 }
 

@@ -166,3 +166,29 @@ test.serial(
     t.is((await workspace.exec([workspace.path("build/parallel/tool")])).status, 42);
   },
 );
+
+test.serial("a host program that never built is tried again wherever what it lacks turns up", async (t) => {
+  const workspace = project(t, {
+    "dbuild.toml": `[host.tool]
+      sources = ["tool.c"]
+      include-dirs = ["include"]
+      link-flags = ["first.a", "-Llib", "-lsecond"]`,
+    "tool.c": '#include "deep/a.h"\nint main(void) { return ANSWER; }\n',
+    "include/deep/a.h": '#include "../deep/misspelt.h"\n',
+    "lib/notes.txt": "",
+  });
+  const watch = workspace.start(["watch", "--json"]);
+  const misses = (name) => watch.until(({ stderr }) => stderr.includes(name));
+  const archive = "!<arch>\n";
+  await misses("misspelt.h");
+  workspace.write({ "include/deep/a.h": '#pragma once\n#include "../deep/a.h"\n#include "answer.h"\n' });
+  await misses("answer.h");
+  workspace.write({ "include/deep/answer.h": "#define ANSWER 42\n" });
+  await misses("first.a");
+  const before = watch.stderr.length;
+  workspace.write({ "first.a": archive });
+  await watch.until(({ stderr }) => /second/.test(stderr.slice(before)));
+  workspace.write({ "lib/libsecond.a": archive });
+  await watch.until(({ stdout }) => stdout.includes('"ok":true'));
+  t.is((await workspace.exec([workspace.path("build/parallel/tool")])).status, 42);
+});

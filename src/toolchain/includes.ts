@@ -1,0 +1,15 @@
+// Finds the headers of a source from its text, for when no compiler has listed them.
+
+import { dirname, isAbsolute } from "node:path";
+
+const HEADER_NAME = /(?:^\s*#\s*include(?:_next)?|__has_include(?:_next)?\s*\()\s*(["<].+?[">]|.*)/gm;
+
+/** The headers that a text names, whatever the conditions around them. One that a macro names is `undefined`. */
+export function headersNamed(text: string): (string | undefined)[] {
+  return [...text.matchAll(HEADER_NAME)].map(([, operand]) => /^["<](.+?)[">]/.exec(operand)?.[1]);
+}
+
+/** Every place where a header that `file` names could be. */
+export function placesOf(name: string, file: string, folders: readonly string[]): string[] {
+  return isAbsolute(name) ? [name] : [dirname(file), ...folders].map((folder) => `${folder}/${name}`);
+}
