@@ -9,7 +9,7 @@ import type { Blob, Entry } from "../../cache/entry.ts";
 import type { Discovered, Discovery, Processes } from "./action.ts";
 import type { Attempt } from "./attempt.ts";
 import { DISCOVERED, keyOf } from "./key.ts";
-import { stampSince } from "./stamp.ts";
+import { hasEntry, stampSince } from "./stamp.ts";
 import type { Context, Task } from "./task.ts";
 
 /** Starts the names in an entry of lists. */
@@ -101,7 +101,8 @@ function looker(context: Context, { files, root }: Attempt): (path: string) => D
     if (workspace && path.startsWith(workspace)) return context.digest(path);
     const folder = dirname(path);
     if (!isThere(folder)) return undefined;
-    if (files.stat(path)) return context.digest(path);
+    // A link that leads nowhere can come to life without a change to its folder.
+    if (hasEntry(path)) return context.digest(path);
     context.stat(folder);
     return undefined;
   };

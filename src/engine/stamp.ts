@@ -3,7 +3,7 @@
 // It holds the inode's change time, which no program can set, so an edit that keeps the size and the modification
 // time shows. The one gap is a second write within the same tick of the file system's clock: see `isRecent`.
 
-import { type Stats, statSync } from "node:fs";
+import { lstatSync, type Stats, statSync } from "node:fs";
 
 export type Stamp = string & { readonly brand: "Stamp" };
 
@@ -16,6 +16,15 @@ export function statOf(path: string): Stats | undefined {
     return statSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
+  }
+}
+
+/** Whether the name is taken, if only by a link that leads nowhere. */
+export function hasEntry(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return false;
   }
 }
 

@@ -55,7 +55,11 @@ export class StepFiles {
     const generated = this.names.outputs.filter((output) => matcher.test(output));
     const sweeps = [...this.sweeps.values()].filter((sweep) => generated.some((output) => sweep.test(output)));
     const found = this.tree.match(pattern).filter((file) => !sweeps.some((sweep) => sweep.test(file)));
-    const matches = [...generated, ...found].sort();
+    // A link to an output matches before that is made, or the first build would differ from the next.
+    const awaited = [...this.tree.looseLinks].filter(
+      ([link, target]) => matcher.test(link) && this.names.outputs.includes(target),
+    );
+    const matches = [...new Set([...generated, ...found, ...awaited.map(([link]) => link)])].sort();
     this.matches.set(pattern, matches);
     return matches;
   }

@@ -1,7 +1,7 @@
 // The loader's view of the disk: it finds files by pattern, and remembers where it looked, for watch mode.
 
-import { type Dirent, readdirSync, type Stats, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { type Dirent, readdirSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { dirname, relative, resolve } from "node:path";
 import type { Reads } from "./model.ts";
 
 export function isPattern(path: string): boolean {
@@ -21,6 +21,8 @@ export function patternToRegExp(pattern: string): RegExp {
 }
 
 export class Tree {
+  /** The links that searches have met which lead nowhere, with the paths that they name. */
+  readonly looseLinks = new Map<string, string>();
   private readonly root: string;
   private readonly files = new Set<string>();
   private readonly listings = new Map<string, readonly Dirent[]>();
@@ -54,21 +56,40 @@ export class Tree {
     return this.filesBelow(names.slice(0, fixed).join("/") || ".", (path) => matcher.test(path), depth);
   }
 
-  /** Sorted. It does not enter hidden folders, links to folders, `node_modules`, caches or the workspace's products. */
+  /**
+   * Sorted. It does not enter hidden folders, `node_modules`, caches or the workspace's products. Like a shell, it
+   * enters links to folders only if the depth has a limit.
+   */
   filesBelow(top: string, wanted: (path: string) => boolean, depth = Number.POSITIVE_INFINITY): string[] {
     const found: string[] = [];
     const visit = (folder: string, levels: number): void => {
       if (folder !== top && isFile(resolve(this.root, folder, "CACHEDIR.TAG"))) return;
       for (const entry of this.list(folder)) {
         const path = folder === "." ? entry.name : `${folder}/${entry.name}`;
-        if (entry.isDirectory()) {
+        const mayEnter = levels > 1 && Number.isFinite(levels);
+        const kind = entry.isSymbolicLink() && (mayEnter || wanted(path)) ? this.follow(path) : entry;
+        if (entry.isDirectory() || (mayEnter && kind?.isDirectory())) {
           const skipped = entry.name.startsWith(".") || entry.name === "node_modules" || path === "build";
           if (!skipped && levels > 1) visit(path, levels - 1);
-        } else if (wanted(path) && (entry.isFile() || isFile(resolve(this.root, path)))) found.push(path);
+        } else if (kind?.isFile() && wanted(path)) found.push(path);
       }
     };
     visit(top, depth);
     return found.sort();
+  }
+
+  /** What a link leads to can come and go while its folder stays the same. */
+  private follow(link: string): Stats | undefined {
+    const absolute = resolve(this.root, link);
+    this.files.add(absolute);
+    const stats = statOf(absolute);
+    if (stats) return stats;
+    try {
+      this.looseLinks.set(link, relative(this.root, resolve(dirname(absolute), readlinkSync(absolute))));
+    } catch {
+      // It was removed after its folder was listed.
+    }
+    return undefined;
   }
 
   private list(folder: string): readonly Dirent[] {

@@ -62,6 +62,10 @@ for (const compiler of ["g++", "clang++"]) {
       t.true(shadowed.actions[0].reasons.some((reason) => reason.endsWith("early/word.h is new")));
       rig.workspace.remove(`${ODD}/early/word.h`);
       t.is(wordIn(await build()), "edited");
+      fs.symlinkSync("../target.h", rig.workspace.path(`${ODD}/early/word.h`));
+      t.is(wordIn(await build()), "edited");
+      rig.workspace.write({ [`${ODD}/target.h`]: '#define WORD "linked"' });
+      t.is(wordIn(await build()), "linked");
     },
   );
 }

@@ -1,6 +1,6 @@
 // Commands, sweeps and host programs, built for real.
 
-import { chmodSync, statSync } from "node:fs";
+import { chmodSync, statSync, symlinkSync } from "node:fs";
 import test from "ava";
 import { project, temporaryFolder } from "../support/dbuild.js";
 import { hostOf, PROBE, RAMP, ranAt, shellCommand, unique } from "../support/lab.js";
@@ -179,4 +179,30 @@ test("making an input executable, or no longer so, reaches the command and its o
     await p.build();
     t.is(statSync(p.path("out.txt")).mode & 0o100, mode & 0o100);
   }
+});
+
+test("a pattern finds files through links, also once a link that led nowhere has its target", async (t) => {
+  const store = project(t);
+  const files = shellCommand("cat data/*/*.txt > out.txt", ["out.txt"], 'inputs = ["data/*/*.txt"]');
+  const p = project(t, { ...files, "data/a/1.txt": "1" }, emptyCache(t));
+  symlinkSync(store.path("2.txt"), p.path("data/a/2.txt"));
+  symlinkSync(store.path("b"), p.path("data/b"));
+  for (const [added, joined] of [
+    [{}, "1"],
+    [{ "2.txt": "2" }, "12"],
+    [{ "b/3.txt": "3" }, "123"],
+  ]) {
+    store.write(added);
+    await p.build();
+    t.is(p.read("out.txt"), joined);
+  }
+});
+
+test("a pattern matches a link to another step's output in the first build too", async (t) => {
+  const maker = '[command.maker]\nargs = ["cp", "data/1.txt", "made.txt"]\noutputs = ["made.txt"]';
+  const files = shellCommand("cat data/*.txt > out.txt", ["out.txt"], `inputs = ["data/*.txt"]\n${maker}`);
+  const p = project(t, { ...files, "data/1.txt": "1" });
+  symlinkSync("../made.txt", p.path("data/2.txt"));
+  await p.build(["step"]);
+  t.deepEqual([p.read("out.txt"), (await p.build()).ran], ["11", []]);
 });
