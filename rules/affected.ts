@@ -10,6 +10,7 @@ import { headersNamed, placesOf } from "../src/toolchain/includes.ts";
 import type { Command, Host, Program, Run, Selection, Test } from "../src/workspace/model.ts";
 import { TARGET_NAMES } from "../src/workspace/model.ts";
 import { patternToRegExp } from "../src/workspace/tree.ts";
+import { placesInFlags } from "./generated.ts";
 import { IR_EXTENSION } from "./parse.ts";
 import type { Plan } from "./plan.ts";
 
@@ -109,16 +110,8 @@ class Reach {
   private host(host: Host): boolean {
     const { plan } = this;
     if (this.matches(host.patterns) || host.libraries.some((name) => this.step(plan.program(name)))) return true;
-    const flagged = [...host.flags, ...host.linkFlags].map((flag) =>
-      flag.replace(/^-(L|isystem|iquote|idirafter)(?=.)/, ""),
-    );
-    const named = flagged.map((path) => resolve(plan.absolute(host.folder), path));
-    const folders = [...host.includeDirs.map((folder) => plan.absolute(folder)), ...named];
-    const archives = host.linkFlags.flatMap((flag) => (flag.startsWith("-l") ? `lib${flag.slice(2)}` : []));
-    const linked = named.flatMap((folder) =>
-      archives.flatMap((name) => [`${folder}/${name}.a`, `${folder}/${name}.so`]),
-    );
-    if (linked.some((path) => this.file(path))) return true;
+    const { named, folders, libraries } = placesInFlags(plan, host);
+    if (libraries.some((path) => this.file(path))) return true;
 
     const files = new Set([...host.sources.map((source) => plan.absolute(source)), ...named]);
     for (const path of files) {

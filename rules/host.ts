@@ -6,8 +6,9 @@ import { BuildError } from "../src/engine/errors.ts";
 import type { Message } from "../src/engine/events.ts";
 import { all, type Context, type Task } from "../src/engine/task.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
-import { type Host, TARGET_NAMES, type TargetName } from "../src/workspace/model.ts";
+import type { Host, TargetName } from "../src/workspace/model.ts";
 import { compileAction, linkAction, OBJECT, PRODUCT } from "./cxx.ts";
+import { hostAt, needGenerated } from "./generated.ts";
 import type { Plan } from "./plan.ts";
 import { productTask } from "./product.ts";
 import { fromWorkdir } from "./staging.ts";
@@ -15,7 +16,6 @@ import { fromWorkdir } from "./staging.ts";
 /** The link, in the scratch folder, through which the compiler reads the workspace. */
 const WORKSPACE = ".workspace";
 const LIBRARY_HEADERS = ".diderot";
-const HEADER_OR_LIBRARY = /\.(h|hh|hpp|hxx|inc|inl|ipp|def|a|o|so)$/;
 
 export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null> {
   const label: Label = { stage: "link", program: host.name, target };
@@ -24,7 +24,7 @@ export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null>
     const [{ cxx, libraries: system }, products] = await all([
       context.need(plan.toolchains.forToolkit(undefined)),
       all(programs.map((program) => context.need(productTask(plan, program, target)))),
-      all([...host.sources, ...generatedParts(plan)].map((path) => plan.need(context, plan.absolute(path)))),
+      needGenerated(context, plan, host),
     ]);
     const paths = programs.map((program) => plan.products(program, target));
     const headers = products.map(({ header }, at) => [join(LIBRARY_HEADERS, `${programs[at].name}.h`), header]);
@@ -111,23 +111,6 @@ function describer(plan: Plan): (printed: Printed) => Message[] {
     const text = (stdout + stderr).replaceAll(`${WORKSPACE}/`, () => prefix);
     return text === "" ? [] : [{ kind: "stderr", text }];
   };
-}
-
-/** What the compiler reads is known only afterwards, so all that it could is made first, unless that takes a host. */
-function generatedParts(plan: Plan): string[] {
-  const usesHost = (path: string): boolean => hostAt(plan, path) !== undefined;
-  return plan.workspace.commands
-    .filter(({ outputs }) => outputs.some((path) => HEADER_OR_LIBRARY.test(path)))
-    .filter(
-      ({ inputs, args, workdir }) => ![...inputs, ...args.map((arg) => fromWorkdir(plan, workdir, arg))].some(usesHost),
-    )
-    .flatMap(({ outputs }) => outputs.filter((path) => HEADER_OR_LIBRARY.test(path)));
-}
-
-function hostAt(plan: Plan, path: string): { host: Host; target: TargetName } | undefined {
-  const host = plan.workspace.hosts.find(({ name }) => name === basename(path));
-  const target = host && TARGET_NAMES.find((each) => plan.hostBinary(host, each) === plan.absolute(path));
-  return host && target && { host, target };
 }
 
 /** What must lie beside the file at `path` for it to start, if that is a host program. */

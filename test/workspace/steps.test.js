@@ -206,3 +206,26 @@ test("a pattern matches a link to another step's output in the first build too",
   await p.build(["step"]);
   t.deepEqual([p.read("out.txt"), (await p.build()).ran], ["11", []]);
 });
+
+test("a host waits for the files that it includes, whatever they are called and whichever step makes them", async (t) => {
+  const p = project(t, {
+    "dbuild.toml": `
+      host.maker = { sources = ["maker.c"], macros = { MAKER = 1 } }
+      host.app.sources = ["app.c"]
+      command.draft = { args = ["{build}/parallel/maker"], outputs = ["draft"] }
+      command.table = { args = ["cp", "draft", "gen/table.h"], outputs = ["gen/table.h"] }
+      command.number = { args = ["cp", "number", "gen/number.txt"], outputs = ["gen/number.txt"] }`,
+    "common.h": '#include <stdio.h>\n#ifndef MAKER\n#include "gen/table.h"\n#endif\n',
+    "maker.c": `#include "common.h"
+      int main(void) { return fputs("#include \\"number.txt\\"\\n#define TABLE 1\\n", fopen("draft", "w")) < 0; }`,
+    "app.c": '#include "common.h"\nint main(void) { return TABLE + NUMBER; }',
+    number: "#define NUMBER 10",
+  });
+  const answer = async () => (await p.dbuild(["run", "app"])).status;
+  t.is(await answer(), 11);
+  p.edit("maker.c", "TABLE 1", "TABLE 2");
+  t.is(await answer(), 12);
+  p.edit("number", "10", "20");
+  t.is(await answer(), 22);
+  t.like(await p.build(), { ok: true, ran: [] });
+});
