@@ -11,9 +11,10 @@
 
 import { dirname } from "node:path";
 import { setFlagsFromString } from "node:v8";
+import { labelText } from "../engine/action.ts";
 import type { Engine } from "../engine/engine.ts";
 import { describeError } from "../engine/errors.ts";
-import type { BuildEvent, BuildResult } from "../engine/events.ts";
+import type { ActionReport, BuildEvent, BuildResult } from "../engine/events.ts";
 import { FINE_TICK_MS, type Stamp, stampOf, statOf, UNTRUSTED } from "../engine/stamp.ts";
 import type { Task } from "../engine/task.ts";
 import type { Problem } from "../workspace/index.ts";
@@ -67,6 +68,8 @@ export class Watcher {
   private controller = new AbortController();
   private building: Promise<void> = Promise.resolve();
   private tidied: Planned | undefined;
+  /** Of cancelled builds. The next finds their work up to date, and nobody would learn that it was done. */
+  private unreported: readonly ActionReport[] = [];
   private enteredAt = 0;
   private readonly timers: { settle?: NodeJS.Timeout; check?: NodeJS.Timeout; poll?: NodeJS.Timeout } = {};
 
@@ -187,8 +190,11 @@ export class Watcher {
         observed: this.observed,
         onEvent,
       };
-      round = { ...planned.value, goals, result: await engine.build(goals, request) };
-      if (round.result.cancelled) {
+      const result = await engine.build(goals, request);
+      const actions = withEarlierWork(result.actions, this.unreported);
+      this.unreported = result.cancelled ? actions : [];
+      round = { ...planned.value, goals, result: { ...result, actions } };
+      if (result.cancelled) {
         for (const observer of observers) observer.buildCancelled?.();
         return;
       }
@@ -226,4 +232,15 @@ export class Watcher {
   private warn(text: string): void {
     for (const observer of this.options.observers) observer.warn?.(text);
   }
+}
+
+function withEarlierWork(reports: readonly ActionReport[], earlier: readonly ActionReport[]): readonly ActionReport[] {
+  if (earlier.length === 0) return reports;
+  const idOf = ({ label }: ActionReport): string => labelText(label);
+  const redone = new Set(reports.filter(({ outcome }) => outcome !== "fresh").map(idOf));
+  const kept = earlier.filter(
+    (report) => ["ran", "restored", "fetched"].includes(report.outcome) && !redone.has(idOf(report)),
+  );
+  const ids = new Set(kept.map(idOf));
+  return [...kept, ...reports.filter((report) => !ids.has(idOf(report)))];
 }

@@ -101,7 +101,7 @@ test.serial("a save kills the compile that it made obsolete, and lets the others
   await until("the obsolete compile is gone", () => !isRunning(obsolete));
   t.true(isRunning(kept));
   tools.release();
-  await next();
+  t.deepEqual((await next()).ran, [...codeEdit("a"), ...codeEdit("b")].sort(), "also what cancelled builds did");
   t.deepEqual(snapshot(workspace, "build"), (await cleanBuild(t, workspace)).files);
 });
 
