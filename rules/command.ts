@@ -37,18 +37,31 @@ function invocationOf(context: Context, plan: Plan, { name, args, workdir, env }
     const reason = !isPath ? "is not on the PATH" : file && context.stat(file) ? "is not executable" : "does not exist";
     throw new BuildError(`command.${name} cannot start: "${written}" ${reason}`);
   }
-  const interpreters = interpretersOf(file).map(find);
+  const shebang = shebangOf(file);
+  const [first] = shebang.split(/\s/);
+  if (shebang.endsWith("\r") || (isAbsolute(first) && find(first) === undefined)) {
+    const reason = shebang.endsWith("\r")
+      ? "has CRLF line ends; save it with LF"
+      : `needs ${first}, which is not there`;
+    throw new BuildError(`command.${name} cannot start: "${written}" ${reason}`);
+  }
+  const interpreters = interpretersOf(shebang).map(find);
   // A tool of the workspace is among the inputs, and it is that copy which runs.
   if (isPath && !isAbsolute(written)) return { tool: probe.tool(written, [], interpreters), args };
   return { tool: probe.tool(written, [file], interpreters), args: rest };
 }
 
-function interpretersOf(file: string): string[] {
+/** What follows `#!` on the first line, if it starts so. */
+function shebangOf(file: string): string {
   const start = Buffer.alloc(LONGEST_SHEBANG);
   const descriptor = openSync(file, "r");
   const length = readSync(descriptor, start);
   closeSync(descriptor);
-  const [first, ...rest] = /^#!\s*(\S.*)/.exec(start.toString("utf8", 0, length))?.[1].split(/\s+/) ?? [];
-  if (first === undefined) return [];
+  return /^#![ \t]*([^\n]*)/.exec(start.toString("utf8", 0, length))?.[1] ?? "";
+}
+
+function interpretersOf(shebang: string): string[] {
+  const [first, ...rest] = shebang.split(/\s+/);
+  if (first === "") return [];
   return basename(first) === "env" ? rest.filter((word) => /^[^-=][^=]*$/.test(word)).slice(0, 1) : [first];
 }

@@ -60,6 +60,23 @@ test("a command fails if it does not write an output, or if its tool is missing"
   t.is(missing.stderr, 'dbuild: error: command.c cannot start: "no-such-tool" is not on the PATH\n');
 });
 
+test("a script that cannot start is told apart from one that is missing", async (t) => {
+  const p = project(t, { "dbuild.toml": '[command.c]\nargs = ["./script"]' });
+  const complaint = async (script) => (await p.write({ script }).build()).stderr;
+  t.regex(await complaint("#!/bin/sh\r\ntrue\r\n"), /".\/script" has CRLF line ends; save it with LF\n$/);
+  t.regex(await complaint("#!/nowhere/python -u\n"), /".\/script" needs \/nowhere\/python, which is not there\n$/);
+});
+
+test("a pattern that matches what a step used to write gives a warning, until that is removed", async (t) => {
+  const maker = '[command.maker]\nargs = ["touch", "{outputs}"]\noutputs = ["gen/old"]';
+  const p = project(t, shellCommand("ls gen > out.txt", ["out.txt"], `inputs = ["gen"]\n${maker}`));
+  t.is((await p.build()).stderr, "");
+  p.edit("dbuild.toml", "gen/old", "gen/new");
+  t.regex((await p.build()).stderr, /^dbuild: warning: step reads gen\/old, which no step writes any more; .*\n$/);
+  p.remove("gen/old");
+  t.deepEqual([(await p.build()).stderr, p.read("out.txt")], ["", "new\n"]);
+});
+
 test("a command runs again when its tool, or its script's interpreter, is replaced", async (t) => {
   const tools = project(t, { greet: "#!/bin/sh\necho one > out.txt" });
   const files = { script: "#!/usr/bin/env greet", "dbuild.toml": "" };
