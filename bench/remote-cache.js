@@ -45,12 +45,13 @@ function checkout(fill, mode, outputs, targets = []) {
     cpu: user + system,
     megabytes: Math.round(kilobytes / 1024),
     ran: digest(stdout).ran,
+    stderr,
     sums: sums.stdout,
   };
 }
 
 function expectFetched(second, first) {
-  if (second.ran.length > 0) throw new Error(`the second checkout ran ${second.ran.join(", ")}`);
+  if (second.ran.length > 0) throw new Error(`the second checkout ran something:\n${second.stderr}`);
   if (second.sums !== first.sums) throw new Error("the second checkout has other outputs");
   return second;
 }

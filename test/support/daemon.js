@@ -2,7 +2,10 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { findTool } from "./tools.js";
 
@@ -41,21 +44,22 @@ export async function until(what, condition) {
 
 /** Starts a server in the foreground, waits until `ready()` holds, and gives the function that stops it. */
 export async function startServer(tool, args, ready, env = process.env) {
-  const child = spawn(findTool(tool), args, { env, stdio: ["ignore", "ignore", "pipe"] });
+  // Not a pipe, which would fill and stop the server while this process waits for a command.
+  const log = join(mkdtempSync(join(tmpdir(), "dbuild-server-")), "log");
+  const descriptor = openSync(log, "w");
+  const child = spawn(findTool(tool), args, { env, stdio: ["ignore", "ignore", descriptor] });
+  closeSync(descriptor);
   const exited = once(child, "exit");
   const kill = () => child.kill();
   process.on("exit", kill);
-  let log = "";
-  child.stderr.on("data", (text) => {
-    log += text;
-  });
   await until(`${tool} is ready`, () => {
-    if (child.exitCode !== null) throw new Error(`${tool} ended with status ${child.exitCode}:\n${log}`);
+    if (child.exitCode !== null) throw new Error(`${tool} ended with status ${child.exitCode}:\n${readFileSync(log)}`);
     return ready();
   });
   return async () => {
     process.off("exit", kill);
     kill();
     await exited;
+    rmSync(dirname(log), { recursive: true, force: true });
   };
 }
