@@ -280,6 +280,11 @@ test("a variable needs a value on every path", (t) => {
   );
   refuses(
     t,
+    { globals: "real g; field#1(1)[] G(p) = g*p; real h = G(1); initialize { g = 1; }" },
+    "2:43 'G' reads 'g', which may have no value yet",
+  );
+  refuses(
+    t,
     { state: "output real y;" },
     "4:13 'y' needs a value, here or on every path through the strand's 'initialize' block",
   );

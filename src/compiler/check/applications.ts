@@ -142,9 +142,7 @@ function checkCall(
   context.use(name, symbol);
   const { definition: callee, needs } = symbol;
   if (!callee) return checkOrphans(context, node.args);
-  if (needs.countsStrands) context.noteStrandCount();
-  const missing = [...needs.globals].filter((global) => !context.hasValue(global));
-  if (missing.length > 0) context.error(node, `'${name.text}' reads '${missing[0].name}', which may have no value yet`);
+  context.requireNeeds(node, name, needs);
   const parameters = callee.parameters.map((parameter) => parameter.type);
   const args = checkArguments(context, name, node.args, parameters);
   return args && { kind: "call", callee, args, type: callee.result, range: node.range };

@@ -104,9 +104,14 @@ export class Context {
     return result;
   }
 
-  declareVariable(kind: ValueKind, name: Name, type: Type | undefined, description?: string): Variable | undefined {
+  declareVariable(
+    kind: ValueKind,
+    name: Name,
+    type: Type | undefined,
+    details?: Pick<ValueSymbol, "description" | "needs">,
+  ): Variable | undefined {
     const variable = type && { name: name.text, type, role: ROLES[kind] ?? "local", range: name.range };
-    this.declare({ kind, name, variable, description, used: kind === "output" });
+    this.declare({ kind, name, variable, ...details, used: kind === "output" });
     return variable;
   }
 
@@ -139,6 +144,13 @@ export class Context {
     if (this.place.kind !== "function" || variable.role !== "global") return false;
     this.place.needs.globals.add(variable);
     return true;
+  }
+
+  /** `name` is that of a function or a field function, which is used here. */
+  requireNeeds(at: { readonly range: Range }, name: Name, needs: Needs): void {
+    if (needs.countsStrands) this.noteStrandCount();
+    const missing = [...needs.globals].filter((global) => !this.hasValue(global));
+    if (missing.length > 0) this.error(at, `'${name.text}' reads '${missing[0].name}', which may have no value yet`);
   }
 
   /** For the variables that must have values once an `initialize` block has run. */

@@ -36,7 +36,7 @@ export function checkInput(context: Context, node: DeclarationOf<"input">): Inpu
   if (type?.kind === "image" && !node.value) {
     context.report.warn(name.range, `the image '${name.text}' has no default, so it is checked only when it is loaded`);
   }
-  const variable = context.declareVariable("input", name, type, description);
+  const variable = context.declareVariable("input", name, type, { description });
   return variable && { variable, ...(description !== undefined && { description }), ...(fallback && { fallback }) };
 }
 
@@ -81,6 +81,9 @@ export function checkFieldFunction(context: Context, node: DeclarationOf<"fieldF
   const { name } = node;
   const declared = checkType(context, node.type);
   const type = declared?.kind === "field" ? declared : undefined;
+  const needs: Needs = { globals: new Set(), countsStrands: false };
+  const outside = context.place;
+  context.place = { kind: "function", needs };
   const value = context.inNewScope((): Expression | undefined => {
     const parameter = context.declareVariable("parameter", node.parameter, type && positionType(type.dimension));
     const body = checkValue(
@@ -91,6 +94,9 @@ export function checkFieldFunction(context: Context, node: DeclarationOf<"fieldF
     );
     return type && parameter && body && { kind: "fieldFunction", parameter, body, type, range: node.body.range };
   });
-  const variable = context.declareVariable("global variable", name, type);
+  context.place = outside;
+  // A strand may probe it through other fields, so its name alone would not tell.
+  context.stepped ||= needs.countsStrands;
+  const variable = context.declareVariable("global variable", name, type, { needs });
   return variable && value && { kind: "declare", variable, value, range: name.range };
 }

@@ -17,6 +17,7 @@ export function checkName(context: Context, name: Name): Expression | undefined 
   context.use(name, symbol);
   const { variable, value } = symbol;
   if (!variable) return value && { ...value, range };
+  if (symbol.needs) context.requireNeeds(name, name, symbol.needs);
   if (!context.hasValue(variable)) {
     context.error(name, `'${text}' may have no value yet; assign it on every path that leads here`);
     context.flow = afterAssigning(context.flow, variable);

@@ -18,6 +18,8 @@ export interface ValueSymbol {
   readonly value?: Expression;
   /** Of an input. */
   readonly description?: string;
+  /** Of a field function. */
+  readonly needs?: Needs;
   used: boolean;
 }
 
