@@ -2,7 +2,7 @@
 // needs is paid for only there, but before a loop that does not change it and before branches that share it.
 // The result depends on the shape of the code alone, never on ids, which keeps the IR's text canonical.
 
-import { type Block, forEachStatement, isLoop, type Statement, type Value, walkValues } from "./code.ts";
+import { type Block, forEachStatement, type Statement, type Value, walkValues } from "./code.ts";
 
 export interface Step {
   /** To compute before the statement, operands first. Constants and bound values need no place. */
@@ -43,7 +43,7 @@ class Scheduler {
     value.op === "const" || value.op === "bound" || this.#placed.has(value);
 
   constructor(block: Block) {
-    this.#survey(block, 0);
+    if (block.body.some(({ blocks }) => blocks.length > 0)) this.#survey(block, 0);
   }
 
   place(block: Block, depth: number): Schedule {
@@ -104,15 +104,20 @@ class Scheduler {
     for (const statement of block.body) this.#claim(statement.args, certain);
     for (const statement of block.body) {
       if (statement.blocks.length === 0) continue;
-      const [first, second] = statement.blocks.map((inner) => {
-        const values = this.#claimCertain(inner, depth + 1);
-        this.#release(values);
-        return values.filter((value) => this.#depthOf(value) <= depth);
-      });
-      const otherwise = new Set(second);
-      this.#claim(isLoop(statement) ? first : first.filter((value) => otherwise.has(value)), certain);
+      // The shorter arm comes first. After an early exit it is empty, and the other need not be looked at.
+      const [first, second] = statement.blocks.toSorted((a, b) => a.body.length - b.body.length);
+      const values = this.#certainOutside(first, depth);
+      const otherwise = second && values.length > 0 ? new Set(this.#certainOutside(second, depth)) : undefined;
+      this.#claim(otherwise ? values.filter((value) => otherwise.has(value)) : values, certain);
     }
     return certain;
+  }
+
+  /** What a block inside this depth surely computes, and could have been given from outside. */
+  #certainOutside(inner: Block, depth: number): Value[] {
+    const values = this.#claimCertain(inner, depth + 1);
+    this.#release(values);
+    return values.filter((value) => this.#depthOf(value) <= depth);
   }
 
   /** The values that belong in this block rather than in those inside it. */

@@ -55,12 +55,12 @@ export function prune(program: Program): Program {
     state: kept(program.state, numbers.state),
     namedState: program.namedState.map((named) => ({ ...named, state: numbers.state.get(named.state) as number })),
     position: live.has("position") ? numbers.state.get(program.position as number) : undefined,
-    functions: kept(program.functions, numbers.call).map((block) => pruner().plainBlock(block)),
-    terms: terms.map((block) => pruner().strandBlock(block, true, false)),
+    functions: kept(program.functions, numbers.call).map((block) => pruner().pruned(block)),
+    terms: terms.map((block) => pruner().pruned(block, true)),
     entries: mapEntries(program.entries, (block, name) =>
       name === "initialize" || name === "globalStart" || name === "globalUpdate"
-        ? pruner().plainBlock(block)
-        : pruner().strandBlock(block, name !== "create", true),
+        ? pruner().pruned(block)
+        : pruner().pruned(block, name !== "create", true),
     ),
   };
 }
@@ -82,20 +82,24 @@ class Pruner extends Rewriter {
     this.#numbers = numbers;
   }
 
-  /** Most functions lose nothing, and need no copy. */
-  plainBlock(block: Block): Block {
+  /** Most code loses nothing, and needs no copy. */
+  pruned(block: Block, takesState = false, givesState = false): Block {
+    const params = takesState ? this.#liveState(block.params) : block.params;
+    const yields = givesState ? this.#liveState(block.yields) : block.yields;
+    const keepsEnds = params.length === block.params.length && yields.length === block.yields.length;
+    return keepsEnds && this.#isIntact(block) ? block : this.block({ params, body: block.body, yields });
+  }
+
+  #isIntact(block: Block): boolean {
     const keepsNumber = (item: Value | Statement): boolean => this.#renumbered(item)[0] === item.attrs[0];
     let isIntact = true;
     forEachStatement(block, (statement) => {
-      const keepsResults = statement.blocks.length === 0 || statement.results.every((result) => this.#live.has(result));
-      isIntact &&= statement.op !== "new" && this.#live.has(statement) && keepsResults && keepsNumber(statement);
+      const { op, args, results, blocks } = statement;
+      isIntact &&= this.#live.has(statement) && keepsNumber(statement);
+      if (op === "new") isIntact &&= this.#liveState(args).length === args.length;
+      if (blocks.length > 0) isIntact &&= results.every((result) => this.#live.has(result));
     });
-    return isIntact && [...valuesOf(block)].every(keepsNumber) ? block : this.block(block);
-  }
-
-  strandBlock(block: Block, takesState: boolean, givesState: boolean): Block {
-    const params = takesState ? this.#liveState(block.params) : block.params;
-    return this.block({ params, body: block.body, yields: givesState ? this.#liveState(block.yields) : block.yields });
+    return isIntact && [...valuesOf(block)].every(keepsNumber);
   }
 
   protected override value(original: Value, args: readonly Value[]): Value {
