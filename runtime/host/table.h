@@ -78,7 +78,7 @@ struct Table {
   bool stepped;  // also under --force-bsp
   bool hasStart, hasStabilize, hasGlobalStart, hasGlobalUpdate;
   bool prints, allocates, spawns, canFail;  // of strand code
-  bool dies;                                // whether a method or a global block has `die`
+  bool reordered;                           // whether the source has `new` or `die`
   bool quietCreation;                       // whether creating a strand neither prints nor fails
   int queryDimension;                       // 0 without queries
   int positionColumn;

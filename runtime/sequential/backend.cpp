@@ -55,7 +55,7 @@ class ListRunner final : public Runner {
 };
 
 static Strands *open(Services &services) {
-  return table.stepped && (table.spawns || table.dies) ? new ListRunner(services) : new Runner(services, 1);
+  return table.stepped && table.reordered ? new ListRunner(services) : new Runner(services, 1);
 }
 
 const Backend backend = {open, nullptr, nullptr};

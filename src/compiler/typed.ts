@@ -153,4 +153,6 @@ export interface TypedProgram {
   readonly creation: Creation;
   /** As the language defines it: `new`, `sphere`, a global `update` block, or a count of strands in strand code. */
   readonly stepped: boolean;
+  /** Whether it has `new` or `die`. */
+  readonly reordered: boolean;
 }

@@ -61,7 +61,7 @@ export function parseIr(text: string, positions: readonly number[] = []): Progra
   };
 }
 
-function parseHeader(tokens: Tokens): Pick<Program, "realBits" | "intBits" | "grid" | "stepped"> {
+function parseHeader(tokens: Tokens): Pick<Program, "realBits" | "intBits" | "grid" | "stepped" | "reordered"> {
   const startLine = (word: string): void => {
     tokens.nextLine();
     tokens.oneOf(word);
@@ -77,7 +77,8 @@ function parseHeader(tokens: Tokens): Pick<Program, "realBits" | "intBits" | "gr
   const precision = { realBits: bits("real"), intBits: bits("int") };
   startLine("strands");
   const grid = tokens.oneOf("grid", "collection") === "grid";
-  return { ...precision, grid, stepped: tokens.oneOf("stepped", "independent") === "stepped" };
+  const stepped = tokens.oneOf("stepped", "independent") === "stepped";
+  return { ...precision, grid, stepped, reordered: tokens.accept("reordered") };
 }
 
 function parseType(tokens: Tokens): Type {

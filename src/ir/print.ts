@@ -48,10 +48,12 @@ function printInput({ name, description, into, fallback }: Input): string {
 }
 
 function declarations(program: Program): string[] {
+  const kind = program.grid ? "grid" : "collection";
+  const pace = program.stepped ? "stepped" : "independent";
   return [
     `${IR_MAGIC} ${IR_VERSION}`,
     `precision real ${program.realBits} int ${program.intBits}`,
-    `strands ${program.grid ? "grid" : "collection"} ${program.stepped ? "stepped" : "independent"}`,
+    `strands ${kind} ${pace}${program.reordered ? " reordered" : ""}`,
     ...program.images.map(({ dimension, shape, sample }) => `image ${dimension} [${shape.join(" ")}] ${sample}`),
     ...program.globals.map(({ type, count }) => `global ${type} ${count}`),
     ...program.state.map(({ type, count }) => `state ${type} ${count}`),

@@ -87,6 +87,8 @@ export interface Program extends Precision {
   readonly grid: boolean;
   /** Whether all strands must finish one step before any begins the next. */
   readonly stepped: boolean;
+  /** Whether the source has `new` or `die`, even where they never run. That decides the sequential target's order. */
+  readonly reordered: boolean;
   readonly images: readonly Image[];
   readonly globals: readonly Slot[];
   readonly inputs: readonly Input[];

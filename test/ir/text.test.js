@@ -44,6 +44,10 @@ test("every kind of constant survives printing", (t) => {
 
 const REFUSED = {
   "a later version": [VALID.replace("ir 1", "ir 2"), "1: this is IR version 2, and dbuild reads 1"],
+  "a reordered grid": [
+    VALID.replace("collection independent", "grid stepped reordered"),
+    "-: a grid cannot be reordered",
+  ],
   "an unknown name": [withUpdate("yield 1 %y"), "13: %y is not defined"],
   "a name defined twice": [withUpdate("%x:real = neg %x"), "13: %x is defined twice"],
   "an int out of range": [withUpdate("yield 2147483648 %x"), "13: 2147483648 is too large an int"],

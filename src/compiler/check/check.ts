@@ -49,7 +49,8 @@ function checkProgram(context: Context): TypedProgram | undefined {
   const globalUpdate = checkGlobalStep(context, tree.update);
   const creation = tree.creation && checkCreation(context, tree.creation);
   const stepped = context.stepped || globalUpdate !== undefined;
-  return strand && creation && { ...globals, strand, globalStart, globalUpdate, creation, stepped };
+  const { reordered } = context;
+  return strand && creation && { ...globals, strand, globalStart, globalUpdate, creation, stepped, reordered };
 }
 
 function checkGlobals(context: Context): Pick<TypedProgram, "inputs" | "initialize"> {

@@ -49,6 +49,7 @@ export class Context {
   /** Whether something was left unchecked without an error. */
   incomplete = false;
   stepped = false;
+  reordered = false;
   position?: Variable;
   readonly files = new Map<ExpressionNode, FileReference>();
   readonly shapeChoices = new ShapeChoices();

@@ -76,6 +76,7 @@ function checkStatement(context: Context, node: Exclude<StatementNode, { kind: "
       if (context.place.kind !== "start" && context.place.kind !== "update") misplaced(context, node);
       else refuseInGrid(context, node);
       context.stepped = true;
+      context.reordered = true;
       const args = checkSpawn(context, node.name, node.args);
       return args && { kind: "new", args, range };
     }
@@ -188,7 +189,10 @@ function checkExit(context: Context, node: StatementOf<"continue" | "stabilize" 
   const allowed =
     ["start", "update", "globalStep"].includes(place) || (kind === "continue" && place === "globalInitialize");
   if (!allowed) return misplaced(context, node);
-  if (kind === "die") refuseInGrid(context, node);
+  if (kind === "die") {
+    refuseInGrid(context, node);
+    context.reordered = true;
+  }
   if (place === "globalStep" && kind !== "continue")
     return { kind: kind === "die" ? "killAll" : "stabilizeAll", range };
   context.exits[kind] = merge(context.exits[kind], context.flow);

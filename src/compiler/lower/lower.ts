@@ -51,6 +51,7 @@ export function lower(program: TypedProgram, options: LoweringOptions): Program 
     ...options.precision,
     grid: creation.grid,
     stepped: program.stepped,
+    reordered: program.reordered,
     images: unit.images,
     globals: unit.globals.slots,
     inputs: unit.inputs,

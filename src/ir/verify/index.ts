@@ -40,6 +40,7 @@ export function verify(program: Program): void {
   const axes = program.entries.create.params.length;
   demand(axes >= 1 && axes <= MAX_AXES, `create must take 1 to ${MAX_AXES} iterators`);
   demand(program.stepped || !program.entries.globalUpdate, "a program with globalUpdate must be stepped");
+  demand(!(program.grid && program.reordered), "a grid cannot be reordered");
   const signatures: Record<keyof Entries, [Type[], Type[]]> = {
     initialize: [[], Array<Type>(2 * axes).fill("int")],
     create: [Array<Type>(axes).fill("int"), state],

@@ -14,7 +14,6 @@ import { cString } from "../c-string.ts";
 import { bytesOf, elementBytes, globalsLayout, imageBytes, stateLayout } from "../layout.ts";
 import type { CodegenOptions } from "../target.ts";
 import { traitsOf } from "../traits.ts";
-import { dies } from "./dies.ts";
 
 type Field = string | number | boolean;
 
@@ -135,7 +134,7 @@ export function tableOf(program: Program, options: CodegenOptions, tuning: reado
     allocates: traits.allocates,
     spawns: traits.spawns,
     canFail: traits.canFail,
-    dies: dies(program),
+    reordered: program.reordered,
     quietCreation: traits.quietCreation,
     queryDimension: traits.queryDimension,
     positionColumn: program.position ?? 0,

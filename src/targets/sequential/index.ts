@@ -1,17 +1,14 @@
 // The sequential target: one thread, and the same order of strands as in programs that diderotc built.
 
 import { cpuFiles } from "../host/cpu.ts";
-import { dies } from "../host/dies.ts";
 import type { Target } from "../target.ts";
-import { traitsOf } from "../traits.ts";
 
 export const sequential: Target = {
   name: "sequential",
   runtime: ["host", "cpu", "sequential"],
   generate(program, options) {
     // Lanes would not do where each strand's fate decides which runs next.
-    const { spawns } = traitsOf(program);
-    const isListed = (program.stepped || options.forceBsp) && (spawns || dies(program));
+    const isListed = (program.stepped || options.forceBsp) && program.reordered;
     const scalar = options.scalar || isListed;
     return cpuFiles(program, { ...options, scalar }, { macro: "SEQUENTIAL", workers: false });
   },
