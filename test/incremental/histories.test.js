@@ -87,6 +87,14 @@ function damage(workspace, { which, how }) {
   else fs.writeFileSync(workspace.path(path), "x".repeat(workspace.read(path).length));
 }
 
+/** An altered product whose program is gone is the user's file, so a build leaves it. The user then removes it. */
+function removeAlteredLeftovers(workspace, { programs }) {
+  for (const name of NAMES.filter((name) => !(name in programs))) {
+    const path = `build/parallel/${name}`;
+    if (workspace.exists(path) && /^x+$/.test(workspace.read(path))) workspace.remove(path);
+  }
+}
+
 /** For each action that a state has, something that is equal whenever its inputs must be. */
 function needsOf({ programs, data, argument }) {
   const needs = { "run make": [data, argument] };
@@ -121,6 +129,7 @@ test("after any history, a build equals a clean one and repeats no work", async 
       }
       const result = await workspace.build();
       expect(result.ok, result.stderr);
+      removeAlteredLeftovers(workspace, states.at(-1));
       const needs = needsOf(states.at(-1));
       for (const action of result.ran) {
         const need = needs.get(action) ?? needs.get(action.split(" ").slice(0, 2).join(" "));
@@ -139,7 +148,20 @@ test("after any history, a build equals a clean one and repeats no work", async 
       );
     }
   });
-  await t.notThrowsAsync(fc.assert(property, FULL ? { numRuns: 100 } : { numRuns: 4, seed: 5, endOnFailure: true }));
+  const sweep = FULL ? { numRuns: 100 } : { numRuns: 4, seed: 5, endOnFailure: true };
+  await t.notThrowsAsync(fc.assert(property, { ...sweep, includeErrorInReport: true }));
+});
+
+test("the product of a deleted program goes, unless the user has altered it", async (t) => {
+  const workspace = quickProject(t, {});
+  const spec = { factor: 1, gain: 1, comment: "" };
+  save(workspace, { programs: { a: spec, b: spec }, data: 0, argument: 0 });
+  t.true((await workspace.build()).ok);
+  workspace.write({ "build/parallel/b": "mine" });
+  save(workspace, { programs: {}, data: 0, argument: 0 });
+  t.true((await workspace.build()).ok);
+  t.deepEqual(workspace.list("build/parallel").sort(), ["b", "maker"]);
+  t.is(workspace.read("build/parallel/b"), "mine");
 });
 
 async function killedBuild(workspace, afterMs) {
