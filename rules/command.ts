@@ -33,18 +33,15 @@ function invocationOf(context: Context, plan: Plan, { name, args, workdir, env }
   const isPath = written.includes("/");
   const file = isPath ? plan.absolute(fromWorkdir(plan, workdir, written)) : find(written);
   if (file !== undefined && context.isUnknown(file)) return { args };
+  const refusal = (reason: string): BuildError =>
+    new BuildError(`command.${name} cannot start: "${written}" ${reason}`);
   if (file === undefined || find(file) === undefined) {
-    const reason = !isPath ? "is not on the PATH" : file && context.stat(file) ? "is not executable" : "does not exist";
-    throw new BuildError(`command.${name} cannot start: "${written}" ${reason}`);
+    throw refusal(!isPath ? "is not on the PATH" : file && context.stat(file) ? "is not executable" : "does not exist");
   }
   const shebang = shebangOf(file);
   const [first] = shebang.split(/\s/);
-  if (shebang.endsWith("\r") || (isAbsolute(first) && find(first) === undefined)) {
-    const reason = shebang.endsWith("\r")
-      ? "has CRLF line ends; save it with LF"
-      : `needs ${first}, which is not there`;
-    throw new BuildError(`command.${name} cannot start: "${written}" ${reason}`);
-  }
+  if (shebang.endsWith("\r")) throw refusal("has CRLF line ends; save it with LF");
+  if (isAbsolute(first) && find(first) === undefined) throw refusal(`needs ${first}, which is not there`);
   const interpreters = interpretersOf(shebang).map(find);
   // A tool of the workspace is among the inputs, and it is that copy which runs.
   if (isPath && !isAbsolute(written)) return { tool: probe.tool(written, [], interpreters), args };

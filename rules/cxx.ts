@@ -1,6 +1,6 @@
 // The actions that call the C++ compiler and the linker. The headers and libraries that they read join their keys.
 
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import type { Action, Discovery, Input, Label, Processes } from "../src/engine/action.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
@@ -12,7 +12,7 @@ import {
   searchOrder,
   shadowsOf,
 } from "../src/toolchain/depfile.ts";
-import { headersNamed, placesOf } from "../src/toolchain/includes.ts";
+import { headersNamed, placesOf, textOf } from "../src/toolchain/includes.ts";
 
 export const OBJECT = "object.o";
 export const PRODUCT = "product";
@@ -94,14 +94,6 @@ function placesReached(source: string, folders: readonly string[], scratch: stri
 
 function depfileIn(scratch: string): string | undefined {
   return textOf(join(scratch, DEPFILE));
-}
-
-function textOf(path: string): string | undefined {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return undefined;
-  }
 }
 
 export interface Link {

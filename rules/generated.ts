@@ -1,10 +1,9 @@
 // Makes the files that a host program is built from and that other steps write. Its compiler says what it read only
 // afterwards, so they are found beforehand by their names, and from the text of the sources.
 
-import { readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { all, type Context } from "../src/engine/task.ts";
-import { headersNamed, placesOf } from "../src/toolchain/includes.ts";
+import { headersNamed, placesOf, textOf } from "../src/toolchain/includes.ts";
 import { type Host, TARGET_NAMES, type TargetName } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";
 
@@ -34,7 +33,7 @@ export async function needGenerated(context: Context, plan: Plan, host: Host): P
     seen.add(path);
     await need(path);
     if (hostsBehind(path).has(host.name) || context.isUnknown(path)) return;
-    const names = headersNamed(textOf(context.readable(path))).filter((name) => name !== undefined);
+    const names = headersNamed(textOf(context.readable(path)) ?? "").filter((name) => name !== undefined);
     await all(names.flatMap((name) => placesOf(name, path, folders)).map((place) => follow(resolve(place))));
   };
   const forced = host.flags.filter((_, at) => /^-(include|imacros)$/.test(host.flags[at - 1]));
@@ -74,12 +73,4 @@ function lineage(plan: Plan): (path: string) => ReadonlySet<string> {
     }
     return new Set([...paths].flatMap((each) => hostAt(plan, each)?.host.name ?? []));
   };
-}
-
-function textOf(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return "";
-  }
 }

@@ -46,6 +46,10 @@ export const DEFAULT_CODEGEN_OPTIONS: CodegenOptions = {
   spacePartition: true,
 };
 
+export function runsInSteps(program: Program, options: CodegenOptions): boolean {
+  return program.stepped || options.forceBsp;
+}
+
 /**
  * - `kernel`: C++ that runs for each strand, and deserves the optimiser.
  * - `host`: C++ that runs once or once a step.

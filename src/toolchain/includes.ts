@@ -1,5 +1,6 @@
 // Finds the headers of a source from its text, for when no compiler has listed them.
 
+import { readFileSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
 
 const HEADER_NAME = /(?:^\s*#\s*include(?:_next)?|__has_include(?:_next)?\s*\()\s*(["<].+?[">]|.*)/gm;
@@ -12,4 +13,13 @@ export function headersNamed(text: string): (string | undefined)[] {
 /** Every place where a header that `file` names could be. */
 export function placesOf(name: string, file: string, folders: readonly string[]): string[] {
   return isAbsolute(name) ? [name] : [dirname(file), ...folders].map((folder) => `${folder}/${name}`);
+}
+
+/** Most places hold no file. */
+export function textOf(path: string): string | undefined {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    return undefined;
+  }
 }

@@ -4,7 +4,7 @@ import type { Program } from "../../ir/program.ts";
 import { strandCode } from "../emit/index.ts";
 import { hostFiles } from "../host/index.ts";
 import { globalsLayout } from "../layout.ts";
-import type { CodegenOptions, CudaScheduler, GeneratedFile } from "../target.ts";
+import { type CodegenOptions, type CudaScheduler, type GeneratedFile, runsInSteps } from "../target.ts";
 import { keptImage, registerLimit, sharesBatches } from "./tuning.ts";
 
 /** Long enough that few strands are ever stored half-way, short enough for a display's watchdog. */
@@ -32,7 +32,7 @@ export function deviceCode(
   options: CodegenOptions,
   kind: DeviceKind,
 ): { strands: string; host: GeneratedFile[] } {
-  const isStepped = program.stepped || options.forceBsp;
+  const isStepped = runsInSteps(program, options);
   const { batch, permute, globalQueue } = chooseScheduler(options, isStepped);
   const takesManySteps = !isStepped && (batch || globalQueue);
   const kept = takesManySteps ? keptImage(program) : undefined;

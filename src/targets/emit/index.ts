@@ -3,7 +3,7 @@
 import type { Block } from "../../ir/code.ts";
 import type { Program, Slot } from "../../ir/program.ts";
 import { elementBytes, globalsLayout, memoryOrder, stateLayout } from "../layout.ts";
-import type { CodegenOptions } from "../target.ts";
+import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { methodsOf, type Traits, traitsOf } from "../traits.ts";
 import { stateRead, writeCallees, writeCreate, writeGlobalBlocks, writeMethod, writeTerms } from "./functions.ts";
 import { suitsLanes } from "./lanes.ts";
@@ -39,7 +39,7 @@ export function laneCode(
   dialect: Dialect,
 ): { readonly update: string; readonly rest: string } | undefined {
   if (options.scalar || options.debugSource !== undefined) return undefined;
-  if (!suitsLanes(program, traitsOf(program), program.stepped || options.forceBsp)) return undefined;
+  if (!suitsLanes(program, traitsOf(program), runsInSteps(program, options))) return undefined;
   const { update } = program.entries;
   const rest = beginStrands(program, options, dialect, true);
   writeAllButUpdate(
@@ -71,7 +71,7 @@ function beginStrands(program: Program, options: CodegenOptions, dialect: Dialec
   const unit = begin(program, traits, options, dialect.folder, dialect.device, {
     DD_HAS_START: start !== undefined,
     DD_HAS_STABILIZE: stabilize !== undefined,
-    DD_STEPPED: program.stepped || options.forceBsp,
+    DD_STEPPED: runsInSteps(program, options),
     DD_PRINTS: traits.prints,
     DD_ALLOCATES: traits.allocates,
     DD_SPAWNS: traits.spawns,

@@ -12,7 +12,7 @@ import {
 } from "../../ir/program.ts";
 import { cString } from "../c-string.ts";
 import { bytesOf, elementBytes, globalsLayout, imageBytes, stateLayout } from "../layout.ts";
-import type { CodegenOptions } from "../target.ts";
+import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { traitsOf } from "../traits.ts";
 
 type Field = string | number | boolean;
@@ -125,7 +125,7 @@ export function tableOf(program: Program, options: CodegenOptions, tuning: reado
     intBytes: program.intBits / 8,
     axes: entries.create.params.length,
     grid: program.grid,
-    stepped: program.stepped || options.forceBsp,
+    stepped: runsInSteps(program, options),
     hasStart: entries.start !== undefined,
     hasStabilize: entries.stabilize !== undefined,
     hasGlobalStart: entries.globalStart !== undefined,
