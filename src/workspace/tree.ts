@@ -1,7 +1,8 @@
 // The loader's view of the disk: it finds files by pattern, and remembers where it looked, for watch mode.
 
-import { type Dirent, readdirSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { type Dirent, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
+import { statOf } from "../engine/stamp.ts";
 import type { Reads } from "./model.ts";
 
 export function isPattern(path: string): boolean {
@@ -109,12 +110,4 @@ export class Tree {
 
 function isFile(absolute: string): boolean {
   return statOf(absolute)?.isFile() ?? false;
-}
-
-function statOf(absolute: string): Stats | undefined {
-  try {
-    return statSync(absolute, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
 }
