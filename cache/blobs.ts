@@ -8,6 +8,7 @@ import { dirname, join } from "node:path";
 import type { Index } from "./database.ts";
 import { type Checksum, type Digest, type Hasher, isDigest } from "./digest.ts";
 import type { Blob } from "./entry.ts";
+import { makeFolder } from "./folder.ts";
 import type { Session } from "./session.ts";
 
 export class Blobs {
@@ -48,7 +49,7 @@ export class Blobs {
     const path = this.sharedPath(blob.digest);
     const staged = this.session.temporaryPath();
     linkOrCopy(pin.path, staged);
-    fs.mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
     fs.renameSync(staged, path);
     this.index.run("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", blob.digest, blob.size, pin.checksum);
   }

@@ -1,9 +1,10 @@
 // The SQLite index: opened by many processes at once, migrated when old, and replaced when damaged.
 
-import { mkdirSync, rmSync, statfsSync, statSync } from "node:fs";
+import { rmSync, statfsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
+import { makeFolder } from "./folder.ts";
 import { MIGRATIONS } from "./schema.ts";
 
 export interface IndexOptions {
@@ -106,7 +107,7 @@ export class Index {
   }
 
   private open(): Sqlite.Database {
-    mkdirSync(dirname(this.path), { recursive: true });
+    makeFolder(dirname(this.path));
     const connection = new Sqlite(this.path, { timeout: BUSY_TIMEOUT_MS, nativeBinding: nativeBinding() });
     this.connection = connection;
     this.inode = this.currentInode();

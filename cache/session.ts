@@ -1,9 +1,10 @@
 // One process's private folder in the cache, and the locks that it holds. What a killed process left is swept up.
 
-import { mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { mkdtempSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { type Digest, digestOf } from "./digest.ts";
+import { makeFolder } from "./folder.ts";
 
 const SESSION_NAME = /^([0-9a-f]{12})-(\d+)-\w{6}$/;
 const LOCK_NAME = /^[0-9a-f]{64}\.lock$/;
@@ -42,7 +43,7 @@ export class Session {
 
   /** Removes the folders and locks of processes that have died. */
   sweep(): void {
-    mkdirSync(this.parent, { recursive: true });
+    makeFolder(this.parent);
     for (const name of readdirSync(this.parent)) {
       const path = join(this.parent, name);
       const owner = LOCK_NAME.test(name) ? linkTarget(path) : name;

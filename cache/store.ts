@@ -1,11 +1,12 @@
 // The local cache: entries by key, their blobs, and notes that spare later builds work.
 
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Blobs } from "./blobs.ts";
 import { Index, type IndexOptions, NewerSchemaError } from "./database.ts";
 import { type Digest, Hasher } from "./digest.ts";
 import type { Entry } from "./entry.ts";
+import { makeFolder } from "./folder.ts";
 import { INDEX_NAME } from "./index-file.ts";
 import { MIGRATIONS } from "./schema.ts";
 import { Session } from "./session.ts";
@@ -103,7 +104,7 @@ export class Store {
 
 /** Backup tools, and dbuild's search for sources, skip a folder with this tag. So one that holds other files gets none. */
 function tagIfEmpty(directory: string): void {
-  mkdirSync(directory, { recursive: true });
+  makeFolder(directory);
   if (readdirSync(directory).length > 0) return;
   writeFileSync(join(directory, "CACHEDIR.TAG"), "Signature: 8a477f597d28d172789f06886806bc55\n");
 }

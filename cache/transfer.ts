@@ -5,6 +5,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { type Digest, isDigest } from "./digest.ts";
 import type { Blob } from "./entry.ts";
+import { makeFolder } from "./folder.ts";
 import { decodeActionResult, encodeActionResult } from "./remote/action-result.ts";
 import { seal, unseal } from "./remote/seal.ts";
 import type { Store } from "./store.ts";
@@ -23,9 +24,9 @@ export interface Transferred {
 export function exportEntries(store: Store, keys: Iterable<Digest>, folder: string): Transferred | undefined {
   const [ac, cas] = [join(folder, "ac"), join(folder, "cas")];
   if (!fs.existsSync(join(folder, MARKER)) && (fs.existsSync(ac) || fs.existsSync(cas))) return undefined;
-  fs.mkdirSync(folder, { recursive: true });
+  makeFolder(folder);
   fs.writeFileSync(join(folder, MARKER), "Made by `dbuild cache export`, for `dbuild cache import`.\n");
-  for (const path of [ac, cas]) fs.mkdirSync(path, { recursive: true });
+  for (const path of [ac, cas]) makeFolder(path);
 
   const entries = new Set<Digest>();
   const blobs = new Map<Digest, Blob>();

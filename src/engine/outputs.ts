@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import type { Digest } from "../../cache/digest.ts";
 import type { Blob } from "../../cache/entry.ts";
+import { makeFolder } from "../../cache/folder.ts";
 import { isProcessAlive } from "../../cache/session.ts";
 import { LASTING_TOPIC, type Notes, type Store } from "../../cache/store.ts";
 import { type Artifacts, unknownBlob } from "./artifacts.ts";
@@ -66,7 +67,7 @@ export class Courier {
   /** Also removes what a killed build left half written. */
   private prepare(folder: string): void {
     if (this.prepared.has(folder)) return;
-    fs.mkdirSync(folder, { recursive: true });
+    makeFolder(folder);
     for (const name of fs.readdirSync(folder)) {
       const pid = PARTIAL_NAME.exec(name)?.[1];
       if (pid && !isProcessAlive(Number(pid))) fs.rmSync(join(folder, name), { force: true });

@@ -1,8 +1,9 @@
 // A receipt answers a build that has nothing to do, before the rest of dbuild is even loaded. It holds the stamp of
 // every file that the last such build looked at, and what that build would print.
 
-import { mkdirSync, readFileSync, renameSync, writeFileSync, writeSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { makeFolder } from "../../cache/folder.ts";
 import { indexLooksDamaged } from "../../cache/index-file.ts";
 import { cacheDirectory, RECEIPTS_FOLDER } from "../../cache/location.ts";
 import { type Stamp, stampsHold } from "./stamp.ts";
@@ -35,7 +36,7 @@ export function saveReceipt(situation: string, stamps: Receipt["stamps"], output
   const path = pathOf(situation);
   const partial = `${path}.${process.pid}.receipt`;
   try {
-    mkdirSync(dirname(path), { recursive: true });
+    makeFolder(dirname(path));
     writeFileSync(partial, JSON.stringify({ situation, stamps, output }));
     renameSync(partial, path);
   } catch {

@@ -4,6 +4,7 @@ import * as fs from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { type Digest, digestOf } from "../../cache/digest.ts";
 import type { Blob, Entry } from "../../cache/entry.ts";
+import { makeFolder } from "../../cache/folder.ts";
 import {
   type Action,
   type Call,
@@ -94,7 +95,7 @@ export class Sandbox {
     const cwd = join(scratch, work.cwd ?? "");
     const placed = [...Object.keys(action.inputs), ...action.outputs].filter((name) => !isAbsolute(name));
     for (const path of new Set([TMPDIR, cwd, ...placed.map((name) => dirname(join(scratch, name)))])) {
-      fs.mkdirSync(path, { recursive: true });
+      makeFolder(path);
     }
     for (const [name, target] of Object.entries(work.mounts ?? {})) fs.symlinkSync(target, join(scratch, name));
 

@@ -134,3 +134,17 @@ test.serial("a cache or an output folder that cannot be written gives one clear 
   t.is(noOutput.stderr, "build/parallel/a: error: cannot write this output: not a directory\n");
   t.is(workspace.read("build"), "a file in the way");
 });
+
+test.serial("a folder that /proc refuses to make is an error, wherever it is named", async (t) => {
+  const workspace = quickProject(t, PROGRAMS);
+  const noCache = await workspace.build([], { env: { DBUILD_CACHE_DIR: "/proc/nope/x" } });
+  t.regex(noCache.stderr, /^dbuild: error: cannot use the cache \/proc\/nope\/x: .*; set DBUILD_CACHE_DIR .*\n$/);
+  for (const command of [["init"], ["cache", "export"], ["build", "--trace"]]) {
+    const { status, stderr } = await workspace.dbuild([...command, "/proc/nope/x"]);
+    t.deepEqual([status, stderr], [1, "dbuild: error: /proc/nope: no such file or directory\n"]);
+  }
+  workspace.remove("build");
+  fs.symlinkSync("/proc", workspace.path("build"));
+  const noOutput = await workspace.build(["a"]);
+  t.is(noOutput.stderr, "build/parallel/a: error: cannot write this output: no such file or directory\n");
+});

@@ -1,9 +1,10 @@
 // `dbuild build`: brings programs and steps up to date.
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
+import { makeFolder } from "../../../cache/folder.ts";
 import type { BuildResult } from "../../engine/events.ts";
 import { type Output, saveReceipt } from "../../engine/receipt.ts";
 import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../engine/stamp.ts";
@@ -56,7 +57,7 @@ async function build(names: string[], flags: Flags): Promise<number> {
     if (flags.trace) {
       const path =
         flags.trace === true ? plan.absolute(join(plan.workspace.buildDir, TRACE_NAME)) : resolve(flags.trace);
-      mkdirSync(dirname(path), { recursive: true });
+      makeFolder(dirname(path));
       writeFileSync(path, chromeTrace(result.actions));
     } else if (result.ok && !dryRun && bundle && !options.remote?.writable && flags.affected === undefined) {
       await leaveReceipt(project, result, flags);

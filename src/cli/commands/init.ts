@@ -1,9 +1,10 @@
 // `dbuild init`: starts a workspace from a template, or writes a manifest for the programs that are already there.
 
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { Command, Option } from "commander";
 import { stringify } from "smol-toml";
+import { makeFolder } from "../../../cache/folder.ts";
 import { PACKAGE_ROOT } from "../../installation.ts";
 import { loadLoosePrograms, MANIFEST_NAME, type Program } from "../../workspace/index.ts";
 import { exiting, withExample } from "../flags.ts";
@@ -47,7 +48,7 @@ async function init(written: string, { template, list }: Flags): Promise<number>
     if (existsSync(join(folder, name))) throw new UsageError(`${shown(name)} exists already; nothing was written`);
   };
   refuseToReplace(MANIFEST_NAME);
-  mkdirSync(folder, { recursive: true });
+  makeFolder(folder);
   const found = loadLoosePrograms(folder);
   if (!found.ok) {
     reportProblems(found.problems, {});

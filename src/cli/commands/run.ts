@@ -2,10 +2,10 @@
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
 import { constants } from "node:os";
 import { dirname } from "node:path";
 import { Command } from "commander";
+import { makeFolder } from "../../../cache/folder.ts";
 import { hostTask } from "../../../rules/host.ts";
 import type { Plan } from "../../../rules/plan.ts";
 import { productTask } from "../../../rules/product.ts";
@@ -144,7 +144,7 @@ class Started {
   private readonly child: ChildProcess;
 
   constructor({ executable, args, cwd, env, outputs }: Launch) {
-    for (const path of outputs) mkdirSync(dirname(path), { recursive: true });
+    for (const path of outputs) makeFolder(dirname(path));
     this.child = spawn(executable, args, { cwd, env: { ...process.env, ...env }, stdio: "inherit" });
     this.status = once(this.child, "exit").then(
       ([status, signal]) => status ?? 128 + constants.signals[signal as NodeJS.Signals],

@@ -1,8 +1,9 @@
 // `dbuild test`: runs the manifest's tests on each of their targets, and compares the outputs with stored files.
 
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { Command } from "commander";
+import { makeFolder } from "../../../cache/folder.ts";
 import type { Plan } from "../../../rules/plan.ts";
 import { type Mismatch, testLabel, testTask } from "../../../rules/test.ts";
 import { labelText } from "../../engine/action.ts";
@@ -111,7 +112,7 @@ function update({ stored, actual }: Mismatch): string {
 }
 
 function writeCreatingFolder(path: string, content: Mismatch["actual"]): void {
-  mkdirSync(dirname(path), { recursive: true });
+  makeFolder(dirname(path));
   if ("file" in content) copyFileSync(content.file, path);
   else writeFileSync(path, content.text);
 }
