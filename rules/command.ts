@@ -1,7 +1,7 @@
 // The command stage: any tool runs in a scratch folder, on copies of the files that it reads.
 
 import { closeSync, openSync, readSync } from "node:fs";
-import { basename, isAbsolute } from "node:path";
+import { basename, isAbsolute, resolve } from "node:path";
 import type { Invocation, Label } from "../src/engine/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
 import type { Context, Task } from "../src/engine/task.ts";
@@ -9,13 +9,18 @@ import { Probe } from "../src/toolchain/probe.ts";
 import type { Command } from "../src/workspace/model.ts";
 import { sharedLibrariesOf } from "./host.ts";
 import type { Plan } from "./plan.ts";
-import { filesNamed, fromWorkdir, stage } from "./staging.ts";
+import { absoluteOutputError, filesNamed, fromWorkdir, stage } from "./staging.ts";
 
 const LONGEST_SHEBANG = 256;
 
 export function commandTask(plan: Plan, command: Command): Task<null> {
   const label: Label = { stage: "command", name: command.name };
   return plan.task(label, `command.${command.name}`, async (context) => {
+    const outputs = new Set(command.outputs.map((path) => plan.absolute(path)));
+    const astray = command.args
+      .map((word) => word.replace(/^[^/]*=/, ""))
+      .find((word) => isAbsolute(word) && outputs.has(resolve(word)));
+    if (astray) throw absoluteOutputError(plan, `command.${command.name}`, command.workdir, astray);
     const named = [...command.inputs, ...filesNamed(context, plan, command, command.args)];
     const inputs = [...new Set([...named, ...named.flatMap((path) => sharedLibrariesOf(plan, path))])];
     const { cwd, ...staged } = await stage(context, plan, { ...command, inputs });

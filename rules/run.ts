@@ -1,17 +1,17 @@
 // The run stage: a built program runs in a scratch folder, on copies of the files that it reads.
 
-import { join, relative } from "node:path";
-import type { Action, Label } from "../src/engine/action.ts";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { type Action, type Label, labelText } from "../src/engine/action.ts";
 import type { Context, Task } from "../src/engine/task.ts";
 import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
 import type { Run } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";
 import { type Product, productTask } from "./product.ts";
-import { filesNamed, stage } from "./staging.ts";
+import { absoluteOutputError, filesNamed, stage } from "./staging.ts";
 
 const EXECUTABLE = join("bin", "program");
 /** The file after one of these is written and not read, unless the program has an input of that name. */
-const OUTPUT_OPTION = /^(-o|--output|-sp|--snapshot-prefix)(-\w+)?$|^-print$/;
+const OUTPUT_OPTION = /^(-o|--output|-sp|--snapshot-prefix)(-.+)?$|^(-print|--log-file)$/;
 
 /** A program writes the samples of `x.nhdr` to `x.raw`, whether or not the manifest says so. */
 export function outputsOf({ outputs }: Run): string[] {
@@ -29,7 +29,16 @@ export function runTask(plan: Plan, run: Run): Task<null> {
 /** Its `outputs` are in the order of the run's. */
 export async function runAction(context: Context, plan: Plan, run: Run, label: Label): Promise<Action> {
   const product = await context.need(productTask(plan, plan.program(run.program), run.target));
-  const { cwd, ...staged } = await stage(context, plan, { ...run, inputs: filesRead(context, plan, run, product) });
+  const written = run.args.filter((_, at) => isWritten(run.args, at, product));
+  const astray = written.find((word) => isAbsolute(word) && !word.startsWith("/dev/"));
+  if (astray) throw absoluteOutputError(plan, labelText(label), run.workdir, astray);
+  // A program writes into its working folder, and to names that begin as those in its arguments do.
+  const workdir = plan.absolute(run.workdir);
+  const stems = written.map((word) => resolve(workdir, word).replace(/\.[^./]*$/, ""));
+  const onlyReads = (file: string): boolean =>
+    dirname(file) !== workdir && !stems.some((stem) => file.startsWith(stem));
+  const inputs = filesRead(context, plan, run, product);
+  const { cwd, ...staged } = await stage(context, plan, { ...run, inputs, onlyReads });
   const { variables } = plan.settings.environment;
   const passed = ["LD_LIBRARY_PATH" as const, ...(["cuda", "opencl"].includes(run.target) ? DEVICE_VARIABLES : [])];
   const env = Object.fromEntries(passed.flatMap((name) => (variables[name] ? [[name, variables[name]]] : [])));
@@ -47,18 +56,15 @@ export async function runAction(context: Context, plan: Plan, run: Run, label: L
 }
 
 /** The declared inputs, the files that the program loads unless an argument replaces them, and those that arguments name. */
-export function filesRead(
-  context: Context,
-  plan: Plan,
-  run: Omit<Run, "name" | "group">,
-  { parsed }: Product,
-): string[] {
+export function filesRead(context: Context, plan: Plan, run: Omit<Run, "name" | "group">, product: Product): string[] {
   const isReplaced = (input?: string): boolean =>
     input !== undefined && run.args.some((word) => word === `-${input}` || word === `--input-${input}`);
-  const inputOptions = new Set(parsed.files.map(({ input }) => `-${input}`));
-  const defaults = parsed.files.filter(({ input }) => !isReplaced(input)).map(({ path }) => path);
-  const values = run.args.filter(
-    (_, at) => !OUTPUT_OPTION.test(run.args[at - 1] ?? "") || inputOptions.has(run.args[at - 1]),
-  );
+  const defaults = product.parsed.files.filter(({ input }) => !isReplaced(input)).map(({ path }) => path);
+  const values = run.args.filter((_, at) => !isWritten(run.args, at, product));
   return [...new Set([...run.inputs, ...filesNamed(context, plan, run, [...defaults, ...values])])];
+}
+
+function isWritten(args: readonly string[], at: number, { parsed }: Product): boolean {
+  const option = args[at - 1] ?? "";
+  return OUTPUT_OPTION.test(option) && !parsed.files.some(({ input }) => option === `-${input}`);
 }

@@ -2,6 +2,7 @@
 
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { Action, Input } from "../src/engine/action.ts";
+import { BuildError } from "../src/engine/errors.ts";
 import { statOf } from "../src/engine/stamp.ts";
 import { all, type Context } from "../src/engine/task.ts";
 import { dataFilesOf } from "../src/nrrd/describe.ts";
@@ -12,6 +13,8 @@ export interface StepFiles {
   readonly workdir: string;
   readonly inputs: readonly string[];
   readonly outputs: readonly string[];
+  /** Says, of an absolute path, that the process cannot write to it. Absent: it may write anywhere. */
+  readonly onlyReads?: (file: string) => boolean;
 }
 
 export interface Staged extends Pick<Action, "inputs" | "outputs" | "deliver"> {
@@ -34,9 +37,10 @@ export async function stage(context: Context, plan: Plan, step: StepFiles): Prom
   // The root lies deep enough for every `..` to stay inside the scratch folder.
   const depth = [workdir, ...inputs].reduce((most, path) => Math.max(most, path.split("/").lastIndexOf("..") + 1), 0);
   const placed = (path: string): string => (isAbsolute(path) ? path : join("files/".repeat(depth + 1), path));
+  const inputAt = (file: string): Input => ({ file, linkable: step.onlyReads?.(file) });
   return {
     cwd: placed(workdir),
-    inputs: Object.fromEntries(inputs.map((path): [string, Input] => [placed(path), { file: plan.absolute(path) }])),
+    inputs: Object.fromEntries(inputs.map((path) => [placed(path), inputAt(plan.absolute(path))])),
     outputs: step.outputs.map(placed),
     deliver: Object.fromEntries(step.outputs.map((path) => [placed(path), plan.absolute(path)])),
   };
@@ -45,6 +49,15 @@ export async function stage(context: Context, plan: Plan, step: StepFiles): Prom
 /** A name that a process in `workdir` is given, as one of `StepFiles`' paths. */
 export function fromWorkdir(plan: Plan, workdir: string, name: string): string {
   return isAbsolute(name) ? resolve(name) : relative(plan.root, resolve(plan.absolute(workdir), name));
+}
+
+/** What a process writes by an absolute path misses the scratch folder, so no cache could bring it back. */
+export function absoluteOutputError(plan: Plan, step: string, workdir: string, word: string): BuildError {
+  const isInside = resolve(word).startsWith(`${plan.root}/`);
+  const advice = isInside ? `write "${relative(plan.absolute(workdir), word)}"` : "use a path inside the workspace";
+  return new BuildError(
+    `${step} names an output by the absolute path ${word}, but runs in a scratch folder; ${advice}`,
+  );
 }
 
 /** Those of a step's words that name a file, or another step's output. */

@@ -27,8 +27,14 @@ export interface Artifact extends Blob {
   readonly from: string;
 }
 
-/** `file` is an absolute path. Only its content, and whether it is executable, are in the key. */
-export type Input = Artifact | { readonly file: string } | { readonly text: string };
+export interface FileInput {
+  /** Absolute. Only its content, and whether it is executable, are in the key. */
+  readonly file: string;
+  /** The process is known neither to write to it nor to tell it from a link, so a large one need not be copied. */
+  readonly linkable?: boolean;
+}
+
+export type Input = Artifact | FileInput | { readonly text: string };
 
 /** A program of this machine. The key holds its fingerprint, in place of where it is. */
 export interface Tool {

@@ -1,7 +1,7 @@
 // Carries out one action: processes in a scratch folder that holds only their inputs, or a call on their text.
 
 import * as fs from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import { type Digest, digestOf } from "../../cache/digest.ts";
 import type { Blob, Entry } from "../../cache/entry.ts";
 import { makeFolder } from "../../cache/folder.ts";
@@ -42,8 +42,8 @@ export interface Order {
   readonly files: Files;
 }
 
-/** Larger inputs are linked into the scratch folder instead of copied. */
-const COPIED_BYTES = 32 << 20;
+/** Larger inputs do not pass through memory. */
+const BUFFERED_BYTES = 32 << 20;
 const TRIES_WHEN_LOST = 3;
 
 export function argvOf({ tool, args }: Invocation): string[] {
@@ -118,7 +118,7 @@ export class Sandbox {
       break;
     }
     const missing = action.outputs.find((name) => !statOf(join(scratch, name))?.isFile());
-    if (missing) failure ??= `it did not write its output ${action.deliver?.[missing] ?? missing}`;
+    if (missing) failure ??= `it did not write its output ${relative(cwd, join(scratch, missing))}`;
 
     if (failure && isNearlyFull(folder)) failure += ", and the disk of the cache, where it ran, is full";
 
@@ -131,18 +131,27 @@ export class Sandbox {
     return { entry, failure, lost, discovered, sound: sound && readInPlace.every((path) => files.unchanged(path)) };
   }
 
-  /** Gives the digest of what was really copied from a file. */
+  /** Gives the digest of what was really copied from a small file. For a large one, its stamp has to vouch. */
   private async place(input: Input, path: string, files: Files): Promise<Digest | undefined> {
     if ("text" in input) fs.writeFileSync(path, input.text);
     else if ("digest" in input) await this.artifacts.copy(input, path);
-    else if ((files.stat(input.file)?.size ?? 0) > COPIED_BYTES) fs.symlinkSync(input.file, path);
-    else {
+    else if ((files.stat(input.file)?.size ?? 0) <= BUFFERED_BYTES) {
       const bytes = reading(input.file, () => fs.readFileSync(input.file));
       fs.writeFileSync(path, bytes, { mode: files.isExecutable(input.file) ? 0o777 : 0o666 });
       return digestOf(bytes);
-    }
+    } else if (input.linkable) fs.symlinkSync(input.file, path);
+    else await copyLarge(input.file, path, files.isExecutable(input.file));
     return undefined;
   }
+}
+
+async function copyLarge(file: string, path: string, executable: boolean): Promise<void> {
+  try {
+    await fs.promises.copyFile(file, path, fs.constants.COPYFILE_FICLONE);
+  } catch (error) {
+    throw new BuildError(`cannot copy the file into the cache, where its step runs: ${causeOf(error)}`, file);
+  }
+  fs.chmodSync(path, executable ? 0o755 : 0o644);
 }
 
 /** A process that fails for this reason could not even write down why. */

@@ -1,6 +1,6 @@
 // Commands, sweeps and host programs, built for real.
 
-import { chmodSync, statSync, symlinkSync } from "node:fs";
+import { chmodSync, readdirSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import test from "ava";
 import { project, temporaryFolder } from "../support/dbuild.js";
 import { hostOf, PROBE, RAMP, ranAt, shellCommand, unique } from "../support/lab.js";
@@ -55,7 +55,7 @@ test("a command sees neither undeclared files nor the user's environment", async
 test("a command fails if it does not write an output, or if its tool is missing", async (t) => {
   const lazy = await project(t, shellCommand("true")).build();
   t.deepEqual([lazy.status, lazy.named("failed")], [1, ["command step"]]);
-  t.regex(lazy.stderr, /did not write its output .*out.txt/);
+  t.regex(lazy.stderr, /did not write its output out.txt/);
   const missing = await project(t, { "dbuild.toml": '[command.c]\nargs = ["no-such-tool"]' }).build();
   t.is(missing.stderr, 'dbuild: error: command.c cannot start: "no-such-tool" is not on the PATH\n');
 });
@@ -245,4 +245,48 @@ test("a host waits for the files that it includes, whatever they are called and 
   p.edit("number", "10", "20");
   t.is(await answer(), 22);
   t.like(await p.build(), { ok: true, ran: [] });
+});
+
+const LARGE_BYTES = 33 << 20;
+
+test("a command that writes to a large input writes to a copy", async (t) => {
+  const files = shellCommand("wc -c < big > out.txt; echo > big", ["out.txt"], 'inputs = ["big"]');
+  const p = project(t, { ...files, big: "" }, emptyCache(t));
+  truncateSync(p.path("big"), LARGE_BYTES);
+  await p.build();
+  t.deepEqual([p.read("out.txt"), statSync(p.path("big")).size], [`${LARGE_BYTES}\n`, LARGE_BYTES]);
+});
+
+test.serial("a run that writes over a large input, by default or by an argument, writes over a copy", async (t) => {
+  const inputs = ["v.nrrd", "data/a.nrrd", "data/b.raw"];
+  const p = project(t, {
+    ...Object.fromEntries(inputs.map((name) => [name, ""])),
+    "ramp.diderot": RAMP,
+    "dbuild.toml": `
+      program.ramp = {}
+      run.default = { program = "ramp", inputs = ["v.nrrd"], ${unique()} }
+      run.named = { program = "ramp", inputs = ["data"], args = ["-o", "data/a.nrrd"], ${unique()} }
+      run.detached = { program = "ramp", inputs = ["data"], args = ["-o", "data/b.nhdr"], ${unique()} }`,
+  });
+  for (const name of inputs) truncateSync(p.path(name), LARGE_BYTES);
+  t.is(ranAt(await p.build(), "run").length, 3);
+  for (const name of inputs) t.is(statSync(p.path(name)).size, LARGE_BYTES, name);
+});
+
+test.serial("an output that an argument names by an absolute path is refused before it is written", async (t) => {
+  const outside = temporaryFolder(t);
+  const p = project(t, { "ramp.diderot": RAMP });
+  p.write({
+    "dbuild.toml": `
+      program.ramp = {}
+      run.inside = { program = "ramp", args = ["-o", "${p.path("a.nrrd")}"], outputs = ["a.nrrd"] }
+      run.outside = { program = "ramp", args = ["-o", "${outside}/b.nrrd"] }
+      run.device = { program = "ramp", args = ["-o", "/dev/null"] }
+      command.dd = { args = ["dd", "of=${p.path("c")}"], outputs = ["c"] }`,
+  });
+  const { named, stderr } = await p.build(["--keep-going"]);
+  t.deepEqual(named("failed"), ["command dd", "run inside parallel", "run outside parallel"]);
+  t.regex(stderr, /run inside .* names an output by the absolute path .*; write "a.nrrd"$/m);
+  t.regex(stderr, /run outside .*; use a path inside the workspace$/m);
+  t.deepEqual([p.exists("a.nrrd"), p.exists("c"), readdirSync(outside)], [false, false, []]);
 });
