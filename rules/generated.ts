@@ -10,7 +10,7 @@ import type { Plan } from "./plan.ts";
 const HEADER_OR_LIBRARY = /\.(h|hh|hpp|hxx|inc|inl|ipp|def|a|o|so)$/;
 
 export async function needGenerated(context: Context, plan: Plan, host: Host): Promise<void> {
-  const { commands, runs } = plan.workspace;
+  const { commands } = plan.workspace;
   const hostsBehind = lineage(plan);
   // A header that this host helps to make can be named only under a condition that does not hold for it.
   const need = async (path: string): Promise<void> => {
@@ -18,7 +18,6 @@ export async function needGenerated(context: Context, plan: Plan, host: Host): P
   };
   const sources = host.sources.map((source) => plan.absolute(source));
   await all(sources.map((source) => plan.need(context, source)));
-  if (commands.length + runs.length === 0) return;
 
   // A macro may name any of these. Those that take a host are left to the text, or two hosts would wait for each other.
   const likely = commands

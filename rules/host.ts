@@ -142,7 +142,7 @@ export function compileCommandsTask(plan: Plan): Task<null> {
       work: { function: "copy", argument: null },
       inputs: { database: { text: `${JSON.stringify(entries, null, 2)}\n` } },
       outputs: ["database"],
-      deliver: { database: plan.absolute(join(plan.workspace.buildDir, "compile_commands.json")) },
+      deliver: { database: plan.compileCommands() },
       hidden: true,
     });
     return null;

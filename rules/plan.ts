@@ -3,6 +3,7 @@
 import { join, resolve } from "node:path";
 import { digestOf } from "../cache/digest.ts";
 import { type Label, labelText } from "../src/engine/action.ts";
+import { BuildError } from "../src/engine/errors.ts";
 import type { Context, Task } from "../src/engine/task.ts";
 import { PORTABLE_CPU } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
@@ -42,6 +43,9 @@ export interface Products {
   readonly listing?: string;
   readonly object?: string;
 }
+
+const LEFTOVER =
+  "a step reads this former output, which no step writes any more; remove it, or `touch` it to keep it as a source";
 
 const SUFFIXES = { executable: "", "shared-library": ".so", "static-library": ".o" };
 
@@ -97,6 +101,7 @@ export class Plan {
     for (const host of this.workspace.hosts) {
       for (const target of TARGET_NAMES) table.set(this.hostBinary(host, target), () => hostTask(this, host, target));
     }
+    if (this.workspace.hosts.length > 0) table.set(this.compileCommands(), () => compileCommandsTask(this));
     this.producerTable = table;
     return table;
   }
@@ -109,6 +114,8 @@ export class Plan {
   async need(context: Context, path: string): Promise<void> {
     const producer = this.producerOf(path);
     if (producer) await context.need(producer());
+    // Only the user knows whether a clean checkout has such a file, and it may have been dear to make.
+    else if (context.wasBuilt(path) || context.wasBuilt(followLinks(path))) throw new BuildError(LEFTOVER, path);
   }
 
   /** A task whose code may read anything in this plan. `name` is how the manifest calls the step. */
@@ -131,6 +138,10 @@ export class Plan {
 
   hostBinary(host: Host, target: TargetName): string {
     return join(this.root, this.workspace.buildDir, target, host.name);
+  }
+
+  compileCommands(): string {
+    return join(this.root, this.workspace.buildDir, "compile_commands.json");
   }
 
   /** What a library's JSON description says made it. */

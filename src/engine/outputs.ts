@@ -12,9 +12,15 @@ import type { Attempt } from "./attempt.ts";
 import { BuildError, causeOf, Stopped } from "./errors.ts";
 import { statOf } from "./stamp.ts";
 
+interface Written {
+  readonly digest: Digest;
+  /** Tells dbuild's file from one with the same content that the user has touched, or git has checked out. */
+  readonly mtimeMs: number;
+}
+
 /** What was last written to each path. */
-export function ledgerOf(store: Store, root: string): Notes<Digest> {
-  return store.notes(`${LASTING_TOPIC}outputs ${root}`);
+function ledgerOf(store: Store, root: string): Notes<Written> {
+  return store.notes(`${LASTING_TOPIC}written ${root}`);
 }
 
 const PARTIAL_NAME = /^\.dbuild-(\d+)-\d+\.partial$/;
@@ -22,7 +28,7 @@ let partials = 0;
 
 export class Courier {
   private readonly prepared = new Set<string>();
-  private readonly ledger: Notes<Digest> | undefined;
+  private readonly ledger: Notes<Written> | undefined;
 
   constructor(
     private readonly artifacts: Artifacts,
@@ -44,8 +50,10 @@ export class Courier {
       else if (!isInPlace) files.assume(path, { ...blob, digest: unknownBlob(blob.digest).digest });
       return !isInPlace;
     }
-    if (this.ledger?.get(path) !== blob.digest) this.ledger?.set(path, blob.digest);
-    if (isInPlace) return false;
+    if (isInPlace) {
+      if (!this.isUntouched(path)) this.ledger?.set(path, { digest: blob.digest, mtimeMs: stats.mtimeMs });
+      return false;
+    }
     if (stats && !stats.isFile())
       throw new BuildError("cannot write this output: something else than a file is there", path);
     const partial = join(dirname(path), `.dbuild-${process.pid}-${partials++}.partial`);
@@ -55,6 +63,7 @@ export class Courier {
       const now = Date.now() / 1000;
       fs.utimesSync(partial, now, now);
       const written = fs.statSync(partial);
+      this.ledger?.set(path, { digest: blob.digest, mtimeMs: written.mtimeMs });
       fs.renameSync(partial, path);
       files.wrote(path, blob.digest, written);
       return true;
@@ -62,6 +71,15 @@ export class Courier {
       if (statOf(partial)) fs.rmSync(partial);
       throw error instanceof Stopped ? error : new BuildError(`cannot write this output: ${causeOf(error)}`, path);
     }
+  }
+
+  /** Whether the file is just as some build left it. */
+  isUntouched(path: string): boolean {
+    const { files } = this.attempt;
+    const written = this.ledger?.get(path);
+    return (
+      written !== undefined && files.stat(path)?.mtimeMs === written.mtimeMs && files.digest(path) === written.digest
+    );
   }
 
   /** Also removes what a killed build left half written. */
@@ -76,11 +94,15 @@ export class Courier {
   }
 }
 
-/** The recorded outputs that `matches` and that still hold what was written. The others are forgotten. */
-export function ownFiles(store: Store, root: string, matches: (path: string) => boolean): string[] {
+/** The recorded outputs that `matches` and that still hold what was written. All that match are forgotten. */
+export function ownFiles(
+  store: Store,
+  root: string,
+  matches: (path: string, isTouched: () => boolean) => boolean,
+): string[] {
   const ledger = ledgerOf(store, root);
-  return ledger.all().flatMap(([path, digest]) => {
-    if (!matches(path)) return [];
+  return ledger.all().flatMap(([path, { digest, mtimeMs }]) => {
+    if (!matches(path, () => statOf(path)?.mtimeMs !== mtimeMs)) return [];
     ledger.delete(path);
     return statOf(path)?.isFile() && store.hasher.both(path).digest === digest ? [path] : [];
   });

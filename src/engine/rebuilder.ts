@@ -29,7 +29,7 @@ const SHOWN_BYTES = 4 << 20;
 
 export class Rebuilder {
   private readonly resolver: Resolver;
-  private readonly courier: Courier;
+  readonly courier: Courier;
   private readonly history: Notes<Past>;
   /** The action that delivered each path. */
   private readonly writers = new Map<string, string>();

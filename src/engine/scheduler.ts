@@ -193,6 +193,10 @@ class RunningTask implements Caller {
     return this.scheduler.attempt.dryRun === true && isUnknown(this.digest(path));
   }
 
+  wasBuilt(path: string): boolean {
+    return this.scheduler.rebuilder.courier.isUntouched(path) && this.stat(path) !== undefined;
+  }
+
   say(message: Message): void {
     this.messages.push(message);
     this.scheduler.attempt.journal.say(message);

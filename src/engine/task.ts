@@ -44,6 +44,8 @@ export interface Context {
   readable(path: string): string;
   /** Whether a dry run has skipped the action that would write this file. */
   isUnknown(path: string): boolean;
+  /** Whether an earlier build wrote this file, and nobody has touched it since. */
+  wasBuilt(path: string): boolean;
   /** The message is repeated whenever the task is answered from its trace. */
   say(message: Message): void;
 }

@@ -1,11 +1,11 @@
 // A workspace's plan and goals, loaded again whenever a manifest or a listed folder has changed.
 
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Store } from "../../cache/store.ts";
 import { Plan, type Settings } from "../../rules/plan.ts";
-import { ledgerOf, ownFiles, removeInside } from "../engine/outputs.ts";
-import { type Stamp, stampSince, stampsHold, statOf } from "../engine/stamp.ts";
+import { ownFiles, removeInside } from "../engine/outputs.ts";
+import { type Stamp, stampSince, stampsHold } from "../engine/stamp.ts";
 import {
   type LoadOptions,
   loadWorkspace,
@@ -14,7 +14,6 @@ import {
   select,
   TARGET_NAMES,
 } from "../workspace/index.ts";
-import { patternToRegExp } from "../workspace/tree.ts";
 
 export interface Planned {
   readonly plan: Plan;
@@ -65,24 +64,4 @@ export function removeStaleProducts(store: Store, plan: Plan): void {
   const folders = new Set(TARGET_NAMES.map((target) => join(plan.root, plan.workspace.buildDir, target)));
   const isStale = (path: string): boolean => folders.has(dirname(path)) && !plan.producers().has(path);
   removeInside(plan.root, ownFiles(store, plan.root, isStale));
-}
-
-/** A step's former output stays, as it may be dear. A pattern that matches it makes a build differ from a clean one. */
-export function leftoverWarnings(store: Store, plan: Plan): string[] {
-  const { commands, runs, hosts } = plan.workspace;
-  const readers = [...commands, ...runs, ...hosts].filter(({ patterns }) => patterns.length > 0);
-  if (readers.length === 0) return [];
-  const leftovers = ledgerOf(store, plan.root)
-    .all()
-    .filter(([path]) => !plan.producers().has(path));
-  return leftovers.flatMap(([path, digest]) => {
-    const name = relative(plan.root, path);
-    const reader = readers.find(
-      (step) =>
-        ("sources" in step ? step.sources : step.inputs).includes(name) &&
-        step.patterns.some((pattern) => patternToRegExp(pattern).test(name)),
-    );
-    if (!reader || !statOf(path)?.isFile() || store.hasher.both(path).digest !== digest) return [];
-    return `${reader.name} reads ${name}, which no step writes any more; remove it, or run \`dbuild clean\``;
-  });
 }

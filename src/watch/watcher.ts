@@ -19,7 +19,7 @@ import { FINE_TICK_MS, type Stamp, stampOf, statOf, UNTRUSTED } from "../engine/
 import type { Task } from "../engine/task.ts";
 import type { Problem } from "../workspace/index.ts";
 import { Hints } from "./hints.ts";
-import { leftoverWarnings, type Planned, type Project, removeStaleProducts } from "./project.ts";
+import { type Planned, type Project, removeStaleProducts } from "./project.ts";
 
 type State = "idle" | "settling" | "building" | "cancelling" | "closed";
 
@@ -177,10 +177,7 @@ export class Watcher {
     let round: Round;
     if (planned.ok) {
       const { plan, selection } = planned.value;
-      if (this.tidied !== planned.value) {
-        removeStaleProducts(engine.store, plan);
-        for (const text of leftoverWarnings(engine.store, plan)) this.warn(text);
-      }
+      if (this.tidied !== planned.value) removeStaleProducts(engine.store, plan);
       this.tidied = planned.value;
       const goals = this.options.goals?.(planned.value) ?? plan.goals(selection);
       const onEvent = (event: BuildEvent): void => {

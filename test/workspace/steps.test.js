@@ -1,6 +1,6 @@
 // Commands, sweeps and host programs, built for real.
 
-import { chmodSync, readdirSync, statSync, symlinkSync, truncateSync } from "node:fs";
+import { chmodSync, readdirSync, statSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
 import test from "ava";
 import { project, temporaryFolder } from "../support/dbuild.js";
 import { hostOf, PROBE, RAMP, ranAt, shellCommand, unique } from "../support/lab.js";
@@ -67,14 +67,36 @@ test("a script that cannot start is told apart from one that is missing", async 
   t.regex(await complaint("#!/nowhere/python -u\n"), /".\/script" needs \/nowhere\/python, which is not there\n$/);
 });
 
-test("a pattern that matches what a step used to write gives a warning, until that is removed", async (t) => {
-  const maker = '[command.maker]\nargs = ["touch", "{outputs}"]\noutputs = ["gen/old"]';
-  const p = project(t, shellCommand("ls gen > out.txt", ["out.txt"], `inputs = ["gen"]\n${maker}`));
+const MAKER = `[command.maker]\nargs = ["sh", "-c", 'echo 7 > "$0"', "{outputs}"]\noutputs = ["gen/old"]`;
+const FORMER_OUTPUT = /^gen\/old: error: a step reads this former output, which no step writes any more; .*\n$/;
+
+test("a pattern that matches what a step used to write is an error, until that is removed", async (t) => {
+  const p = project(t, shellCommand("ls gen > out.txt", ["out.txt"], `inputs = ["gen"]\n${MAKER}`));
   t.is((await p.build()).stderr, "");
   p.edit("dbuild.toml", "gen/old", "gen/new");
-  t.regex((await p.build()).stderr, /^dbuild: warning: step reads gen\/old, which no step writes any more; .*\n$/);
+  t.regex((await p.build()).stderr, FORMER_OUTPUT);
   p.remove("gen/old");
   t.deepEqual([(await p.build()).stderr, p.read("out.txt")], ["", "new\n"]);
+});
+
+test("a former output that a source names is an error, until a touch makes it the user's", async (t) => {
+  const p = project(t, {
+    "dbuild.toml": `host.app.sources = ["app.c"]\n${MAKER}`,
+    "app.c": 'int main(void) { return\n#include "gen/old"\n; }',
+  });
+  t.true((await p.build()).ok);
+  p.edit("dbuild.toml", MAKER, "");
+  t.regex((await p.build()).stderr, FORMER_OUTPUT);
+  utimesSync(p.path("gen/old"), 1, 1);
+  await p.dbuild(["clean"]);
+  t.is((await p.dbuild(["run", "app"])).status, 7);
+});
+
+test("a command waits for the compilation database", async (t) => {
+  const more = 'inputs = ["{build}/compile_commands.json"]\n[host.app]\nsources = ["app.c"]';
+  const p = project(t, { ...shellCommand("cp build/*.json out.txt", ["out.txt"], more), "app.c": "" });
+  await p.build(["step"]);
+  t.is(JSON.parse(p.read("out.txt"))[0].file, p.path("app.c"));
 });
 
 test("a command runs again when its tool, or its script's interpreter, is replaced", async (t) => {

@@ -9,10 +9,10 @@ import type { BuildResult } from "../../engine/events.ts";
 import { type Output, saveReceipt } from "../../engine/receipt.ts";
 import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../engine/stamp.ts";
 import { bundle } from "../../installation.ts";
-import { leftoverWarnings, type Project, removeStaleProducts } from "../../watch/project.ts";
+import { type Project, removeStaleProducts } from "../../watch/project.ts";
 import { narrowed } from "../affected.ts";
 import { exiting, projectOf, type WorkspaceFlags, withAffectedFlag, withBuildFlags, withExample } from "../flags.ts";
-import { createReporter, reportProblems, type Sink, warn } from "../reporter.ts";
+import { createReporter, reportProblems, type Sink } from "../reporter.ts";
 import { UsageError, withSession } from "../session.ts";
 import { situationOf } from "../situation.ts";
 import { chromeTrace, TRACE_NAME } from "../trace.ts";
@@ -49,7 +49,6 @@ async function build(names: string[], flags: Flags): Promise<number> {
   return withSession(flags, async ({ engine, options, signal }) => {
     const { dryRun, keepGoing } = flags;
     if (!dryRun) removeStaleProducts(engine.store, plan);
-    for (const text of leftoverWarnings(engine.store, plan)) warn(text);
     const reporter = createReporter(flags);
     const request = { root: plan.root, dryRun, keepGoing, signal, onEvent: reporter.event.bind(reporter) };
     const result = await engine.build(plan.goals({ ...selection, tests: [] }), request);

@@ -28,7 +28,10 @@ async function clean(flags: WorkspaceFlags): Promise<number> {
     // A step's output could be any file of the user's until a build has written it, so it goes only if it is on record.
     const declared = [...plan.producers().keys(), plan.absolute(join(plan.workspace.buildDir, TRACE_NAME))];
     const products = declared.filter((path) => path.startsWith(`${plan.absolute(plan.workspace.buildDir)}/`));
-    const removed = removeInside(plan.root, [...products, ...ownFiles(store, plan.root, () => true)]);
+    // A former output that has been touched is the user's.
+    const isCurrent = (path: string): boolean => plan.producers().has(path) || path.startsWith(`${plan.root}/build/`);
+    const own = ownFiles(store, plan.root, (path, isTouched) => isCurrent(path) || !isTouched());
+    const removed = removeInside(plan.root, [...products, ...own]);
     if (flags.verbose) for (const path of removed) console.log(`removed ${relative(process.cwd(), path)}`);
     console.log(`removed ${removed.length} ${removed.length === 1 ? "file" : "files"}`);
     return 0;
