@@ -6,6 +6,8 @@ import { BuildError } from "../src/engine/errors.ts";
 import type { Message } from "../src/engine/events.ts";
 import { all, type Context, type Task } from "../src/engine/task.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
+import { parseDepfile } from "../src/toolchain/depfile.ts";
+import { Probe } from "../src/toolchain/probe.ts";
 import type { Host, TargetName } from "../src/workspace/model.ts";
 import { compileAction, linkAction, OBJECT, PRODUCT } from "./cxx.ts";
 import { hostAt, needGenerated } from "./generated.ts";
@@ -21,11 +23,13 @@ export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null>
   const label: Label = { stage: "link", program: host.name, target };
   return plan.task(label, `host.${host.name}`, async (context) => {
     const programs = host.libraries.map((name) => plan.program(name));
-    const [{ cxx, libraries: system }, products] = await all([
+    const ready = all([
       context.need(plan.toolchains.forToolkit(undefined)),
       all(programs.map((program) => context.need(productTask(plan, program, target)))),
-      needGenerated(context, plan, host),
     ]);
+    const preprocess = (): Promise<string[]> =>
+      ready.then(([{ cxx }]) => headersIncluded(context, plan, host, target, cxx));
+    const [[{ cxx, libraries: system }, products]] = await all([ready, needGenerated(context, plan, host, preprocess)]);
     const paths = programs.map((program) => plan.products(program, target));
     const headers = products.map(({ header }, at) => [join(LIBRARY_HEADERS, `${programs[at].name}.h`), header]);
     const objects = await all(
@@ -78,6 +82,34 @@ async function objectAction(
   return { ...action, facts, after: [file], resources, describe: describer(plan) };
 }
 
+/** The compiler runs in the workspace, where it only reads. An error is left for the compile to report. */
+async function headersIncluded(
+  context: Context,
+  plan: Plan,
+  host: Host,
+  target: TargetName,
+  cxx: Cxx,
+): Promise<string[]> {
+  const probe = new Probe(plan.settings.environment, context);
+  const names: string[] = [];
+  for (const source of host.sources) {
+    const argv = [...commandInPlace(plan, host, target, cxx, source), "-M", "-MG", "-MF", "-", plan.absolute(source)];
+    names.push(...parseDepfile(await probe.printed(argv, plan.root)).flat());
+  }
+  return names;
+}
+
+/** How to compile a source outside a scratch folder, less the source itself. */
+function commandInPlace(plan: Plan, host: Host, target: TargetName, cxx: Cxx, source: string): string[] {
+  const folders = [dirname(plan.hostBinary(host, target)), ...host.includeDirs];
+  return [
+    ...cxx.compiler.command,
+    ...compileFlags(plan, host, source, (path) => plan.absolute(path)),
+    ...folders.map((folder) => `-I${plan.absolute(folder)}`),
+    ...cxx.flags,
+  ];
+}
+
 function compileFlags(plan: Plan, host: Host, source: string, locate: (path: string) => string): string[] {
   const isC = source.endsWith(".c");
   const fits = (flag: string): boolean => !flag.startsWith("-std=") || flag.includes("++") !== isC;
@@ -123,20 +155,14 @@ export function sharedLibrariesOf(plan: Plan, path: string): string[] {
 export function compileCommandsTask(plan: Plan): Task<null> {
   const label: Label = { stage: "codegen", name: "compile_commands.json" };
   return plan.task(label, undefined, async (context) => {
-    const { compiler, flags } = await context.need(plan.toolchains.cxx());
-    const entries = plan.workspace.hosts.flatMap((host) => {
-      const folders = [dirname(plan.hostBinary(host, host.targets[0])), ...host.includeDirs];
-      return host.sources.map((file) => ({
+    const cxx = await context.need(plan.toolchains.cxx());
+    const entries = plan.workspace.hosts.flatMap((host) =>
+      host.sources.map((source) => ({
         directory: plan.root,
-        file: plan.absolute(file),
-        arguments: [
-          ...compiler.command,
-          ...compileFlags(plan, host, file, (path) => plan.absolute(path)),
-          ...folders.map((folder) => `-I${plan.absolute(folder)}`),
-          ...[...flags, "-c", plan.absolute(file)],
-        ],
-      }));
-    });
+        file: plan.absolute(source),
+        arguments: [...commandInPlace(plan, host, host.targets[0], cxx, source), "-c", plan.absolute(source)],
+      })),
+    );
     await context.run({
       label,
       work: { function: "copy", argument: null },

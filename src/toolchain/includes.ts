@@ -4,10 +4,16 @@ import { readFileSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
 
 const HEADER_NAME = /(?:^\s*#\s*include(?:_next)?|__has_include(?:_next)?\s*\()\s*(["<].+?[">]|.*)/gm;
+const HEADER_ASKED_ABOUT = /__has_include(?:_next)?\s*\(\s*["<](.+?)[">]/g;
 
 /** The headers that a text names, whatever the conditions around them. One that a macro names is `undefined`. */
 export function headersNamed(text: string): (string | undefined)[] {
   return [...text.matchAll(HEADER_NAME)].map(([, operand]) => /^["<](.+?)[">]/.exec(operand)?.[1]);
+}
+
+/** Those that `__has_include` names. */
+export function headersAskedAbout(text: string): string[] {
+  return [...text.matchAll(HEADER_ASKED_ABOUT)].map(([, name]) => name);
 }
 
 /** Every place where a header that `file` names could be. */

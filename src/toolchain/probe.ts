@@ -1,6 +1,6 @@
 // Finds programs, asks them about themselves, and fingerprints them by the content of their files.
 
-import { execFile } from "node:child_process";
+import { type ExecFileException, execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { type Stats, statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
@@ -89,21 +89,33 @@ export class Probe {
   }
 
   /** What the command prints. An error if it fails or prints nothing, or all broken tools would look alike. */
-  ask(argv: readonly string[], cwd = "/"): Promise<Answer> {
+  async ask(argv: readonly string[], cwd = "/"): Promise<Answer> {
+    const { error, stdout, stderr } = await this.execute(argv, cwd);
+    if (!error && (stdout + stderr).trim()) return { stdout, stderr };
+    const lines = stderr.trim().split("\n");
+    const said = lines.find((line) => /error|fatal/i.test(line)) ?? lines.at(-1);
+    const cause = error ? `failed: ${said || `exit status ${error.code ?? error.signal}`}` : "printed nothing";
+    throw new ToolchainError(`cannot identify ${argv[0]}: \`${argv.join(" ")}\` ${cause}`);
+  }
+
+  /** The command's standard output, even if it fails. */
+  async printed(argv: readonly string[], cwd: string): Promise<string> {
+    const { stdout } = await this.execute(argv, cwd);
+    this.observer.signal?.throwIfAborted();
+    return stdout;
+  }
+
+  private execute(argv: readonly string[], cwd: string): Promise<Answer & { error: ExecFileException | null }> {
     const options = {
       cwd,
       env: { ...this.env, LC_ALL: "C" },
       signal: this.observer.signal,
       timeout: PROBE_TIMEOUT_MS,
     };
-    return new Promise((done, fail) => {
-      const child = execFile(argv[0], argv.slice(1), options, (error, stdout, stderr) => {
-        if (!error && (stdout + stderr).trim()) return done({ stdout, stderr });
-        const lines = stderr.trim().split("\n");
-        const said = lines.find((line) => /error|fatal/i.test(line)) ?? lines.at(-1);
-        const cause = error ? `failed: ${said || `exit status ${error.code ?? error.signal}`}` : "printed nothing";
-        fail(new ToolchainError(`cannot identify ${argv[0]}: \`${argv.join(" ")}\` ${cause}`));
-      });
+    return new Promise((done) => {
+      const child = execFile(argv[0], argv.slice(1), options, (error, stdout, stderr) =>
+        done({ error, stdout, stderr }),
+      );
       child.stdin?.end();
     });
   }

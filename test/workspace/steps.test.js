@@ -312,3 +312,36 @@ test.serial("an output that an argument names by an absolute path is refused bef
   t.regex(stderr, /run outside .*; use a path inside the workspace$/m);
   t.deepEqual([p.exists("a.nrrd"), p.exists("c"), readdirSync(outside)], [false, false, []]);
 });
+
+test("hosts that make each other's headers wait only for those that they really include", async (t) => {
+  const maker = (name, value) => `#include "common.h"
+    int main(void) { return fprintf(fopen("${name}.h", "w"), "#define VALUE_${name} %d\\n", ${value}) < 0; }`;
+  const p = project(t, {
+    "dbuild.toml": `
+      host.a = { sources = ["a.c"], macros = { STAGE = 0 } }
+      host.b = { sources = ["b.c"], macros = { STAGE = 1 } }
+      host.app = { sources = ["app.c"], macros = { HEADER = '"b.h"' } }
+      command.a = { args = ["{build}/parallel/a"], outputs = ["a.h"] }
+      command.b = { args = ["{build}/parallel/b"], outputs = ["b.h"] }`,
+    "common.h": `#include <stdio.h>
+      #if STAGE > 0
+      #include "a.h"
+      #if !VALUE_a
+      #error a.h has not been made
+      #endif
+      #endif
+      #if STAGE > 1
+      #include "b.h"
+      #endif`,
+    "a.c": maker("a", "3"),
+    "b.c": maker("b", "VALUE_a * 10"),
+    "app.c": "#include HEADER\nint main(void) { return VALUE_b; }",
+  });
+  const answer = () => p.dbuild(["run", "app"]);
+  t.is((await answer()).status, 30);
+  p.edit("a.c", "3", "4");
+  t.is((await answer()).status, 40);
+  t.like(await p.build(), { ok: true, ran: [] });
+  p.edit("dbuild.toml", "STAGE = 0", "STAGE = 2");
+  t.regex((await answer()).stderr, /in a cycle: command.a -> host.a -> command.a$/m);
+});
