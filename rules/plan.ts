@@ -20,7 +20,7 @@ import { commandTask } from "./command.ts";
 import { compileCommandsTask, hostTask } from "./host.ts";
 import { followLinks } from "./links.ts";
 import { productTask } from "./product.ts";
-import { outputsOf, runTask } from "./run.ts";
+import { runTask } from "./run.ts";
 import { testTask } from "./test.ts";
 import { Toolchains } from "./toolchain.ts";
 
@@ -93,7 +93,7 @@ export class Plan {
       }
     }
     for (const run of this.workspace.runs) {
-      for (const output of outputsOf(run)) table.set(this.absolute(output), () => runTask(this, run));
+      for (const output of run.outputs) table.set(this.absolute(output), () => runTask(this, run));
     }
     for (const command of this.workspace.commands) {
       for (const output of command.outputs) table.set(this.absolute(output), () => commandTask(this, command));

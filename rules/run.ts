@@ -13,15 +13,10 @@ const EXECUTABLE = join("bin", "program");
 /** The file after one of these is written and not read, unless the program has an input of that name. */
 const OUTPUT_OPTION = /^(-o|--output|-sp|--snapshot-prefix)(-.+)?$|^(-print|--log-file)$/;
 
-/** A program writes the samples of `x.nhdr` to `x.raw`, whether or not the manifest says so. */
-export function outputsOf({ outputs }: Run): string[] {
-  return [...new Set([...outputs, ...outputs.map((path) => path.replace(/\.nhdr$/, ".raw"))])];
-}
-
 export function runTask(plan: Plan, run: Run): Task<null> {
   const label: Label = { stage: "run", name: run.name, program: run.program, target: run.target };
   return plan.task(label, `run.${run.name}`, async (context) => {
-    await context.run(await runAction(context, plan, { ...run, outputs: outputsOf(run) }, label));
+    await context.run(await runAction(context, plan, run, label));
     return null;
   });
 }

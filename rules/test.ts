@@ -45,8 +45,9 @@ export function testTask(plan: Plan, test: Test, target: TargetName): Task<Misma
       const difference = exists(context, stored) ? await compare(stored) : "does not exist; --update creates it";
       if (difference !== undefined) mismatches.push({ stored, difference, actual: result });
     };
-    for (const [at, file] of actual.entries()) {
-      await check(test.expected[at], { file }, async (stored) => {
+    for (const [at, path] of test.expected.entries()) {
+      const file = actual[at];
+      await check(path, { file }, async (stored) => {
         const difference = await compareFiles(stored, file, test.tolerance);
         return difference && `${difference} (the run's file is ${relative(plan.root, file)})`;
       });

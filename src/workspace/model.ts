@@ -98,7 +98,7 @@ export type Command = ProcessStep;
 export interface Test extends ProcessStep {
   readonly program: string;
   readonly targets: readonly TargetName[];
-  /** The stored file for each of `outputs`, in their order. */
+  /** The stored file for each of `outputs`, in their order. The data files of detached headers come last, and have none. */
   readonly expected: readonly string[];
   /** A file that holds what it must print. */
   readonly printed?: string;

@@ -1,6 +1,6 @@
 // Turns `[run.*]`, `[command.*]`, `[test.*]` and `[host.*]` tables into steps.
 
-import { isAbsolute, relative, resolve } from "node:path";
+import { isAbsolute, normalize, relative, resolve } from "node:path";
 import { BUILD, complain, type Declaration, pathIn } from "./declaration.ts";
 import type { DeclaredProcess } from "./definition.ts";
 import { fill, variants } from "./matrix.ts";
@@ -34,12 +34,10 @@ export class Steps {
   }
 
   expand(): { runs: Run[]; commands: Command[]; tests: Test[]; hosts: Host[] } {
-    const withOutputs = <T extends DeclaredProcess>(step: Declaration<T>): [Declaration<T>, string[]] => [
-      step,
-      this.files.outputs(step, step.table.outputs),
-    ];
-    const runs = this.declarations("run").map(withOutputs);
-    const commands = this.declarations("command").map(withOutputs);
+    const withOutputs = <T extends DeclaredProcess>(step: Declaration<T>, written?: readonly string[]) =>
+      [step, this.files.outputs(step, written)] as const;
+    const runs = this.declarations("run").map((run) => withOutputs(run, withDataFiles(run.table.outputs)));
+    const commands = this.declarations("command").map((command) => withOutputs(command, command.table.outputs));
     return {
       runs: runs.flatMap(([run, outputs]) => this.run(run, outputs) ?? []),
       commands: commands.map(([command, outputs]) =>
@@ -63,7 +61,13 @@ export class Steps {
     );
   }
 
-  private process(step: Declaration<DeclaredProcess>, workdir: string, outputs: readonly string[]): Command {
+  /** `{outputs}` stands for the first `declaredCount`. The others are data files that come with them. */
+  private process(
+    step: Declaration<DeclaredProcess>,
+    workdir: string,
+    outputs: readonly string[],
+    declaredCount = step.table.outputs?.length,
+  ): Command {
     const { table, variant, scope } = step;
     checkVariables(step);
     const { files: inputs, patterns } = this.files.inputs(step, "inputs", table.inputs, outputs);
@@ -72,10 +76,11 @@ export class Steps {
       const seen = isAbsolute(path) ? path : relative(resolve(root, workdir), resolve(root, path));
       return seen.startsWith("-") ? `./${seen}` : seen;
     };
+    const declared = outputs.slice(0, declaredCount);
     const args = (table.args ?? []).flatMap((arg) => {
       if (arg.startsWith(BUILD)) return asArgument(pathIn(step, arg));
       if (arg === "{inputs}") return inputs.map(asArgument);
-      return arg === "{outputs}" ? outputs.map(asArgument) : fill(arg, variant);
+      return arg === "{outputs}" ? declared.map(asArgument) : fill(arg, variant);
     });
     const env = Object.fromEntries(Object.entries(table.env ?? {}).map(([name, text]) => [name, fill(text, variant)]));
     const resources = { ...scope.resources, ...table.slurm };
@@ -126,7 +131,7 @@ export class Steps {
     const pairs = Object.entries(table.expected ?? {});
     const outputs = pairs.map(([output]) => writable(["expected", output], output));
     return {
-      ...this.process(test, known.program.workdir, outputs),
+      ...this.process(test, known.program.workdir, withDataFiles(outputs), outputs.length),
       program: known.program.name,
       targets,
       expected: pairs.map(([output, stored]) => writable(["expected", output], stored)),
@@ -168,6 +173,13 @@ export class Steps {
       resources: { ...scope.resources, ...table.slurm },
     };
   }
+}
+
+/** A program writes the samples of `x.nhdr` to `x.raw`, whether or not the manifest says so. */
+function withDataFiles(outputs: readonly string[] = []): string[] {
+  const known = new Set(outputs.map(normalize));
+  const data = outputs.map((path) => path.replace(/\.nhdr$/, ".raw"));
+  return [...outputs, ...data.filter((path) => !known.has(normalize(path)))];
 }
 
 /** A CPU target if there is one, so that a machine without a GPU can make the images that GPU programs are built from. */

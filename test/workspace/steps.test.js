@@ -345,3 +345,15 @@ test("hosts that make each other's headers wait only for those that they really 
   p.edit("dbuild.toml", "STAGE = 0", "STAGE = 2");
   t.regex((await answer()).stderr, /in a cycle: command.a -> host.a -> command.a$/m);
 });
+
+test.serial("a pattern matches the data file of a run's detached header in the first build too", async (t) => {
+  const p = project(t, {
+    "ramp.diderot": RAMP,
+    "dbuild.toml": `
+      program.ramp = {}
+      run.a = { program = "ramp", args = ["-o", "{outputs}"], outputs = ["gen/v.nhdr"] }
+      command.list = { args = ["sh", "-c", 'echo "$@" > list', "sh", "{inputs}"], inputs = ["gen"], outputs = ["list"] }`,
+  });
+  await p.build();
+  t.deepEqual([p.read("list"), (await p.build()).ran], ["gen/v.nhdr gen/v.raw\n", []]);
+});

@@ -84,3 +84,16 @@ test("names and messages stay text in a JUnit report", (t) => {
   t.true(report.includes('name="a&#34;&#60;b (cuda)"'));
   t.true(report.includes(">]]&#62;&#38;\ufffd</error>"));
 });
+
+test("a test of a detached header compares its samples, and stores them in one file", async (t) => {
+  const p = project(t, {
+    "ramp.diderot": RAMP,
+    "dbuild.toml": `
+      program.ramp = {}
+      test.a = { program = "ramp", args = ["-o", "{outputs}"], expected = { "v.nhdr" = "stored/a.nrrd" } }`,
+  });
+  t.is((await p.dbuild(["test", "--update"])).status, 0);
+  t.deepEqual([p.list("stored"), readNrrd(p.path("stored/a.nrrd")).values], [["a.nrrd"], [0, 1, 2, 3]]);
+  p.edit("dbuild.toml", '"-o"', '"-scale", 2, "-o"');
+  t.regex((await p.dbuild(["test"])).stdout, /differs in 3 of 4 samples/);
+});

@@ -1,6 +1,6 @@
 // `dbuild test`: runs the manifest's tests on each of their targets, and compares the outputs with stored files.
 
-import { copyFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { dirname, relative } from "node:path";
 import { Command } from "commander";
 import { makeFolder } from "../../../cache/folder.ts";
@@ -8,6 +8,7 @@ import type { Plan } from "../../../rules/plan.ts";
 import { type Mismatch, testLabel, testTask } from "../../../rules/test.ts";
 import { labelText } from "../../engine/action.ts";
 import type { BuildResult } from "../../engine/events.ts";
+import { copyAttached } from "../../nrrd/attach.ts";
 import { select, type TargetName, type Test } from "../../workspace/index.ts";
 import { narrowed } from "../affected.ts";
 import { annotate } from "../annotations.ts";
@@ -113,6 +114,6 @@ function update({ stored, actual }: Mismatch): string {
 
 function writeCreatingFolder(path: string, content: Mismatch["actual"]): void {
   makeFolder(dirname(path));
-  if ("file" in content) copyFileSync(content.file, path);
+  if ("file" in content) copyAttached(content.file, path);
   else writeFileSync(path, content.text);
 }
