@@ -11,8 +11,10 @@ import type { Command, Host, Program, Run, Selection, Test } from "../src/worksp
 import { TARGET_NAMES } from "../src/workspace/model.ts";
 import { patternToRegExp } from "../src/workspace/tree.ts";
 import { placesInFlags } from "./generated.ts";
+import { followLinks } from "./links.ts";
 import { IR_EXTENSION } from "./parse.ts";
 import type { Plan } from "./plan.ts";
+import { wordsAndValues } from "./staging.ts";
 
 type Step = Program | Run | Command | Host | Test;
 
@@ -72,9 +74,13 @@ class Reach {
     return false;
   }
 
+  private writerOf(path: string): Step | undefined {
+    return this.writers.get(path) ?? this.writers.get(followLinks(path));
+  }
+
   private file(path: string): boolean {
-    const writer = this.writers.get(path);
-    if (writer) return this.step(writer);
+    const writer = this.writerOf(path);
+    if (writer) return this.step(writer) || (!this.writers.has(path) && this.isChanged(path));
     const data = dataFilesOf(path).map((name) => resolve(dirname(path), name));
     return this.isChanged(path) || data.some((each) => each !== path && this.file(each));
   }
@@ -87,7 +93,7 @@ class Reach {
   private program(program: Program): boolean {
     const source = this.plan.absolute(program.source);
     if (this.file(source)) return true;
-    if (this.writers.has(source) || source.endsWith(IR_EXTENSION) || !statOf(source)?.isFile()) return this.unknown;
+    if (this.writerOf(source) || source.endsWith(IR_EXTENSION) || !statOf(source)?.isFile()) return this.unknown;
     const text = readFileSync(source, "utf8");
     const distinct = new Map(Object.values(program.options).map((each) => [JSON.stringify(each.constants), each]));
     return [...distinct.values()]
@@ -98,7 +104,7 @@ class Reach {
   private process(step: Run | Command | Test): boolean {
     const { plan } = this;
     const stored = "expected" in step ? [...step.expected, step.printed ?? []].flat() : [];
-    const named = step.args.map((arg) => resolve(plan.absolute(step.workdir), arg));
+    const named = wordsAndValues(step.args).map((arg) => resolve(plan.absolute(step.workdir), arg));
     return (
       ("program" in step && this.step(plan.program(step.program))) ||
       this.matches(step.patterns) ||
@@ -116,6 +122,7 @@ class Reach {
     const files = new Set([...host.sources.map((source) => plan.absolute(source)), ...named]);
     for (const path of files) {
       if (this.file(path)) return true;
+      if (this.writerOf(path) && !/\.(a|o|so)$/.test(path)) return this.unknown;
       if (!statOf(path)?.isFile()) continue;
       for (const name of headersNamed(readFileSync(path, "utf8"))) {
         if (name === undefined) return this.unknown;

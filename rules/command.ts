@@ -9,19 +9,18 @@ import { Probe } from "../src/toolchain/probe.ts";
 import type { Command } from "../src/workspace/model.ts";
 import { sharedLibrariesOf } from "./host.ts";
 import type { Plan } from "./plan.ts";
-import { absoluteOutputError, filesNamed, fromWorkdir, stage } from "./staging.ts";
+import { absoluteOutputError, filesNamed, fromWorkdir, stage, wordsAndValues } from "./staging.ts";
 
 const LONGEST_SHEBANG = 256;
 
 export function commandTask(plan: Plan, command: Command): Task<null> {
   const label: Label = { stage: "command", name: command.name };
   return plan.task(label, `command.${command.name}`, async (context) => {
+    const words = wordsAndValues(command.args);
     const outputs = new Set(command.outputs.map((path) => plan.absolute(path)));
-    const astray = command.args
-      .map((word) => word.replace(/^[^/]*=/, ""))
-      .find((word) => isAbsolute(word) && outputs.has(resolve(word)));
+    const astray = words.find((word) => isAbsolute(word) && outputs.has(resolve(word)));
     if (astray) throw absoluteOutputError(plan, `command.${command.name}`, command.workdir, astray);
-    const named = [...command.inputs, ...filesNamed(context, plan, command, command.args)];
+    const named = [...command.inputs, ...filesNamed(context, plan, command, words)];
     const inputs = [...new Set([...named, ...named.flatMap((path) => sharedLibrariesOf(plan, path))])];
     const { cwd, ...staged } = await stage(context, plan, { ...command, inputs });
     const work = { commands: [invocationOf(context, plan, command)], cwd, env: command.env };

@@ -6,6 +6,7 @@ import { all, type Context } from "../src/engine/task.ts";
 import { headersAskedAbout, headersNamed, placesOf, textOf } from "../src/toolchain/includes.ts";
 import { type Host, TARGET_NAMES, type TargetName } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";
+import { wordsAndValues } from "./staging.ts";
 
 const HEADER_OR_LIBRARY = /\.(h|hh|hpp|hxx|inc|inl|ipp|def|a|o|so)$/;
 
@@ -94,7 +95,7 @@ function lineage(plan: Plan): (path: string) => ReadonlySet<string> {
     for (const each of paths) {
       const step = writers.get(each);
       for (const input of step?.inputs ?? []) paths.add(plan.absolute(input));
-      if (step) for (const arg of step.args) paths.add(resolve(plan.absolute(step.workdir), arg));
+      if (step) for (const arg of wordsAndValues(step.args)) paths.add(resolve(plan.absolute(step.workdir), arg));
     }
     return new Set([...paths].flatMap((each) => hostAt(plan, each)?.host.name ?? []));
   };

@@ -60,6 +60,11 @@ export function absoluteOutputError(plan: Plan, step: string, workdir: string, w
   );
 }
 
+/** A command's words, and the values of those like `--input=FILE`. */
+export function wordsAndValues(words: readonly string[]): string[] {
+  return words.flatMap((word) => [word, ...(/^[\w-]+=(.+)/s.exec(word)?.slice(1) ?? [])]);
+}
+
 /** Those of a step's words that name a file, or another step's output. */
 export function filesNamed(context: Context, plan: Plan, step: StepFiles, words: readonly string[]): string[] {
   const outputs = new Set(step.outputs.map((path) => plan.absolute(path)));

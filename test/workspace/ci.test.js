@@ -1,6 +1,6 @@
 // What CI uses: `--affected`, saved cache folders, annotations and the manual's workflow.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import test from "ava";
 import { Plan } from "../../rules/plan.ts";
 import { narrowed } from "../../src/cli/affected.ts";
@@ -77,6 +77,30 @@ test(
   (p) => p.edit("lab/dbuild.toml", "cat", "tac"),
   "join, probe, ramp, picture, viewer, check",
 );
+
+test("--affected follows a link to an output, and the includes of a generated header", async (t) => {
+  const p = await committed(t, {
+    "dbuild.toml": `
+      command.make = { args = ["cp", "source", "gen/made"], outputs = ["gen/made"] }
+      command.read = { args = ["dd", "if=link"] }
+      command.header = { args = ["cp", "template", "gen/made.h"], outputs = ["gen/made.h"] }
+      host.app.sources = ["app.c"]`,
+    ".gitignore": "link",
+    source: "",
+    template: '#include "../value.h"',
+    "value.h": "",
+    "app.c": '#include "gen/made.h"',
+  });
+  symlinkSync("gen/made", p.path("link"));
+  p.write({ source: " ", "value.h": " " });
+  const workspace = loadWorkspace(p.root).value;
+  const plan = new Plan(workspace, { environment: readEnvironment(), portable: false });
+  const { commands, hosts } = await narrowed({ plan, selection: workspace }, "HEAD");
+  t.deepEqual(
+    [...commands, ...hosts].map(({ name }) => name),
+    ["make", "read", "app"],
+  );
+});
 
 test("--affected builds only those steps, follows new commits, and refuses an unknown revision", async (t) => {
   const manifest = '[command.copy]\nmatrix.n = ["a", "b"]\nargs = ["cp", "{n}", "{n}.out"]\noutputs = ["{n}.out"]';

@@ -357,3 +357,13 @@ test.serial("a pattern matches the data file of a run's detached header in the f
   await p.build();
   t.deepEqual([p.read("list"), (await p.build()).ran], ["gen/v.nhdr gen/v.raw\n", []]);
 });
+
+test("a file that a command names after an equals sign is an input", async (t) => {
+  const outside = project(t, { far: "1" });
+  const copy = (from, to) => `command.${to} = { args = ["dd", "if=${from}", "of=${to}"], outputs = ["${to}"] }`;
+  const p = project(t, { "dbuild.toml": `${copy(outside.path("far"), "a")}\n${copy("a", "b")}` });
+  await p.build();
+  outside.write({ far: "2" });
+  await p.build(["b"]);
+  t.is(p.read("b"), "2");
+});
