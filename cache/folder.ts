@@ -12,6 +12,6 @@ export function makeFolder(path: string, hasParent = false): void {
     if (code === "ENOENT" && !hasParent && dirname(path) !== path) {
       makeFolder(dirname(path));
       makeFolder(path, true);
-    } else if (!statSync(`${path}/.`, { throwIfNoEntry: false })) throw error;
+    } else if (!statSync(`${path}/`, { throwIfNoEntry: false })) throw error;
   }
 }

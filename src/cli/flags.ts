@@ -1,9 +1,9 @@
 // The options that several commands share.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { Project } from "../watch/project.ts";
+import { type Planned, Project } from "../watch/project.ts";
 import type { ReportOptions } from "./reporter.ts";
-import { type SessionFlags, settingsOf } from "./session.ts";
+import { type SessionFlags, settingsOf, UsageError } from "./session.ts";
 
 export interface WorkspaceFlags extends SessionFlags, ReportOptions {
   readonly target?: readonly string[];
@@ -41,6 +41,13 @@ export function withExample(command: Command, ...lines: string[]): Command {
 
 export function projectOf(names: readonly string[], flags: WorkspaceFlags): Project {
   return new Project(process.cwd(), names, { targets: flags.target, profile: flags.profile }, settingsOf(flags));
+}
+
+/** Only `dbuild test` shows a test's verdict, so another command would seem to have passed it. */
+export function refuseTests({ selection: { tests, ...others } }: Planned): void {
+  const built = new Set(Object.values(others).flatMap((steps) => steps.flatMap(({ name, group }) => [name, group])));
+  const test = tests.find(({ name, group }) => !built.has(name) && !built.has(group));
+  if (test) throw new UsageError(`"${test.group}" is a test; run it with \`dbuild test\``);
 }
 
 /** Makes a function that gives an exit status into a command's action. */

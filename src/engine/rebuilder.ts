@@ -119,7 +119,9 @@ export class Rebuilder {
     const execution = resolution.first && !dryRun ? resolution.execution : undefined;
     const record = { ...declared, ...discovery?.found.record };
     const key = keys.at(-1);
-    const outcome = outcomeOf(resolution, key !== undefined && key === past?.key && written.length === 0);
+    // A real build may take the runtime from the trace of another workspace, so it need have no past here.
+    const isShared = dryRun === true && label.stage === "runtime";
+    const outcome = outcomeOf(resolution, key !== undefined && (key === past?.key || isShared) && written.length === 0);
     const reasons = outcome === "fresh" ? [] : this.reasons(action, record, resolution, past, written);
 
     const inputs = Object.values(resolution.inputs ?? action.inputs);

@@ -93,7 +93,7 @@ export class Probe {
     const { error, stdout, stderr } = await this.execute(argv, cwd);
     if (!error && (stdout + stderr).trim()) return { stdout, stderr };
     const lines = stderr.trim().split("\n");
-    const said = lines.find((line) => /error|fatal/i.test(line)) ?? lines.at(-1);
+    const said = lines.find((line) => /\b(error|fatal)\b/i.test(line)) ?? lines.at(-1);
     const cause = error ? `failed: ${said || `exit status ${error.code ?? error.signal}`}` : "printed nothing";
     throw new ToolchainError(`cannot identify ${argv[0]}: \`${argv.join(" ")}\` ${cause}`);
   }

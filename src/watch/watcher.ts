@@ -179,7 +179,7 @@ export class Watcher {
       const { plan, selection } = planned.value;
       if (this.tidied !== planned.value) removeStaleProducts(engine.store, plan);
       this.tidied = planned.value;
-      const goals = this.options.goals?.(planned.value) ?? plan.goals(selection);
+      const goals = this.options.goals?.(planned.value) ?? plan.goals({ ...selection, tests: [] });
       const onEvent = (event: BuildEvent): void => {
         if (this.state === "building") for (const observer of observers) observer.event?.(event);
       };

@@ -285,3 +285,12 @@ test.serial("a step that reads another's output through a link waits for it, and
     t.deepEqual((await workspace.build(["shot"])).ran, []);
   }
 });
+
+test.serial("a second workspace on one cache is up to date after its first build, runtime included", async (t) => {
+  const files = { "a.diderot": program({ factor: 2 }) };
+  const first = quickProject(t, files);
+  await first.build();
+  const second = quickProject(t, files, first.env);
+  await second.build();
+  t.deepEqual(JSON.parse((await second.dbuild(["explain", "--json"])).stdout).next, []);
+});

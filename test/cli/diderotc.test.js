@@ -77,7 +77,7 @@ test("a wrong command line has status 1, and says what is wrong", async (t) => {
     "--Cx= a.diderot": /--Cname=value/,
     "--exec -o a.diderot a.diderot": /would replace the source/,
     "--cuda-batch --cuda-global-queue a.diderot": /cannot be combined with --cuda-batch: the queue/,
-    "--cpu=abacus --exec a.diderot": /cannot compile for the CPU "abacus"/,
+    "--cpu=abacus --exec a.diderot": /cannot compile for the CPU "abacus".*error: .*abacus/,
     "missing.diderot": /^\[missing.diderot\] Error: there is no such file\n$/,
   };
   for (const [line, complaint] of Object.entries(mistakes)) {

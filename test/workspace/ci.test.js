@@ -142,6 +142,7 @@ test("damaged files of an exported folder are left out, and another's cache is n
   const first = project(t, { ...files, [`bazel/cas/${"0".repeat(64)}`]: "" });
   await first.build();
   t.is((await first.dbuild(["cache", "export", "bazel"])).status, 2);
+  t.regex((await first.dbuild(["cache", "import", "out.txt"])).stderr, /out.txt is not a folder/);
   for (const kind of ["cas", "ac"]) {
     await first.dbuild(["cache", "export", "saved"]);
     first.write(Object.fromEntries(first.list(`saved/${kind}`).map((name) => [`saved/${kind}/${name}`, "wrong\n"])));

@@ -97,3 +97,11 @@ test("a test of a detached header compares its samples, and stores them in one f
   p.edit("dbuild.toml", '"-o"', '"-scale", 2, "-o"');
   t.regex((await p.dbuild(["test"])).stdout, /differs in 3 of 4 samples/);
 });
+
+test("build and watch refuse a test, whose verdict they would not show", async (t) => {
+  const p = project(t, { "ramp.diderot": RAMP, "dbuild.toml": 'program.ramp = {}\ntest.check.program = "ramp"' });
+  for (const command of ["build", "watch"]) {
+    const { status, stderr } = await p.dbuild([command, "ramp", "check"]);
+    t.deepEqual([status, stderr], [2, 'dbuild: error: "check" is a test; run it with `dbuild test`\n']);
+  }
+});

@@ -11,9 +11,17 @@ import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../engine/stamp.ts";
 import { bundle } from "../../installation.ts";
 import { type Project, removeStaleProducts } from "../../watch/project.ts";
 import { narrowed } from "../affected.ts";
-import { exiting, projectOf, type WorkspaceFlags, withAffectedFlag, withBuildFlags, withExample } from "../flags.ts";
+import {
+  exiting,
+  projectOf,
+  refuseTests,
+  type WorkspaceFlags,
+  withAffectedFlag,
+  withBuildFlags,
+  withExample,
+} from "../flags.ts";
 import { createReporter, reportProblems, type Sink } from "../reporter.ts";
-import { UsageError, withSession } from "../session.ts";
+import { withSession } from "../session.ts";
 import { situationOf } from "../situation.ts";
 import { chromeTrace, TRACE_NAME } from "../trace.ts";
 
@@ -42,10 +50,8 @@ async function build(names: string[], flags: Flags): Promise<number> {
     return 2;
   }
   const { plan } = project.planned.value;
+  refuseTests(project.planned.value);
   const selection = await narrowed(project.planned.value, flags.affected);
-  if (selection.tests.length > 0 && plan.goals({ ...selection, tests: [] }).length === 0) {
-    throw new UsageError(`"${selection.tests[0].group}" is a test; run it with \`dbuild test\``);
-  }
   return withSession(flags, async ({ engine, options, signal }) => {
     const { dryRun, keepGoing } = flags;
     if (!dryRun) removeStaleProducts(engine.store, plan);

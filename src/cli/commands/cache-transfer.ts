@@ -3,6 +3,7 @@
 import type { Command } from "commander";
 import { formatSize } from "../../../cache/location.ts";
 import { exportEntries, importEntries, type Transferred } from "../../../cache/transfer.ts";
+import { statOf } from "../../engine/stamp.ts";
 import { exiting, projectOf, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
 import { reportProblems, warn } from "../reporter.ts";
 import { UsageError, withSession } from "../session.ts";
@@ -38,6 +39,8 @@ async function exportTo(folder: string, flags: WorkspaceFlags): Promise<number> 
 }
 
 function importFrom(folder: string): Promise<number> {
+  if (statOf(folder)?.isDirectory() === false)
+    throw new UsageError(`${folder} is not a folder; unpack an archive first`);
   return withSession({}, async ({ engine }) => report("imported", importEntries(engine.store, folder)));
 }
 

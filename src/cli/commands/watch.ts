@@ -4,7 +4,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { causeOf } from "../../engine/errors.ts";
 import type { Preview } from "../../watch/preview/preview.ts";
 import type { WatchObserver } from "../../watch/watcher.ts";
-import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
+import { exiting, projectOf, refuseTests, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
 import { formatMessage } from "../messages.ts";
 import { createReporter, type Reporter, type ReportOptions, reportProblems, warn } from "../reporter.ts";
 import { UsageError, withSession } from "../session.ts";
@@ -42,6 +42,7 @@ async function watch(names: string[], flags: Flags): Promise<number> {
     reportProblems(planned.problems, flags);
     return 2;
   }
+  if (planned.ok) refuseTests(planned.value);
   return withSession(flags, async ({ engine, signal }) => {
     const preview = flags.preview ? await startPreview(flags) : undefined;
     const observers = [reportingObserver(flags), ...(preview ? [preview] : [])];
