@@ -16,9 +16,23 @@ const OUTPUT_OPTION = /^(-o|--output|-sp|--snapshot-prefix)(-.+)?$|^(-print|--lo
 export function runTask(plan: Plan, run: Run): Task<null> {
   const label: Label = { stage: "run", name: run.name, program: run.program, target: run.target };
   return plan.task(label, `run.${run.name}`, async (context) => {
-    await context.run(await runAction(context, plan, run, label));
+    const action = await runAction(context, plan, run, label);
+    for (const name of await discarded(context, plan, run)) {
+      context.say({ kind: "warning", text: `run.${run.name} does not keep ${name}; list it in \`outputs\``, label });
+    }
+    await context.run(action);
     return null;
   });
+}
+
+/** The names after `-o` that begin none of the run's outputs. A dynamic sequence's name is only a prefix. */
+async function discarded(context: Context, plan: Plan, run: Run): Promise<string[]> {
+  const product = await context.need(productTask(plan, plan.program(run.program), run.target));
+  const isKept = (name: string): boolean =>
+    run.outputs.some((path) => plan.absolute(path).startsWith(resolve(plan.absolute(run.workdir), name)));
+  return run.args
+    .filter((_, at) => isWritten(run.args, at, product) && /^(-o|--output)/.test(run.args[at - 1]))
+    .filter((name) => name !== "-" && !isAbsolute(name) && !isKept(name));
 }
 
 /** Its `outputs` are in the order of the run's. */

@@ -25,6 +25,9 @@ export interface Staged extends Pick<Action, "inputs" | "outputs" | "deliver"> {
 export async function stage(context: Context, plan: Plan, step: StepFiles): Promise<Staged> {
   const need = (paths: readonly string[]): Promise<unknown> =>
     all(paths.map((path) => plan.need(context, plan.absolute(path))));
+  const folder = plan.absolute(step.workdir);
+  if (statOf(folder)?.isFile() && context.stat(folder))
+    throw new BuildError("a step's workdir must be a folder", folder);
   await need(step.inputs);
   const data = step.inputs.flatMap((path) => {
     const names = dataFilesOf(context.readable(plan.absolute(path)));
@@ -33,7 +36,7 @@ export async function stage(context: Context, plan: Plan, step: StepFiles): Prom
   await need(data);
   const inputs = [...step.inputs, ...data.filter((path) => context.digest(plan.absolute(path)))];
 
-  const workdir = relative(plan.root, plan.absolute(step.workdir));
+  const workdir = relative(plan.root, folder);
   // The root lies deep enough for every `..` to stay inside the scratch folder.
   const depth = [workdir, ...inputs].reduce((most, path) => Math.max(most, path.split("/").lastIndexOf("..") + 1), 0);
   const placed = (path: string): string => (isAbsolute(path) ? path : join("files/".repeat(depth + 1), path));

@@ -18,6 +18,10 @@ export class Names {
     return [...this.writers.keys()];
   }
 
+  isOutput(path: string): boolean {
+    return this.writers.has(path);
+  }
+
   hasOutputsBelow(folder: string): boolean {
     return this.folders.has(folder);
   }

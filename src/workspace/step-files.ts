@@ -37,7 +37,9 @@ export class StepFiles {
     const patterns: string[] = [];
     const files = written.flatMap((item) => {
       const named = pathIn(step, item);
-      const path = this.names.hasOutputsBelow(named) || this.tree.isFolder(named) ? join(named, "**") : named;
+      const mayBeFolder = !isPattern(named) && !this.names.isOutput(named);
+      const isFolder = this.names.hasOutputsBelow(named) || (mayBeFolder && this.tree.isFolder(named));
+      const path = isFolder ? join(named, "**") : named;
       if (own.includes(path)) complain(step, [key], `"${path}" is both an input and an output of this step`, item);
       if (!isPattern(path)) return path;
       patterns.push(path);
@@ -57,7 +59,7 @@ export class StepFiles {
     const found = this.tree.match(pattern).filter((file) => !sweeps.some((sweep) => sweep.test(file)));
     // A link to an output matches before that is made, or the first build would differ from the next.
     const awaited = [...this.tree.looseLinks].filter(
-      ([link, target]) => matcher.test(link) && this.names.outputs.includes(target),
+      ([link, target]) => matcher.test(link) && this.names.isOutput(target),
     );
     const matches = [...new Set([...generated, ...found, ...awaited.map(([link]) => link)])].sort();
     this.matches.set(pattern, matches);

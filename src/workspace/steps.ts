@@ -82,6 +82,8 @@ export class Steps {
       if (arg === "{inputs}") return inputs.map(asArgument);
       return arg === "{outputs}" ? declared.map(asArgument) : fill(arg, variant);
     });
+    if (step.at[0] === "command" && args.length === 0)
+      complain(step, ["args"], "these stand for no words, so there is no tool to start");
     const env = Object.fromEntries(Object.entries(table.env ?? {}).map(([name, text]) => [name, fill(text, variant)]));
     const resources = { ...scope.resources, ...table.slurm };
     return { name: variant.name, group: step.at[1], workdir, args, inputs, patterns, outputs, env, resources };

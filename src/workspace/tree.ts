@@ -42,9 +42,12 @@ export class Tree {
     return isFile(absolute);
   }
 
-  /** Not remembered: every input is asked this, and an edit of one is no reason to load again. */
+  /** Remembered only while nothing is there: every input is asked this, and an edit of one is no reason to load again. */
   isFolder(path: string): boolean {
-    return statOf(resolve(this.root, path))?.isDirectory() ?? false;
+    const absolute = resolve(this.root, path);
+    const stats = statOf(absolute);
+    if (!stats) this.files.add(absolute);
+    return stats?.isDirectory() ?? false;
   }
 
   /** The files that a pattern matches, sorted. */

@@ -192,3 +192,14 @@ test.serial("a host program that never built is tried again wherever what it lac
   await watch.until(({ stdout }) => stdout.includes('"ok":true'));
   t.is((await workspace.exec([workspace.path("build/parallel/tool")])).status, 42);
 });
+
+test.serial("a folder of inputs that is moved away and back is a folder again", async (t) => {
+  const manifest = 'command.c = { args = ["cp", "{inputs}", "out"], inputs = ["in"], outputs = ["out"] }';
+  const { workspace, next } = await watching(t, { "dbuild.toml": manifest, "in/a": "1" });
+  fs.renameSync(workspace.path("in"), workspace.path("away"));
+  await next((build) => build.named("failed").length > 0);
+  workspace.write({ "away/a": "2" });
+  fs.renameSync(workspace.path("away"), workspace.path("in"));
+  await next();
+  t.is(workspace.read("out"), "2");
+});

@@ -367,3 +367,18 @@ test("a file that a command names after an equals sign is an input", async (t) =
   await p.build(["b"]);
   t.is(p.read("b"), "2");
 });
+
+test.serial("a run warns of a file that it is told to write and not to keep", async (t) => {
+  const manifest = 'program.ramp = {}\nrun.a = { program = "ramp", args = ["-o", "a.nrrd"] }';
+  const p = project(t, { "ramp.diderot": RAMP, "dbuild.toml": manifest });
+  t.regex((await p.build()).stderr, /warning: run.a does not keep a.nrrd; list it in `outputs`$/m);
+  p.edit("dbuild.toml", "] }", '], outputs = ["a.nrrd"] }');
+  t.notRegex((await p.build()).stderr, /warning/);
+});
+
+test("a command with no words, or with a file for a working folder, is refused", async (t) => {
+  const p = project(t, { file: "", "dbuild.toml": 'command.c.args = ["{inputs}"]' });
+  t.regex((await p.build()).stderr, /^dbuild.toml:1:\d+: error: these stand for no words/);
+  p.write({ "dbuild.toml": 'command.c = { args = ["true"], workdir = "file", inputs = ["file"] }' });
+  t.is((await p.build()).stderr, "file: error: a step's workdir must be a folder\n");
+});
