@@ -1,9 +1,9 @@
-// Makes folders. Node's recursive `mkdir` never returns where a folder that exists refuses entries, as /proc does.
+// Makes and removes folders with all above or below them, where Node's recursive calls fall short.
 
-import { mkdirSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { chmodSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 
-/** Makes those above it too. It may exist already. */
+/** It may exist already. Node's own never returns where a folder that exists refuses entries, as /proc does. */
 export function makeFolder(path: string, hasParent = false): void {
   try {
     mkdirSync(path);
@@ -13,5 +13,24 @@ export function makeFolder(path: string, hasParent = false): void {
       makeFolder(dirname(path));
       makeFolder(path, true);
     } else if (!statSync(`${path}/`, { throwIfNoEntry: false })) throw error;
+  }
+}
+
+/** Also if a tool has left read-only folders in it, as unpacking an archive may. */
+export function removeFolder(path: string): void {
+  const remove = (): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    remove();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EACCES") throw error;
+    unlock(path);
+    remove();
+  }
+}
+
+function unlock(folder: string): void {
+  chmodSync(folder, 0o700);
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    if (entry.isDirectory()) unlock(join(folder, entry.name));
   }
 }

@@ -4,7 +4,7 @@ import { mkdtempSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync }
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { type Digest, digestOf } from "./digest.ts";
-import { makeFolder } from "./folder.ts";
+import { makeFolder, removeFolder } from "./folder.ts";
 
 const SESSION_NAME = /^([0-9a-f]{12})-(\d+)-\w{6}$/;
 const LOCK_NAME = /^[0-9a-f]{64}\.lock$/;
@@ -49,7 +49,7 @@ export class Session {
       const owner = LOCK_NAME.test(name) ? linkTarget(path) : name;
       if (!SESSION_NAME.test(owner) || this.isAlive(owner)) continue;
       try {
-        rmSync(path, { recursive: true, force: true });
+        removeFolder(path);
       } catch {
         // The dead process's compiler may still be writing there. The next sweep gets it.
       }
@@ -60,7 +60,7 @@ export class Session {
   clear(): void {
     for (const path of this.locks) rmSync(path, { force: true });
     this.locks.clear();
-    if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+    if (this.folder) removeFolder(this.folder);
     this.folder = undefined;
   }
 

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { type Digest, digestOf } from "../../cache/digest.ts";
 import type { Blob, Entry } from "../../cache/entry.ts";
-import { makeFolder } from "../../cache/folder.ts";
+import { makeFolder, removeFolder } from "../../cache/folder.ts";
 import {
   type Action,
   type Call,
@@ -66,7 +66,7 @@ export class Sandbox {
         const execution = await this.runIn(folder, work, order, signal);
         if (!execution.lost || tries === TRIES_WHEN_LOST) return execution;
       } finally {
-        fs.rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+        removeFolder(folder);
       }
     }
   }

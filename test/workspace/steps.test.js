@@ -2,9 +2,10 @@
 
 import { chmodSync, readdirSync, statSync, symlinkSync, truncateSync, utimesSync } from "node:fs";
 import test from "ava";
-import { project, temporaryFolder } from "../support/dbuild.js";
+import { DBUILD, project, temporaryFolder } from "../support/dbuild.js";
 import { hostOf, PROBE, RAMP, ranAt, shellCommand, unique } from "../support/lab.js";
 import { lineOf, readNrrd } from "../support/nrrd.js";
+import { testWith } from "../support/servers.js";
 
 const emptyCache = (t) => ({ DBUILD_CACHE_DIR: temporaryFolder(t) });
 
@@ -381,4 +382,11 @@ test("a command with no words, or with a file for a working folder, is refused",
   t.regex((await p.build()).stderr, /^dbuild.toml:1:\d+: error: these stand for no words/);
   p.write({ "dbuild.toml": 'command.c = { args = ["true"], workdir = "file", inputs = ["file"] }' });
   t.is((await p.build()).stderr, "file: error: a step's workdir must be a folder\n");
+});
+
+testWith("setpriv")("a command may leave read-only folders in its scratch folder", async (t) => {
+  const p = project(t, shellCommand("mkdir -p a/b/c; chmod 0 a/b; chmod 555 a; echo done > out.txt"), emptyCache(t));
+  const boundByModes = process.getuid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [];
+  t.like(await p.exec([...boundByModes, process.execPath, DBUILD, "build"]), { status: 0, stderr: "" });
+  t.deepEqual([p.read("out.txt"), readdirSync(`${p.env.DBUILD_CACHE_DIR}/tmp`)], ["done\n", []]);
 });
