@@ -9,6 +9,14 @@ import type { main } from "./main.ts";
 import { situationOf } from "./situation.ts";
 
 export function launch(args: readonly string[]): void {
+  try {
+    process.cwd();
+  } catch {
+    // A branch switch may have removed it from under the shell.
+    process.stderr.write("dbuild: error: the current folder has been removed; change to one that exists\n");
+    process.exitCode = 1;
+    return;
+  }
   if (args[0] === "build" && replayReceipt(situationOf(args))) return;
   const filename = join(PACKAGE_ROOT, "dist", "main.js");
   const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData: compiledCode() });

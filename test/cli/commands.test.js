@@ -3,7 +3,7 @@
 import * as fs from "node:fs";
 import test from "ava";
 import { codeEdit, quickProject, snapshot } from "../support/builds.js";
-import { project, temporaryFolder } from "../support/dbuild.js";
+import { DBUILD, project, temporaryFolder } from "../support/dbuild.js";
 import { image, program } from "../support/stand-in.js";
 
 const PIPELINE = {
@@ -293,4 +293,14 @@ test.serial("a second workspace on one cache is up to date after its first build
   const second = quickProject(t, files, first.env);
   await second.build();
   t.deepEqual(JSON.parse((await second.dbuild(["explain", "--json"])).stdout).next, []);
+});
+
+test.serial("a folder with nothing to build, or one that has been removed, is said to be so", async (t) => {
+  const workspace = quickProject(t, { "gone/file": "" });
+  for (const attempt of ["first", "repeated"]) {
+    t.regex((await workspace.build()).stderr, /^dbuild: warning: there is no program or step in /, attempt);
+  }
+  const script = 'cd gone; rm -r ../gone; exec "$@" build';
+  const { status, stderr } = await workspace.exec(["sh", "-c", script, "sh", process.execPath, DBUILD]);
+  t.deepEqual([status, stderr], [1, "dbuild: error: the current folder has been removed; change to one that exists\n"]);
 });

@@ -20,7 +20,7 @@ import {
   withBuildFlags,
   withExample,
 } from "../flags.ts";
-import { createReporter, reportProblems, type Sink } from "../reporter.ts";
+import { createReporter, reportProblems, type Sink, warn } from "../reporter.ts";
 import { withSession } from "../session.ts";
 import { situationOf } from "../situation.ts";
 import { chromeTrace, TRACE_NAME } from "../trace.ts";
@@ -52,6 +52,10 @@ async function build(names: string[], flags: Flags): Promise<number> {
   const { plan } = project.planned.value;
   refuseTests(project.planned.value);
   const selection = await narrowed(project.planned.value, flags.affected);
+  // In the wrong folder, "up to date" alone would pass for success.
+  const { programs, commands, hosts } = plan.workspace;
+  const isEmpty = programs.length + commands.length + hosts.length === 0;
+  if (isEmpty) warn(`there is no program or step in ${plan.root}; \`dbuild init\` starts a workspace`);
   return withSession(flags, async ({ engine, options, signal }) => {
     const { dryRun, keepGoing } = flags;
     if (!dryRun) removeStaleProducts(engine.store, plan);
@@ -64,7 +68,14 @@ async function build(names: string[], flags: Flags): Promise<number> {
         flags.trace === true ? plan.absolute(join(plan.workspace.buildDir, TRACE_NAME)) : resolve(flags.trace);
       makeFolder(dirname(path));
       writeFileSync(path, chromeTrace(result.actions));
-    } else if (result.ok && !dryRun && bundle && !options.remote?.writable && flags.affected === undefined) {
+    } else if (
+      result.ok &&
+      !isEmpty &&
+      !dryRun &&
+      bundle &&
+      !options.remote?.writable &&
+      flags.affected === undefined
+    ) {
       await leaveReceipt(project, result, flags);
     }
     return result.ok ? 0 : 1;
