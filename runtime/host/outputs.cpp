@@ -1,6 +1,8 @@
 // Gives each output its axes and its samples.
 #include "host/outputs.h"
 
+#include <string.h>
+
 #include "host/file.h"
 #include "host/formats.h"
 #include "host/values.h"
@@ -103,6 +105,8 @@ static void saveUnlessEmpty(Raster &raster, const char *path, const char *part, 
 }
 
 void writeOutput(World &world, const NamedState &output, int set, const char *path, const char *suffix) {
+  // As a prefix it would make files in /dev.
+  if (suffix[0] != 0 && strcmp(path, "/dev/null") == 0) return;
   Logged logged(world.services.log, "write output");
   Selection from = {world, output, set};
   if (!output.type.dynamic) {

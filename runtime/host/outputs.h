@@ -13,6 +13,7 @@ inline int outputSet() { return table.grid ? DD_SET_ALL : DD_SET_STABLE; }
 void checkDestination(const NamedState &output, const char *path);
 
 // Writes the file `path` + `suffix`; for a dynamic sequence, two with "-len" and "-data" before the suffix.
+// The path /dev/null discards the output, whatever the suffix.
 void writeOutput(World &world, const NamedState &output, int set, const char *path, const char *suffix);
 
 // Fills Nrrd objects. `lengths` is used only for a dynamic sequence.

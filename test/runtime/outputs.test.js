@@ -19,6 +19,18 @@ test.serial("the name of an output chooses its format", async (t) => {
   t.is(readNrrd(path("unfit.pgm")).sizes, "3 3 2");
 });
 
+test.serial("/dev/null as a prefix discards dynamic sequences and snapshots", async (t) => {
+  const { run, path } = await echo(t);
+  const discarded = ["-o-trail", "-sp-trail", "-sp-colour", "-sp-steps"].flatMap((option) => [option, "/dev/null"]);
+  t.like(await run(["-s", "2", ...discarded]), { status: 0, stderr: "" });
+  t.deepEqual(
+    readdirSync("/dev").filter((name) => name.startsWith("null-")),
+    [],
+  );
+  t.false(existsSync(path("trail-len.nrrd")));
+  t.true(existsSync(path("steps.nrrd")));
+});
+
 test.serial("a text file keeps all digits of ints and doubles", async (t) => {
   const textOf = async (declaration, flags) => {
     const source = `#version 2.0
