@@ -196,6 +196,12 @@ test("a program is stepped if its strands can notice each other", (t) => {
   t.true(stepped({ after: "update { }" }));
 });
 
+test("an input called 'o' draws a warning only if it takes the output's option", (t) => {
+  const warnings = (state) => messages(program({ globals: "input int o = 1;", state, update: "x = o;" }), "warning");
+  t.deepEqual(warnings(""), ["2:11 '-o' sets this input, so name the output's file with '--output'"]);
+  t.deepEqual(warnings("output int y = 0;"), []);
+});
+
 test("warnings point at what is unused, unreachable or never ends", (t) => {
   const globals =
     "input int v = 1; input image(2)[] img; const int N = 1; function int f(int n) { return 1; print(2); }";

@@ -1,7 +1,7 @@
 // Checks the global declarations: inputs, constants, functions and field functions.
 
 import { quote } from "../syntax/strings.ts";
-import type { DeclarationNode } from "../syntax/tree.ts";
+import type { DeclarationNode, Name } from "../syntax/tree.ts";
 import type { Expression, InputDefinition, Statement } from "../typed.ts";
 import type { Type } from "../types.ts";
 import { allChecked } from "./coerce.ts";
@@ -23,10 +23,7 @@ export function checkInput(context: Context, node: DeclarationOf<"input">): Inpu
   let type = checkType(context, node.type);
   if (type && type.kind !== "image") type = requireValueType(context, node, type, "an input that is not an image");
   if (type && scalarCount(type) === 0) type = context.error(node.type, "an input must hold at least one value");
-  if (BUILT_IN_OPTIONS.includes(name.text)) {
-    const clash = `'-${name.text}' is an option of every Diderot executable`;
-    context.report.warn(name.range, `${clash}, so set this input with '--input-${name.text}'`);
-  }
+  warnOfOptionClash(context, name);
   const subject = `the default of '${name.text}'`;
   const value = node.value && checkValue(context, node.value, type, subject);
   let fallback: Expression | undefined;
@@ -38,6 +35,16 @@ export function checkInput(context: Context, node: DeclarationOf<"input">): Inpu
   }
   const variable = context.declareVariable("input", name, type, { description });
   return variable && { variable, ...(description !== undefined && { description }), ...(fallback && { fallback }) };
+}
+
+/** `-n`, `-s` and `-sp` are left out: they exist only with some flags, and inputs of those names are common. */
+function warnOfOptionClash({ report, tree }: Context, { text, range }: Name): void {
+  if (BUILT_IN_OPTIONS.includes(text)) {
+    const clash = `'-${text}' is an option of every Diderot executable`;
+    report.warn(range, `${clash}, so set this input with '--input-${text}'`);
+  } else if (text === "o" && tree.strand?.state.filter(({ output }) => output).length === 1) {
+    report.warn(range, "'-o' sets this input, so name the output's file with '--output'");
+  }
 }
 
 export function checkConstant(context: Context, node: DeclarationOf<"const">): void {
