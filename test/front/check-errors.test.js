@@ -341,7 +341,12 @@ test("statements and queries stand only where they have a meaning", (t) => {
   refuses(
     t,
     { after: "update { print(sum{ sum{ p.x * q.x | p in S.all } | q in S.all }); }" },
-    "10:43 a set of strands cannot be used inside a loop or another reduction; reduce it into a variable first",
+    "10:43 a set of strands cannot be used inside another reduction over strands; reduce it into a variable first",
+  );
+  refuses(
+    t,
+    { after: "update { foreach (int k in 0..1) { print({ sum{ j * q.x | q in S.all } | j in 0..k }); } }" },
+    "10:64 a set of strands cannot be used inside a 'foreach'; reduce it into a variable first",
   );
   refuses(
     t,

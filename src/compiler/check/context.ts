@@ -40,8 +40,8 @@ export class Context {
 
   scope = this.globals;
   place: Place = { kind: "declarations" };
-  /** How many loops and comprehensions enclose this point. */
-  loops = 0;
+  /** The innermost thing around this point in which no set of strands may stand. */
+  barsStrandSets?: "a 'foreach'" | "another reduction over strands";
   flow: Flow = ENTRY;
   /** What is known where the current body is left by each of these statements. */
   exits = { continue: UNREACHABLE, stabilize: UNREACHABLE, die: UNREACHABLE };
@@ -102,6 +102,14 @@ export class Context {
     this.scope = new Scope(outer);
     const result = check();
     this.scope = outer;
+    return result;
+  }
+
+  withoutStrandSets<Result>(reason: Context["barsStrandSets"], check: () => Result): Result {
+    const outer = this.barsStrandSets;
+    this.barsStrandSets = reason;
+    const result = check();
+    this.barsStrandSets = outer;
     return result;
   }
 

@@ -40,9 +40,7 @@ function checkEach(
 ): Each | undefined {
   return context.inNewScope(() => {
     const variable = context.declareVariable("variable", name, type);
-    context.loops++;
     const body = checkExpression(context, node);
-    context.loops--;
     return variable && body && { variable, body };
   });
 }
@@ -75,6 +73,7 @@ function checkReduced(context: Context, node: ExpressionNode): (Each & { domain:
   const overStrands = iterator.domain.kind === "member" && isStrandSet(context, iterator.domain) && iterator.domain;
   const domain = overStrands ? checkStrandSet(context, overStrands) : checkDomain(context, iterator.domain);
   const element = domain && domain.kind !== "strands" ? domain.type.element : overStrands ? STRAND : undefined;
-  const each = checkEach(context, iterator, element, body);
+  const check = (): Each | undefined => checkEach(context, iterator, element, body);
+  const each = overStrands ? context.withoutStrandSets("another reduction over strands", check) : check();
   return domain && each && { ...each, domain };
 }

@@ -74,9 +74,9 @@ export function checkStrandSet(context: Context, node: NodeOf<"member">): Strand
     const blocks = context.tree.version === 1 ? "the 'global' block" : "the global 'start' and 'update' blocks";
     return context.error(node, `a set of strands can be used only in ${blocks}`);
   }
-  if (context.loops > 0) {
+  if (context.barsStrandSets) {
     const hint = "reduce it into a variable first";
-    return context.error(node, `a set of strands cannot be used inside a loop or another reduction; ${hint}`);
+    return context.error(node, `a set of strands cannot be used inside ${context.barsStrandSets}; ${hint}`);
   }
   return { kind: "strands", set };
 }

@@ -161,9 +161,7 @@ function checkForeach(context: Context, node: StatementOf<"foreach">): Statement
     const variable = context.declareVariable("variable", name, type);
     // The loop may not run at all.
     const before = context.flow;
-    context.loops++;
-    const body = checkNested(context, node.body);
-    context.loops--;
+    const body = context.withoutStrandSets("a 'foreach'", () => checkNested(context, node.body));
     context.flow = before;
     return variable && domain && { kind: "foreach", variable, domain, body, range: node.range };
   });
