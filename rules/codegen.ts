@@ -4,13 +4,16 @@ import { relative } from "node:path";
 import type { Action } from "../src/engine/action.ts";
 import type { CudaScheduler, Target } from "../src/targets/target.ts";
 import { versionLine } from "../src/version.ts";
-import type { BuildOptions, Program, TargetName } from "../src/workspace/model.ts";
+import type { BuildOptions, TargetName } from "../src/workspace/model.ts";
 import type { CodegenArgument } from "./functions.ts";
+import type { Unit } from "./object.ts";
 import type { Parsed } from "./parse.ts";
-import type { Plan } from "./plan.ts";
 
-export function codegenAction(plan: Plan, program: Program, target: Target, { ir, positions }: Parsed): Action {
-  const options = program.options[target.name as TargetName];
+export function codegenAction(
+  { plan, program, options, cpu }: Unit,
+  target: Target,
+  { ir, positions }: Parsed,
+): Action {
   const { header, json } = plan.products(program, target.name as TargetName);
   const { kind, snapshot, runtimeLog, forceBsp, scalar, spacePartition, blockSize, gridSize } = options;
   const isLibrary = kind !== "executable";
@@ -29,6 +32,7 @@ export function codegenAction(plan: Plan, program: Program, target: Target, { ir
     name: isLibrary ? program.name : "program",
     namespace: isLibrary ? options.namespace : "Diderot",
     ...(target.toolkit && { cudaScheduler: schedulerOf(options), blockSize, gridSize }),
+    ...(cpu?.narrowVectors && { narrowVectors: true }),
     debugSource: options.debug ? relative(plan.root, plan.absolute(program.source)) : undefined,
     json: json
       ? { sourceFile: program.source, buildCommand: plan.buildCommand(program), version: versionLine() }
@@ -52,7 +56,7 @@ export function codegenAction(plan: Plan, program: Program, target: Target, { ir
 /** For a dry run that does not know the IR. Most programs run in lanes where the options allow it. */
 function likelyKernels({ toolkit }: Target, { scalar, debug, double, longInt }: BuildOptions): string[] {
   if (toolkit) return [toolkit === "cuda" ? "cuda/strand.cu" : "opencl/strand.cl"];
-  return ["kernel/strand.cpp", ...(scalar || debug || double || longInt ? [] : ["kernel/lives.cpp"])];
+  return ["kernel/strand.cpp", ...(scalar || debug || (longInt && !double) ? [] : ["kernel/lives.cpp"])];
 }
 
 function schedulerOf({ cudaScheduler: name }: BuildOptions): CudaScheduler | undefined {

@@ -2,7 +2,7 @@
 
 import type { Action, Artifact, Label } from "../src/engine/action.ts";
 import type { Context } from "../src/engine/task.ts";
-import type { Cxx } from "../src/toolchain/cxx.ts";
+import type { Cpu, Cxx } from "../src/toolchain/cxx.ts";
 import type { BuildOptions, Program } from "../src/workspace/model.ts";
 import { commonFlags, compileAction } from "./cxx.ts";
 import { fatBinaryAction, openClAction, RUNTIME_MOUNT } from "./device.ts";
@@ -17,6 +17,8 @@ export interface Unit {
   readonly options: BuildOptions;
   readonly toolchain: Toolchain;
   readonly gpuFlags: readonly string[];
+  /** If the strands run on one. */
+  readonly cpu?: Cpu;
 }
 
 /** Nothing here changes the meaning of NaN or infinity, or the order of a sum. */
@@ -48,11 +50,10 @@ export async function objectAction(context: Context, unit: Unit, output: string,
     const flags = [...unit.gpuFlags, ...headerless, options.fastMath ? "--use_fast_math" : "-fmad=false", ...macros];
     return { ...fatBinaryAction(cxx, cuda, { label, source, inputs, flags }), ...slow };
   }
-  const cpuName = plan.cpuOf(options);
-  const cpu = await context.need(plan.toolchains.cpu(cpuName));
+  const cpu = unit.cpu as Cpu;
   const flags = [...KERNEL_FLAGS, ...cpu.flags, ...(options.fastMath ? ["-ffast-math"] : [])];
   // On another machine, `native` would not mean what the key says.
-  const resources = cpuName === "native" ? { local: true } : slow.resources;
+  const resources = plan.cpuOf(options) === "native" ? { local: true } : slow.resources;
   return { ...compile(flags), ...slow, resources, facts: { "the CPU": cpu.meaning } };
 }
 

@@ -53,9 +53,12 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
 
 async function unitOf(context: Context, plan: Plan, program: Program, target: Target): Promise<Unit> {
   const options = program.options[target.name as TargetName];
-  const toolchain = await context.need(plan.toolchains.forToolkit(target.toolkit));
+  const [toolchain, cpu] = await all([
+    context.need(plan.toolchains.forToolkit(target.toolkit)),
+    target.toolkit ? undefined : context.need(plan.toolchains.cpu(plan.cpuOf(options))),
+  ]);
   const gpuFlags = toolchain.cuda ? await context.need(plan.toolchains.gpuFlags(plan.gpuArchitecturesOf(options))) : [];
-  return { plan, program, target: target.name, options, toolchain, gpuFlags };
+  return { plan, program, target: target.name, options, toolchain, gpuFlags, cpu };
 }
 
 type Companion = Exclude<keyof Products, "binary">;
@@ -63,7 +66,7 @@ type Compiled = Partial<Record<Companion, Artifact>> & { readonly objects: Recor
 
 async function compile(context: Context, unit: Unit, target: Target, parsed: Parsed): Promise<Compiled> {
   const { plan, program } = unit;
-  const codegen = codegenAction(plan, program, target, parsed);
+  const codegen = codegenAction(unit, target, parsed);
   const { header, json, ...code } = (await context.run(codegen)).outputs;
   // In the same order wherever the entry came from, since the order of objects shows in the binary.
   const names = Object.keys(code).sort();

@@ -15,12 +15,11 @@ DD_FN dd_strand dd_choose(dd_truth condition, dd_strand yes, const dd_strand &no
   return yes;
 }
 
-DD_FN dd_int dd_load_lanes(const void *table, dd_int index) {
+DD_FN dd_uint dd_load_lanes(const dd_u32 *table, dd_int index) {
 #if DD_LANES == 16
-  return __builtin_ia32_gathersiv16si(dd_int{}, table, index, -1, 4);
+  return dd_uint(__builtin_ia32_gathersiv16si(dd_int{}, table, index, -1, 4));
 #else
-  typedef dd_i32 Word __attribute__((may_alias));
-  DD_EACH_LANE(dd_int, static_cast<const Word *>(table)[index[lane]]);
+  DD_EACH_LANE(dd_uint, table[index[lane]]);
 #endif
 }
 
@@ -51,8 +50,8 @@ DD_FN bool dd_next_runs(const dd::Grid &grid, dd_query *__restrict q) {
                       (((q->low[2] + q->z) & grid.mask[2]) << grid.shift[2]);
   const dd_uint from = q->wrapped ? row : row + q->low[0];
   const dd_uint to = row + (q->wrapped ? past - width : past < width ? past : width);
-  q->at = dd_uint(dd_load_lanes(grid.starts, wanted & dd_int(from)));
-  q->end = dd_uint(dd_load_lanes(grid.starts, wanted & dd_int(to)));
+  q->at = dd_load_lanes(grid.starts, wanted & dd_int(from));
+  q->end = dd_load_lanes(grid.starts, wanted & dd_int(to));
   q->wrapped = !q->wrapped && dd_any(wraps);
   q->y += !q->wrapped;
   return true;
@@ -60,7 +59,7 @@ DD_FN bool dd_next_runs(const dd::Grid &grid, dd_query *__restrict q) {
 
 DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
   const dd_positions positions = dd_positions_of(cx);
-  int counts[DD_LANES] = {}, highest = 0;
+  dd_word counts[DD_LANES] = {}, highest = 0;
   while (highest <= dd_query_room) {
     const dd_uint at = q->at, others = dd_candidates(at, q->end, q->self);
     const dd_truth isBusy = q->looking & (at < q->end);
@@ -96,9 +95,9 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
     q->looking = dd_truth{};
     return;
   }
-  dd_int selves;
+  dd_i32s selves;
   __builtin_memcpy(&selves, worker.selves, sizeof selves);
-  q->self = dd_uint(dd_load_lanes(grid.places, running & selves));
+  q->self = dd_load_lanes(grid.places, running & DD_CONVERT(dd_int, selves));
   q->limit = radius * radius;
   q->at = q->end = dd_uint{};
   q->y = q->z = 0;
@@ -106,7 +105,7 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
 #pragma GCC unroll 3
   for (int axis = 0; axis < 3; axis++) {
     q->centre[axis] = axis == 0 ? x : axis == 1 ? y : z;
-    dd_find_cells<dd_int>(q->centre[axis], radius, dd_real{} + float(grid.origin[axis]), float(grid.scale),
+    dd_find_cells<dd_int>(q->centre[axis], radius, dd_real{} + ::dd_real(grid.origin[axis]), ::dd_real(grid.scale),
                           dd_uint{} + grid.mask[axis], q->low[axis], q->span[axis]);
   }
 }
@@ -128,7 +127,7 @@ DD_FN bool dd_query_next(const dd_query *q, int next, dd_truth looping, dd_truth
 // Loading four words of each neighbour and transposing them is quicker than a gather. All reads of the same four
 // words come to the same instructions, which the compiler shares.
 DD_FN dd_real dd_word_of_neighbours(dd_context *cx, const dd_strand &other, dd::Size offset) {
-  const char *records = dd_worker(cx).scene.grid.records + offset / 16 * 16;
+  const char *records = dd_worker(cx).scene.grid.records + offset / (4 * DD_LANE_BYTES) * (4 * DD_LANE_BYTES);
   dd_line line;
   DD_EACH_QUAD(4) {
 #define DD_RECORD(group) *const corner##group = records + other.each[(4 * group + k) % DD_LANES] * dd_record_bytes
@@ -137,12 +136,12 @@ DD_FN dd_real dd_word_of_neighbours(dd_context *cx, const dd_strand &other, dd::
     line[k] = DD_THIS_ROW(real, 0);
   }
   dd_transpose(line);
-  return line[offset % 16 / 4];
+  return line[offset / DD_LANE_BYTES % 4];
 }
 
 template <class Scalar> DD_FN auto dd_of_neighbour(dd_context *cx, const dd_strand &other, dd::Size offset) {
   typedef typename dd_in_lanes<Scalar>::type Vector;
-  if constexpr (sizeof(Scalar) == 4) {
+  if constexpr (sizeof(Scalar) == DD_LANE_BYTES) {
     return Vector(dd_word_of_neighbours(cx, other, offset));
   } else {
     Vector result = {};

@@ -21,7 +21,7 @@ struct dd_seq {
 };
 
 template <class Scalar> struct dd_in_lanes { typedef dd_int type; };
-template <> struct dd_in_lanes<float> { typedef dd_real type; };
+template <> struct dd_in_lanes<::dd_real> { typedef dd_real type; };
 template <> struct dd_in_lanes<::dd_seq> { typedef dd_seq type; };
 
 template <class Vector, class Scalar> DD_FN void dd_set_lane(Vector &to, int lane, Scalar value) {
@@ -40,7 +40,8 @@ template <class Scalar, class Vector> DD_FN void dd_get_lane(Scalar &to, const V
 DD_FN void dd_get_lane(::dd_bool &to, const dd_truth &from, int lane) { to = from[lane] & 1; }
 DD_FN void dd_get_lane(::dd_seq &to, const ::dd_seq &shared, int) { to = shared; }
 DD_FN void dd_get_lane(::dd_seq &to, const dd_seq &from, int lane) {
-  to = {dd_u32(from.low[lane]) | dd_address(dd_u32(from.high[lane])) << 32, from.length[lane], dd_u32(from.tag[lane])};
+  const dd_address data = dd_u32(from.low[lane]) | dd_address(dd_u32(from.high[lane])) << 32;
+  to = {data, dd_i32(from.length[lane]), dd_u32(from.tag[lane])};
 }
 
 #define DD_LANE_MEMBER(member, type, count, ...) type member[count];

@@ -22,7 +22,7 @@ template <int Count, class Vector, class Scalar> DD_FN void dd_store_one(Scalar 
 }
 
 // The compiler turns loops over plain arrays into shuffles. For a wider variable, that takes it too long.
-template <int Count, class Scalar> constexpr bool dd_shuffles = Count <= 4 && sizeof(Scalar) == 4;
+template <int Count, class Scalar> constexpr bool dd_shuffles = Count <= 4 && (sizeof(Scalar) == 4 || sizeof(Scalar) == 8);
 #define DD_EVERY_LANE _Pragma("GCC unroll 1") for (int lane = 0; lane < DD_LANES; lane++)
 
 template <int Count, class Vector, class Scalar> DD_FN void dd_load_all(Vector *to, const Scalar *from) {
@@ -32,7 +32,12 @@ template <int Count, class Vector, class Scalar> DD_FN void dd_load_all(Vector *
     DD_EVERY_LANE {
       DD_UNROLLED for (int index = 0; index < Count; index++) lanes[index][lane] = from[lane * Count + index];
     }
-    __builtin_memcpy(to, lanes, sizeof lanes);
+    DD_UNROLLED for (int index = 0; index < Count; index++) {
+      typedef DD_VECTOR_OF(Scalar) Packed;
+      Packed packed;
+      __builtin_memcpy(&packed, lanes[index], sizeof packed);
+      to[index] = DD_CONVERT(Vector, packed);
+    }
   } else {
     DD_EVERY_LANE dd_load_one<Count>(to, from + lane * Count, lane);
   }
@@ -41,7 +46,11 @@ template <int Count, class Vector, class Scalar> DD_FN void dd_load_all(Vector *
 template <int Count, class Vector, class Scalar> DD_FN void dd_store_all(Scalar *to, const Vector *from) {
   if constexpr (dd_shuffles<Count, Scalar>) {
     Scalar lanes[Count][DD_LANES];
-    __builtin_memcpy(lanes, from, sizeof lanes);
+    DD_UNROLLED for (int index = 0; index < Count; index++) {
+      typedef DD_VECTOR_OF(Scalar) Packed;
+      const Packed packed = DD_CONVERT(Packed, from[index]);
+      __builtin_memcpy(lanes[index], &packed, sizeof packed);
+    }
     DD_EVERY_LANE {
       DD_UNROLLED for (int index = 0; index < Count; index++) to[lane * Count + index] = lanes[index][lane];
     }
@@ -79,9 +88,9 @@ DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd
     if (isDense) {
       const dd_u32 strand = batch.strands[first];
       for (int lane = 0; lane < DD_LANES; lane++) strands[lane] = strand + lane;
-      unsigned char statuses __attribute__((vector_size(DD_LANES)));
+      DD_VECTOR_OF(unsigned char) statuses;
       __builtin_memcpy(&statuses, scene.status + strand, sizeof statuses);
-      cohort.running = __builtin_convertvector(statuses, dd_int) == int(DD_ACTIVE);
+      cohort.running = DD_CONVERT(dd_int, statuses) == int(DD_ACTIVE);
       busy = __builtin_popcount(dd_bits(cohort.running));
       DD_LANE_COLUMNS(DD_LOAD_ALL)
     } else {

@@ -86,15 +86,19 @@ Window copyWindows(dd_context *cx, const dd_samples &image, const dd_form &form,
   return {corners[0], row, plane};
 }
 
-Window copyWindowsAt(dd_context *cx, const dd_samples &image, const dd_form &form, const float *cells, int count,
+template <class Real>
+Window copyWindowsAt(dd_context *cx, const dd_samples &image, const dd_form &form, const Real *cells, int count,
                      dd_u32 wanted, const char **corners) {
   constexpr int MostLanes = 16;
   dd_i32 first[3 * MostLanes];
   for (int index = 0; index < form.dimension * count; index++) {
-    const float cell = lesser(DD_FARTHEST_CELL, greater(-DD_FARTHEST_CELL, cells[index]));
+    const Real cell = lesser<Real>(DD_FARTHEST_CELL, greater<Real>(-DD_FARTHEST_CELL, cells[index]));
     first[index] = dd_i32(cell) - (form.support - 1);
   }
-  return copyWindows(cx, image, form, dd_sample_bytes(form.sample, sizeof(float)), first, count, wanted, corners);
+  return copyWindows(cx, image, form, dd_sample_bytes(form.sample, sizeof(Real)), first, count, wanted, corners);
 }
+
+template Window copyWindowsAt(dd_context *, const dd_samples &, const dd_form &, const float *, int, dd_u32, const char **);
+template Window copyWindowsAt(dd_context *, const dd_samples &, const dd_form &, const double *, int, dd_u32, const char **);
 
 }  // namespace dd

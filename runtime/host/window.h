@@ -19,7 +19,8 @@ Window copyWindows(dd_context *cx, const dd_samples &image, const dd_form &form,
                    int count, dd_u32 wanted, const char **corners);
 
 // The same for the lanes of a vector, from the cells that their positions lie in.
-Window copyWindowsAt(dd_context *cx, const dd_samples &image, const dd_form &form, const float *cells, int count,
+template <class Real>
+Window copyWindowsAt(dd_context *cx, const dd_samples &image, const dd_form &form, const Real *cells, int count,
                      dd_u32 wanted, const char **corners);
 
 }  // namespace dd

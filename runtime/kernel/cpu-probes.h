@@ -4,9 +4,6 @@
 
 #include "host/window.h"
 
-// Vectors wider than the processor's are passed only to functions that are inlined.
-#pragma GCC diagnostic ignored "-Wpsabi"
-
 typedef dd_real dd_quad __attribute__((vector_size(4 * sizeof(dd_real))));
 typedef dd_quad dd_line;
 typedef dd::Window dd_window;
@@ -14,7 +11,7 @@ typedef dd::Window dd_window;
 #define DD_PART(line, index) (line)[index]
 #define DD_ROW(sample, w, form, y, z, first) dd_load_##sample(w.corner + y * w.row + z * w.plane, first)
 
-typedef dd_quad dd_loose_quad __attribute__((aligned(sizeof(dd_real)), may_alias));
+typedef dd_quad dd_loose_quad __attribute__((aligned(4), may_alias));
 #define dd_load_real(row, first) (*(const dd_loose_quad *)(row + first * sizeof(::dd_real)))
 
 #define DD_DEFINE_LOAD(name, sample, type)                                                        \

@@ -35,7 +35,11 @@ struct dd_window {
 #define DD_EACH_QUAD(unrolling) DD_PRAGMA(GCC unroll unrolling) for (int k = 0; k < 4; k++)
 
 // The k-th weight of each group, in all four of its lanes.
-#if DD_LANES == 16 && defined(__clang__)
+#if DD_DOUBLE && DD_LANES == 8 && defined(__clang__)
+#define dd_spread(weights, k) __builtin_ia32_permvardf512(weights, (DD_VECTOR_OF(long long)){DD_GROUPS(k, k, k, k)})
+#elif DD_DOUBLE && DD_LANES == 8
+#define dd_spread(weights, k) __builtin_shuffle(weights, dd_int{DD_GROUPS(0, 0, 0, 0)} + k)
+#elif DD_LANES == 16 && defined(__clang__)
 #define dd_spread(weights, k) __builtin_ia32_vpermilvarps512(weights, dd_each_int(k))
 #elif DD_LANES == 16
 #define dd_spread(weights, k) __builtin_ia32_vpermilvarps512_mask(weights, dd_each_int(k), weights, -1)
@@ -60,6 +64,8 @@ DD_FN void dd_transpose(dd_line &line) {
 #ifdef __clang__
 #define DD_JOIN_2(a, b) __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7)
 #define DD_JOIN_4(a, b, c, d) __builtin_shufflevector(DD_JOIN_2(a, b), DD_JOIN_2(c, d), DD_GROUPS(0, 1, 2, 3))
+#elif DD_DOUBLE
+#define DD_JOIN_2(a, b) __builtin_ia32_insertf64x4_mask(__builtin_ia32_pd512_256pd(a), b, 1, dd_real{}, -1)
 #else
 #define DD_INSERT(vector, quad, group) __builtin_ia32_insertf32x4_mask(vector, quad, group, dd_real{}, -1)
 #define DD_JOIN_2(a, b) __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(a), b, 1)
@@ -90,18 +96,18 @@ DD_FN void dd_transpose(dd_line &line) {
 #define dd_quad_fma dd_fma
 
 // x86 turns what is no int into the least one, which lies outside every image.
-DD_FN dd_int dd_whole(dd_real cell) {
-#if DD_LANES == 16
-  return __builtin_ia32_cvttps2dq512_mask(cell, dd_int{}, -1, 4);
-#elif DD_LANES == 8
-  return __builtin_ia32_cvttps2dq256(cell);
+DD_FN dd_i32s dd_whole(dd_real cell) {
+#if DD_X86_BITS == 512
+  return DD_X86(cvtt, 2dq512_mask)(cell, dd_i32s{}, -1, 4);
+#elif DD_X86_BITS == 256
+  return DD_X86(cvtt, 2dq256)(cell);
 #else
-  return __builtin_convertvector(dd_min(dd_each_real(DD_FARTHEST_CELL), dd_max(dd_each_real(-DD_FARTHEST_CELL), cell)), dd_int);
+  return DD_CONVERT(dd_i32s, dd_min(dd_each_real(DD_FARTHEST_CELL), dd_max(dd_each_real(-DD_FARTHEST_CELL), cell)));
 #endif
 }
 
 __attribute__((cold)) DD_OUTLINED void dd_open_slowly(dd_window *w, dd_context *cx, const dd_samples *image,
-                                                      const dd_form *form, const float *cells, dd_u32 wanted) {
+                                                      const dd_form *form, const ::dd_real *cells, dd_u32 wanted) {
   const dd::Window copy = dd::copyWindowsAt(cx, *image, *form, cells, DD_LANES, wanted, w->corner);
   w->row = copy.row;
   w->plane = copy.plane;
@@ -110,32 +116,33 @@ __attribute__((cold)) DD_OUTLINED void dd_open_slowly(dd_window *w, dd_context *
 // At least one lane is running. The others get a window that is merely readable.
 DD_FN dd_window dd_open(dd_context *cx, const dd_samples *image, dd_form form, dd_real x, dd_real y, dd_real z,
                         dd_truth running) {
-  const int bytes = dd_sample_bytes(form.sample, sizeof(float)), before = form.support - 1;
-  dd_truth misses = {};
-  dd_uint offset = {}, firsts[3] = {};
+  const int bytes = dd_sample_bytes(form.sample, DD_LANE_BYTES), before = form.support - 1;
+  const dd_u32s wanted = dd_u32s(DD_CONVERT(dd_i32s, running));
+  dd_i32s misses = {};
+  dd_u32s offset = {}, firsts[3] = {};
   const auto along = [&](int axis, dd_real cell, dd_u32 stride) __attribute__((always_inline)) {
-    const dd_int whole = dd_whole(cell);
+    const dd_i32s whole = dd_whole(cell);
     if (form.border != DD_INSIDE) misses |= (whole < before) | (whole > image->size[axis] - form.support - 1);
-    firsts[axis] = dd_uint(whole) - dd_u32(before);
+    firsts[axis] = dd_u32s(whole) - dd_u32(before);
     offset += firsts[axis] * stride;
   };
   along(0, x, form.components);
   if (form.dimension > 1) along(1, y, dd_u32(image->stride[1]));
   if (form.dimension > 2) along(2, z, dd_u32(image->stride[2]));
   dd_window w;
-  if (form.border != DD_INSIDE && __builtin_expect(dd_any(misses & running), 0)) {
+  if (form.border != DD_INSIDE && __builtin_expect(dd_any(DD_CONVERT(dd_truth, misses) & running), 0)) {
     const dd_real cells[] = {x, y, z};
     const dd_form kept = form;
-    dd_open_slowly(&w, cx, image, &kept, reinterpret_cast<const float *>(cells), dd_bits(running));
+    dd_open_slowly(&w, cx, image, &kept, reinterpret_cast<const ::dd_real *>(cells), dd_bits(running));
     return w;
   }
-  typedef dd_u64 Addresses __attribute__((vector_size(8 * DD_LANES)));
-  Addresses corners = __builtin_convertvector(offset & dd_uint(running), Addresses);
+  typedef DD_VECTOR_OF(dd_u64) Addresses;
+  Addresses corners = DD_CONVERT(Addresses, offset & wanted);
   if (form.dimension > 1 && __builtin_expect(image->huge, 0)) {
     // The offsets may have wrapped. Those within one row never do, and a call here would cost the fast path registers.
-    const dd_uint rows = (firsts[1] + firsts[2] * dd_u32(image->size[1])) & dd_uint(running);
-    corners = __builtin_convertvector(firsts[0] * dd_u32(form.components) & dd_uint(running), Addresses) +
-              __builtin_convertvector(rows, Addresses) * dd_u64(image->stride[1]);
+    const dd_u32s rows = (firsts[1] + firsts[2] * dd_u32(image->size[1])) & wanted;
+    corners = DD_CONVERT(Addresses, firsts[0] * dd_u32(form.components) & wanted) +
+              DD_CONVERT(Addresses, rows) * dd_u64(image->stride[1]);
   }
   corners = corners * dd_u64(bytes) + image->samples;
   __builtin_memcpy(w.corner, &corners, sizeof corners);

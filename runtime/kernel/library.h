@@ -20,10 +20,11 @@ typedef dd_int dd_scalar_int;
 #define DD_SELECT_WHOLE DD_SELECT  // between sequences or strands, which in lanes are not vectors
 
 // Ints wrap, and no operation traps: generated code reports a bad divisor or index by a check of its own.
-#define dd_int_add(a, b) ((dd_int)((dd_uint)(a) + (dd_uint)(b)))
-#define dd_int_sub(a, b) ((dd_int)((dd_uint)(a) - (dd_uint)(b)))
-#define dd_int_mul(a, b) ((dd_int)((dd_uint)(a) * (dd_uint)(b)))
-#define dd_int_neg(a) ((dd_int)(-(dd_uint)(a)))
+#define DD_AS_INT(bits) ((dd_int)(bits))
+#define dd_int_add(a, b) DD_AS_INT((dd_uint)(a) + (dd_uint)(b))
+#define dd_int_sub(a, b) DD_AS_INT((dd_uint)(a) - (dd_uint)(b))
+#define dd_int_mul(a, b) DD_AS_INT((dd_uint)(a) * (dd_uint)(b))
+#define dd_int_neg(a) DD_AS_INT(-(dd_uint)(a))
 DD_FN dd_int dd_int_div(dd_int a, dd_int b) { return b == 0 ? 0 : b == -1 ? dd_int_neg(a) : a / b; }
 DD_FN dd_int dd_int_rem(dd_int a, dd_int b) { return b == 0 || b == -1 ? 0 : a % b; }
 DD_FN dd_int dd_int_abs(dd_int a) { return a < 0 ? dd_int_neg(a) : a; }

@@ -22,6 +22,8 @@ export interface CodegenOptions {
   readonly forceBsp: boolean;
   /** No SIMD. */
   readonly scalar: boolean;
+  /** Whether a register of the CPU holds fewer than four doubles. */
+  readonly narrowVectors?: boolean;
   readonly spacePartition: boolean;
   /** Absent: chosen from the program's properties. All false: one launch per step. */
   readonly cudaScheduler?: CudaScheduler;

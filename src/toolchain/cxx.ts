@@ -114,6 +114,8 @@ export interface Cpu {
   readonly flags: readonly string[];
   /** What the flags mean to this compiler on this machine. */
   readonly meaning: string;
+  /** Whether a register holds fewer than four doubles. */
+  readonly narrowVectors: boolean;
 }
 
 /** What every machine that shares results is taken to have. */
@@ -132,5 +134,6 @@ export async function resolveCpu(probe: Probe, cxx: Cxx, name: string): Promise<
     (word, at) => word.startsWith("-m") || /^(--param|-t\w+-(cpu|feature))$/.test(expanded[at - 1]),
   );
   const model = /-march=(?!native)([\w.-]+)|-target-cpu ([\w.-]+)/.exec(stderr)?.slice(1).join("") ?? name;
-  return { flags, meaning: `${model} ${createHash("sha256").update(chosen.join(" ")).update(stdout).digest("hex")}` };
+  const meaning = `${model} ${createHash("sha256").update(chosen.join(" ")).update(stdout).digest("hex")}`;
+  return { flags, meaning, narrowVectors: !stdout.includes("__AVX2__") };
 }

@@ -9,7 +9,7 @@ import { TooCostly, World } from "./world.js";
 
 const STEPS = 3;
 
-/** SIMD lanes need single precision, and that no loop builds a sequence: which holds if `flat`, and if `lean` builds none. */
+/** SIMD lanes need that no loop builds a sequence: which holds if `flat`, and if `lean` builds none. */
 const STYLES = [
   { lean: true },
   { double: true, prints: true },
@@ -19,6 +19,8 @@ const STYLES = [
   { double: true, prints: true, stepped: true, particles: true },
   { stepped: true },
   { flat: true, prints: true, stepped: true, particles: true },
+  { double: true, flat: true, prints: true },
+  { double: true, lean: true, stepped: true, particles: true },
 ];
 
 /** Gives `{ source, options, tolerance, printed, outputs }`. The program needs `IMAGE` as "image.nrrd". */

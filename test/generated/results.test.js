@@ -20,7 +20,7 @@ async function buildAndRun(t, folder, options) {
   return stdout.split("\n");
 }
 
-for (const seed of seeds(8, 160)) {
+for (const seed of seeds(10, 160)) {
   test.serial(`program ${seed} gives the right results, optimised or not`, async (t) => {
     const { source, options: needed, tolerance, printed, outputs } = generateProgram(seed);
     const expected = printed.split("\n");

@@ -10,6 +10,7 @@ const MAGNITUDES = [
   1e-30,
   1e-5,
   0.49999997,
+  0.49999999999999994,
   0.5,
   0.99999994,
   1,
@@ -22,11 +23,13 @@ const MAGNITUDES = [
   12345.678,
   8388609,
   3e9,
+  2 ** 52 - 0.5,
+  2 ** 52 + 1,
   1e20,
   3e38,
   Infinity,
 ];
-const ARGUMENTS = [...MAGNITUDES.flatMap((x) => [x, -x]), Number.NaN].map(Math.fround);
+const ARGUMENTS = [...MAGNITUDES.flatMap((x) => [x, -x]), Number.NaN];
 
 /** Where C and JavaScript differ, C's rule is the language's. */
 const pow = (x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y);
@@ -50,26 +53,31 @@ const literal = (x) =>
   Number.isNaN(x)
     ? "nan"
     : (x < 0 || Object.is(x, -0) ? "-" : "") + Math.abs(x).toExponential().replace("Infinity", "inf");
-const SOURCE = `#version 2.0
-input real[] numbers = {${ARGUMENTS.map(literal)}};
+const sourceFor = (numbers) => `#version 2.0
+input real[] numbers = {${numbers.map(literal)}};
 strand S(real x, real y) {
   output tensor[${Object.keys(FUNCTIONS).length}] results = nan[${Object.keys(FUNCTIONS).length}];
   update { results = [${Object.keys(FUNCTIONS).join(", ")}]; stabilize; }
 }
 create_array { S(x, y) | x in numbers, y in numbers }`;
 
-for (const options of [[], ["--scalar"]]) {
+const SINGLE = { round: Math.fround, tolerance: 5e-7, least: 3e-45 };
+const DOUBLE = { round: (x) => x, tolerance: 1e-15, least: 1e-323 };
+
+for (const options of [[], ["--scalar"], ["--double"], ["--double", "--cpu=portable"]]) {
+  const { round, tolerance, least } = options.includes("--double") ? DOUBLE : SINGLE;
+  const numbers = ARGUMENTS.map(round);
   test.serial(`${["the functions", ...options].join(" ")} are right to a few units in the last place`, async (t) => {
-    const folder = project(t, { "program.diderot": SOURCE });
+    const folder = project(t, { "program.diderot": sourceFor(numbers) });
     t.like(await folder.diderotc(["--exec", ...options, "program.diderot"]), { status: 0 });
     await folder.exec(["./program"]);
     const found = readNrrd(folder.path("results.nrrd")).values.values();
     const wrong = new Set();
-    for (const [x, y] of ARGUMENTS.flatMap((x) => ARGUMENTS.map((y) => [x, y]))) {
+    for (const [x, y] of numbers.flatMap((x) => numbers.map((y) => [x, y]))) {
       for (const [text, meaning] of Object.entries(FUNCTIONS)) {
-        const [value, wanted] = [found.next().value, Math.fround(meaning(x, y))];
+        const [value, wanted] = [found.next().value, round(meaning(x, y))];
         const near =
-          wanted !== 0 && Number.isFinite(wanted) && Math.abs(value - wanted) <= 5e-7 * Math.abs(wanted) + 3e-45;
+          wanted !== 0 && Number.isFinite(wanted) && Math.abs(value - wanted) <= tolerance * Math.abs(wanted) + least;
         if (!near && !Object.is(value, wanted))
           wrong.add(`${text.replace(/\bx\b/, x).replace(/\by\b/, y)} is ${value}, not ${wanted}`);
       }

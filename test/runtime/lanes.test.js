@@ -22,25 +22,29 @@ async function resultsOf(t, { run, path }, args) {
   return { stdout, bytes: Buffer.concat(outputs.map((name) => readFileSync(path(name)))) };
 }
 
-for (const [name, constants, args] of [
+for (const [name, options, args] of [
   ["drifters", ["--CTALKS=false"], ["-longest", "30000"]],
   ["drifters", ["--CTALKS=true"], ["-longest", "30000"]],
   ["drifters", ["--CTALKS=true"], ["-l", "9"]],
   ["settlers", ["--CTALKS=false"], []],
   ["settlers", ["--CTALKS=true"], []],
   ["elders", [], []],
+  ["drifters", ["--CTALKS=true", "--double"], ["-longest", "30000"]],
+  ["settlers", ["--CTALKS=false", "--double"], []],
+  ["elders", ["--double", "--long-int"], []],
 ]) {
-  for (const { title, flags, env, missing } of VARIANTS) {
+  for (const { title, flags, env, ...variant } of VARIANTS) {
+    const missing = options.includes("--double") && !hasAvx2 ? "doubles need AVX2" : variant.missing;
     const declare = missing ? test.serial.skip : test.serial;
     declare(
-      `${[name, ...constants, ...args].join(" ")} equals --scalar in lanes for ${title}${missing ? ` (${missing})` : ""}`,
+      `${[name, ...options, ...args].join(" ")} equals --scalar in lanes for ${title}${missing ? ` (${missing})` : ""}`,
       async (t) => {
         const expected = await resultsOf(
           t,
-          await build(t, example(name), { flags: [...constants, "--scalar"], files }),
+          await build(t, example(name), { flags: [...options, "--scalar"], files }),
           args,
         );
-        const lanes = await build(t, example(name), { flags: [...constants, ...flags], files, env });
+        const lanes = await build(t, example(name), { flags: [...options, ...flags], files, env });
         t.regex(readFileSync(lanes.path("program.cxx"), "utf8"), /#define DD_IN_LANES 1/);
         for (const threads of ["1", "7"]) {
           const { stdout, bytes } = await resultsOf(t, lanes, [...args, "-n", threads]);

@@ -14,6 +14,7 @@ const SAMPLE = [
   "strand-sphere-crowd",
 ];
 const FULL = process.env.DBUILD_TEST_SWEEP === "full";
+const IN_LANES = [["drifters"], ["settlers"], ["settlers", "--double"], ...(FULL ? [["drifters", "--double"]] : [])];
 
 for (const sanitizers of ["address,undefined", "thread"]) {
   // A finding ends the program with a status that no case expects.
@@ -30,9 +31,9 @@ for (const sanitizers of ["address,undefined", "thread"]) {
     t.like(await run(["-n", "7"], { env }), { status: 0, stderr: "" });
   });
 
-  for (const name of FULL || sanitizers !== "thread" ? ["drifters", "settlers"] : []) {
-    test.serial(`${name} in lanes are clean under -fsanitize=${sanitizers}`, async (t) => {
-      const { run } = await build(t, example(name), { files: { "line.nrrd": lineOf([1, 2, 4, 8, 3]) }, env });
+  for (const [name, ...flags] of FULL || sanitizers !== "thread" ? IN_LANES : []) {
+    test.serial(`${[name, ...flags].join(" ")} in lanes are clean under -fsanitize=${sanitizers}`, async (t) => {
+      const { run } = await build(t, example(name), { flags, files: { "line.nrrd": lineOf([1, 2, 4, 8, 3]) }, env });
       t.like(await run(["-n", "7", ...(name === "drifters" ? ["-longest", "30000"] : [])], { env }), {
         status: 0,
         stderr: "",

@@ -2,7 +2,13 @@
 
 import { readFileSync } from "node:fs";
 
-const ARRAYS = { float: Float32Array, double: Float64Array, int: Int32Array, "unsigned char": Uint8Array };
+const ARRAYS = {
+  float: Float32Array,
+  double: Float64Array,
+  int: Int32Array,
+  "long long int": BigInt64Array,
+  "unsigned char": Uint8Array,
+};
 
 export function readNrrd(path) {
   const bytes = readFileSync(path);

@@ -74,14 +74,16 @@ async function wander(t, flags, env) {
   return { sums, exact: { mixed, flag } };
 }
 
-let scalar;
-async function agreesWithScalar(t, flags, env) {
-  scalar ??= await wander(t, ["--scalar"]);
-  const { sums, exact } = await wander(t, flags, env);
+const scalars = {};
+async function agreesWithScalar(t, precision, flags, env) {
+  scalars[precision] ??= await wander(t, [...precision, "--scalar"]);
+  const scalar = scalars[precision];
+  const { sums, exact } = await wander(t, [...precision, ...flags], env);
+  const tolerance = precision.includes("--double") ? 1e-13 : 2e-5;
   t.deepEqual(exact, scalar.exact);
   t.is(sums.length, 4 * 923);
   t.deepEqual(
-    sums.filter((sum, at) => !(Math.abs(sum - scalar.sums[at]) <= 2e-5 * Math.max(100, Math.abs(sum)))),
+    sums.filter((sum, at) => !(Math.abs(sum - scalar.sums[at]) <= tolerance * Math.max(100, Math.abs(sum)))),
     [],
   );
 }
@@ -106,14 +108,25 @@ for (const cpu of CPUS) {
     t.deepEqual(wrong, []);
   });
 
-  test.serial(`branches, loops, tables and probes at every border agree with scalar code on ${cpu}`, (t) =>
-    agreesWithScalar(t, [`--cpu=${cpu}`]),
+  for (const precision of [[], ...(WIDTHS[cpu]?.startsWith("avx") ? [["--double"], ["--double", "--long-int"]] : [])]) {
+    const title = `branches, loops, tables and probes at every border agree with scalar code on ${cpu}`;
+    test.serial([title, ...precision].join(" "), (t) => agreesWithScalar(t, precision, [`--cpu=${cpu}`]));
+  }
+}
+
+for (const precision of [[], ...(FLAGS.includes("avx2") ? [["--double"]] : [])]) {
+  const titled = (title) => [title, ...precision].join(" ");
+  test.serial(titled("lanes read narrow samples"), (t) => agreesWithScalar(t, precision, ["--narrow-images"]));
+  testWith("clang++")(titled("clang++ builds lanes too"), (t) =>
+    agreesWithScalar(t, precision, [], { CXX: "clang++" }),
   );
 }
 
-test.serial("lanes read narrow samples", (t) => agreesWithScalar(t, ["--narrow-images"]));
-
-testWith("clang++")("clang++ builds lanes too", (t) => agreesWithScalar(t, [], { CXX: "clang++" }));
+test.serial("doubles run one strand at a time where a register holds only two", async (t) => {
+  const cpu = process.arch === "x64" ? "x86-64" : "generic";
+  const folder = await build(t, WANDER, { flags: ["--double", `--cpu=${cpu}`], files: IMAGES });
+  t.regex(readFileSync(folder.path("program.cxx"), "utf8"), /#define DD_IN_LANES 0/);
+});
 
 test.serial("a lane that is masked off cannot fail, and one that runs does", async (t) => {
   const source = `#version 2.0

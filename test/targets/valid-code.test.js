@@ -1,6 +1,7 @@
 // Puts a value of each type, from each kind of source, in each kind of place, and has the C++ compilers judge the code.
 
 import { fileURLToPath } from "node:url";
+import test from "ava";
 import { DEFAULT_COMPILE_OPTIONS } from "../../src/compiler/api.ts";
 import { compile } from "../../src/compiler/index.ts";
 import { parseIr } from "../../src/ir/parse.ts";
@@ -9,6 +10,7 @@ import { DEFAULT_CODEGEN_OPTIONS } from "../../src/targets/target.ts";
 import { project } from "../support/dbuild.js";
 import { testWithNvcc } from "../support/devices.js";
 import { imageByName, program } from "../support/front.js";
+import { lineOf } from "../support/nrrd.js";
 import { testWith } from "../support/servers.js";
 
 const RUNTIME = fileURLToPath(new URL("../../runtime", import.meta.url));
@@ -50,12 +52,24 @@ const SOURCE = program({
 
 for (const compiler of ["g++", "clang++"]) {
   testWith(compiler)(`${compiler} has nothing to say of the code, in lanes or not`, async (t) => {
-    const ir = parseIr(compile(SOURCE, DEFAULT_COMPILE_OPTIONS, imageByName).output.ir);
-    for (const scalar of [false, true]) {
+    for (const { scalar = false, ...precision } of [
+      {},
+      { scalar: true },
+      { double: true },
+      { double: true, longInt: true },
+    ]) {
+      const ir = parseIr(compile(SOURCE, { ...DEFAULT_COMPILE_OPTIONS, ...precision }, imageByName).output.ir);
       const files = parallel.generate(ir, { ...DEFAULT_CODEGEN_OPTIONS, scalar });
       const folder = project(t, Object.fromEntries(files.map(({ name, text }) => [name, text])));
       t.is(folder.read("strand.cpp").includes("DD_IN_LANES 1"), !scalar);
-      const command = [compiler, "-std=c++17", "-fsyntax-only", `-I${RUNTIME}`, ...files.map(({ name }) => name)];
+      const command = [
+        compiler,
+        "-std=c++17",
+        "-fsyntax-only",
+        "-Wno-psabi",
+        `-I${RUNTIME}`,
+        ...files.map(({ name }) => name),
+      ];
       t.like(await folder.exec(command), { status: 0, stderr: "" });
     }
   });
@@ -73,6 +87,16 @@ async function isQuiet(t, target, env) {
   const folder = project(t, { "odd.diderot": ODD }, env);
   t.like(await folder.diderotc(["--exec", `--target=${target}`, "odd.diderot"]), { status: 0, stderr: "" });
 }
+
+test("g++ passes over vectors of doubles that are wider than the processor's", async (t) => {
+  const source = `#version 2.0
+    field#0(1)[] F = tent ⊛ load_image("line.nrrd");
+    real first = F(0.5);
+    strand S(int i) { output real x = first; update { x += F(i); stabilize; } }
+    create_array { S(i) | i in 1..2 }`;
+  const folder = project(t, { "wide.diderot": source, "line.nrrd": lineOf([1, 2, 4, 8, 3]) });
+  t.like(await folder.diderotc(["--exec", "--double", "wide.diderot"]), { status: 0, stderr: "" });
+});
 
 testWithNvcc("nvcc passes over unread values and divisions by zero", (t) => isQuiet(t, "cuda"));
 testWith("clang++")("clang++ passes over a comparison of a value with itself", (t) =>

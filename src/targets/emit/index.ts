@@ -38,8 +38,7 @@ export function laneCode(
   options: CodegenOptions,
   dialect: Dialect,
 ): { readonly update: string; readonly rest: string } | undefined {
-  if (options.scalar || options.debugSource !== undefined) return undefined;
-  if (!suitsLanes(program, traitsOf(program), runsInSteps(program, options))) return undefined;
+  if (!suitsLanes(program, options)) return undefined;
   const { update } = program.entries;
   const rest = beginStrands(program, options, dialect, true);
   writeAllButUpdate(

@@ -15,7 +15,8 @@ import {
 import type { Program } from "../../ir/program.ts";
 import type { Schedule, Step } from "../../ir/schedule.ts";
 import { elementBytes } from "../layout.ts";
-import { calledFunctions, methodsOf, statementsUsed, type Traits } from "../traits.ts";
+import { type CodegenOptions, runsInSteps } from "../target.ts";
+import { calledFunctions, methodsOf, statementsUsed, traitsOf } from "../traits.ts";
 import { selection, storedType, valueType } from "./spelling.ts";
 import { StatementWriter, stateMembers } from "./statements.ts";
 
@@ -25,8 +26,11 @@ const LEAST_WORK_PER_STEP = 60;
 const MOST_OPERATIONS = 20_000;
 
 /** Strands run one at a time if they build sequences in a loop, whose scratch memory lanes could not reuse. */
-export function suitsLanes(program: Program, traits: Traits, stepped: boolean): boolean {
-  if (program.realBits !== 32 || program.intBits !== 32) return false;
+export function suitsLanes(program: Program, options: CodegenOptions): boolean {
+  if (options.scalar || options.debugSource !== undefined) return false;
+  // A lane is as wide as a real, and probes take the lanes four at a time.
+  if (program.intBits > program.realBits || (program.realBits === 64 && options.narrowVectors)) return false;
+  const [traits, stepped] = [traitsOf(program), runsInSteps(program, options)];
   // A failure would stop the earlier strands in the other lanes too, before they had printed their text.
   if (traits.prints && statementsUsed(program, methodsOf(program)).has("check")) return false;
   const { update } = program.entries;
