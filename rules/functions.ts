@@ -29,10 +29,9 @@ export const FUNCTIONS = {
     const { diagnostics, files, output } = isIr ? compileIr(source) : compile(source, options, lookup);
     const printed: Inputs = diagnostics.length > 0 ? { [STDOUT]: JSON.stringify(diagnostics) } : {};
     if (!output) return { ok: false, outputs: printed };
-    return {
-      ok: true,
-      outputs: { ...printed, ir: output.ir, positions: JSON.stringify(output.positions), files: JSON.stringify(files) },
-    };
+    const { ir, positions, outputNames } = output;
+    const described = { positions: JSON.stringify(positions), files: JSON.stringify({ files, outputNames }) };
+    return { ok: true, outputs: { ...printed, ir, ...described } };
   },
 
   /** A library's companions are the outputs `header` and `json`; code is `ROLE/NAME`. */

@@ -25,6 +25,8 @@ export interface Parsed {
   readonly positions: Artifact;
   /** What the program loads when it runs. */
   readonly files: readonly FileReference[];
+  /** The names with which the files that it writes by default begin. */
+  readonly outputNames: readonly string[];
 }
 
 export function parseTask(plan: Plan, program: Program, target: TargetName): Task<Parsed> {
@@ -64,7 +66,8 @@ export function parseTask(plan: Plan, program: Program, target: TargetName): Tas
       chainMs: FIRST,
     });
     const files = await context.text(outputs.files);
-    return { ir: outputs.ir, positions: outputs.positions, files: files ? JSON.parse(files) : references };
+    const described = files ? JSON.parse(files) : { files: references, outputNames: [] };
+    return { ir: outputs.ir, positions: outputs.positions, ...described };
   });
 }
 

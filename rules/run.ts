@@ -1,6 +1,6 @@
 // The run stage: a built program runs in a scratch folder, on copies of the files that it reads.
 
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { type Action, type Label, labelText } from "../src/engine/action.ts";
 import type { Context, Task } from "../src/engine/task.ts";
 import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
@@ -41,11 +41,12 @@ export async function runAction(context: Context, plan: Plan, run: Run, label: L
   const written = run.args.filter((_, at) => isWritten(run.args, at, product));
   const astray = written.find((word) => isAbsolute(word) && !word.startsWith("/dev/"));
   if (astray) throw absoluteOutputError(plan, labelText(label), run.workdir, astray);
-  // A program writes into its working folder, and to names that begin as those in its arguments do.
-  const workdir = plan.absolute(run.workdir);
-  const stems = written.map((word) => resolve(workdir, word).replace(/\.[^./]*$/, ""));
+  // Each file that a program writes begins as an argument does, or with an output's name, or with its own.
+  const stems = [...written, ...product.parsed.outputNames, basename(EXECUTABLE)].map((name) =>
+    resolve(plan.absolute(run.workdir), name).replace(/\.[^./]*$/, ""),
+  );
   const onlyReads = (file: string): boolean =>
-    dirname(file) !== workdir && !stems.some((stem) => file.startsWith(stem));
+    !stems.some((stem) => file.startsWith(stem) && !/^\w/.test(file.slice(stem.length)));
   const inputs = filesRead(context, plan, run, product);
   const { cwd, ...staged } = await stage(context, plan, { ...run, inputs, onlyReads });
   const { variables } = plan.settings.environment;

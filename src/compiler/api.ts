@@ -73,5 +73,7 @@ export interface Compilation {
     readonly ir: string;
     /** The source line of each line of `ir`, or 0. */
     readonly positions: readonly number[];
+    /** The names of the program's outputs, with which their files' default names begin. */
+    readonly outputNames: readonly string[];
   };
 }

@@ -53,7 +53,7 @@ export function compile(
       inspect?.(program, pass);
     }
     pass = "print";
-    return { diagnostics, files, output: printIr(program) };
+    return { diagnostics, files, output: outputOf(program) };
   } catch (error) {
     return { diagnostics: [...diagnostics, failure(error, pass)], files };
   }
@@ -84,13 +84,18 @@ export function compileIr(text: string): Compilation {
         ? [{ path: fallback.path, kind: into.kind === "image" ? "image" : "sequence", input: name }]
         : [],
     );
-    return { diagnostics: [], files, output: printIr(program) };
+    return { diagnostics: [], files, output: outputOf(program) };
   } catch (error) {
     if (!(error instanceof IrError)) return { diagnostics: [failure(error, "read IR")], files: [] };
     const { line, message } = error;
     const range = line ? { line, column: 1, endLine: line, endColumn: 2 } : undefined;
     return { diagnostics: [{ severity: "error", message, range }], files: [] };
   }
+}
+
+function outputOf(program: Program): Compilation["output"] {
+  const outputNames = program.namedState.filter(({ output }) => output).map(({ name }) => name);
+  return { ...printIr(program), outputNames };
 }
 
 function failure(error: unknown, pass: string): Diagnostic {

@@ -296,6 +296,24 @@ test.serial("a run that writes over a large input, by default or by an argument,
   for (const name of inputs) t.is(statSync(p.path(name)).size, LARGE_BYTES, name);
 });
 
+test.serial("a run reads a large volume beside its program where it is", async (t) => {
+  const p = project(
+    t,
+    {
+      "volume.nrrd": "",
+      "ramp.diderot": RAMP,
+      "dbuild.toml": `
+      program.ramp = {}
+      run.default = { program = "ramp", inputs = ["volume.nrrd"] }`,
+    },
+    emptyCache(t),
+  );
+  truncateSync(p.path("volume.nrrd"), LARGE_BYTES);
+  // A copy would exceed this limit on the size of a file.
+  const { status, stderr } = await p.exec(["prlimit", `--fsize=${LARGE_BYTES - 1}`, process.execPath, DBUILD, "build"]);
+  t.is(status, 0, stderr);
+});
+
 test.serial("an output that an argument names by an absolute path is refused before it is written", async (t) => {
   const outside = temporaryFolder(t);
   const p = project(t, { "ramp.diderot": RAMP });
