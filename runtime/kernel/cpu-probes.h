@@ -25,7 +25,9 @@ DD_NARROW_SAMPLES(DD_DEFINE_LOAD)
 DD_FN dd_quad dd_quad_mul(dd_real weight, dd_quad quad) { return weight * quad; }
 
 DD_FN dd_quad dd_quad_fma(dd_real weight, dd_quad quad, dd_quad sum) {
-#if defined(__FMA__) && DD_DOUBLE
+#if defined(__FMA__) && __has_builtin(__builtin_elementwise_fma)
+  return __builtin_elementwise_fma(weight - dd_quad{}, quad, sum);
+#elif defined(__FMA__) && DD_DOUBLE
   return __builtin_ia32_vfmaddpd256(weight - dd_quad{}, quad, sum);
 #elif defined(__FMA__)
   return __builtin_ia32_vfmaddps(weight - dd_quad{}, quad, sum);

@@ -74,7 +74,9 @@ DD_FN bool dd_any(dd_truth mask) { return dd_bits(mask) != 0; }
 #define DD_SELECT(condition, yes, no) ((condition) != 0 ? (yes) : (no))
 #endif
 
-#if DD_X86_BITS == 512
+#if DD_X86_BITS >= 256 && defined(__FMA__) && __has_builtin(__builtin_elementwise_fma)
+#define dd_fma __builtin_elementwise_fma
+#elif DD_X86_BITS == 512
 #define dd_fma(a, b, c) DD_X86(vfmadd, 512_mask)(a, b, c, -1, 4)
 #elif DD_X86_BITS == 256 && defined(__FMA__)
 #define dd_fma DD_X86(vfmadd, 256)

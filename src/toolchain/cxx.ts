@@ -27,6 +27,7 @@ export interface Linker {
 
 /** The fastest first. */
 const LINKERS = ["mold", "lld", "gold"];
+const OLDEST = { gcc: 11, clang: 12 };
 
 export async function findCxx(probe: Probe): Promise<Cxx> {
   const { CXX, DBUILD_CXXFLAGS } = probe.environment.variables;
@@ -45,6 +46,12 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
   if (!version || !macros.includes("__cplusplus")) {
     throw new ToolchainError(`cannot identify ${command[0]} as g++ or clang++; set CXX to one of them`);
   }
+  const family = macros.includes("__clang__") ? "clang" : "gcc";
+  const major = Number((family === "gcc" ? /__GNUC__ (\d+)/ : /__clang_major__ (\d+)/).exec(macros)?.[1]);
+  if (major < OLDEST[family]) {
+    const wanted = `g++ ${OLDEST.gcc} or clang++ ${OLDEST.clang}`;
+    throw new ToolchainError(`${command[0]} is too old (${version}); set CXX to ${wanted}, or a later one`);
+  }
   const folders = (kind: string): string[] =>
     (new RegExp(`^${kind}: =?(.*)$`, "m").exec(searched)?.[1].split(":") ?? []).map((path) => path.replace(/\/$/, ""));
   const programFolders = folders("programs");
@@ -57,7 +64,6 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
   const driver = /^COLLECT_GCC=(.*)$/m.exec(log)?.[1];
   const proper = /^ "?(\/.*?)"? (?:-cc1|-E) /m.exec(log)?.[1];
   const parts = [driver, proper, "as"].map((name) => name && probe.which(name, programFolders));
-  const family = macros.includes("__clang__") ? "clang" : "gcc";
   const compiler = probe.tool(family === "gcc" ? "g++" : "clang++", command, parts, [
     version,
     macros,

@@ -129,6 +129,12 @@ test("a probe that fails, prints nothing or prints nonsense is an error", async 
   }
 });
 
+test("a compiler that is too old is refused by name, before it compiles anything", async (t) => {
+  const rig = await testEngine(t, { old: '#!/bin/sh\nexec g++ -U__GNUC__ -D__GNUC__=8 "$@"' });
+  const { errors } = await rig.build([compiling("", { CXX: rig.workspace.path("old") })]);
+  t.regex(errors[0], /old is too old \(gcc version .*\); set CXX to g\+\+ 11 or clang\+\+ 12/);
+});
+
 test("what `native` means on this machine is in the key", async (t) => {
   const posing = (cpu) => `#!/bin/sh\nexec g++ $(echo "$@" | sed s/=native/=${cpu}/)\n`;
   const rig = await testEngine(t, { old: posing("nehalem"), new: posing("haswell") });
