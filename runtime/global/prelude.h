@@ -2,6 +2,12 @@
 #ifndef DD_GLOBAL_PRELUDE_H
 #define DD_GLOBAL_PRELUDE_H
 
+// Global code is compiled without the optimiser, which pays only if there are loops. Before GCC 12 the pragma would drop
+// the command line's other options.
+#if DD_OPTIMIZE && __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("O1")
+#endif
+
 #include "host/global-code.h"
 
 #define DD_GLOBALS_SPACE

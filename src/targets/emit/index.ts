@@ -4,7 +4,7 @@ import type { Block } from "../../ir/code.ts";
 import type { Program, Slot } from "../../ir/program.ts";
 import { elementBytes, globalsLayout, memoryOrder, stateLayout } from "../layout.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
-import { methodsOf, type Traits, traitsOf } from "../traits.ts";
+import { methodsOf, statementsUsed, type Traits, traitsOf } from "../traits.ts";
 import { stateRead, writeCallees, writeCreate, writeGlobalBlocks, writeMethod, writeTerms } from "./functions.ts";
 import { suitsLanes } from "./lanes.ts";
 import { quadsOfProgram } from "./probes/index.ts";
@@ -99,14 +99,13 @@ function columnsOf(program: Program): string[] {
 
 export function globalCode(program: Program, options: CodegenOptions): string {
   const { initialize, globalStart, globalUpdate } = program.entries;
+  const blocks = [initialize, globalStart, globalUpdate].filter((block) => block !== undefined);
   const unit = begin(program, traitsOf(program), options, "global", "cpu", {
+    DD_OPTIMIZE: options.debugSource === undefined && statementsUsed(program, blocks).has("for"),
     DD_HAS_GLOBAL_START: globalStart !== undefined,
     DD_HAS_GLOBAL_UPDATE: globalUpdate !== undefined,
   });
-  writeCallees(
-    unit,
-    [initialize, globalStart, globalUpdate].filter((block) => block !== undefined),
-  );
+  writeCallees(unit, blocks);
   writeGlobalBlocks(unit);
   return end(unit, "global/entries.h");
 }
