@@ -4,7 +4,8 @@
     bench/run-times.py build DIR --gpu-arch sm_90 --cpu sapphirerapids    on a machine with dbuild's tools, and no GPU
     DIR/run-times.py run                                                  on the GPU machine, which needs only Python
 
-With `--tables cpu` on both commands, neither needs nvcc or a GPU.
+With `--tables cpu` on both commands, neither needs nvcc or a GPU. Nor does `double`, which times `--double` in SIMD lanes
+against one strand at a time.
 
 "Run" is what -t prints. For the direct CUDA versions that is the median of five warm runs of their kernels; for dbuild's
 programs it is the one cold run. "Process" is the wall time of a run that writes its output to a temporary file.
@@ -33,7 +34,8 @@ import gpu_folder  # noqa: E402
 
 EXPECTED = json.loads((HERE / "expected.json").read_text())
 MEAN_OF = ["shaded-vr", "curvature-vr", "lic", "ridges"]
-TABLES = ["gpu", "cpu", "schedulers"]
+TABLES = ["gpu", "cpu", "double", "schedulers"]
+DOUBLES = {"scalar": ["--double", "--scalar"], "lanes": ["--double"]}
 SCHEDULERS = {
     "steps": ["--cuda-steps"],
     "batch": ["--cuda-batch"],
@@ -56,12 +58,15 @@ def build(args: argparse.Namespace) -> bool:
     variants: dict[str, list[str]] = {}
     if "gpu" in args.tables:
         variants |= {"cuda": ["--target=cuda"], "opencl": ["--target=opencl"]}
+    parallel = ["--target=parallel", f"--cpu={args.cpu}"]
     if "cpu" in args.tables:
-        variants["parallel"] = ["--target=parallel", f"--cpu={args.cpu}"]
+        variants["parallel"] = parallel
+    if "double" in args.tables:
+        variants |= {name: [*parallel, *flags] for name, flags in DOUBLES.items()}
     if "schedulers" in args.tables:
         variants |= {name: ["--target=cuda", *flags] for name, flags in SCHEDULERS.items()}
     for variant, flags in variants.items():
-        for name in names_at("cpu" if variant == "parallel" else "gpu", args):
+        for name in names_at("cpu" if "--target=parallel" in flags else "gpu", args):
             product = folder / f"{name}-{variant}"
             command = [*gpu_folder.compile_command(args.gpu_arch), "--exec", *flags, "-o", product, HERE / f"{name}.diderot"]
             subprocess.run(command, cwd=folder, check=True)
@@ -143,6 +148,7 @@ def run(args: argparse.Namespace) -> bool:
     plans = {
         "gpu": ("gpu", ["gpu", "cuda", "opencl"], [("cuda", "gpu"), ("opencl", "cuda")], ["run", "process"]),
         "cpu": ("cpu", ["cpu", "parallel"], [("parallel", "cpu")], ["run", "process"]),
+        "double": ("cpu", list(DOUBLES), [("lanes", "scalar")], ["process"]),
         "schedulers": ("gpu", list(SCHEDULERS), [], ["run"]),
     }
     with tempfile.TemporaryDirectory() as scratch:
