@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Store } from "../../cache/store.ts";
 import { Plan, type Settings } from "../../rules/plan.ts";
 import { ownFiles, removeInside } from "../engine/outputs.ts";
-import { type Stamp, stampSince, stampsHold } from "../engine/stamp.ts";
+import { type Stamp, stampSince, stampsHold, statOf } from "../engine/stamp.ts";
 import {
   type LoadOptions,
   loadWorkspace,
@@ -24,6 +24,7 @@ export interface Planned {
 export class Project {
   /** The stamps of all that loading looked at. */
   reads: ReadonlyMap<string, Stamp> = new Map();
+  private plainFiles: readonly string[] = [];
   planned: Outcome<Planned>;
 
   constructor(
@@ -37,7 +38,7 @@ export class Project {
 
   /** Says whether `planned` is now another. */
   refresh(): boolean {
-    if (stampsHold(this.reads)) return false;
+    if (stampsHold(this.reads) && !this.plainFiles.some((path) => statOf(path)?.isDirectory())) return false;
     const [before, after] = [this.planned, this.load()];
     const essence = (planned: Outcome<Planned>): unknown =>
       planned.ok ? planned.value.plan.workspace : planned.problems;
@@ -49,7 +50,8 @@ export class Project {
   private load(): Outcome<Planned> {
     const began = Date.now();
     const loaded = loadWorkspace(this.cwd, this.options);
-    const { files, folders } = loaded.reads;
+    const { files, folders, plainFiles } = loaded.reads;
+    this.plainFiles = plainFiles;
     this.reads = new Map([...files, ...folders].map((path) => [path, stampSince(path, began)]));
     if (!loaded.ok) return loaded;
     const selected = select(loaded.value, this.names);

@@ -33,7 +33,7 @@ export function loadWorkspace(cwd: string, options: LoadOptions = {}): Loaded {
   const { root, programs } = loaded.value;
   if (programs.some(({ source }) => resolve(root, source).startsWith(`${here}/`))) return loaded;
   const loose = load(here, undefined, places, options);
-  const reads = { files: loaded.reads.files, folders: [...loaded.reads.folders, ...loose.reads.folders] };
+  const reads = { ...loaded.reads, folders: [...loaded.reads.folders, ...loose.reads.folders] };
   return { ...(loose.ok && loose.value.programs.length > 0 ? loose : loaded), reads };
 }
 

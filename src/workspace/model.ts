@@ -134,6 +134,8 @@ export interface Reads {
   readonly files: readonly string[];
   /** Folders that were listed. */
   readonly folders: readonly string[];
+  /** Inputs of which it only matters that they are not folders. */
+  readonly plainFiles: readonly string[];
 }
 
 export interface Workspace {

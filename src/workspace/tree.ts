@@ -26,6 +26,7 @@ export class Tree {
   readonly looseLinks = new Map<string, string>();
   private readonly root: string;
   private readonly files = new Set<string>();
+  private readonly plainFiles = new Set<string>();
   private readonly listings = new Map<string, readonly Dirent[]>();
 
   constructor(root: string) {
@@ -33,7 +34,7 @@ export class Tree {
   }
 
   get reads(): Reads {
-    return { files: [...this.files], folders: [...this.listings.keys()] };
+    return { files: [...this.files], folders: [...this.listings.keys()], plainFiles: [...this.plainFiles] };
   }
 
   hasFile(path: string): boolean {
@@ -42,11 +43,12 @@ export class Tree {
     return isFile(absolute);
   }
 
-  /** Remembered only while nothing is there: every input is asked this, and an edit of one is no reason to load again. */
+  /** Every input is asked this, and an edit of one is no reason to load again. */
   isFolder(path: string): boolean {
     const absolute = resolve(this.root, path);
     const stats = statOf(absolute);
     if (!stats) this.files.add(absolute);
+    else if (!stats.isDirectory()) this.plainFiles.add(absolute);
     return stats?.isDirectory() ?? false;
   }
 

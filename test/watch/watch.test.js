@@ -203,3 +203,13 @@ test.serial("a folder of inputs that is moved away and back is a folder again", 
   await next();
   t.is(workspace.read("out"), "2");
 });
+
+test.serial("an input that was a file stands for the files of a folder that takes its place", async (t) => {
+  const manifest = 'command.c = { args = ["cp", "{inputs}", "out"], inputs = ["in"], outputs = ["out"] }';
+  const { workspace, next } = await watching(t, { "dbuild.toml": manifest, in: "1", "folder/a": "2" });
+  workspace.remove("in");
+  await next((build) => build.named("failed").length > 0);
+  fs.renameSync(workspace.path("folder"), workspace.path("in"));
+  await next();
+  t.is(workspace.read("out"), "2");
+});
