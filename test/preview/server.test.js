@@ -107,6 +107,18 @@ test.serial("settings reach only the program's inputs, and its runs write nothin
   t.deepEqual(failed.result, view.result);
 });
 
+test.serial("a trial leaves no trace in the workspace", async (t) => {
+  const { workspace, show, viewOnce } = await connect(t, {
+    "ramp.diderot": RAMP,
+    "dbuild.toml": "program.ramp.runtime-log = true",
+  });
+  await show("program.ramp", { "-gain": ["2"] });
+  const view = await viewOnce("program.ramp", ({ result, error }) => result || error);
+  t.deepEqual([view.error, view.printed], [undefined, "note: plain\n"]);
+  t.deepEqual(readdirSync(workspace.root).sort(), ["build", "dbuild.toml", "ramp.diderot", "tmp"]);
+  t.deepEqual(workspace.list("build"), ["parallel/ramp"]);
+});
+
 test.serial("a stale run is killed, and so is the last one when the watch ends", async (t) => {
   const { workspace, watch, show, viewOnce } = await connect(t, { "ramp.diderot": RAMP });
   const spin = async () => {

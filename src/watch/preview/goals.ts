@@ -62,6 +62,7 @@ function goal(plan: Plan, id: string, run: Run, running?: Task<unknown>): Goal {
       executable: plan.products(program, run.target).binary,
       signature: signatureOf(parseIr(await context.text(product.parsed.ir))),
       snapshots: program.options[run.target].snapshot,
+      logs: program.options[run.target].runtimeLog,
       root: plan.root,
       workdir: plan.absolute(run.workdir),
       args: run.args,

@@ -28,7 +28,7 @@ export function redirectInto(folder: string, subject: Subject): string[] {
     const final = [flagFor("--output", variable, subject), variable.type.dynamic ? prefix : `${prefix}.nrrd`];
     return subject.snapshots ? [...final, flagFor("--snapshot-prefix", variable, subject), prefix] : final;
   });
-  return [...files, "-print", "-"];
+  return [...files, "-print", "-", ...(subject.logs ? ["--log-file", join(folder, "trace.json")] : [])];
 }
 
 export interface BuiltFile {

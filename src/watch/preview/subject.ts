@@ -16,6 +16,8 @@ export interface Subject {
   readonly signature: Signature;
   /** Whether it was built with `snapshot`. */
   readonly snapshots: boolean;
+  /** Whether it was built with `runtime-log`. */
+  readonly logs: boolean;
   readonly root: string;
   readonly workdir: string;
   readonly args: readonly string[];
