@@ -1,13 +1,15 @@
 // The command stage: any tool runs in a scratch folder, on copies of the files that it reads.
 
 import { closeSync, openSync, readSync } from "node:fs";
-import { basename, isAbsolute, resolve } from "node:path";
+import { basename, isAbsolute, relative, resolve } from "node:path";
 import type { Invocation, Label } from "../src/engine/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
+import { statOf } from "../src/engine/stamp.ts";
 import type { Context, Task } from "../src/engine/task.ts";
 import { Probe } from "../src/toolchain/probe.ts";
 import type { Command } from "../src/workspace/model.ts";
 import { sharedLibrariesOf } from "./host.ts";
+import { followLinks } from "./links.ts";
 import type { Plan } from "./plan.ts";
 import { absoluteOutputError, filesNamed, fromWorkdir, stage, wordsAndValues } from "./staging.ts";
 
@@ -20,6 +22,7 @@ export function commandTask(plan: Plan, command: Command): Task<null> {
     const outputs = new Set(command.outputs.map((path) => plan.absolute(path)));
     const astray = words.find((word) => isAbsolute(word) && outputs.has(resolve(word)));
     if (astray) throw absoluteOutputError(plan, `command.${command.name}`, command.workdir, astray);
+    for (const word of words.filter(isAbsolute)) refuseUnlistedFolder(context, plan, command, word);
     const named = [...command.inputs, ...filesNamed(context, plan, command, words)];
     const inputs = [...new Set([...named, ...named.flatMap((path) => sharedLibrariesOf(plan, path))])];
     const { cwd, ...staged } = await stage(context, plan, { ...command, inputs });
@@ -27,6 +30,18 @@ export function commandTask(plan: Plan, command: Command): Task<null> {
     await context.run({ label, work, ...staged, resources: command.resources, chainMs: 1000 });
     return null;
   });
+}
+
+/** By an absolute path the tool would reach past its scratch folder, and read files that are in no key. */
+function refuseUnlistedFolder(context: Context, plan: Plan, { name, workdir, inputs }: Command, word: string): void {
+  const folder = followLinks(resolve(word));
+  if (!`${folder}/`.startsWith(`${plan.root}/`) || !statOf(folder)?.isDirectory()) return;
+  if (inputs.some((path) => followLinks(plan.absolute(path)).startsWith(`${folder}/`))) return;
+  context.stat(folder);
+  throw new BuildError(
+    `command.${name} names a folder by the absolute path ${word}, where no change would be noticed; ` +
+      `write "${relative(plan.absolute(workdir), folder) || "."}", and list what it reads there in \`inputs\``,
+  );
 }
 
 /** The tool's fingerprint covers its own file and, for a script, the interpreter's. */

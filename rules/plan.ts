@@ -1,6 +1,6 @@
 // A workspace as tasks: which task builds each step, and which one writes each file.
 
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { digestOf } from "../cache/digest.ts";
 import { type Label, labelText } from "../src/engine/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
@@ -16,6 +16,7 @@ import {
   type TargetName,
   type Workspace,
 } from "../src/workspace/model.ts";
+import { isAmongProducts } from "../src/workspace/names.ts";
 import { commandTask } from "./command.ts";
 import { compileCommandsTask, hostTask } from "./host.ts";
 import { followLinks } from "./links.ts";
@@ -45,7 +46,11 @@ export interface Products {
 }
 
 const LEFTOVER =
-  "a step reads this former output, which no step writes any more; remove it, or `touch` it to keep it as a source";
+  "a step reads this former output, which no step writes any more; remove it (`dbuild clean` removes them all), " +
+  "or `touch` it to keep it as a source";
+const OTHER_PRODUCT =
+  "a step reads this file, which is left from another profile, a test or a former program; " +
+  "a path that begins with {build}/ follows the profile";
 
 const SUFFIXES = { executable: "", "shared-library": ".so", "static-library": ".o" };
 
@@ -115,7 +120,9 @@ export class Plan {
     const producer = this.producerOf(path);
     if (producer) await context.need(producer());
     // Only the user knows whether a clean checkout has such a file, and it may have been dear to make.
-    else if (context.wasBuilt(path) || context.wasBuilt(followLinks(path))) throw new BuildError(LEFTOVER, path);
+    else if (context.wasBuilt(path) || context.wasBuilt(followLinks(path))) {
+      throw new BuildError(isAmongProducts(relative(this.root, path)) ? OTHER_PRODUCT : LEFTOVER, path);
+    }
   }
 
   /** A task whose code may read anything in this plan. `name` is how the manifest calls the step. */

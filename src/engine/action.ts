@@ -121,7 +121,7 @@ export interface Action {
   readonly parts?: Readonly<Record<string, Action>>;
   /** Processes fail unless they write all of these. For a call, they are only what a dry run assumes. */
   readonly outputs: readonly string[];
-  /** Whatever else decides the result, by a name that `dbuild explain` can show. */
+  /** Whatever else decides the result, by a name that `dbuild explain` can show. Empty if a dry run cannot know it. */
   readonly facts?: Readonly<Record<string, string>>;
   /** Absolute paths at which outputs are to appear. */
   readonly deliver?: Readonly<Record<string, string>>;

@@ -5,7 +5,7 @@ import { type Digest, digestOf } from "../../cache/digest.ts";
 import type { Entry } from "../../cache/entry.ts";
 import type { Notes } from "../../cache/store.ts";
 import { type Action, type ActionOutput, type Input, labelText, type Printed, STDERR, STDOUT } from "./action.ts";
-import type { Artifacts } from "./artifacts.ts";
+import { type Artifacts, isUnknown } from "./artifacts.ts";
 import type { Attempt } from "./attempt.ts";
 import { discoveredPaths } from "./discovery.ts";
 import { BuildError, LostBlob, Stopped } from "./errors.ts";
@@ -163,11 +163,14 @@ export class Rebuilder {
   ): string[] {
     if (!past?.record) return ["it had not been built here before"];
     const shown = (path: string): string => relative(this.attempt.root ?? "", path);
-    // Which files a failed or skipped action would have read is not known.
-    const comparable = Object.entries(past.record).filter(
-      ([field]) => resolution.discovery || !field.startsWith(DISCOVERED),
-    );
-    const changes = differences(Object.fromEntries(comparable), record, (field) => {
+    // Which files a failed or skipped action would have read is not known, nor the mode of a file that was not made.
+    const isOpen = (field: string): boolean =>
+      (!resolution.discovery && field.startsWith(DISCOVERED)) ||
+      (field.startsWith("mode of ") && isUnknown(record[field.slice("mode of ".length)] as Digest)) ||
+      (this.attempt.dryRun === true && action.facts?.[field] === "");
+    const known = (fields: KeyRecord): KeyRecord =>
+      Object.fromEntries(Object.entries(fields).filter(([field]) => !isOpen(field)));
+    const changes = differences(known(past.record), known(record), (field) => {
       const [, kind, name] = /^((?:mode of )?input) (.*)/s.exec(field) ?? [];
       const input = name === undefined ? undefined : action.inputs[name];
       return input && "file" in input ? `${kind} ${shown(input.file)}` : field;

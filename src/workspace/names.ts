@@ -59,7 +59,12 @@ export function whyNotWritable(path: string): string | undefined {
   if (/[*?]/.test(path)) return "is a pattern; name each file";
   if (basename(path) === MANIFEST_NAME) return "is a manifest";
   if (path.split("/").includes(".git")) return "belongs to git";
-  return PRODUCTS.test(path) ? "lies among the built programs" : undefined;
+  return isAmongProducts(path) ? "lies among the built programs" : undefined;
+}
+
+/** In a target's folder, of any profile or of the tests. */
+export function isAmongProducts(path: string): boolean {
+  return PRODUCTS.test(path);
 }
 
 function foldersOf(path: string): string[] {

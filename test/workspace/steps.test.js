@@ -93,6 +93,35 @@ test("a former output that a source names is an error, until a touch makes it th
   t.is((await p.dbuild(["run", "app"])).status, 7);
 });
 
+test("a step that reads another profile's product is told how to follow the profile", async (t) => {
+  const more = 'inputs = ["build/parallel/app"]\n[host.app]\nsources = ["app.c"]';
+  const p = project(t, { ...shellCommand("echo > out.txt", ["out.txt"], more), "app.c": "int main(void) {}" });
+  t.true((await p.build()).ok);
+  const { stderr } = await p.build(["--profile", "debug", "step"]);
+  t.regex(stderr, /^build\/parallel\/app: error: .* left from another profile, .* \{build\}\/ follows the profile\n$/);
+});
+
+test("a folder of the workspace that a command names by its absolute path must be listed", async (t) => {
+  const p = project(t, { "data/a": "1" });
+  const manifest = (more) =>
+    `command.c = { args = ["sh", "-c", 'cat "$0"/* > out', "${p.path("data")}"], outputs = ["out"]${more} }`;
+  p.write({ "dbuild.toml": manifest("") });
+  t.regex((await p.build()).stderr, /command.c names a folder by the absolute path .*; write "data", and list /);
+  p.write({ "dbuild.toml": manifest(', inputs = ["data"]') });
+  await p.build();
+  p.write({ "data/b": "2" });
+  await p.build();
+  t.is(p.read("out"), "12");
+});
+
+test.serial("a dry run blames nothing but the program for a run whose program it has not built", async (t) => {
+  const p = project(t, { "ramp.diderot": RAMP, "dbuild.toml": 'program.ramp = {}\nrun.r.program = "ramp"' });
+  await p.build();
+  p.edit("ramp.diderot", "stabilize", `print("${p.root}"); stabilize`);
+  const { actions } = await p.build(["--dry-run"]);
+  t.deepEqual(actions.find(({ stage }) => stage === "run").reasons, ["input bin/program changed"]);
+});
+
 test("a command waits for the compilation database", async (t) => {
   const more = 'inputs = ["{build}/compile_commands.json"]\n[host.app]\nsources = ["app.c"]';
   const p = project(t, { ...shellCommand("cp build/*.json out.txt", ["out.txt"], more), "app.c": "" });
