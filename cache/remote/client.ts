@@ -147,8 +147,7 @@ export class RemoteClient {
 
   private giveUp(method: string, error: NodeJS.ErrnoException): void {
     const status = error instanceof Refusal ? error.status : undefined;
-    const advice = status === 401 || status === 403 ? " (check DBUILD_REMOTE_CACHE_TOKEN, or _USER and _PASSWORD)" : "";
-    const reason = (error.message || error.code || "").trim() + advice;
+    const reason = reasonOf(error, status);
     if (status === 413) this.warnOnce("size", `refuses large files: ${reason}`);
     else if (status !== undefined && method === "PUT") {
       this.takesUploads = false;
@@ -164,6 +163,14 @@ export class RemoteClient {
     if (!this.warned.has(topic)) this.warn(`the remote cache at ${this.settings.url.origin} ${message}`);
     this.warned.add(topic);
   }
+}
+
+function reasonOf({ message, code = "" }: NodeJS.ErrnoException, status: number | undefined): string {
+  const said = (message || code).trim();
+  if (status === 401 || status === 403) return `${said} (check DBUILD_REMOTE_CACHE_TOKEN, or _USER and _PASSWORD)`;
+  if (/SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/.test(code))
+    return `${said} (name its authority in NODE_EXTRA_CA_CERTS)`;
+  return /wrong version number|packet length too long/.test(said) ? "it does not speak HTTPS on that port" : said;
 }
 
 export function nameOf(content: Uint8Array): BlobName {

@@ -76,7 +76,13 @@ testWith("nginx")("a password comes from the environment or the URL, and a wrong
 testWith("nginx")("a certificate that nobody vouches for is refused", async (t) => {
   const { client, warnings } = connect(t, (await nginxFor(t)).secureUrl);
   t.is(await client.getResult(KEY), undefined);
-  t.regex(warnings.join(), /self.signed certificate/);
+  t.regex(warnings.join(), /self.signed certificate.*NODE_EXTRA_CA_CERTS/);
+});
+
+testWith("nginx")("an https URL for a plain server is explained in words", async (t) => {
+  const { client, warnings } = connect(t, (await nginxFor(t)).url.replace("http", "https"));
+  t.is(await client.getResult(KEY), undefined);
+  t.regex(warnings.join(), /cannot be used: it does not speak HTTPS on that port;/);
 });
 
 test("a dead server costs one warning", async (t) => {
