@@ -1,6 +1,10 @@
 """Finds this machine's dbuild, and wraps it in a script that actions can run without Bazel's caller's environment."""
 
-_PASSED_ON = ["PATH", "HOME", "XDG_CACHE_HOME", "DBUILD_CACHE_DIR", "CXX", "NVCC", "DBUILD_CXXFLAGS", "DBUILD_NVCCFLAGS"]
+# Without its size, dbuild would shrink the shared cache to the default.
+_CACHE = ["HOME", "XDG_CACHE_HOME", "DBUILD_CACHE_DIR", "DBUILD_CACHE_SIZE"]
+_TOOLS = ["PATH", "CXX", "NVCC", "NVCC_CCBIN", "CUDA_HOME", "DBUILD_CXXFLAGS", "DBUILD_NVCCFLAGS"]
+_SEARCH_PATHS = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "LD_LIBRARY_PATH"]
+_PASSED_ON = _CACHE + _TOOLS + _SEARCH_PATHS
 
 def _quote(text):
     return "'" + text.replace("'", "'\\''") + "'"

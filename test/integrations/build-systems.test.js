@@ -108,4 +108,16 @@ diderot_library(name = "shared", src = "ramp.diderot", shared = True)`,
   t.regex(await succeed(p, "./a.out"), /host 3/);
   t.is(JSON.parse(p.read("bazel-bin/lab/ramp.json")).program, "ramp");
   await t.throwsAsync(bazel("//lab:forgetful"), { message: /probe.diderot.*Error: .*data.nrrd/ });
+
+  p.write({ telltale: '#!/bin/sh\necho "seen $DBUILD_CACHE_SIZE $CPATH $LIBRARY_PATH $CUDA_HOME" >&2; exit 1' });
+  const variables = [
+    `DBUILD=${p.path("telltale")}`,
+    "DBUILD_CACHE_SIZE=90G",
+    "CPATH=/i",
+    "LIBRARY_PATH=/l",
+    "CUDA_HOME=/c",
+  ];
+  await t.throwsAsync(bazel("//lab:ramp", ...variables.map((each) => `--repo_env=${each}`)), {
+    message: /seen 90G \/i \/l \/c/,
+  });
 });
