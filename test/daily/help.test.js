@@ -21,7 +21,8 @@ test.serial("every command has help, with an example that uses real flags", asyn
 });
 
 const FILES = {
-  "dbuild.toml": 'program.render.source = "a.diderot"\nprogram.ridges.source = "b.diderot"',
+  "dbuild.toml": `program.render.source = "a.diderot"\nprogram.ridges.source = "b.diderot"
+    command.resample.args = ["true"]\ntest.ripple.program = "render"`,
   "a.diderot": "",
 };
 
@@ -31,6 +32,8 @@ const COMPLETIONS = [
   ["dbuild build --keep", "--keep-going"],
   ["dbuild build --target par", "parallel"],
   ["dbuild build --json ri", "ridges"],
+  ["dbuild test r", "ripple"],
+  ["dbuild run re", "render"],
   ["dbuild init --template str", "streamlines"],
   ["dbuild compile a.did", "a.diderot"],
 ];

@@ -49,7 +49,7 @@ function candidates(command: Command, before: readonly string[], last: string): 
 
   const argument = command.registeredArguments[0]?.name();
   if (argument === "shell") return SHELLS.map((shell) => [shell]);
-  return argument === "name" || argument === "names" ? stepNames() : [];
+  return argument === "name" || argument === "names" ? stepNames(command.name()) : [];
 }
 
 function valuesOf({ long, argChoices = [] }: Option): readonly string[] {
@@ -57,10 +57,16 @@ function valuesOf({ long, argChoices = [] }: Option): readonly string[] {
   return long === "--profile" ? ["debug", "release"] : argChoices;
 }
 
-function stepNames(): Candidate[] {
+/** Only those that the command takes. */
+function stepNames(command: string): Candidate[] {
   const loaded = loadWorkspace(process.cwd());
   if (!loaded.ok) return [];
   const { programs, runs, commands, hosts, tests } = loaded.value;
-  const names = [programs, runs, commands, hosts, tests].flat().flatMap(({ name, group }) => [group, name]);
+  const built = [...programs, ...runs, ...commands, ...hosts];
+  const executables = programs.filter(({ options, targets }) => options[targets[0]].kind === "executable");
+  if (command === "run")
+    return [...new Set([...executables, ...runs, ...hosts].map(({ name }) => name))].map((name) => [name]);
+  const steps = command === "test" ? tests : ["build", "watch"].includes(command) ? built : [...built, ...tests];
+  const names = steps.flatMap(({ name, group }) => [group, name]);
   return [...new Set(names)].map((name) => [name]);
 }
