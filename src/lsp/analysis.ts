@@ -17,7 +17,7 @@ export class Analysis {
 
   constructor(
     private readonly document: TextDocument,
-    { options, images }: Settings,
+    { options, images, caveat }: Settings,
   ) {
     const parsed = parse(document.getText());
     const checked = parsed.tree && check(parsed.tree, options, images);
@@ -25,6 +25,7 @@ export class Analysis {
     // What is left of a program after a syntax error is good for look-ups, but its type errors would mislead.
     const readable = parsed.diagnostics.every(({ severity }) => severity !== "error");
     const found = [...parsed.diagnostics, ...(readable && checked ? checked.diagnostics : [])];
+    if (caveat) found.unshift({ severity: "warning", message: caveat });
     this.diagnostics = found.map((diagnostic) => this.forEditor(diagnostic));
   }
 

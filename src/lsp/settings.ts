@@ -6,11 +6,13 @@ import { fileURLToPath } from "node:url";
 import { type CompileOptions, DEFAULT_COMPILE_OPTIONS, type ImageLookup } from "../compiler/api.ts";
 import { describeImage } from "../nrrd/describe.ts";
 import { findRootManifest } from "../workspace/discover.ts";
-import { loadWorkspace, type Workspace } from "../workspace/index.ts";
+import { formatProblem, loadWorkspace, type Workspace } from "../workspace/index.ts";
 
 export interface Settings {
   readonly options: CompileOptions;
   readonly images: ImageLookup;
+  /** Why these may not be the settings of a build. */
+  readonly caveat?: string;
 }
 
 export function settingsFor(uri: string): Settings {
@@ -19,7 +21,12 @@ export function settingsFor(uri: string): Settings {
   const file = fileURLToPath(uri);
   // Without a manifest, loading would search the whole folder for sources, at each keystroke and to no purpose.
   const loaded = findRootManifest(dirname(file)) && loadWorkspace(dirname(file));
-  const workspace = loaded?.ok ? loaded.value : undefined;
+  if (loaded?.ok === false) {
+    const [problem] = formatProblem(loaded.problems[0], dirname(file)).split("\n");
+    const caveat = `this file is checked without the manifest, which has a mistake: ${problem}`;
+    return { options: DEFAULT_COMPILE_OPTIONS, images: imagesIn(dirname(file)), caveat };
+  }
+  const workspace = loaded?.value;
   const program = workspace?.programs.find(({ source }) => resolve(workspace.root, source) === file);
   if (!workspace || !program) return { options: DEFAULT_COMPILE_OPTIONS, images: imagesIn(dirname(file), workspace) };
   return {

@@ -141,3 +141,13 @@ test.serial("a workspace's program is checked with its own constants and working
   writeFileSync(join(editor.folder, "made.nrrd"), IMAGE);
   t.deepEqual(await editor.notify("didSave", {}), []);
 });
+
+test("a warning says when a mistake in the manifest keeps its settings from being used", async (t) => {
+  const editor = await startEditor(t);
+  const manifest = '[program.a]\nsource = "src/a.diderot"\nworkdir = "src"\n';
+  writeFileSync(join(editor.folder, "dbuild.toml"), `${manifest}doubel = true\n`);
+  const [first, ...others] = await editor.open(SOURCE);
+  t.regex(first, /^0:0-1 this file is checked without the manifest, .*: \.\.\/dbuild.toml:4:1: error: .*doubel/);
+  writeFileSync(join(editor.folder, "dbuild.toml"), manifest);
+  t.deepEqual(await editor.notify("didSave", {}), others);
+});
