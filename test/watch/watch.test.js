@@ -213,3 +213,14 @@ test.serial("an input that was a file stands for the files of a folder that take
   await next();
   t.is(workspace.read("out"), "2");
 });
+
+test.serial("run --watch outlives a program that cannot be started", async (t) => {
+  const manifest = 'program.a = {}\nrun.r = { program = "a", outputs = ["out/x.nrrd"] }';
+  const workspace = quickProject(t, { "dbuild.toml": manifest, "a.diderot": program(), out: "not a folder" });
+  const watch = workspace.start(["run", "--watch", "r"]);
+  await watch.until(({ stderr }) => /cannot start the program: .*out.*: not a directory/.test(stderr));
+  workspace.remove("out");
+  workspace.write({ "a.diderot": program({ factor: 3 }) });
+  await watch.line();
+  t.true(fs.statSync(workspace.path("out")).isDirectory());
+});

@@ -93,6 +93,20 @@ test("a former output that a source names is an error, until a touch makes it th
   t.is((await p.dbuild(["run", "app"])).status, 7);
 });
 
+test.serial("a program that is run by hand may be given a former output", async (t) => {
+  const maker = 'command.c = { args = ["cp", "raw.txt", "old.nrrd"], outputs = ["old.nrrd"] }';
+  const p = project(t, {
+    "probe.diderot": PROBE,
+    "data.nrrd": lineOf([0, 1, 0]),
+    "raw.txt": lineOf([0, 5, 0]),
+    "dbuild.toml": `program.probe = {}\n${maker}`,
+  });
+  await p.build();
+  p.edit("dbuild.toml", maker, "");
+  t.is((await p.dbuild(["run", "probe", "--", "-img", "old.nrrd"])).status, 0);
+  t.deepEqual(readNrrd(p.path("v.nrrd")).values, [5]);
+});
+
 test("a step that reads another profile's product is told how to follow the profile", async (t) => {
   const more = 'inputs = ["build/parallel/app"]\n[host.app]\nsources = ["app.c"]';
   const p = project(t, { ...shellCommand("echo > out.txt", ["out.txt"], more), "app.c": "int main(void) {}" });

@@ -10,8 +10,8 @@ import { hostTask } from "../../../rules/host.ts";
 import type { Plan } from "../../../rules/plan.ts";
 import { productTask } from "../../../rules/product.ts";
 import { filesRead } from "../../../rules/run.ts";
-import { stage } from "../../../rules/staging.ts";
-import { causeOf } from "../../engine/errors.ts";
+import { filesNamed, stage } from "../../../rules/staging.ts";
+import { causeOf, describeError } from "../../engine/errors.ts";
 import type { Task } from "../../engine/task.ts";
 import type { Planned, Project } from "../../watch/project.ts";
 import type { Round } from "../../watch/watcher.ts";
@@ -82,10 +82,12 @@ async function runAfterEachBuild(
   let current: Promise<Started | undefined> = Promise.resolve(undefined);
   const buildFinished = (round: Round): void => {
     if ("problems" in round || !round.result.ok) return;
-    current = current.then(async (previous) => {
-      await previous?.stop();
-      return new Started(round.result.values[0] as Launch);
-    });
+    current = current
+      .then(async (previous) => {
+        await previous?.stop();
+        return new Started(round.result.values[0] as Launch);
+      })
+      .catch((error) => void warn(`cannot start the program: ${describeError(error, engine.store.directory)}`));
   };
   const observers = [reportingObserver({ ...flags, aside: true }), { buildFinished }];
   await new Watcher({ engine, project, goals, observers, poll: flags.poll ?? false }).run(signal);
@@ -117,7 +119,13 @@ function launchTask({ plan, selection }: Planned, name: string, extra: readonly 
   const step = { ...base, target, args: [...base.args, ...extra] };
   const task = plan.task({ stage: "run", name, part: "by hand" }, undefined, async (context): Promise<Launch> => {
     const product = await context.need(productTask(plan, program, target));
-    await stage(context, plan, { ...step, inputs: filesRead(context, plan, step, product) });
+    // Nothing of this run is kept, so the user may name a former output on the command line.
+    const named = filesNamed(context, plan, step, extra);
+    const isFormer = (path: string): boolean => !plan.producerOf(path) && context.wasBuilt(path);
+    const inputs = filesRead(context, plan, step, product).filter(
+      (path) => !(named.includes(path) && isFormer(plan.absolute(path))),
+    );
+    await stage(context, plan, { ...step, inputs });
     const executable = plan.products(program, target).binary;
     return {
       executable,
