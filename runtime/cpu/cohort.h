@@ -8,11 +8,11 @@ namespace dd_lanes {
 struct Cohort {
   dd_state state;
   dd_int running, status;
-  dd_uint steps;  // that each has taken in this call of the runtime
+  dd_uint stepsLeft;  // before each must pause
 };
 
 // Takes steps until it pays to refill the idle lanes.
-void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, Cohort &cohort, dd_u32 budget, bool canRefill);
+void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, Cohort &cohort, bool canRefill);
 
 }  // namespace dd_lanes
 

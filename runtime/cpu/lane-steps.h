@@ -8,22 +8,22 @@ namespace dd_lanes {
 
 // Strands that began together tend to branch together and to read the same samples, so the longer they have run, the
 // longer they may keep lanes waiting.
-void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, Cohort &cohort, dd_u32 budget, bool canRefill) {
+void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, Cohort &cohort, bool canRefill) {
   dd_state state = cohort.state;
   dd_int running = cohort.running, status = cohort.status;
-  dd_uint steps = cohort.steps;
+  dd_uint stepsLeft = cohort.stepsLeft;
   dd_i64 patience = canRefill ? DD_LANES / 2 : ~0ul >> 2;
   for (;;) {
     const dd_int asked = dd_update(&worker, g, running, &state);
     status |= asked & running;
-    steps -= dd_uint(running);
-    running &= (asked == int(DD_ACTIVE)) & dd_int(steps != budget);
+    stepsLeft += dd_uint(running);
+    running &= (asked == int(DD_ACTIVE)) & dd_int(stepsLeft != 0);
     const int busy = __builtin_popcount(dd_bits(running));
     patience += busy == DD_LANES ? DD_LANES / 4 : busy - DD_LANES;
     if (DD_STEPPED || busy == 0 || patience <= 0 || (DD_MAY_THROW && worker.isAbandoned())) break;
     if ((DD_ALLOCATES && worker.crowdedLanes != 0) || (DD_PRINTS && worker.hasPrinted)) break;
   }
-  cohort = {state, running, status, steps};
+  cohort = {state, running, status, stepsLeft};
 }
 
 }  // namespace dd_lanes

@@ -104,7 +104,7 @@ DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd
       }
     }
 
-    dd_take_steps(worker, g, cohort, 1, false);
+    dd_take_steps(worker, g, cohort, false);
 
     if (isDense) {
       const dd_u32 strand = strands[0];

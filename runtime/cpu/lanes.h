@@ -36,14 +36,23 @@ DD_FN void dd_release_texts(dd::Worker &worker, dd_u32 occupied, int begun) {
   if (occupied == 0) worker.speaker = 0;
 }
 
+// A lane is too narrow to count a long life, so a strand gets its steps in portions. Gives false if none is left.
+DD_FN bool dd_grant_steps(Cohort &cohort, int lane, dd::Size &granted, dd::Size budget) {
+  constexpr dd::Size Portion = 1 << 16;
+  const dd::Size more = dd::lesser(budget - granted, Portion);
+  granted += more;
+  cohort.stepsLeft[lane] = more;
+  cohort.running[lane] = -(more > 0);
+  return more > 0;
+}
+
 // Fills each lane as it falls idle.
 DD_OUTLINED void dd_run_lives(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
                               const dd::Orders orders) {
-  // Without a limit the count of steps may wrap, and never meets a budget of 0 before that.
-  const dd_u32 budget = orders.budget > 0xffffffff ? 0 : dd_u32(orders.budget);
   Cohort cohort = {};
   ::dd_state whole[DD_LANES];
   dd_u32 strands[DD_LANES] = {}, occupied = 0;
+  dd::Size granted[DD_LANES];
   int next = 0;
   worker.selves = strands;
   worker.released = 0;
@@ -60,8 +69,10 @@ DD_OUTLINED void dd_run_lives(dd::Worker &worker, const dd_globals *__restrict g
       while (!cohort.running[lane]) {
         if (occupied >> lane & 1) {
           const int status = ::dd_status(cohort.status[lane]);
+          const dd::Size steps = granted[lane] - cohort.stepsLeft[lane];
+          if (status == DD_ACTIVE && dd_grant_steps(cohort, lane, granted[lane], orders.budget)) break;
           dd_move_out(cohort.state, whole[lane], lane);
-          worker.mostSteps = dd::greater<dd::Size>(worker.mostSteps, cohort.steps[lane]);
+          worker.mostSteps = dd::greater(worker.mostSteps, steps);
           dd_end_strand(worker, g, orders, strands[lane], &whole[lane], status);
           occupied &= ~(1u << lane);
         }
@@ -72,14 +83,14 @@ DD_OUTLINED void dd_run_lives(dd::Worker &worker, const dd_globals *__restrict g
         const int status = dd_begin_strand(worker, g, orders, strands[lane], &whole[lane]);
         dd_move_in(whole[lane], cohort.state, lane);
         cohort.status[lane] = status;
-        cohort.steps[lane] = 0;
-        cohort.running[lane] = -(status == DD_ACTIVE && orders.budget > 0);
+        granted[lane] = 0;
+        dd_grant_steps(cohort, lane, granted[lane], status == DD_ACTIVE ? orders.budget : 0);
       }
     }
     if (DD_PRINTS && !orders.rehearse) dd_release_texts(worker, occupied, next);
     if (occupied == 0 || (DD_MAY_THROW && worker.isAbandoned())) return;
     dd_enter(worker, dd::Place::Update);
-    dd_take_steps(worker, g, cohort, budget, next < batch.count);
+    dd_take_steps(worker, g, cohort, next < batch.count);
   }
 }
 

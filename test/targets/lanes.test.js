@@ -150,3 +150,20 @@ strand S(int i) { output real x = i; int age = 0; update {
 create_array { S(i) | i in 0..7 }`;
   t.like(await (await build(t, source)).run(), { status: 1, stdout: "4 6 12 " });
 });
+
+test.serial("long lives are counted to the step, and a limit ends them there", async (t) => {
+  const source = `#version 2.0
+strand S(int life) { output int age = 0; update { age += 1; if (age == life) stabilize; } }
+create_collection { S(65535 + i%3 + i/3*65536) | i in 0..20 }`;
+  const lives = Array.from({ length: 21 }, (_, i) => 65535 + (i % 3) + Math.floor(i / 3) * 65536);
+  const folder = await build(t, source);
+  t.regex(readFileSync(folder.path("program.cxx"), "utf8"), /#define DD_IN_LANES 1/);
+  for (const limit of [65535, 65536, 65537, 131072, 200000, 2 ** 32 + 5]) {
+    const { stderr } = await folder.run(["-v", "-l", String(limit)]);
+    t.regex(stderr, new RegExp(`done: ${Math.min(limit, lives.at(-1))} steps`));
+    t.deepEqual(
+      readNrrd(folder.path("age.nrrd")).values,
+      lives.filter((life) => life <= limit),
+    );
+  }
+});
