@@ -56,12 +56,21 @@ static void copyWindow(const dd_samples &image, const dd_form &form, int sampleB
   }
 }
 
-Window copyWindows(dd_context *cx, const dd_samples &image, const dd_form &form, int sampleBytes, const dd_i32 *first,
-                   int count, dd_u32 wanted, const char **corners) {
+// A cell with the same samples around it, and an int's range. Wrapped and mirrored images repeat after twice their size.
+static inline dd_i32 withinReach(double cell, dd_i32 size, int border) {
+  if (__builtin_expect(__builtin_fabs(cell) <= DD_FARTHEST_CELL, 1)) return dd_i32(cell);
+  if (border != DD_CLAMP && __builtin_isfinite(cell)) return dd_i32(__builtin_remainder(cell, 2.0 * size));
+  return dd_i32(cell > 0 ? DD_FARTHEST_CELL : -DD_FARTHEST_CELL);
+}
+
+template <class Real>
+Window copyWindows(dd_context *cx, const dd_samples &image, const dd_form &form, const Real *cells, int count,
+                   dd_u32 wanted, const char **corners) {
   typedef void Copier(const dd_samples &, const dd_form &, int, const dd_i32 *, char *);
   static Copier *const copiers[][2] = {{copyWindow<2, 0>, copyWindow<2, 4>},
                                        {copyWindow<4, 0>, copyWindow<4, 4>},
                                        {copyWindow<6, 0>, copyWindow<6, 4>}};
+  const int sampleBytes = dd_sample_bytes(form.sample, sizeof(Real));
   const int voxelBytes = form.components * sampleBytes, taps = 2 * form.support;
   const dd_i64 row = dd_i64(taps) * voxelBytes, plane = form.dimension > 1 ? row * taps : row;
   const dd_i64 whole = form.dimension > 2 ? plane * taps : plane;
@@ -73,7 +82,7 @@ Window copyWindows(dd_context *cx, const dd_samples &image, const dd_form &form,
   for (int index = 0; index < count; index++) {
     dd_i32 at[3] = {};
     for (int axis = 0; axis < form.dimension; axis++) {
-      at[axis] = first[axis * count + index];
+      at[axis] = withinReach(cells[axis * count + index], image.size[axis], form.border) - (form.support - 1);
       if (form.border == DD_CLAMP) at[axis] = lesser(greater(at[axis], 1 - taps), image.size[axis] - 1);
     }
     if ((wanted >> index & 1) && (!copy || at[0] != copied[0] || at[1] != copied[1] || at[2] != copied[2])) {
@@ -86,19 +95,7 @@ Window copyWindows(dd_context *cx, const dd_samples &image, const dd_form &form,
   return {corners[0], row, plane};
 }
 
-template <class Real>
-Window copyWindowsAt(dd_context *cx, const dd_samples &image, const dd_form &form, const Real *cells, int count,
-                     dd_u32 wanted, const char **corners) {
-  constexpr int MostLanes = 16;
-  dd_i32 first[3 * MostLanes];
-  for (int index = 0; index < form.dimension * count; index++) {
-    const Real cell = lesser<Real>(DD_FARTHEST_CELL, greater<Real>(-DD_FARTHEST_CELL, cells[index]));
-    first[index] = dd_i32(cell) - (form.support - 1);
-  }
-  return copyWindows(cx, image, form, dd_sample_bytes(form.sample, sizeof(Real)), first, count, wanted, corners);
-}
-
-template Window copyWindowsAt(dd_context *, const dd_samples &, const dd_form &, const float *, int, dd_u32, const char **);
-template Window copyWindowsAt(dd_context *, const dd_samples &, const dd_form &, const double *, int, dd_u32, const char **);
+template Window copyWindows(dd_context *, const dd_samples &, const dd_form &, const float *, int, dd_u32, const char **);
+template Window copyWindows(dd_context *, const dd_samples &, const dd_form &, const double *, int, dd_u32, const char **);
 
 }  // namespace dd

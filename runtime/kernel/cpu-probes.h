@@ -52,10 +52,10 @@ DD_FN dd_window dd_open(dd_context *cx, const dd_samples *image, dd_form form, d
                     (form.dimension < 2 || dd_fits(j, form.support, image->size[1])) &
                     (form.dimension < 3 || dd_fits(k, form.support, image->size[2]));
   if (form.border != DD_INSIDE && __builtin_expect(!fits, 0)) {
-    const dd_i32 first[] = {i, j, k};
+    const dd_real cells[] = {x, y, z};
     const char *corner;
     // A copy, since taking the form's address would keep the compiler from folding it.
-    return dd::copyWindows(cx, *image, dd_form(form), bytes, first, 1, 1, &corner);
+    return dd::copyWindows(cx, *image, dd_form(form), cells, 1, 1, &corner);
   }
   const dd_i64 offset = dd_i64(i) * form.components + j * image->stride[1] + k * image->stride[2];
   return {dd_resolve(cx, image->samples) + offset * bytes, image->stride[1] * bytes, image->stride[2] * bytes};

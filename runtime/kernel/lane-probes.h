@@ -108,7 +108,7 @@ DD_FN dd_i32s dd_whole(dd_real cell) {
 
 __attribute__((cold)) DD_OUTLINED void dd_open_slowly(dd_window *w, dd_context *cx, const dd_samples *image,
                                                       const dd_form *form, const ::dd_real *cells, dd_u32 wanted) {
-  const dd::Window copy = dd::copyWindowsAt(cx, *image, *form, cells, DD_LANES, wanted, w->corner);
+  const dd::Window copy = dd::copyWindows(cx, *image, *form, cells, DD_LANES, wanted, w->corner);
   w->row = copy.row;
   w->plane = copy.plane;
 }
