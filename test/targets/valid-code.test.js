@@ -102,3 +102,19 @@ testWithNvcc("nvcc passes over unread values and divisions by zero", (t) => isQu
 testWith("clang++")("clang++ passes over a comparison of a value with itself", (t) =>
   isQuiet(t, "sequential", { CXX: "clang++" }),
 );
+
+test("global code is optimised if it has a loop, unless that would take too long", (t) => {
+  const isOptimized = (entries, total) => {
+    const table = Array.from({ length: entries }, (_, k) => `${k}.5*gain`);
+    const globals = `input real gain; real[${entries}] table = {${table}}; real total = ${total};`;
+    const { ir } = compile(
+      program({ globals, update: "x = total + table[id];" }),
+      DEFAULT_COMPILE_OPTIONS,
+      imageByName,
+    ).output;
+    const files = parallel.generate(parseIr(ir), DEFAULT_CODEGEN_OPTIONS);
+    return files.some(({ text }) => text.includes("#define DD_OPTIMIZE 1"));
+  };
+  const loop = "sum{ sin(k*gain) | k in 0..9999 }";
+  t.deepEqual([isOptimized(50, loop), isOptimized(50, "gain"), isOptimized(3000, loop)], [true, false, false]);
+});

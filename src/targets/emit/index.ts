@@ -15,6 +15,9 @@ import type { Unit } from "./values.ts";
 
 type Macros = Readonly<Record<string, string | number | boolean>>;
 
+/** The optimiser's time grows faster than the code: beyond this, it would cost global code more than a second. */
+const MOST_OPTIMIZED_LINES = 1000;
+
 /** What a target tells the emitter about itself. */
 export interface Dialect {
   /** The folder of `runtime/` that has its `prelude.h`, `strands.h` and `entries.h`. */
@@ -101,13 +104,15 @@ export function globalCode(program: Program, options: CodegenOptions): string {
   const { initialize, globalStart, globalUpdate } = program.entries;
   const blocks = [initialize, globalStart, globalUpdate].filter((block) => block !== undefined);
   const unit = begin(program, traitsOf(program), options, "global", "cpu", {
-    DD_OPTIMIZE: options.debugSource === undefined && statementsUsed(program, blocks).has("for"),
     DD_HAS_GLOBAL_START: globalStart !== undefined,
     DD_HAS_GLOBAL_UPDATE: globalUpdate !== undefined,
   });
   writeCallees(unit, blocks);
   writeGlobalBlocks(unit);
-  return end(unit, "global/entries.h");
+  const code = end(unit, "global/entries.h");
+  const hasLoop = statementsUsed(program, blocks).has("for");
+  const optimizes = hasLoop && options.debugSource === undefined && code.split("\n").length <= MOST_OPTIMIZED_LINES;
+  return `#define DD_OPTIMIZE ${Number(optimizes)}\n${code}`;
 }
 
 function begin(
