@@ -130,3 +130,12 @@ test("a long program is not inlined into one huge method", (t) => {
   const found = operations({ globals, update: each((k) => `x = f${k}(x);`) });
   t.true(found.length < 10_000 && count(found, "call") > 0, `${found.length} operations`);
 });
+
+test("a global block copies no table that it leaves alone, and any other once for each assignment", (t) => {
+  const globals = "input real[6] table; real total = 0;";
+  const reads = "foreach (int k in 0..5) { print(table[k], table[0]); } print(table[1]);";
+  const copies = (body) =>
+    operations({ globals, after: `update { ${body} }` }, "globalUpdate").filter((op) => op.endsWith("get"));
+  t.deepEqual(copies(reads), []);
+  t.deepEqual(copies(`${reads} table = {1, 2, 3, 4, 5, table[2]};`), ["get"]);
+});

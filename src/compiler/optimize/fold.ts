@@ -12,9 +12,10 @@ import {
   type Value,
   valuesOf,
 } from "../../ir/code.ts";
-import { entryBlocks, mapBlocks, type Program, slotTypes } from "../../ir/program.ts";
+import { entryBlocks, mapBlocks, type Program } from "../../ir/program.ts";
 import { Rewriter } from "../../ir/rewrite.ts";
 import { chooseInlined } from "./inlining.ts";
+import { GlobalReads } from "./reads.ts";
 import { simplify } from "./simplify.ts";
 
 /** A longer constant global stays in memory, where it can be indexed. */
@@ -49,11 +50,6 @@ function setsIn(block: Block): Statement[] {
   return sets;
 }
 
-/** The globals that the blocks assign. */
-export function assignedGlobals(blocks: readonly Block[]): Set<number> {
-  return new Set(blocks.flatMap(setsIn).map(({ attrs }) => Number(attrs[0])));
-}
-
 function soleDefinitions(program: Program): Set<Statement> {
   const writes = program.globals.map(() => 0);
   for (const { into } of program.inputs) if (into.kind === "global") writes[into.global]++;
@@ -69,12 +65,17 @@ class Folder extends Rewriter {
   readonly #root: Block;
   /** Inside a call that is inlined into code which assigns globals: their values at the call. */
   readonly #fetched = new Map<number, readonly Value[]>();
-  #assigned?: ReadonlySet<number>;
+  readonly #reads: GlobalReads;
 
-  constructor(builder: Builder, plan: Plan, root: Block) {
+  constructor(builder: Builder, plan: Plan, root: Block, reads = new GlobalReads(builder, plan.program.globals, root)) {
     super(builder);
     this.#plan = plan;
     this.#root = root;
+    this.#reads = reads;
+  }
+
+  override block(block: Block): Block {
+    return this.#reads.within(() => super.block(block));
   }
 
   protected override value(original: Value, args: readonly Value[]): Value {
@@ -89,6 +90,7 @@ class Folder extends Rewriter {
     const args = this.values(statement.args);
     if (op === "check" && literalOf(args[0]) === true) return;
     if (this.#plan.definitions.has(statement)) this.#plan.known.set(index, args);
+    if (op === "set") this.#reads.noteSet(index);
     if (op === "if") this.bind(results, this.#branch(args[0], statement.blocks));
     else if (isLoop(statement)) this.#loop(statement, args);
     else if (op === "get") this.bind(results, this.#get(index));
@@ -106,19 +108,16 @@ class Folder extends Rewriter {
     const { program, known } = this.#plan;
     const forwarded = this.#root === program.entries.initialize && known.get(slot);
     if (forwarded) return forwarded;
-    const values = this.builder.statement("get", [], slotTypes([program.globals[slot]]), [slot]);
-    return values.map((value, component) => this.#constant(slot, component) ?? value);
+    return this.#reads.read(slot).map((value, component) => this.#constant(slot, component) ?? value);
   }
 
   #inline(index: number, args: readonly Value[]): Value[] {
     const callee = this.#plan.program.functions[index];
-    const inner = new Folder(this.builder, this.#plan, this.#root);
-    this.#assigned ??= assignedGlobals([this.#root]);
-    inner.#assigned = this.#assigned;
-    for (const { op, attrs } of this.#assigned.size > 0 ? valuesOf(callee) : []) {
+    const inner = new Folder(this.builder, this.#plan, this.#root, this.#reads);
+    const { assigned } = this.#reads;
+    for (const { op, attrs } of assigned.size > 0 ? valuesOf(callee) : []) {
       const slot = Number(attrs[0]);
-      if (op === "global" && this.#assigned.has(slot) && !inner.#fetched.has(slot))
-        inner.#fetched.set(slot, this.#get(slot));
+      if (op === "global" && assigned.has(slot) && !inner.#fetched.has(slot)) inner.#fetched.set(slot, this.#get(slot));
     }
     return inner.splice(callee, args);
   }
@@ -150,6 +149,7 @@ class Folder extends Rewriter {
     const keep = (values: readonly Value[], before: number): Value[] =>
       values.filter((_, index) => index < before || changes[index - before]);
     const blocks = [{ params: keep(params, 1), body, yields: keep(yields, 1) }];
+    this.#reads.beforeLoop(blocks[0]);
     super.statement({ ...loop, args: keep(loop.args, header), results: keep(loop.results, 0), blocks });
   }
 }

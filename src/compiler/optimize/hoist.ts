@@ -4,7 +4,7 @@ import { Builder } from "../../ir/builder.ts";
 import { type Block, forEachStatement, isSequence, type Value, valuesOf } from "../../ir/code.ts";
 import { mapEntries, type Program, slotTypes } from "../../ir/program.ts";
 import { Rewriter } from "../../ir/rewrite.ts";
-import { assignedGlobals } from "./fold.ts";
+import { assignedGlobals } from "./reads.ts";
 
 /** Globals travel to a device with each launch, so they are kept few. */
 const MOST_HOISTED = 128;
