@@ -72,7 +72,7 @@ function update(scope) {
   return {
     text: `${name} ${operator} ${value.text};`,
     run: (frame) => {
-      frame[name] = meaning(frame[name], value.run(frame));
+      frame[name] = frame.world.spend(meaning(frame[name], value.run(frame)));
     },
   };
 }
