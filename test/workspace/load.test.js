@@ -83,7 +83,7 @@ test("without a manifest each visible source is a program that works in its own 
       ["b", "é x", ["parallel"]],
     ],
   );
-  t.deepEqual(reads, { files: [join(root, "dbuild.toml")], folders: [root, join(root, "é x")] });
+  t.deepEqual(reads, { files: [join(root, "dbuild.toml")], folders: [root, join(root, "é x")], plainFiles: [] });
 });
 
 test("two sources of one name are refused", (t) => {

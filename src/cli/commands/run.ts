@@ -10,7 +10,7 @@ import { hostTask } from "../../../rules/host.ts";
 import type { Plan } from "../../../rules/plan.ts";
 import { productTask } from "../../../rules/product.ts";
 import { filesRead } from "../../../rules/run.ts";
-import { filesNamed, stage } from "../../../rules/staging.ts";
+import { fromWorkdir, stage } from "../../../rules/staging.ts";
 import { causeOf, describeError } from "../../engine/errors.ts";
 import type { Task } from "../../engine/task.ts";
 import type { Planned, Project } from "../../watch/project.ts";
@@ -120,7 +120,7 @@ function launchTask({ plan, selection }: Planned, name: string, extra: readonly 
   const task = plan.task({ stage: "run", name, part: "by hand" }, undefined, async (context): Promise<Launch> => {
     const product = await context.need(productTask(plan, program, target));
     // Nothing of this run is kept, so the user may name a former output on the command line.
-    const named = filesNamed(context, plan, step, extra);
+    const named = extra.map((word) => fromWorkdir(plan, step.workdir, word));
     const isFormer = (path: string): boolean => !plan.producerOf(path) && context.wasBuilt(path);
     const inputs = filesRead(context, plan, step, product).filter(
       (path) => !(named.includes(path) && isFormer(plan.absolute(path))),
