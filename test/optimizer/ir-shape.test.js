@@ -139,3 +139,10 @@ test("a global block copies no table that it leaves alone, and any other once fo
   t.deepEqual(copies(reads), []);
   t.deepEqual(copies(`${reads} table = {1, 2, 3, 4, 5, table[2]};`), ["get"]);
 });
+
+test("a loop does not copy a table in each round for the functions that it calls", (t) => {
+  const globals = "input real[6] table; function real at(int k) = table[k]; function real twice(int k) = 2*at(k);";
+  const after = "update { table = {1, 2, 3, 4, 5, 6}; print(sum{ twice(k) | k in 0..5 }); }";
+  const copies = operations({ globals, after }, "globalUpdate").filter((op) => op.endsWith("get"));
+  t.deepEqual(copies, ["get"]);
+});

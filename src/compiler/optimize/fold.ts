@@ -67,7 +67,7 @@ class Folder extends Rewriter {
   readonly #fetched = new Map<number, readonly Value[]>();
   readonly #reads: GlobalReads;
 
-  constructor(builder: Builder, plan: Plan, root: Block, reads = new GlobalReads(builder, plan.program.globals, root)) {
+  constructor(builder: Builder, plan: Plan, root: Block, reads = new GlobalReads(builder, plan.program, root)) {
     super(builder);
     this.#plan = plan;
     this.#root = root;

@@ -1,8 +1,9 @@
 // Reads globals for the code that is being built. A `get` copies a whole global, so there are as few as possible.
 
 import type { Builder } from "../../ir/builder.ts";
-import { type Block, forEachStatement, isSequence, type StatementOp, type Value } from "../../ir/code.ts";
-import { type Slot, slotTypes } from "../../ir/program.ts";
+import { calleesFirst } from "../../ir/calls.ts";
+import { type Block, forEachStatement, isSequence, type StatementOp, type Value, valuesOf } from "../../ir/code.ts";
+import { type Program, slotTypes } from "../../ir/program.ts";
 
 function slotsOf(wanted: StatementOp, blocks: readonly Block[]): Set<number> {
   const slots = new Set<number>();
@@ -19,18 +20,18 @@ export class GlobalReads {
   /** What the function or entry assigns anywhere. */
   readonly assigned: ReadonlySet<number>;
   readonly #builder: Builder;
-  readonly #slots: readonly Slot[];
+  readonly #program: Program;
   /** For each open block: the copies made there that are still current. */
   readonly #copies: Map<number, readonly Value[]>[] = [];
 
-  constructor(builder: Builder, slots: readonly Slot[], root: Block) {
+  constructor(builder: Builder, program: Program, root: Block) {
     this.#builder = builder;
-    this.#slots = slots;
+    this.#program = program;
     this.assigned = assignedGlobals([root]);
   }
 
   read(slot: number): readonly Value[] {
-    const types = slotTypes([this.#slots[slot]]);
+    const types = slotTypes([this.#program.globals[slot]]);
     if (!this.assigned.has(slot))
       return types.map((type, part) => this.#builder.value("global", type, [], [slot, part]));
     const copy = this.#copies.find((copies) => copies.has(slot))?.get(slot);
@@ -45,11 +46,16 @@ export class GlobalReads {
     for (const copies of this.#copies) copies.delete(slot);
   }
 
-  /** What the body assigns must be read in each round. What it only reads is read once, here. */
+  /** What the body assigns must be read in each round. What it or a callee only reads is read once, here. */
   beforeLoop(body: Block): void {
+    if (this.assigned.size === 0) return;
+    const { functions, globals } = this.#program;
     const changing = assignedGlobals([body]);
     for (const slot of changing) this.noteSet(slot);
-    for (const slot of slotsOf("get", [body])) if (!changing.has(slot) && this.#slots[slot].count > 1) this.read(slot);
+    const wanted = slotsOf("get", [body]);
+    for (const callee of calleesFirst(this.#program, [body]))
+      for (const { op, attrs } of valuesOf(functions[callee])) if (op === "global") wanted.add(Number(attrs[0]));
+    for (const slot of wanted) if (!changing.has(slot) && globals[slot].count > 1) this.read(slot);
   }
 
   within(build: () => Block): Block {
