@@ -118,3 +118,25 @@ test("global code is optimised if it has a loop, unless that would take too long
   const loop = "sum{ sin(k*gain) | k in 0..9999 }";
   t.deepEqual([isOptimized(50, loop), isOptimized(50, "gain"), isOptimized(3000, loop)], [true, false, false]);
 });
+
+test("a table is laid out before a loop that reads it in a branch, unless the loop changes it", async (t) => {
+  const source = `#version 2.0
+    input int n = 3;
+    strand S(int id) {
+      output int x = 0;
+      update {
+        int[5] fixed = {id, n, 2, 3, 4};
+        foreach (int j in 0..n) { if (j > 0) { foreach (int k in 0..j) { x += fixed[k] + {id, j, n, k, 1}[k]; } } }
+        print(x);
+        stabilize;
+      }
+    }
+    create_array { S(i) | i in 10..10 }`;
+  const { ir } = compile(source, DEFAULT_COMPILE_OPTIONS, imageByName).output;
+  const files = parallel.generate(parseIr(ir), DEFAULT_CODEGEN_OPTIONS);
+  const { text } = files.find((file) => file.text.includes("dd_update("));
+  t.deepEqual(text.match(/table(?=\d+\[\])|for(?= \()/g), ["table", "for", "for", "table"]);
+  const folder = project(t, { "a.diderot": source });
+  await folder.diderotc(["--exec", "a.diderot"]);
+  t.like(await folder.exec(["./a"]), { stdout: "91" });
+});

@@ -110,11 +110,17 @@ export class ValueWriter {
     };
   }
 
-  /** Writes, before a loop, the tables that its body reads and does not change. */
-  prepareTables({ block, steps, last }: Schedule): void {
-    const computed = [...steps.flatMap((step) => step.values), ...last].filter(({ args }) => args.length > 0);
-    const own = new Set([...block.params, ...steps.flatMap(({ statement }) => statement.results), ...computed]);
-    for (const { op, args } of computed) {
+  /** Writes, before a loop, the tables that its body reads, at any depth, and does not change. */
+  prepareTables(body: Schedule): void {
+    const own = new Set<Value>();
+    const pending = [body];
+    for (const { block, steps, last } of pending) {
+      const computed = [...steps.flatMap((step) => step.values), ...last].filter(({ args }) => args.length > 0);
+      for (const value of [...block.params, ...steps.flatMap(({ statement }) => statement.results), ...computed])
+        own.add(value);
+      for (const { blocks } of steps) pending.push(...blocks);
+    }
+    for (const { op, args } of own) {
       const choices = args.slice(1);
       if (op === "pick" && choices.length > LONGEST_CHAIN && !choices.some((choice) => own.has(choice)))
         this.#table(choices);
