@@ -70,7 +70,7 @@ void Runner::runActive(const char *event, Orders orders) {
 
 void Runner::runMethods(Size budget) {
   // Only printed text can show whether all `start` methods come first. But new strands must stay in order of parents.
-  if (table.hasStart && table.prints && !table.spawns && firstToStart < store.size()) {
+  if (table.hasStart && table.prints && !table.startSpawns && firstToStart < store.size()) {
     runActive("start", {false, firstToStart, false, 0, false});
     firstToStart = StartNone;
   }

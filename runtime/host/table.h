@@ -80,6 +80,7 @@ struct Table {
   bool prints, allocates, spawns, canFail;  // of strand code
   bool reordered;                           // whether the source has `new` or `die`
   bool quietCreation;                       // whether creating a strand neither prints nor fails
+  bool startSpawns;                         // whether the `start` method has a `new`
   int queryDimension;                       // 0 without queries
   int positionColumn;
   bool spacePartition, snapshots, debugger, runtimeLog;

@@ -17,6 +17,8 @@ export interface Traits {
   readonly queryDimension: number;
   /** Whether creating a strand neither prints nor fails, so that it can wait until the strand first runs. */
   readonly quietCreation: boolean;
+  /** Whether the `start` method has a `new`. */
+  readonly startSpawns: boolean;
   /** The `COLUMN` bits of each state slot. */
   readonly columns: readonly number[];
   /** The code's string constants. A string value is an index into this list, which the runtime extends. */
@@ -51,8 +53,9 @@ export function traitsOf(program: Program): Traits {
 }
 
 function findTraits(program: Program): Traits {
-  const used = statementsUsed(program, [program.entries.create, ...methodsOf(program), ...program.terms]);
-  const creation = statementsUsed(program, [program.entries.create]);
+  const { create, start } = program.entries;
+  const used = statementsUsed(program, [create, ...methodsOf(program), ...program.terms]);
+  const creation = statementsUsed(program, [create]);
   const values = allBlocks(program).flatMap((block) => [...valuesOf(block)]);
   const strings = values.filter((value) => value.op === "const" && value.type === "string");
   return {
@@ -62,6 +65,7 @@ function findTraits(program: Program): Traits {
     canFail: used.has("check"),
     queryDimension: program.position === undefined ? 0 : program.state[program.position].count,
     quietCreation: !creation.has("print") && !creation.has("check"),
+    startSpawns: start !== undefined && statementsUsed(program, [start]).has("new"),
     columns: columnBits(program, values),
     strings: [...new Set(strings.map((value) => String(value.attrs[0])))],
   };

@@ -86,3 +86,16 @@ test.serial("new strands follow the order of their parents, whichever method mad
   const expected = [...Array(20000).keys()].filter((id) => (id < 5000 || id >= 10000) && id % 3 !== 0);
   t.is(readNrrd(path("out.nrrd")).values.join(), expected.join());
 });
+
+test.serial("in a program with new, all start methods of a step print before any update", async (t) => {
+  const source = `#version 2.0
+    strand S(int id) {
+      output int out = id;
+      start { print("s", id, " "); if (id == 1) stabilize; }
+      update { print("u", id, " "); if (id < 3) new S(10 + id); stabilize; }
+    }
+    create_collection { S(i) | i in 0..2 }`;
+  const { run, path } = await build(t, source);
+  t.like(await run(["-n", "2"]), { stdout: "s0 s1 s2 u0 u2 s10 s12 u10 u12 " });
+  t.deepEqual(readNrrd(path("out.nrrd")).values, [0, 1, 2, 10, 12]);
+});

@@ -136,6 +136,7 @@ export function tableOf(program: Program, options: CodegenOptions, tuning: reado
     canFail: traits.canFail,
     reordered: program.reordered,
     quietCreation: traits.quietCreation,
+    startSpawns: traits.startSpawns,
     queryDimension: traits.queryDimension,
     positionColumn: program.position ?? 0,
     spacePartition: options.spacePartition,
