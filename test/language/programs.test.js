@@ -61,3 +61,13 @@ test.serial("an escape in a string is one byte, whether or not it is part of a c
   await folder.exec(["./a", "-print", "printed"]);
   t.true(folder.read("printed", "latin1").includes("u \xc8\xc3\xa9\xc3u"));
 });
+
+test.serial("a zero byte ends its own string, and not the text that is printed after it", async (t) => {
+  const source = String.raw`#version 2.0
+    input string s = "a\000b";
+    strand S() { output int x = 0; update { print("x\000y", "z ", s == "a", "\n"); stabilize; } }
+    create_array { S() | i in 0..0 }`;
+  const folder = project(t, { "a.diderot": source });
+  await folder.diderotc(["--exec", "a.diderot"]);
+  t.like(await folder.exec(["./a"]), { stdout: "xz true\n" });
+});

@@ -30,7 +30,8 @@ export function unescapeString(contents: string): { value: string } | { problem:
     if (large !== undefined) problem ??= `the escape '\\${large}' is above 255; its three digits are decimal`;
     return textOf(Buffer.from(bytes));
   });
-  return problem === undefined ? { value } : { problem };
+  // As in C, and so in diderotc's programs, a zero byte ends the string.
+  return problem === undefined ? { value: value.split("\0")[0] } : { problem };
 }
 
 /** Escapes name bytes, so a run of them may spell a character. Other bytes above 127 are kept as lone surrogates. */
