@@ -29,8 +29,9 @@ static Span<const NrrdAxisInfo> spatialAxes(const Nrrd &header, const Input &inp
   int dimension = header.dim - first;
   Size components = first ? header.axis[0].size : 1;
   if (dimension != input.dimension) {
-    fail("it has %d spatial ax%cs, but %s needs %d", dimension, dimension == 1 ? 'i' : 'e', input.type.text,
-         input.dimension);
+    bool lacksKind = first == 0 && dimension == input.dimension + 1 && input.type.components > 1;
+    fail("it has %d spatial ax%cs, but %s needs %d%s", dimension, dimension == 1 ? 'i' : 'e', input.type.text,
+         input.dimension, lacksKind ? "; if axis 0 holds the components, mark it with `unu axinfo -a 0 -k list`" : "");
   }
   if (components != Size(input.type.components)) {
     fail("it has %lu component%s in a sample, but %s needs %d", components, components == 1 ? "" : "s", input.type.text,

@@ -417,6 +417,12 @@ test("a load must fit its file and have a type", (t) => {
   );
   refuses(
     t,
+    { globals: 'image(2)[3] img = load_image("3d.nrrd");' },
+    '2:19 cannot use the image "3d.nrrd": it has 3 spatial axes and 1 component, which does not fit image(2)[3]; ' +
+      "if axis 0 holds the components, mark it with `unu axinfo -a 0 -k list`",
+  );
+  refuses(
+    t,
     { globals: 'field#0(2)[3] F = tent ⊛ load_image("2d-4.nrrd");' },
     "2:19 the value of 'F' must be field#0(2)[3], but this is field#0(2)[4]",
   );

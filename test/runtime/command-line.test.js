@@ -109,3 +109,14 @@ test.serial("an input file that cannot be used gets one line that says why", asy
     t.true(stderr.startsWith(`Error: cannot load the image "${name}" for "line": `) && stderr.includes(cause), stderr);
   }
 });
+
+test.serial("an image whose components have no kind gets advice that works", async (t) => {
+  const source = `#version 2.0
+input image(1)[2] pairs;
+strand S(int i) { output int n = 0; update { print(size(pairs)); stabilize; } }
+create_array { S(i) | i in 0..0 }`;
+  const image = (kinds) => `NRRD0005\ntype: float\ndimension: 2\nsizes: 2 3\n${kinds}encoding: ascii\n\n1 2 3 4 5 6\n`;
+  const { run } = await build(t, source, { files: { plain: image(""), marked: image("kinds: list ???\n") } });
+  t.regex((await run(["-pairs", "plain"])).stderr, /needs 1; .* `unu axinfo -a 0 -k list`\n$/);
+  t.like(await run(["-pairs", "marked"]), { status: 0, stdout: "{3}" });
+});

@@ -42,7 +42,9 @@ function loadImage(context: Context, node: NodeOf<"load">, path: string, expecte
   const { dimension, components } = image;
   if (declared && (declared.dimension !== dimension || componentCount(declared.shape) !== components)) {
     const found = `${counted(dimension, "spatial axis", "spatial axes")} and ${counted(components, "component")}`;
-    return refuse(`it has ${found}, which does not fit ${context.show(declared)}`);
+    const lacksKind = components === 1 && dimension === declared.dimension + 1 && declared.shape.length > 0;
+    const advice = lacksKind ? "; if axis 0 holds the components, mark it with `unu axinfo -a 0 -k list`" : "";
+    return refuse(`it has ${found}, which does not fit ${context.show(declared)}${advice}`);
   }
   if (dimension < 1 || dimension > 3) return refuse(`it has ${dimension} spatial axes, and an image has 1, 2 or 3`);
   if (components > LIMITS.tensorComponents) return refuse(`it has more than ${LIMITS.tensorComponents} components`);
