@@ -21,20 +21,24 @@ export interface Staged extends Pick<Action, "inputs" | "outputs" | "deliver"> {
   readonly cwd: string;
 }
 
-/** Waits for the steps that write the inputs, and adds the data files of detached NRRD headers. */
-export async function stage(context: Context, plan: Plan, step: StepFiles): Promise<Staged> {
-  const need = (paths: readonly string[]): Promise<unknown> =>
-    all(paths.map((path) => plan.need(context, plan.absolute(path))));
-  const folder = plan.absolute(step.workdir);
-  if (statOf(folder)?.isFile() && context.stat(folder))
-    throw new BuildError("a step's workdir must be a folder", folder);
-  await need(step.inputs);
-  const data = step.inputs.flatMap((path) => {
+/** Waits for the steps that write the files, and gives them with the data files of the detached NRRD headers among them. */
+export async function needInputs(context: Context, plan: Plan, paths: readonly string[]): Promise<string[]> {
+  const need = (files: readonly string[]): Promise<unknown> =>
+    all(files.map((path) => plan.need(context, plan.absolute(path))));
+  await need(paths);
+  const data = paths.flatMap((path) => {
     const names = dataFilesOf(context.readable(plan.absolute(path)));
     return names.map((name) => (isAbsolute(name) ? name : join(dirname(path), name)));
   });
   await need(data);
-  const inputs = [...step.inputs, ...data.filter((path) => context.digest(plan.absolute(path)))];
+  return [...paths, ...data.filter((path) => context.digest(plan.absolute(path)))];
+}
+
+export async function stage(context: Context, plan: Plan, step: StepFiles): Promise<Staged> {
+  const folder = plan.absolute(step.workdir);
+  if (statOf(folder)?.isFile() && context.stat(folder))
+    throw new BuildError("a step's workdir must be a folder", folder);
+  const inputs = await needInputs(context, plan, step.inputs);
 
   const workdir = relative(plan.root, folder);
   // The root lies deep enough for every `..` to stay inside the scratch folder.

@@ -170,6 +170,22 @@ test.serial("a program without a run is run again when a file that it reads chan
   t.truthy((await viewOnce("program.seeds", ({ printed }) => printed === "[3,4]")).previous);
 });
 
+test.serial("a program is run again when the data file of a detached header changes", async (t) => {
+  const source = `#version 2.0
+    field#0(1)[] F = tent ⊛ clamp(load_image("line.nhdr"));
+    strand S(int i) { output real v = F(0.0); update { print(v); stabilize; } }
+    create_array { S(i) | i in 0 .. 0 }`;
+  const { workspace, show, viewOnce } = await connect(t, {
+    "probe.diderot": source,
+    "line.nhdr": "NRRD0004\ntype: float\ndimension: 1\nsizes: 2\nencoding: ascii\ndata file: line.txt\n",
+    "line.txt": "1 1\n",
+  });
+  await show("program.probe");
+  t.is((await viewOnce("program.probe", ({ result }) => result)).printed, "1");
+  workspace.write({ "line.txt": "2 2\n" });
+  t.truthy((await viewOnce("program.probe", ({ printed }) => printed === "2")).previous);
+});
+
 test.serial("a port that is taken gives a message and status 2", async (t) => {
   const { workspace, address } = await startPreview(t, { "ramp.diderot": RAMP });
   const { status, stderr } = await workspace.dbuild(["watch", "--port", address.port]);

@@ -3,6 +3,7 @@
 import type { Plan } from "../../../rules/plan.ts";
 import { productTask } from "../../../rules/product.ts";
 import { filesRead, runTask } from "../../../rules/run.ts";
+import { needInputs } from "../../../rules/staging.ts";
 import { all, type Task } from "../../engine/task.ts";
 import { parseIr } from "../../ir/parse.ts";
 import type { Program, Run } from "../../workspace/index.ts";
@@ -53,8 +54,8 @@ function goal(plan: Plan, id: string, run: Run, running?: Task<unknown>): Goal {
       context.need(productTask(plan, program, run.target)),
       running && context.need(running),
     ]);
-    const reads = filesRead(context, plan, run, product).map((path) => plan.absolute(path));
-    await all(reads.map((path) => plan.need(context, path)));
+    const inputs = await needInputs(context, plan, filesRead(context, plan, run, product));
+    const reads = inputs.map((path) => plan.absolute(path));
     const built = run.outputs.map((path) => plan.absolute(path));
     // The task must run again, and a watch must wake, when one of these changes.
     for (const path of [...reads, ...built]) context.stat(path);
