@@ -17,11 +17,10 @@ export async function main(args: readonly string[]): Promise<void> {
       process.exitCode = exitCode === 0 ? 0 : 2;
       return;
     }
-    const isUsage = error instanceof UsageError;
-    const text = isUsage ? error.message : describeError(error, cacheDirectory(process.env));
+    const text = describeError(error, cacheDirectory(process.env));
     process.stderr.write(`${isDiderotc ? "diderotc" : "dbuild"}: error: ${text}\n`);
     if (args[0] === "build" && args.includes("--json"))
       console.log(JSON.stringify({ ok: false, actions: [], errors: [text] }));
-    process.exitCode = isUsage && !isDiderotc ? 2 : 1;
+    process.exitCode = error instanceof UsageError && !isDiderotc ? 2 : 1;
   }
 }

@@ -8,6 +8,7 @@ import { remoteSettings } from "../../cache/remote/settings.ts";
 import { Store } from "../../cache/store.ts";
 import type { Settings } from "../../rules/plan.ts";
 import { Engine, type EngineOptions } from "../engine/engine.ts";
+import { BuildError } from "../engine/errors.ts";
 import { type Executor, localExecutor } from "../engine/executor.ts";
 import { bundle, PACKAGE_ROOT } from "../installation.ts";
 import { readEnvironment } from "../toolchain/environment.ts";
@@ -16,7 +17,7 @@ import { codeDigest } from "../version.ts";
 import { warn } from "./reporter.ts";
 
 /** A wrong command line or setting. */
-export class UsageError extends Error {}
+export class UsageError extends BuildError {}
 
 export interface SessionFlags {
   readonly jobs?: number;

@@ -224,3 +224,12 @@ test.serial("run --watch outlives a program that cannot be started", async (t) =
   await watch.line();
   t.true(fs.statSync(workspace.path("out")).isDirectory());
 });
+
+test.serial("run --watch says so when its program becomes a library", async (t) => {
+  const workspace = quickProject(t, { "dbuild.toml": "[program.a]", "a.diderot": program() });
+  const watch = workspace.start(["run", "--watch", "a"]);
+  await watch.line();
+  workspace.write({ "dbuild.toml": '[program.a]\nkind = "shared-library"' });
+  await watch.until(({ stderr }) => stderr.includes("is a library"));
+  t.regex(watch.stderr, /^dbuild: warning: "a" is a library, which cannot be run$/m);
+});
