@@ -10,64 +10,107 @@ import { wordsAndValues } from "./staging.ts";
 
 const HEADER_OR_LIBRARY = /\.(h|hh|hpp|hxx|inc|inl|ipp|def|a|o|so)$/;
 
-/** `preprocess` gives the headers that the sources include as things stand, in order, and whether they exist or not. */
-export async function needGenerated(
-  context: Context,
-  plan: Plan,
-  host: Host,
-  preprocess: () => Promise<string[]>,
-): Promise<void> {
-  const hostsBehind = lineage(plan);
-  const takesHost = (path: string): boolean => hostsBehind(path).size > 0;
-  const isOwn = (path: string): boolean => hostsBehind(path).has(host.name);
-  const need = (path: string): Promise<void> => plan.need(context, path);
-  const sources = host.sources.map((source) => plan.absolute(source));
-  await all(sources.map(need));
+/** Gives the headers that the sources include as things stand, in order, and whether they exist or not. */
+type Preprocess = () => Promise<string[]>;
 
-  const { commands, runs } = plan.workspace;
-  const outputs = [...commands, ...runs].flatMap((step) => step.outputs.map((path) => plan.absolute(path)));
-  // A macro may name any of these.
-  const likely = outputs.filter((path) => HEADER_OR_LIBRARY.test(path) && !takesHost(path));
-  const { named, folders, libraries } = placesInFlags(plan, host);
-  await all([...likely, ...named, ...libraries].filter((path) => !isOwn(path)).map(need));
+export function needGenerated(context: Context, plan: Plan, host: Host, preprocess: Preprocess): Promise<void> {
+  return new GeneratedFiles(context, plan, host).needAll(preprocess);
+}
 
-  // Hosts that wait for each other's outputs in vain would be a cycle, so the preprocessor has to confirm those.
-  const doubtful = new Set<string>();
-  const seen = new Set<string>();
-  const follow = async (path: string, isCertain: boolean): Promise<void> => {
-    if (seen.has(path)) return;
-    if (!isCertain && takesHost(path)) return void doubtful.add(path);
-    seen.add(path);
-    await need(path);
-    if (context.isUnknown(path)) return;
-    const text = textOf(context.readable(path)) ?? "";
+class GeneratedFiles {
+  /** Of all runs and commands. */
+  private readonly outputs: readonly string[];
+  private readonly places: Places;
+  private readonly hostsBehind: (path: string) => ReadonlySet<string>;
+  private readonly followed = new Set<string>();
+  /** Hosts that wait for each other's outputs in vain would be a cycle, so the preprocessor has to confirm these. */
+  private readonly doubtful = new Set<string>();
+
+  constructor(
+    private readonly context: Context,
+    private readonly plan: Plan,
+    private readonly host: Host,
+  ) {
+    const { commands, runs } = plan.workspace;
+    this.outputs = [...commands, ...runs].flatMap((step) => step.outputs.map((path) => plan.absolute(path)));
+    this.places = placesInFlags(plan, host);
+    this.hostsBehind = lineage(plan);
+  }
+
+  async needAll(preprocess: Preprocess): Promise<void> {
+    const { plan, host } = this;
+    const sources = host.sources.map((source) => plan.absolute(source));
+    await this.need(sources);
+
+    // A macro may name any of these.
+    const likely = this.outputs.filter((path) => HEADER_OR_LIBRARY.test(path) && !this.needsAHost(path));
+    const { named, libraries } = this.places;
+    await this.need([...likely, ...named, ...libraries].filter((path) => !this.needsThisHost(path)));
+
+    const forced = host.flags.filter((_, at) => /^-(include|imacros)$/.test(host.flags[at - 1]));
+    const starts = [...sources, ...forced.map((path) => resolve(plan.absolute(host.folder), path))];
+    await all(starts.map((path) => this.follow(path)));
+    await this.settleDoubts(preprocess);
+  }
+
+  /** Makes a file, and then all that its text may include. */
+  private async follow(path: string): Promise<void> {
+    if (this.followed.has(path)) return;
+    this.followed.add(path);
+    await this.need([path]);
+    if (this.context.isUnknown(path)) return;
+    const text = textOf(this.context.readable(path)) ?? "";
     const names = headersNamed(text);
-    if (names.includes(undefined)) for (const output of outputs) doubtful.add(output);
-    // The preprocessor does not list a header that it only asked about.
-    const asked = new Set(headersAskedAbout(text));
-    const visit = (name: string): Promise<void>[] =>
-      placesOf(name, path, folders).map((place) => follow(resolve(place), asked.has(name) && !isOwn(resolve(place))));
-    await all(names.filter((name) => name !== undefined).flatMap(visit));
-  };
-  const forced = host.flags.filter((_, at) => /^-(include|imacros)$/.test(host.flags[at - 1]));
-  const starts = [...sources, ...forced.map((path) => resolve(plan.absolute(host.folder), path))];
-  await all(starts.map((path) => follow(path, true)));
+    const isNamedByMacro = names.includes(undefined);
+    if (isNamedByMacro) for (const output of this.outputs) this.doubtful.add(output);
 
-  // One at a time: what comes after a header that is missing or out of date may not be included once that is made.
-  for (;;) {
-    const open = [...doubtful].filter((path) => !seen.has(path));
-    const included = open.length > 0 ? await preprocess() : [];
-    // A missing header goes by its bare name, or by that of another which it will shadow.
-    const meantBy = (name: string): string[] =>
-      open.filter((path) => (isOwn(path) ? path === plan.absolute(name) : basename(path) === basename(name)));
-    const next = included.map(meantBy).find((paths) => paths.length > 0);
-    if (next === undefined) return;
-    await all(next.map((path) => follow(path, true)));
+    const asked = new Set(headersAskedAbout(text));
+    const following: Promise<void>[] = [];
+    for (const name of names.filter((each) => each !== undefined)) {
+      for (const place of placesOf(name, path, this.places.folders).map((each) => resolve(each))) {
+        // The preprocessor does not list a header that it only asked about, so it could not confirm that one.
+        const isWanted = asked.has(name) ? !this.needsThisHost(place) : !this.needsAHost(place);
+        if (isWanted) following.push(this.follow(place));
+        else this.doubtful.add(place);
+      }
+    }
+    await all(following);
+  }
+
+  /** One at a time: what comes after a header that is missing or out of date may not be included once that is made. */
+  private async settleDoubts(preprocess: Preprocess): Promise<void> {
+    for (;;) {
+      const open = [...this.doubtful].filter((path) => !this.followed.has(path));
+      const included = open.length > 0 ? await preprocess() : [];
+      const confirmed = included.map((name) => open.filter((path) => this.mayMean(name, path)));
+      const first = confirmed.find((paths) => paths.length > 0);
+      if (first === undefined) return;
+      await all(first.map((path) => this.follow(path)));
+    }
+  }
+
+  /** The preprocessor lists a missing header by its bare name, or lists another which that one will shadow. */
+  private mayMean(listed: string, path: string): boolean {
+    return this.needsThisHost(path) ? path === this.plan.absolute(listed) : basename(path) === basename(listed);
+  }
+
+  private async need(paths: readonly string[]): Promise<void> {
+    await all(paths.map((path) => this.plan.need(this.context, path)));
+  }
+
+  private needsAHost(path: string): boolean {
+    return this.hostsBehind(path).size > 0;
+  }
+
+  private needsThisHost(path: string): boolean {
+    return this.hostsBehind(path).has(this.host.name);
   }
 }
 
+type Places = Readonly<Record<"named" | "folders" | "libraries", string[]>>;
+
 /** Any word of a host's flags may be a file or a folder. All are absolute. */
-export function placesInFlags(plan: Plan, host: Host): Record<"named" | "folders" | "libraries", string[]> {
+export function placesInFlags(plan: Plan, host: Host): Places {
   const named = [...host.flags, ...host.linkFlags]
     .map((flag) => flag.replace(/^-(L|isystem|iquote|idirafter)(?=.)/, ""))
     .filter((flag) => !flag.startsWith("-"))
