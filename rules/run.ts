@@ -4,7 +4,7 @@ import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { type Action, type Label, labelText } from "../src/engine/action.ts";
 import type { Context, Task } from "../src/engine/task.ts";
 import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
-import type { Run } from "../src/workspace/model.ts";
+import type { Program, Run } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";
 import { type Product, productTask } from "./product.ts";
 import { absoluteOutputError, filesNamed, stage } from "./staging.ts";
@@ -23,6 +23,12 @@ export function runTask(plan: Plan, run: Run): Task<null> {
     await context.run(action);
     return null;
   });
+}
+
+/** A run that the manifest does not have: the program on its first target, without arguments. */
+export function runWithDefaults({ name, group, targets: [target], workdir, resources }: Program): Run {
+  const nothing = { args: [], inputs: [], patterns: [], outputs: [], env: {} };
+  return { name, group, program: name, target, workdir, resources, ...nothing };
 }
 
 /** The names after `-o` that begin none of the run's outputs. A dynamic sequence's name is only a prefix. */
@@ -66,7 +72,7 @@ export async function runAction(context: Context, plan: Plan, run: Run, label: L
 }
 
 /** The declared inputs, the files that the program loads unless an argument replaces them, and those that arguments name. */
-export function filesRead(context: Context, plan: Plan, run: Omit<Run, "name" | "group">, product: Product): string[] {
+export function filesRead(context: Context, plan: Plan, run: Run, product: Product): string[] {
   const isReplaced = (input?: string): boolean =>
     input !== undefined && run.args.some((word) => word === `-${input}` || word === `--input-${input}`);
   const defaults = product.parsed.files.filter(({ input }) => !isReplaced(input)).map(({ path }) => path);

@@ -6,16 +6,13 @@ import { constants } from "node:os";
 import { dirname } from "node:path";
 import { Command } from "commander";
 import { makeFolder } from "../../../cache/folder.ts";
-import { hostTask } from "../../../rules/host.ts";
-import type { Plan } from "../../../rules/plan.ts";
-import { productTask } from "../../../rules/product.ts";
-import { filesRead } from "../../../rules/run.ts";
-import { fromWorkdir, stage } from "../../../rules/staging.ts";
+import { hostLaunchTask, type Launch, runLaunchTask } from "../../../rules/launch.ts";
+import { runWithDefaults } from "../../../rules/run.ts";
 import { causeOf, describeError } from "../../engine/errors.ts";
 import type { Task } from "../../engine/task.ts";
 import type { Planned, Project } from "../../watch/project.ts";
 import type { Round } from "../../watch/watcher.ts";
-import type { Host, Run, TargetName } from "../../workspace/index.ts";
+import type { TargetName } from "../../workspace/index.ts";
 import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
 import { createReporter, reportProblems, warn } from "../reporter.ts";
 import { type Session, UsageError, withSession } from "../session.ts";
@@ -24,12 +21,6 @@ import { POLL_HELP, reportingObserver } from "./watch.ts";
 interface Flags extends WorkspaceFlags {
   readonly watch?: boolean;
   readonly poll?: boolean;
-}
-
-interface Launch extends Pick<Run, "args" | "env"> {
-  readonly executable: string;
-  readonly cwd: string;
-  readonly outputs: readonly string[];
 }
 
 /** How long a program may take to end when it is asked to. */
@@ -99,52 +90,12 @@ function launchTask({ plan, selection }: Planned, name: string, extra: readonly 
   const { programs, runs, hosts } = selection;
   if (hosts.length === 1) return hostLaunchTask(plan, hosts[0], extra);
   if ((programs.length || runs.length) !== 1) throw new UsageError(`"${name}" must name one program or one run`);
-  const program = programs[0] ?? plan.program(runs[0].program);
-  const { workdir, targets } = program;
-  const own = {
-    program: program.name,
-    target: targets[0],
-    workdir,
-    args: [],
-    inputs: [],
-    patterns: [],
-    outputs: [],
-    env: {},
-    resources: {},
-  };
-  const base = programs.length > 0 ? own : runs[0];
-  const target = (flags.target?.[0] as TargetName | undefined) ?? base.target;
-  if (program.options[target].kind !== "executable")
+  const run = programs.length > 0 ? runWithDefaults(programs[0]) : runs[0];
+  const target = (flags.target?.[0] as TargetName | undefined) ?? run.target;
+  if (plan.program(run.program).options[target].kind !== "executable") {
     throw new UsageError(`"${name}" is a library, which cannot be run`);
-  const step = { ...base, target, args: [...base.args, ...extra] };
-  const task = plan.task({ stage: "run", name, part: "by hand" }, undefined, async (context): Promise<Launch> => {
-    const product = await context.need(productTask(plan, program, target));
-    // Nothing of this run is kept, so the user may name a former output on the command line.
-    const named = extra.map((word) => fromWorkdir(plan, step.workdir, word));
-    const isFormer = (path: string): boolean => !plan.producerOf(path) && context.wasBuilt(path);
-    const inputs = filesRead(context, plan, step, product).filter(
-      (path) => !(named.includes(path) && isFormer(plan.absolute(path))),
-    );
-    await stage(context, plan, { ...step, inputs });
-    const executable = plan.products(program, target).binary;
-    return {
-      executable,
-      args: step.args,
-      env: step.env,
-      cwd: plan.absolute(step.workdir),
-      outputs: step.outputs.map((path) => plan.absolute(path)),
-    };
-  });
-  return { ...task, label: undefined, fingerprint: task.fingerprint + JSON.stringify(step) };
-}
-
-function hostLaunchTask(plan: Plan, host: Host, args: readonly string[]): Task<Launch> {
-  const [target] = host.targets;
-  const task = plan.task({ stage: "run", name: host.name, part: "by hand" }, undefined, async (context) => {
-    await context.need(hostTask(plan, host, target));
-    return { executable: plan.hostBinary(host, target), args, env: {}, cwd: plan.absolute(host.folder), outputs: [] };
-  });
-  return { ...task, label: undefined, fingerprint: task.fingerprint + JSON.stringify(args) };
+  }
+  return runLaunchTask(plan, { ...run, target }, extra);
 }
 
 class Started {

@@ -2,11 +2,11 @@
 
 import type { Plan } from "../../../rules/plan.ts";
 import { productTask } from "../../../rules/product.ts";
-import { filesRead, runTask } from "../../../rules/run.ts";
+import { filesRead, runTask, runWithDefaults } from "../../../rules/run.ts";
 import { needInputs } from "../../../rules/staging.ts";
 import { all, type Task } from "../../engine/task.ts";
 import { parseIr } from "../../ir/parse.ts";
-import type { Program, Run } from "../../workspace/index.ts";
+import type { Run } from "../../workspace/index.ts";
 import type { Planned } from "../project.ts";
 import { type Subject, signatureOf } from "./subject.ts";
 
@@ -27,24 +27,8 @@ export function previewGoals({ plan, selection }: Planned): Goal[] {
   );
   return [
     ...runs.map((run) => goal(plan, `run.${run.name}`, run, runTask(plan, run))),
-    ...programs.map((program) => goal(plan, `program.${program.name}`, withDefaults(program))),
+    ...programs.map((program) => goal(plan, `program.${program.name}`, runWithDefaults(program))),
   ];
-}
-
-function withDefaults({ name, group, targets: [target], workdir, resources }: Program): Run {
-  return {
-    name,
-    group,
-    program: name,
-    target,
-    workdir,
-    resources,
-    args: [],
-    inputs: [],
-    patterns: [],
-    outputs: [],
-    env: {},
-  };
 }
 
 function goal(plan: Plan, id: string, run: Run, running?: Task<unknown>): Goal {

@@ -1,0 +1,57 @@
+// What `dbuild run` builds before it starts a program on the terminal: the program, and the files that it will read.
+
+import type { Context, Task } from "../src/engine/task.ts";
+import type { Host, Run } from "../src/workspace/model.ts";
+import { hostTask } from "./host.ts";
+import type { Plan } from "./plan.ts";
+import { productTask } from "./product.ts";
+import { filesRead } from "./run.ts";
+import { fromWorkdir, stage } from "./staging.ts";
+
+/** Paths are absolute. */
+export interface Launch extends Pick<Run, "args" | "env"> {
+  readonly executable: string;
+  readonly cwd: string;
+  readonly outputs: readonly string[];
+}
+
+/** `extra` are the arguments of the command line, which follow the run's own. */
+export function runLaunchTask(plan: Plan, run: Run, extra: readonly string[]): Task<Launch> {
+  const step = { ...run, args: [...run.args, ...extra] };
+  const program = plan.program(run.program);
+  return launchTask(plan, run.name, step, async (context) => {
+    const product = await context.need(productTask(plan, program, run.target));
+    // Nothing of this run is kept, so the user may name a former output on the command line.
+    const isFormer = (path: string): boolean => !plan.producerOf(path) && context.wasBuilt(path);
+    const named = extra.map((word) => fromWorkdir(plan, step.workdir, word));
+    const isExcused = (path: string): boolean => named.includes(path) && isFormer(plan.absolute(path));
+    const inputs = filesRead(context, plan, step, product).filter((path) => !isExcused(path));
+    await stage(context, plan, { ...step, inputs });
+    return {
+      executable: plan.products(program, run.target).binary,
+      args: step.args,
+      env: step.env,
+      cwd: plan.absolute(step.workdir),
+      outputs: step.outputs.map((path) => plan.absolute(path)),
+    };
+  });
+}
+
+export function hostLaunchTask(plan: Plan, host: Host, args: readonly string[]): Task<Launch> {
+  const [target] = host.targets;
+  return launchTask(plan, host.name, args, async (context) => {
+    await context.need(hostTask(plan, host, target));
+    return { executable: plan.hostBinary(host, target), args, env: {}, cwd: plan.absolute(host.folder), outputs: [] };
+  });
+}
+
+/** `request` is what the command line adds to the plan. The task runs no action, so it has no label to report. */
+function launchTask(
+  plan: Plan,
+  name: string,
+  request: unknown,
+  run: (context: Context) => Promise<Launch>,
+): Task<Launch> {
+  const task = plan.task({ stage: "run", name, part: "by hand" }, undefined, run);
+  return { ...task, label: undefined, fingerprint: task.fingerprint + JSON.stringify(request) };
+}
