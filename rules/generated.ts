@@ -130,7 +130,7 @@ export function hostAt(plan: Plan, path: string): { host: Host; target: TargetNa
 }
 
 /** Gives the names of the hosts that go into a file, through any chain of runs and commands. */
-function lineage(plan: Plan): (path: string) => ReadonlySet<string> {
+export function lineage(plan: Plan): (path: string) => ReadonlySet<string> {
   const steps = [...plan.workspace.commands, ...plan.workspace.runs];
   const writers = new Map(steps.flatMap((step) => step.outputs.map((path) => [plan.absolute(path), step] as const)));
   return (path) => {

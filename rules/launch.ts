@@ -1,12 +1,13 @@
 // What `dbuild run` builds before it starts a program on the terminal: the program, and the files that it will read.
 
-import type { Context, Task } from "../src/engine/task.ts";
+import { all, type Context, type Task } from "../src/engine/task.ts";
 import type { Host, Run } from "../src/workspace/model.ts";
+import { lineage } from "./generated.ts";
 import { hostTask } from "./host.ts";
 import type { Plan } from "./plan.ts";
 import { productTask } from "./product.ts";
 import { filesRead } from "./run.ts";
-import { fromWorkdir, stage } from "./staging.ts";
+import { fromWorkdir, needInputs, stage, wordsAndValues } from "./staging.ts";
 
 /** Paths are absolute. */
 export interface Launch extends Pick<Run, "args" | "env"> {
@@ -41,6 +42,19 @@ export function hostLaunchTask(plan: Plan, host: Host, args: readonly string[]):
   const [target] = host.targets;
   return launchTask(plan, host.name, args, async (context) => {
     await context.need(hostTask(plan, host, target));
+    const libraries = await all(
+      host.libraries.map((name) => context.need(productTask(plan, plan.program(name), target))),
+    );
+    const defaults = libraries.flatMap(({ parsed }) => parsed.files.map(({ path }) => path));
+    const named = [...defaults, ...wordsAndValues(args)].map((word) => fromWorkdir(plan, host.folder, word));
+    // A host may write any file that it names. Only another step's output, made without this host, is surely read.
+    const hostsBehind = lineage(plan);
+    const isRead = (path: string): boolean => plan.producerOf(path) !== undefined && !hostsBehind(path).has(host.name);
+    await needInputs(
+      context,
+      plan,
+      named.filter((path) => isRead(plan.absolute(path))),
+    );
     return { executable: plan.hostBinary(host, target), args, env: {}, cwd: plan.absolute(host.folder), outputs: [] };
   });
 }

@@ -107,6 +107,21 @@ test.serial("a program that is run by hand may be given a former output", async 
   t.deepEqual(readNrrd(p.path("v.nrrd")).values, [5]);
 });
 
+test("a host that is run by hand gets a current copy of another step's output, but not of its own", async (t) => {
+  const p = project(t, {
+    "show.c": `#include <stdio.h>
+      int main(int count, char **words) { return putchar(getc(fopen(words[count - 2], "r"))) < 0; }`,
+    "raw.txt": "1",
+    "dbuild.toml": `host.show.sources = ["show.c"]
+      command.copy = { args = ["cp", "raw.txt", "gen/copy.txt"], outputs = ["gen/copy.txt"] }
+      command.own = { args = ["false", "{build}/parallel/show"], outputs = ["gen/own.txt"] }`,
+  });
+  const shown = async () => (await p.dbuild(["run", "show", "--", "gen/copy.txt", "gen/own.txt"])).stdout;
+  t.is(await shown(), "1");
+  p.write({ "raw.txt": "2" });
+  t.is(await shown(), "2");
+});
+
 test("a step that reads another profile's product is told how to follow the profile", async (t) => {
   const more = 'inputs = ["build/parallel/app"]\n[host.app]\nsources = ["app.c"]';
   const p = project(t, { ...shellCommand("echo > out.txt", ["out.txt"], more), "app.c": "int main(void) {}" });
