@@ -51,13 +51,16 @@ function invocationOf(context: Context, plan: Plan, { name, args, workdir, env }
   const [written, ...rest] = args;
   const isPath = written.includes("/");
   const file = isPath ? plan.absolute(fromWorkdir(plan, workdir, written)) : find(written);
-  if (file !== undefined && context.isUnknown(file)) return { args };
   const refusal = (reason: string): BuildError =>
     new BuildError(`command.${name} cannot start: "${written}" ${reason}`);
-  if (file === undefined || find(file) === undefined) {
-    throw refusal(!isPath ? "is not on the PATH" : file && context.stat(file) ? "is not executable" : "does not exist");
+  if (file === undefined) throw refusal("is not on the PATH");
+  if (context.isUnknown(file)) return { args };
+  // A tool that a dry run would have restored is not there, and the cache's copy stands in for it.
+  const readable = context.readable(file);
+  if (readable === file && find(file) === undefined) {
+    throw refusal(context.stat(file) ? "is not executable" : "does not exist");
   }
-  const shebang = shebangOf(file);
+  const shebang = shebangOf(readable);
   const [first] = shebang.split(/\s/);
   if (shebang.endsWith("\r")) throw refusal("has CRLF line ends; save it with LF");
   if (isAbsolute(first) && find(first) === undefined) throw refusal(`needs ${first}, which is not there`);

@@ -273,6 +273,19 @@ test.serial("a dry run reads a proxy from the cache if only that is missing", as
   t.deepEqual([ok, actions.flatMap(({ would, stage }) => (would ? `${would} ${stage}` : []))], [true, ["restore run"]]);
 });
 
+test.serial("a dry run finds a command's result though its tool would have to be restored", async (t) => {
+  const workspace = quickProject(t, {
+    "dbuild.toml": `program.a = {}
+      command.c = { args = ["{build}/parallel/a", "-o", "gen/c.nrrd"], outputs = ["gen/c.nrrd"] }`,
+    "a.diderot": program(),
+  });
+  await workspace.build();
+  await workspace.dbuild(["clean"]);
+  const { ok, actions } = await workspace.build(["--dry-run"]);
+  const planned = actions.flatMap(({ would, stage }) => (would ? `${would} ${stage}` : []));
+  t.deepEqual([ok, planned], [true, ["restore link", "restore command"]]);
+});
+
 test.serial("a step that reads another's output through a link waits for it, and sees each new version", async (t) => {
   const shot = '[run.shot]\nprogram = "viewer"\nargs = ["-o", "gen/shot.nrrd"]\noutputs = ["gen/shot.nrrd"]\n';
   const files = { "dbuild.toml": PIPELINE["dbuild.toml"] + shot, "viewer.diderot": program({ image: "link.nrrd" }) };
