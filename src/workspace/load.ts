@@ -10,13 +10,13 @@ import {
   type Outcome,
   type Problem,
   type Program,
+  type Selection,
   TARGET_NAMES,
   type TargetName,
   type Workspace,
 } from "./model.ts";
-import { Names } from "./names.ts";
 import { applyLayers, BUILT_IN_PROFILES, DEFAULT_PROFILE, DEFAULTS_BY_TARGET } from "./options.ts";
-import { nameOfSource, programsOf, SOURCE_EXTENSION } from "./programs.ts";
+import { nameOfSource, SOURCE_EXTENSION } from "./programs.ts";
 import { DEFAULT_TARGETS, type Request, scopeOf } from "./scope.ts";
 import { suggestion } from "./shapes.ts";
 import { Steps } from "./steps.ts";
@@ -70,8 +70,6 @@ export function loadLoosePrograms(folder: string): Outcome<readonly Program[]> {
   return steps.ok ? { ok: true, value: steps.value.programs } : steps;
 }
 
-type AllSteps = Omit<Workspace, "root" | "manifests" | "buildDir">;
-
 function checkRequest(targets: readonly string[], profile: string, manifests: readonly Manifest[]): Problem[] {
   const known: readonly string[] = TARGET_NAMES;
   const problems = targets
@@ -87,18 +85,15 @@ function checkRequest(targets: readonly string[], profile: string, manifests: re
   return problems;
 }
 
-function fromManifests(manifests: readonly Manifest[], tree: Tree, request: Request): Outcome<AllSteps> {
+function fromManifests(manifests: readonly Manifest[], tree: Tree, request: Request): Outcome<Selection> {
   const top = scopeOf(manifests[0], request);
   const scopes = [top, ...manifests.slice(1).map((member) => scopeOf(member, request, top))];
-  const names = new Names();
-  const programs = scopes.flatMap((scope) => programsOf(scope, tree, names));
-  const steps = new Steps(scopes, tree, names, programs).expand();
+  const value = new Steps(scopes, tree).expand();
   const problems = manifests.flatMap((manifest) => manifest.problems());
-  if (problems.length > 0) return { ok: false, problems };
-  return { ok: true, value: { programs: programs.map(({ program }) => program), ...steps } };
+  return problems.length > 0 ? { ok: false, problems } : { ok: true, value };
 }
 
-function fromSources(tree: Tree, { profile, targets = DEFAULT_TARGETS }: Request): Outcome<AllSteps> {
+function fromSources(tree: Tree, { profile, targets = DEFAULT_TARGETS }: Request): Outcome<Selection> {
   const options = applyLayers(DEFAULTS_BY_TARGET, [BUILT_IN_PROFILES[profile]]);
   const programs = new Map<string, Program>();
   const problems: Problem[] = [];

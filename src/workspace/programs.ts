@@ -8,7 +8,7 @@ import type { Names } from "./names.ts";
 import { applyLayers } from "./options.ts";
 import { chosenTargets, type Scope } from "./scope.ts";
 import type { KeyPath } from "./shapes.ts";
-import type { Tree } from "./tree.ts";
+import type { StepFiles } from "./step-files.ts";
 
 export const SOURCE_EXTENSION = /\.(diderot|ddro)$/;
 
@@ -22,7 +22,7 @@ export function nameOfSource(source: string): string {
   return basename(source).replace(SOURCE_EXTENSION, "");
 }
 
-export function programsOf(scope: Scope, tree: Tree, names: Names): KnownProgram[] {
+export function programsOf(scope: Scope, files: StepFiles, names: Names): KnownProgram[] {
   const { manifest } = scope;
   const tables = new Map(Object.entries(manifest.data.program ?? {}));
   const result: KnownProgram[] = [];
@@ -45,7 +45,7 @@ export function programsOf(scope: Scope, tree: Tree, names: Names): KnownProgram
   };
 
   // A table without a source gives options to the matched file of its name. A table with one takes that file over.
-  const matched = new Set(manifest.data.workspace?.programs?.flatMap((pattern) => tree.match(manifest.path(pattern))));
+  const matched = new Set(manifest.data.workspace?.programs?.flatMap((pattern) => files.match(manifest.path(pattern))));
   for (const { source } of matched.size > 0 ? tables.values() : []) {
     if (source !== undefined) matched.delete(manifest.path(source));
   }

@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { complain, type Declaration, pathIn } from "./declaration.ts";
-import type { Names } from "./names.ts";
+import { isAmongProducts, type Names } from "./names.ts";
 import { isPattern, patternToRegExp, type Tree } from "./tree.ts";
 
 export class StepFiles {
@@ -44,19 +44,22 @@ export class StepFiles {
       if (!isPattern(path)) return path;
       patterns.push(path);
       const matches = this.match(path).filter((match) => !own.includes(match));
-      if (matches.length === 0) complain(step, [key], `no file and no step's output matches "${path}"`, item);
+      const advice = path.startsWith("build/") ? "; patterns pass over built programs, so name each of those" : "";
+      if (matches.length === 0) complain(step, [key], `no file and no step's output matches "${path}"${advice}`, item);
       return matches;
     });
     return { files: [...new Set(files)], patterns };
   }
 
-  private match(pattern: string): readonly string[] {
+  /** The same files, sorted, whatever earlier builds have left on the disk. */
+  match(pattern: string): readonly string[] {
     const known = this.matches.get(pattern);
     if (known !== undefined) return known;
     const matcher = patternToRegExp(pattern);
     const generated = this.names.outputs.filter((output) => matcher.test(output));
     const sweeps = [...this.sweeps.values()].filter((sweep) => generated.some((output) => sweep.test(output)));
-    const found = this.tree.match(pattern).filter((file) => !sweeps.some((sweep) => sweep.test(file)));
+    const isLeftByABuild = (file: string): boolean => isAmongProducts(file) || sweeps.some((sweep) => sweep.test(file));
+    const found = this.tree.match(pattern).filter((file) => !isLeftByABuild(file));
     // A link to an output matches before that is made, or the first build would differ from the next.
     const awaited = [...this.tree.looseLinks].filter(
       ([link, target]) => matcher.test(link) && this.names.isOutput(target),

@@ -1,13 +1,13 @@
-// Turns `[run.*]`, `[command.*]`, `[test.*]` and `[host.*]` tables into steps.
+// Turns the tables of a workspace's manifests into steps. Those of programs are in `programs.ts`.
 
 import { isAbsolute, normalize, relative, resolve } from "node:path";
 import { BUILD, complain, type Declaration, pathIn } from "./declaration.ts";
 import type { DeclaredProcess } from "./definition.ts";
 import { fill, variants } from "./matrix.ts";
-import type { Command, Host, Run, TargetName, Test } from "./model.ts";
-import { type Names, whyNotWritable } from "./names.ts";
+import type { Command, Host, Run, Selection, TargetName, Test } from "./model.ts";
+import { Names, whyNotWritable } from "./names.ts";
 import { applyLayers } from "./options.ts";
-import type { KnownProgram } from "./programs.ts";
+import { type KnownProgram, programsOf } from "./programs.ts";
 import { chosenTargets, type Scope } from "./scope.ts";
 import { type KeyPath, suggestion } from "./shapes.ts";
 import { StepFiles } from "./step-files.ts";
@@ -20,25 +20,27 @@ type Kind = "run" | "command" | "test" | "host";
 type TableOf<K extends Kind> = NonNullable<Scope["manifest"]["data"][K]>[string];
 
 export class Steps {
+  private readonly names = new Names();
   private readonly files: StepFiles;
-  private readonly programs: ReadonlyMap<string, KnownProgram>;
+  private readonly programs = new Map<string, KnownProgram>();
 
   constructor(
     private readonly scopes: readonly Scope[],
     tree: Tree,
-    private readonly names: Names,
-    programs: readonly KnownProgram[],
   ) {
-    this.files = new StepFiles(tree, names);
-    this.programs = new Map(programs.map((known) => [known.program.name, known]));
+    this.files = new StepFiles(tree, this.names);
   }
 
-  expand(): { runs: Run[]; commands: Command[]; tests: Test[]; hosts: Host[] } {
+  /** The outputs come first, since patterns match them, and then the programs, since other steps name them. */
+  expand(): Selection {
     const withOutputs = <T extends DeclaredProcess>(step: Declaration<T>, written?: readonly string[]) =>
       [step, this.files.outputs(step, written)] as const;
     const runs = this.declarations("run").map((run) => withOutputs(run, withDataFiles(run.table.outputs)));
     const commands = this.declarations("command").map((command) => withOutputs(command, command.table.outputs));
+    const programs = this.scopes.flatMap((scope) => programsOf(scope, this.files, this.names));
+    for (const known of programs) this.programs.set(known.program.name, known);
     return {
+      programs: programs.map(({ program }) => program),
       runs: runs.flatMap(([run, outputs]) => this.run(run, outputs) ?? []),
       commands: commands.map(([command, outputs]) =>
         this.process(command, pathIn(command, command.table.workdir ?? "."), outputs),

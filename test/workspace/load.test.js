@@ -158,6 +158,18 @@ test("a folder among the inputs stands for its files, whether they exist or are 
   t.deepEqual([inputs[0], inputs.length], ["data/x/a", 6]);
 });
 
+test("a pattern for programs matches a source that a step has yet to write", (t) => {
+  const manifest = `workspace.programs = ["**/*.diderot"]
+    command.c = { args = ["./generate"], outputs = ["gen/made.diderot"] }`;
+  t.deepEqual(names(load(t, { "dbuild.toml": manifest, "own.diderot": "" }).programs), ["made", "own"]);
+});
+
+test("a pattern passes over built programs, which a clean checkout lacks", (t) => {
+  const manifest = 'program.a = {}\ncommand.pack = { args = ["tar"], inputs = ["{build}/parallel/*"] }';
+  const [complaint] = complaints(t, { "dbuild.toml": manifest, "build/parallel/a": "" });
+  t.regex(complaint, /matches "build\/parallel\/\*"; patterns pass over built programs, so name each of those\n/);
+});
+
 test("members inherit the defaults, keep their own folder, and belong to the root from inside too", (t) => {
   const files = {
     "dbuild.toml": '[workspace]\nmembers = ["parts/*"]\n[defaults]\ndouble = true',
