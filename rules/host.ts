@@ -138,7 +138,8 @@ function mounted(path: string): string {
 
 /** Shows the compiler's messages with paths that lead somewhere from the user's folder. */
 function describer(plan: Plan): (printed: Printed) => Message[] {
-  const prefix = relative(process.cwd(), plan.root).replace(/.$/, "$&/");
+  const root = relative(plan.settings.cwd, plan.root);
+  const prefix = root === "" ? "" : `${root}/`;
   return ({ stdout, stderr }) => {
     const text = (stdout + stderr).replaceAll(`${WORKSPACE}/`, () => prefix);
     return text === "" ? [] : [{ kind: "stderr", text }];

@@ -28,6 +28,8 @@ import { Toolchains } from "./toolchain.ts";
 /** What decides results, besides the workspace. */
 export interface Settings {
   readonly environment: Environment;
+  /** The user's folder, from which the paths in a host compiler's messages are made to start. */
+  readonly cwd: string;
   /** Machines share results, so by default nothing is compiled for just this one. */
   readonly portable: boolean;
   /** From the command line. They replace the manifest's. */

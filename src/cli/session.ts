@@ -38,6 +38,7 @@ const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 export function settingsOf({ cpu, gpuArch, executor }: SessionFlags): Settings {
   return {
     environment: readEnvironment(),
+    cwd: process.cwd(),
     portable: executor === "slurm" || Boolean(process.env.DBUILD_REMOTE_CACHE),
     cpu,
     gpuArchitectures: gpuArch,

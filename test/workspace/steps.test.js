@@ -122,6 +122,13 @@ test("a host that is run by hand gets a current copy of another step's output, b
   t.is(await shown(), "2");
 });
 
+test("a host's warnings name its files from the current folder, wherever it was built from", async (t) => {
+  const files = { "dbuild.toml": 'host.app.sources = ["src/app.c"]', "src/app.c": "#warning look\nint main(void) {}" };
+  const p = project(t, files, { DBUILD_CXXFLAGS: "" });
+  t.regex((await p.build()).stderr, /^src\/app\.c:1:\d+: warning: /m);
+  t.regex((await p.build([], { cwd: "src" })).stderr, /^\.\.\/src\/app\.c:1:\d+: warning: /m);
+});
+
 test("a step that reads another profile's product is told how to follow the profile", async (t) => {
   const more = 'inputs = ["build/parallel/app"]\n[host.app]\nsources = ["app.c"]';
   const p = project(t, { ...shellCommand("echo > out.txt", ["out.txt"], more), "app.c": "int main(void) {}" });
