@@ -11,9 +11,9 @@ import { isLive, PLAIN, paletteOf } from "./terminal/style.ts";
 
 /** For one build. */
 export interface Reporter {
-  event(event: BuildEvent): void;
+  readonly event: (event: BuildEvent) => void;
   finish(result: BuildResult): void;
-  /** In place of `finish`, for a build that a watch has cancelled. */
+  /** In place of `finish`: takes the progress off the screen, and prints no summary. */
   abandon?(): void;
 }
 

@@ -56,3 +56,15 @@ test("NO_COLOR takes the colour away, and a pipe or a dumb terminal gets plain l
   t.regex(stdout, /\nbuild failed: .*\n$/);
   t.false((stdout + stderr).includes(ESCAPE));
 });
+
+test("the verdicts of tests are not mixed with what is left of the progress", async (t) => {
+  const { p, onTerminal } = terminalProject(t, { "ramp.diderot": RAMP, "printed.txt": "note: plain\n" });
+  const check = 'program.ramp = {}\ntest.t = { program = "ramp", inputs = ["done.txt"], printed = "printed.txt" }\n';
+  p.write({ "dbuild.toml": check + HELD.replace("GATE", p.path("gate")) });
+  const tests = onTerminal("dbuild test");
+  await tests.until(({ stdout }) => / s command held\n/.test(screenOf(stdout)));
+  p.write({ gate: "" });
+  const screen = screenOf((await tests.done).stdout);
+  t.regex(screen, /\npassed +t \(parallel\)\n1 passed, 0 failed\n$/);
+  t.notRegex(screen, / left; /);
+});

@@ -79,17 +79,18 @@ async function test(names: string[], flags: Flags): Promise<number> {
   });
 }
 
-function attempt(
-  session: Session,
+async function attempt(
+  { engine, signal }: Session,
   plan: Plan,
   trials: readonly Trial[],
   flags: Flags,
 ): Promise<BuildResult<Mismatch[]>> {
   const reporter = createReporter({ ...flags, aside: true });
-  return session.engine.build(
-    trials.map(({ test, target }) => testTask(plan, test, target)),
-    { root: plan.root, keepGoing: true, signal: session.signal, onEvent: reporter.event.bind(reporter) },
-  );
+  const goals = trials.map(({ test, target }) => testTask(plan, test, target));
+  const result = await engine.build(goals, { root: plan.root, keepGoing: true, signal, onEvent: reporter.event });
+  // The verdicts take the place of the build's summary.
+  reporter.abandon?.();
+  return result;
 }
 
 function judge({ test, target }: Trial, result: BuildResult, mismatches: readonly Mismatch[] | undefined): TestCase {
