@@ -1,6 +1,6 @@
 // `diderotc`, which is also `dbuild compile`: the reference compiler's flags, products, messages and exit status.
 
-import { utimesSync, writeFileSync } from "node:fs";
+import { utimesSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { IR_EXTENSION } from "../../rules/parse.ts";
 import type { Product } from "../../rules/product.ts";
@@ -15,6 +15,7 @@ import { type CompileRequest, flagsHelp, parseFlags } from "./diderotc-flags.ts"
 import { formatDiderotcMessage } from "./messages.ts";
 import { reportLine, summary } from "./reporter.ts";
 import { settingsOf, UsageError, withSession } from "./session.ts";
+import { writeText } from "./writing.ts";
 
 const EXTENSIONS = [".diderot", ".ddro", IR_EXTENSION];
 
@@ -76,7 +77,7 @@ function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promi
     // Make takes a product that is older than its source for one that must be made again.
     const now = new Date();
     if (result.ok) for (const path of Object.values(plan.products())) utimesSync(path, now, now);
-    if (logs) writeFileSync(`${plan.base}.log`, log.join(""));
+    if (logs) writeText(`${plan.base}.log`, log.join(""));
     if (result.ok && depfile) writeDepfile(depfile, plan, result.values[0] as Product);
     return result.ok ? 0 : 1;
   });

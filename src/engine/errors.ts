@@ -36,7 +36,8 @@ export function describeError(error: unknown, cacheDirectory: string): string {
   }
   const ofIndex = code?.startsWith("SQLITE_") ?? false;
   if (!syscall && !ofIndex) return `a bug in dbuild: ${stack ?? error}`;
-  if (path && !path.startsWith(cacheDirectory) && !cacheDirectory.startsWith(path)) return `${path}: ${causeOf(error)}`;
+  const holds = (outer: string, inner: string): boolean => `${inner}/`.startsWith(`${outer}/`);
+  if (path && !holds(cacheDirectory, path) && !holds(path, cacheDirectory)) return `${path}: ${causeOf(error)}`;
   const full = ["ENOSPC", "EDQUOT", "EFBIG", "SQLITE_FULL"].includes(code ?? "");
   const advice = full ? "free some space, run `dbuild cache gc`, or set" : "set";
   return `cannot use the cache ${cacheDirectory}: ${causeOf(error)}; ${advice} DBUILD_CACHE_DIR to a folder that you can write to`;

@@ -135,6 +135,19 @@ test.serial("a cache or an output folder that cannot be written gives one clear 
   t.is(workspace.read("build"), "a file in the way");
 });
 
+test.serial("a report that cannot be written is not put down to the cache", async (t) => {
+  const workspace = quickProject(t, PROGRAMS);
+  const beside = `${workspace.tools.cache}-traces`;
+  fs.mkdirSync(beside);
+  for (const [path, cause] of [
+    ["/dev/full", "no space left on device"],
+    [beside, "illegal operation on a directory"],
+  ]) {
+    const { status, stderr } = await workspace.dbuild(["build", "a", "--trace", path]);
+    t.deepEqual([status, stderr], [1, `dbuild: error: ${path}: ${cause}\n`]);
+  }
+});
+
 test.serial("a folder that /proc refuses to make is an error, wherever it is named", async (t) => {
   const workspace = quickProject(t, PROGRAMS);
   const noCache = await workspace.build([], { env: { DBUILD_CACHE_DIR: "/proc/nope/x" } });

@@ -1,10 +1,8 @@
 // `dbuild build`: brings programs and steps up to date.
 
-import { writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
-import { makeFolder } from "../../../cache/folder.ts";
 import type { BuildResult } from "../../engine/events.ts";
 import { type Output, saveReceipt } from "../../engine/receipt.ts";
 import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../engine/stamp.ts";
@@ -24,6 +22,7 @@ import { createReporter, reportProblems, type Sink, warn } from "../reporter.ts"
 import { withSession } from "../session.ts";
 import { situationOf } from "../situation.ts";
 import { chromeTrace, TRACE_NAME } from "../trace.ts";
+import { writeText } from "../writing.ts";
 
 interface Flags extends WorkspaceFlags {
   readonly affected?: string;
@@ -66,8 +65,7 @@ async function build(names: string[], flags: Flags): Promise<number> {
     if (flags.trace) {
       const path =
         flags.trace === true ? plan.absolute(join(plan.workspace.buildDir, TRACE_NAME)) : resolve(flags.trace);
-      makeFolder(dirname(path));
-      writeFileSync(path, chromeTrace(result.actions));
+      writeText(path, chromeTrace(result.actions));
     } else if (
       result.ok &&
       !isEmpty &&

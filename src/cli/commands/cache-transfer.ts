@@ -7,6 +7,7 @@ import { statOf } from "../../engine/stamp.ts";
 import { exiting, projectOf, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
 import { reportProblems, warn } from "../reporter.ts";
 import { UsageError, withSession } from "../session.ts";
+import { writingTo } from "../writing.ts";
 
 export function addTransferCommands(cache: Command): void {
   withWorkspaceFlags(withExample(cache.command("export"), "dbuild cache export ci-cache"))
@@ -31,7 +32,7 @@ async function exportTo(folder: string, flags: WorkspaceFlags): Promise<number> 
     const request = { root: plan.root, dryRun: true, thorough: true, keepGoing: true, signal };
     const { keys, cancelled } = await engine.build(plan.goals(plan.workspace), request);
     if (cancelled) return 1;
-    const exported = exportEntries(engine.store, keys, folder);
+    const exported = writingTo(folder, () => exportEntries(engine.store, keys, folder));
     if (exported === undefined)
       throw new UsageError(`${folder} holds a cache that dbuild did not export; name another`);
     return report("exported", exported);

@@ -1,9 +1,7 @@
 // `dbuild test`: runs the manifest's tests on each of their targets, and compares the outputs with stored files.
 
-import { writeFileSync } from "node:fs";
-import { dirname, relative } from "node:path";
+import { relative } from "node:path";
 import { Command } from "commander";
-import { makeFolder } from "../../../cache/folder.ts";
 import type { Plan } from "../../../rules/plan.ts";
 import { type Mismatch, testLabel, testTask } from "../../../rules/test.ts";
 import { labelText } from "../../engine/action.ts";
@@ -17,6 +15,7 @@ import { junitReport, type TestCase } from "../junit.ts";
 import { formatMessage } from "../messages.ts";
 import { createReporter, jsonLine, reportProblems } from "../reporter.ts";
 import { type Session, UsageError, withSession } from "../session.ts";
+import { writeText, writingTo } from "../writing.ts";
 
 interface Flags extends WorkspaceFlags {
   readonly affected?: string;
@@ -72,7 +71,7 @@ async function test(names: string[], flags: Flags): Promise<number> {
       if (fault) annotate({ kind: "error", text: `test ${name} (${target}): ${fault.text}` }, process.stderr);
     }
     say(`${cases.length - failed} passed, ${failed} failed`);
-    if (flags.junit) writeCreatingFolder(flags.junit, { text: junitReport(cases) });
+    if (flags.junit) writeText(flags.junit, junitReport(cases));
     if (flags.json)
       console.log(JSON.stringify({ ...JSON.parse(jsonLine(result, ".")), ok: failed === 0, tests: cases }));
     return failed === 0 ? 0 : 1;
@@ -109,12 +108,7 @@ function judge({ test, target }: Trial, result: BuildResult, mismatches: readonl
 }
 
 function update({ stored, actual }: Mismatch): string {
-  writeCreatingFolder(stored, actual);
+  if ("file" in actual) writingTo(stored, () => copyAttached(actual.file, stored));
+  else writeText(stored, actual.text);
   return relative(".", stored);
-}
-
-function writeCreatingFolder(path: string, content: Mismatch["actual"]): void {
-  makeFolder(dirname(path));
-  if ("file" in content) copyAttached(content.file, path);
-  else writeFileSync(path, content.text);
 }
