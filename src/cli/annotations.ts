@@ -21,7 +21,9 @@ export function annotate(message: Annotation, stderr: { write(text: string): unk
 
 function compilerDiagnostics(printed: string): Annotation[] {
   return [...printed.matchAll(COMPILER_DIAGNOSTIC)].map(([, file, line, column, kind, text]) => ({
-    ...{ kind, text, file },
+    kind,
+    text,
+    file,
     span: { line: Number(line), column: Number(column) },
   }));
 }

@@ -88,10 +88,10 @@ export const FLAGS: Readonly<Record<string, Flag>> = {
   "--help": { short: "-h", help: "print this text" },
 };
 
-export function flagsHelp(names = Object.keys(FLAGS)): string {
-  const rows = names.map((name) => {
-    const { short, value, help } = FLAGS[name];
-    return [`${short ? `${short}${value ? ` ${value}` : ""}, ` : ""}${name}${value ? `=${value}` : ""}`, help];
+export function flagsHelp(): string {
+  const rows = Object.entries(FLAGS).map(([name, { short, value, help }]) => {
+    const forms = value ? [short && `${short} ${value}`, `${name}=${value}`] : [short, name];
+    return [forms.filter(Boolean).join(", "), help];
   });
   const defining = [
     ["--Cname=value", "set a constant; may be repeated"],

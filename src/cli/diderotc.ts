@@ -61,11 +61,14 @@ function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promi
   };
   const [verbose, stats, logs] = ["--verbose", "--stats", "--log"].map((name) => switches.has(name));
   const onEvent = (event: BuildEvent): void => {
-    if (event.type === "message") annotate(event.message, process.stderr);
-    if (event.type === "message") note(formatDiderotcMessage(event.message, nameOf), true);
-    else if (event.type === "finished") note(reportLine(event.report, {}), verbose || stats);
-    else if (event.type === "started")
-      note(event.commands.map((line) => `${labelText(event.label)}: ${line}\n`).join(""), verbose);
+    if (event.type === "message") {
+      annotate(event.message, process.stderr);
+      note(formatDiderotcMessage(event.message, nameOf), true);
+    } else if (event.type === "started") {
+      for (const line of event.commands) note(`${labelText(event.label)}: ${line}\n`, verbose);
+    } else if (event.type === "finished") {
+      note(reportLine(event.report, {}), verbose || stats);
+    }
   };
   return withSession({}, async ({ engine, signal }) => {
     const result = await engine.build(plan.goals(plan.workspace), {

@@ -2,6 +2,7 @@
 
 import { cacheDirectory } from "../../cache/location.ts";
 import { describeError } from "../engine/errors.ts";
+import { Refused } from "./reporter.ts";
 import { UsageError } from "./session.ts";
 
 export async function main(args: readonly string[]): Promise<void> {
@@ -13,7 +14,8 @@ export async function main(args: readonly string[]): Promise<void> {
     else await (await import("./program.ts")).buildProgram().parseAsync(args, { from: "user" });
   } catch (error) {
     const { code, exitCode } = error as { code?: string; exitCode?: number };
-    if (code?.startsWith("commander.")) {
+    // These have printed what they have to say, which for Commander may be only the help.
+    if (error instanceof Refused || code?.startsWith("commander.")) {
       process.exitCode = exitCode === 0 ? 0 : 2;
       return;
     }

@@ -7,6 +7,10 @@ import { PLAIN } from "./terminal/style.ts";
 /** Of a longer line, only the part around the caret is shown. */
 const MOST_COLUMNS = 240;
 
+export function counted(count: number, one: string, several = `${one}s`): string {
+  return `${count} ${count === 1 ? one : several}`;
+}
+
 /** Ends in a newline, unless a process printed it without one. */
 export function formatMessage(message: Message, cwd: string, palette = PLAIN): string {
   const { kind, text, file, span } = message;
@@ -32,7 +36,7 @@ export function formatDiderotcMessage(message: Message, nameOf: (file: string) =
 }
 
 /** The source's line, with a caret under the span. */
-export function excerpt({ span, sourceLine }: Message, tint = PLAIN.red): string {
+function excerpt({ span, sourceLine }: Message, tint = PLAIN.red): string {
   if (!span || sourceLine === undefined) return "";
   const start = sourceLine.length > MOST_COLUMNS ? Math.max(0, span.column - MOST_COLUMNS / 2) : 0;
   const characters = [...sourceLine.replace(/(?!\t)\p{Cc}/gu, "\ufffd")].slice(start, start + MOST_COLUMNS);

@@ -2,8 +2,10 @@
 
 import { relative } from "node:path";
 import { labelText } from "../engine/action.ts";
+import type { BuildRequest, Engine } from "../engine/engine.ts";
 import type { ActionReport, BuildEvent, BuildResult, Outcome } from "../engine/events.ts";
-import { formatProblem, type Problem } from "../workspace/index.ts";
+import type { Task } from "../engine/task.ts";
+import { type Outcome as Checked, formatProblem, type Problem } from "../workspace/index.ts";
 import { annotate } from "./annotations.ts";
 import { formatMessage } from "./messages.ts";
 import { aboveProgress, Progress } from "./terminal/progress.ts";
@@ -34,6 +36,19 @@ export interface ReportOptions {
   readonly dryRun?: boolean;
   /** Standard output belongs to something else, and a build with nothing to do says nothing. */
   readonly aside?: boolean;
+}
+
+/** Builds the goals, and reports on that from start to end. */
+export async function reportedBuild<T>(
+  engine: Engine,
+  goals: readonly Task<T>[],
+  request: BuildRequest,
+  options: ReportOptions,
+): Promise<BuildResult<T>> {
+  const reporter = createReporter(options);
+  const result = await engine.build(goals, { ...request, onEvent: reporter.event });
+  reporter.finish(result);
+  return result;
 }
 
 export function createReporter(options: ReportOptions, streams: Streams = process): Reporter {
@@ -82,6 +97,16 @@ function lineReporter(options: ReportOptions, streams: Streams): Reporter {
   };
 }
 
+/** Ends a command with status 2. What is wrong has been said. */
+export class Refused extends Error {}
+
+/** If the manifest or the command line has mistakes, it reports them and ends the command. */
+export function valueOrRefuse<T>(checked: Checked<T>, options: ReportOptions): T {
+  if (checked.ok) return checked.value;
+  reportProblems(checked.problems, options);
+  throw new Refused();
+}
+
 export function reportProblems(problems: readonly Problem[], options: ReportOptions): void {
   const errors = problems.map((problem) => formatProblem(problem, process.cwd()));
   for (const { message, place } of problems) {
@@ -126,14 +151,17 @@ export function summary({ ok, cancelled, actions, ms }: BuildResult, { dryRun }:
   return dryRun ? counts.join(", ") : `built in ${formatTime(ms)}: ${counts.join(", ")}`;
 }
 
-export function formatTime(ms: number): string {
+function formatTime(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 }
 
-export function jsonLine(
-  { ok, actions, messages }: Pick<BuildResult, "ok" | "actions" | "messages">,
-  cwd: string,
-): string {
+type Reported = Pick<BuildResult, "ok" | "actions" | "messages">;
+
+export function jsonLine(result: Reported, cwd: string): string {
+  return `${JSON.stringify(jsonOf(result, cwd))}\n`;
+}
+
+export function jsonOf({ ok, actions, messages }: Reported, cwd: string): object {
   const listed = actions.map(({ label, outcome, would, ms, reasons }) => ({
     ...label,
     outcome,
@@ -149,5 +177,5 @@ export function jsonLine(
       file: file && relative(cwd, file),
       ...span,
     }));
-  return `${JSON.stringify({ ok, actions: listed, diagnostics: diagnostics.length > 0 ? diagnostics : undefined })}\n`;
+  return { ok, actions: listed, diagnostics: diagnostics.length > 0 ? diagnostics : undefined };
 }

@@ -45,8 +45,18 @@ export function settingsOf({ cpu, gpuArch, executor }: SessionFlags): Settings {
   };
 }
 
-export function openStore(): Promise<Store> {
+function openStore(): Promise<Store> {
   return Store.open(cacheDirectory(process.env), { warn });
+}
+
+/** For commands that need the cache and no engine. */
+export async function withStore<T>(use: (store: Store) => T): Promise<T> {
+  const store = await openStore();
+  try {
+    return use(store);
+  } finally {
+    store.close();
+  }
 }
 
 export function sizeLimit(text = process.env.DBUILD_CACHE_SIZE): number {

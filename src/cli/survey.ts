@@ -4,7 +4,7 @@ import type { Store } from "../../cache/store.ts";
 import type { BuildEvent, BuildResult } from "../engine/events.ts";
 import { projectOf, type WorkspaceFlags } from "./flags.ts";
 import { formatMessage } from "./messages.ts";
-import { reportProblems } from "./reporter.ts";
+import { valueOrRefuse } from "./reporter.ts";
 import { withSession } from "./session.ts";
 
 export interface Survey {
@@ -19,12 +19,7 @@ export async function survey(
   flags: WorkspaceFlags,
   show: (survey: Survey) => void,
 ): Promise<number> {
-  const { planned } = projectOf(names, flags);
-  if (!planned.ok) {
-    reportProblems(planned.problems, {});
-    return 2;
-  }
-  const { plan, selection } = planned.value;
+  const { plan, selection } = valueOrRefuse(projectOf(names, flags).planned, {});
   const onEvent = (event: BuildEvent): void => {
     if (event.type === "message" && event.message.kind === "error")
       process.stderr.write(formatMessage(event.message, process.cwd()));

@@ -18,7 +18,7 @@ import {
   withBuildFlags,
   withExample,
 } from "../flags.ts";
-import { createReporter, reportProblems, type Sink, warn } from "../reporter.ts";
+import { createReporter, reportedBuild, type Sink, valueOrRefuse, warn } from "../reporter.ts";
 import { withSession } from "../session.ts";
 import { situationOf } from "../situation.ts";
 import { chromeTrace, TRACE_NAME } from "../trace.ts";
@@ -44,38 +44,26 @@ export function buildCommand(): Command {
 
 async function build(names: string[], flags: Flags): Promise<number> {
   const project = projectOf(names, flags);
-  if (!project.planned.ok) {
-    reportProblems(project.planned.problems, flags);
-    return 2;
-  }
-  const { plan } = project.planned.value;
-  refuseTests(project.planned.value);
-  const selection = await narrowed(project.planned.value, flags.affected);
+  const planned = valueOrRefuse(project.planned, flags);
+  const { plan } = planned;
+  refuseTests(planned);
+  const selection = await narrowed(planned, flags.affected);
   // In the wrong folder, "up to date" alone would pass for success.
   const { programs, commands, hosts } = plan.workspace;
   const isEmpty = programs.length + commands.length + hosts.length === 0;
   if (isEmpty) warn(`there is no program or step in ${plan.root}; \`dbuild init\` starts a workspace`);
   return withSession(flags, async ({ engine, options, signal }) => {
-    const { dryRun, keepGoing } = flags;
+    const { dryRun, keepGoing, trace } = flags;
     if (!dryRun) removeStaleProducts(engine.store, plan);
-    const reporter = createReporter(flags);
-    const request = { root: plan.root, dryRun, keepGoing, signal, onEvent: reporter.event.bind(reporter) };
-    const result = await engine.build(plan.goals({ ...selection, tests: [] }), request);
-    reporter.finish(result);
-    if (flags.trace) {
-      const path =
-        flags.trace === true ? plan.absolute(join(plan.workspace.buildDir, TRACE_NAME)) : resolve(flags.trace);
+    const goals = plan.goals({ ...selection, tests: [] });
+    const result = await reportedBuild(engine, goals, { root: plan.root, dryRun, keepGoing, signal }, flags);
+    if (trace) {
+      const path = trace === true ? plan.absolute(join(plan.workspace.buildDir, TRACE_NAME)) : resolve(trace);
       writeText(path, chromeTrace(result.actions));
-    } else if (
-      result.ok &&
-      !isEmpty &&
-      !dryRun &&
-      bundle &&
-      !options.remote?.writable &&
-      flags.affected === undefined
-    ) {
-      await leaveReceipt(project, result, flags);
     }
+    // A receipt can only print: it asks git nothing, writes no trace and uploads nothing. Only the bundle replays one.
+    const doesMore = trace || flags.affected !== undefined || options.remote?.writable;
+    if (result.ok && !dryRun && !isEmpty && !doesMore && bundle) await leaveReceipt(project, result, flags);
     return result.ok ? 0 : 1;
   });
 }

@@ -5,7 +5,8 @@ import { formatSize } from "../../../cache/location.ts";
 import { exportEntries, importEntries, type Transferred } from "../../../cache/transfer.ts";
 import { statOf } from "../../engine/stamp.ts";
 import { exiting, projectOf, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
-import { reportProblems, warn } from "../reporter.ts";
+import { counted } from "../messages.ts";
+import { valueOrRefuse, warn } from "../reporter.ts";
 import { UsageError, withSession } from "../session.ts";
 import { writingTo } from "../writing.ts";
 
@@ -21,12 +22,7 @@ export function addTransferCommands(cache: Command): void {
 }
 
 async function exportTo(folder: string, flags: WorkspaceFlags): Promise<number> {
-  const { planned } = projectOf([], flags);
-  if (!planned.ok) {
-    reportProblems(planned.problems, flags);
-    return 2;
-  }
-  const { plan } = planned.value;
+  const { plan } = valueOrRefuse(projectOf([], flags).planned, flags);
   return withSession(flags, async ({ engine, signal }) => {
     // A step that fails, or was never built, has no entry to export; that is no reason to lose the others.
     const request = { root: plan.root, dryRun: true, thorough: true, keepGoing: true, signal };
@@ -46,7 +42,7 @@ function importFrom(folder: string): Promise<number> {
 }
 
 function report(verb: string, { entries, bytes, damaged }: Transferred): number {
-  if (damaged > 0) warn(`${damaged} damaged ${damaged === 1 ? "file was" : "files were"} left out`);
-  console.log(`${verb} ${entries} ${entries === 1 ? "entry" : "entries"}, ${formatSize(bytes)}`);
+  if (damaged > 0) warn(`${counted(damaged, "damaged file was", "damaged files were")} left out`);
+  console.log(`${verb} ${counted(entries, "entry", "entries")}, ${formatSize(bytes)}`);
   return 0;
 }

@@ -5,7 +5,8 @@ import { shrink, usage } from "../../../cache/gc.ts";
 import { formatSize } from "../../../cache/location.ts";
 import type { Store } from "../../../cache/store.ts";
 import { withExample } from "../flags.ts";
-import { openStore, sizeLimit } from "../session.ts";
+import { counted } from "../messages.ts";
+import { sizeLimit, withStore } from "../session.ts";
 import { addTransferCommands } from "./cache-transfer.ts";
 
 export function cacheCommand(): Command {
@@ -28,32 +29,19 @@ export function cacheCommand(): Command {
   return cache;
 }
 
-export async function withStore<T>(use: (store: Store) => T | Promise<T>): Promise<T> {
-  const store = await openStore();
-  try {
-    return await use(store);
-  } finally {
-    store.close();
-  }
-}
-
 function showStats(store: Store, json = false): void {
   const { directory } = store;
   const { entries, blobs, bytes } = usage(store);
   const limit = sizeLimit();
+  const size = `${formatSize(bytes)} of ${formatSize(limit)}`;
   if (json) console.log(JSON.stringify({ directory, entries, blobs, bytes, limit }));
-  else
-    console.log(
-      `folder   ${directory}\nentries  ${entries}\nblobs    ${blobs}\nsize     ${formatSize(bytes)} of ${formatSize(limit)}`,
-    );
+  else console.log(`folder   ${directory}\nentries  ${entries}\nblobs    ${blobs}\nsize     ${size}`);
 }
 
 function shrinkTo(store: Store, limit: number): void {
   const before = usage(store);
   shrink(store, limit);
   const after = usage(store);
-  const evicted = Math.max(0, before.entries - after.entries);
-  console.log(
-    `evicted ${evicted} ${evicted === 1 ? "entry" : "entries"}; ${formatSize(after.bytes)} remain of ${formatSize(before.bytes)}`,
-  );
+  const evicted = counted(Math.max(0, before.entries - after.entries), "entry", "entries");
+  console.log(`evicted ${evicted}; ${formatSize(after.bytes)} remain of ${formatSize(before.bytes)}`);
 }

@@ -9,8 +9,8 @@ import type { Message } from "../../engine/events.ts";
 import { imagesIn } from "../../lsp/settings.ts";
 import { DEFAULT_OPTIONS, loadWorkspace, type Program, select, type Workspace } from "../../workspace/index.ts";
 import { exiting, type WorkspaceFlags, withExample } from "../flags.ts";
-import { formatMessage } from "../messages.ts";
-import { jsonLine, reportProblems } from "../reporter.ts";
+import { counted, formatMessage } from "../messages.ts";
+import { jsonLine, valueOrRefuse } from "../reporter.ts";
 import { paletteOf } from "../terminal/style.ts";
 
 export function checkCommand(): Command {
@@ -26,17 +26,12 @@ async function check(words: string[], flags: WorkspaceFlags): Promise<number> {
   const cwd = process.cwd();
   const files = words.filter((word) => /\.(diderot|ddro|dir)$/.test(word));
   const names = words.filter((word) => !files.includes(word));
-  const loaded = loadWorkspace(cwd, { profile: flags.profile });
-  const selected = loaded.ok ? select(loaded.value, names) : loaded;
-  if (!loaded.ok || !selected.ok) {
-    reportProblems(selected.ok ? [] : selected.problems, flags);
-    return 2;
-  }
-  const workspace = loaded.value;
-  const { programs, runs, tests } = selected.value;
+  const workspace = valueOrRefuse(loadWorkspace(cwd, { profile: flags.profile }), flags);
+  const isFilesOnly = names.length === 0 && files.length > 0;
+  const { programs, runs, tests } = valueOrRefuse(select(workspace, names), flags);
   const named = new Set([...programs.map(({ name }) => name), ...[...runs, ...tests].map(({ program }) => program)]);
   const subjects = [
-    ...workspace.programs.filter(({ name }) => named.has(name) && (names.length > 0 || files.length === 0)),
+    ...workspace.programs.filter(({ name }) => named.has(name) && !isFilesOnly),
     ...files.flatMap((file) => programsOfFile(workspace, resolve(file))),
   ];
 
@@ -52,10 +47,6 @@ async function check(words: string[], flags: WorkspaceFlags): Promise<number> {
   const line = `checked ${counted(subjects.length, "program")}: ${counts}\n`;
   process.stdout.write(flags.json ? jsonLine({ ok: errors === 0, actions: [], messages }, cwd) : line);
   return errors === 0 ? 0 : 1;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 type Subject = Pick<Program, "source" | "workdir" | "targets"> & { readonly options?: Program["options"] };

@@ -62,11 +62,13 @@ function stepNames(command: string): Candidate[] {
   const loaded = loadWorkspace(process.cwd());
   if (!loaded.ok) return [];
   const { programs, runs, commands, hosts, tests } = loaded.value;
-  const built = [...programs, ...runs, ...commands, ...hosts];
   const executables = programs.filter(({ options, targets }) => options[targets[0]].kind === "executable");
-  if (command === "run")
-    return [...new Set([...executables, ...runs, ...hosts].map(({ name }) => name))].map((name) => [name]);
+  const built = [...programs, ...runs, ...commands, ...hosts];
   const steps = command === "test" ? tests : ["build", "watch"].includes(command) ? built : [...built, ...tests];
-  const names = steps.flatMap(({ name, group }) => [group, name]);
+  // A matrix can be built by its name, but only its members can be run.
+  const names =
+    command === "run"
+      ? [...executables, ...runs, ...hosts].map(({ name }) => name)
+      : steps.flatMap(({ name, group }) => [group, name]);
   return [...new Set(names)].map((name) => [name]);
 }

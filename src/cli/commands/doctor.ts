@@ -7,7 +7,7 @@ import { readEnvironment } from "../../toolchain/environment.ts";
 import type { Finding } from "../../toolchain/examine.ts";
 import { version } from "../../version.ts";
 import { exiting, withExample } from "../flags.ts";
-import { openStore } from "../session.ts";
+import { withStore } from "../session.ts";
 import { paletteOf } from "../terminal/style.ts";
 
 export function doctorCommand(): Command {
@@ -46,7 +46,7 @@ async function doctor({ json }: { json?: boolean }): Promise<number> {
 async function examineCache(): Promise<Finding> {
   const folder = cacheDirectory(process.env);
   try {
-    (await openStore()).close();
+    await withStore(() => undefined);
     return { name: "cache", ok: true, text: folder };
   } catch (error) {
     return { name: "cache", ok: false, text: describeError(error, folder) };

@@ -8,7 +8,7 @@ import { makeFolder } from "../../../cache/folder.ts";
 import { PACKAGE_ROOT } from "../../installation.ts";
 import { loadLoosePrograms, MANIFEST_NAME, type Program } from "../../workspace/index.ts";
 import { exiting, withExample } from "../flags.ts";
-import { reportProblems } from "../reporter.ts";
+import { valueOrRefuse } from "../reporter.ts";
 import { UsageError } from "../session.ts";
 
 /** Each is a folder of `templates/`. */
@@ -49,16 +49,12 @@ async function init(written: string, { template, list }: Flags): Promise<number>
   };
   refuseToReplace(MANIFEST_NAME);
   makeFolder(folder);
-  const found = loadLoosePrograms(folder);
-  if (!found.ok) {
-    reportProblems(found.problems, {});
-    return 2;
-  }
+  const found = valueOrRefuse(loadLoosePrograms(folder), {});
 
-  const chosen = template ?? (found.value.length === 0 ? "picture" : undefined);
+  const chosen = template ?? (found.length === 0 ? "picture" : undefined);
   const files = chosen ? templateFiles(chosen) : new Map<string, string>();
   // A manifest hides every program that it does not name, so those that were there join the template's.
-  const manifest = [files.get(MANIFEST_NAME), ...found.value.map(programTable)];
+  const manifest = [files.get(MANIFEST_NAME), ...found.map(programTable)];
   files.set(MANIFEST_NAME, manifest.filter(Boolean).join("\n"));
   for (const name of files.keys()) refuseToReplace(name);
   for (const [name, text] of files) {

@@ -14,7 +14,7 @@ import type { Planned, Project } from "../../watch/project.ts";
 import type { Round } from "../../watch/watcher.ts";
 import type { TargetName } from "../../workspace/index.ts";
 import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
-import { createReporter, reportProblems, warn } from "../reporter.ts";
+import { reportedBuild, valueOrRefuse, warn } from "../reporter.ts";
 import { type Session, UsageError, withSession } from "../session.ts";
 import { POLL_HELP, reportingObserver } from "./watch.ts";
 
@@ -39,26 +39,17 @@ export function runCommand(): Command {
 
 async function run(name: string, args: string[], flags: Flags): Promise<number> {
   const project = projectOf([name], flags);
-  if (!project.planned.ok) {
-    reportProblems(project.planned.problems, flags);
-    return 2;
-  }
+  const planned = valueOrRefuse(project.planned, flags);
   if ((flags.target?.length ?? 0) > 1) throw new UsageError("a program can be run on only one target");
-  const goals = (planned: Planned): Task<Launch>[] => [launchTask(planned, name, args, flags)];
-  const first = goals(project.planned.value);
-  const { root } = project.planned.value.plan;
+  const goals = (latest: Planned): Task<Launch>[] => [launchTask(latest, name, args, flags)];
+  const first = goals(planned);
   return withSession(flags, async (session) => {
     if (flags.watch) return runAfterEachBuild(session, project, goals, flags);
-    const reporter = createReporter({ ...flags, aside: true });
-    const result = await session.engine.build(first, {
-      root,
-      signal: session.signal,
-      onEvent: reporter.event.bind(reporter),
-    });
-    reporter.finish(result);
+    const { engine, signal } = session;
+    const result = await reportedBuild(engine, first, { root: planned.plan.root, signal }, { ...flags, aside: true });
     if (!result.ok) return 1;
     const program = new Started(result.values[0] as Launch);
-    session.signal.addEventListener("abort", () => void program.stop());
+    signal.addEventListener("abort", () => void program.stop());
     return program.status;
   });
 }

@@ -13,7 +13,7 @@ import { annotate } from "../annotations.ts";
 import { exiting, projectOf, type WorkspaceFlags, withAffectedFlag, withBuildFlags, withExample } from "../flags.ts";
 import { junitReport, type TestCase } from "../junit.ts";
 import { formatMessage } from "../messages.ts";
-import { createReporter, jsonLine, reportProblems } from "../reporter.ts";
+import { createReporter, jsonOf, valueOrRefuse } from "../reporter.ts";
 import { type Session, UsageError, withSession } from "../session.ts";
 import { writeText, writingTo } from "../writing.ts";
 
@@ -40,17 +40,12 @@ export function testCommand(): Command {
 }
 
 async function test(names: string[], flags: Flags): Promise<number> {
-  const { planned } = projectOf([], flags);
-  const tests = planned.ok ? planned.value.plan.workspace.tests : [];
+  const { plan } = valueOrRefuse(projectOf([], flags).planned, flags);
+  const { tests } = plan.workspace;
   const all = { programs: [], runs: [], commands: [], hosts: [], tests };
-  const named = names.length > 0 ? select(all, names) : ({ ok: true, value: all } as const);
-  if (!planned.ok || !named.ok) {
-    reportProblems(!planned.ok ? planned.problems : !named.ok ? named.problems : [], flags);
-    return 2;
-  }
+  const named = names.length > 0 ? valueOrRefuse(select(all, names), flags) : all;
   if (tests.length === 0) throw new UsageError("there are no tests; add a [test.NAME] table to dbuild.toml");
-  const { plan } = planned.value;
-  const selection = await narrowed({ plan, selection: named.value }, flags.affected);
+  const selection = await narrowed({ plan, selection: named }, flags.affected);
   const trials = selection.tests.flatMap((test) => test.targets.map((target) => ({ test, target })));
   const say = (line: string): unknown => (flags.json ? process.stderr : process.stdout).write(`${line}\n`);
 
@@ -72,8 +67,7 @@ async function test(names: string[], flags: Flags): Promise<number> {
     }
     say(`${cases.length - failed} passed, ${failed} failed`);
     if (flags.junit) writeText(flags.junit, junitReport(cases));
-    if (flags.json)
-      console.log(JSON.stringify({ ...JSON.parse(jsonLine(result, ".")), ok: failed === 0, tests: cases }));
+    if (flags.json) console.log(JSON.stringify({ ...jsonOf(result, "."), ok: failed === 0, tests: cases }));
     return failed === 0 ? 0 : 1;
   });
 }

@@ -4,10 +4,10 @@ import { relative } from "node:path";
 import { Command } from "commander";
 import type { Digest } from "../../../cache/digest.ts";
 import { Store } from "../../../cache/store.ts";
-import { type BuildRequest, Engine } from "../../engine/engine.ts";
+import { Engine } from "../../engine/engine.ts";
 import { statOf } from "../../engine/stamp.ts";
 import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
-import { createReporter, reportProblems, warn } from "../reporter.ts";
+import { reportedBuild, valueOrRefuse, warn } from "../reporter.ts";
 import { withSession } from "../session.ts";
 
 export function verifyCommand(): Command {
@@ -18,23 +18,11 @@ export function verifyCommand(): Command {
 }
 
 async function verify(names: string[], flags: WorkspaceFlags): Promise<number> {
-  const { planned } = projectOf(names, flags);
-  if (!planned.ok) {
-    reportProblems(planned.problems, flags);
-    return 2;
-  }
-  const { plan, selection } = planned.value;
+  const { plan, selection } = valueOrRefuse(projectOf(names, flags).planned, flags);
   return withSession(flags, async ({ engine, options, signal }) => {
-    const build = async (builder: Engine, request: BuildRequest = {}): Promise<boolean> => {
-      const reporter = createReporter({ ...flags, aside: true });
-      const result = await builder.build(plan.goals(selection), {
-        root: plan.root,
-        signal,
-        onEvent: reporter.event.bind(reporter),
-        ...request,
-      });
-      reporter.finish(result);
-      return result.ok;
+    const build = async (builder: Engine, withhold?: Map<string, Digest>): Promise<boolean> => {
+      const request = { root: plan.root, signal, withhold };
+      return (await reportedBuild(builder, plan.goals(selection), request, { ...flags, aside: true })).ok;
     };
     const { store } = engine;
     store.index.check();
@@ -46,7 +34,7 @@ async function verify(names: string[], flags: WorkspaceFlags): Promise<number> {
     const expected = new Map<string, Digest>();
     const empty = await Store.open(store.session.temporaryPath(), { warn });
     const clean = new Engine({ ...options, store: empty, remote: undefined });
-    if (!(await build(clean, { withhold: expected }).finally(() => clean.close()))) return 1;
+    if (!(await build(clean, expected).finally(() => clean.close()))) return 1;
     const differing = [...expected].filter(
       ([path, digest]) => !statOf(path) || store.hasher.both(path).digest !== digest,
     );
