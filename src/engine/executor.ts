@@ -69,7 +69,7 @@ export function runProcess(job: Job, stopWith: NodeJS.Signals = "SIGKILL"): Prom
   });
 }
 
-export function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
+function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {
   try {
     if (leader) process.kill(-leader, signal);
   } catch {

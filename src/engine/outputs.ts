@@ -40,33 +40,48 @@ export class Courier {
   /** Says whether the file had to be written. */
   async deliver(blob: Blob, path: string): Promise<boolean> {
     const { files, dryRun, withhold } = this.attempt;
-    if (withhold?.set(path, blob.digest)) return false;
-    const stats = files.stat(path);
-    const isInPlace =
-      stats?.size === blob.size && files.isExecutable(path) === blob.executable && files.digest(path) === blob.digest;
-    if (dryRun) {
-      const stored = this.artifacts.store.blobs.pathOf(blob);
-      if (!isInPlace && statOf(stored)) files.assume(path, blob, stored);
-      else if (!isInPlace) files.assume(path, { ...blob, digest: unknownBlob(blob.digest).digest });
-      return !isInPlace;
-    }
-    if (isInPlace) {
-      if (!this.isUntouched(path)) this.ledger?.set(path, { digest: blob.digest, mtimeMs: stats.mtimeMs });
+    if (withhold) {
+      withhold.set(path, blob.digest);
       return false;
     }
-    if (stats && !stats.isFile())
-      throw new BuildError("cannot write this output: something else than a file is there", path);
+    const stats = files.stat(path);
+    if (
+      stats?.size === blob.size &&
+      files.isExecutable(path) === blob.executable &&
+      files.digest(path) === blob.digest
+    ) {
+      if (!dryRun && !this.isUntouched(path)) this.ledger?.set(path, { digest: blob.digest, mtimeMs: stats.mtimeMs });
+      return false;
+    }
+    if (dryRun) this.pretend(blob, path);
+    else await this.write(blob, path);
+    return true;
+  }
+
+  /** Later actions of a dry run read the cache's copy, if that has been fetched. */
+  private pretend(blob: Blob, path: string): void {
+    const { files } = this.attempt;
+    const stored = this.artifacts.store.blobs.pathOf(blob);
+    if (statOf(stored)) files.assume(path, blob, stored);
+    else files.assume(path, { ...blob, digest: unknownBlob(blob.digest).digest });
+  }
+
+  private async write(blob: Blob, path: string): Promise<void> {
+    const { files } = this.attempt;
+    if (files.stat(path)?.isFile() === false) {
+      throw new BuildError("cannot write this output: something other than a file is there", path);
+    }
     const partial = join(dirname(path), `.dbuild-${process.pid}-${partials++}.partial`);
     try {
       this.prepare(dirname(path));
       await this.artifacts.copy(blob, partial);
+      // The kernel would date it by a clock that ticks, and a later write could repeat that date: see `Files.wrote`.
       const now = Date.now() / 1000;
       fs.utimesSync(partial, now, now);
       const written = fs.statSync(partial);
       this.ledger?.set(path, { digest: blob.digest, mtimeMs: written.mtimeMs });
       fs.renameSync(partial, path);
       files.wrote(path, blob.digest, written);
-      return true;
     } catch (error) {
       if (statOf(partial)) fs.rmSync(partial);
       throw error instanceof Stopped ? error : new BuildError(`cannot write this output: ${causeOf(error)}`, path);

@@ -1,19 +1,17 @@
-// Brings one action up to date: makes its key, gets its result, delivers its outputs, and reports what happened.
+// Brings one action up to date: makes its key, gets its result, and delivers its outputs.
 
-import { relative } from "node:path";
 import { type Digest, digestOf } from "../../cache/digest.ts";
 import type { Entry } from "../../cache/entry.ts";
-import type { Notes } from "../../cache/store.ts";
 import { type Action, type ActionOutput, type Input, labelText, type Printed, STDERR, STDOUT } from "./action.ts";
-import { type Artifacts, isUnknown } from "./artifacts.ts";
+import type { Artifacts } from "./artifacts.ts";
 import type { Attempt } from "./attempt.ts";
-import { discoveredPaths } from "./discovery.ts";
+import { Chronicler } from "./chronicler.ts";
 import { BuildError, LostBlob, Stopped } from "./errors.ts";
-import type { ActionReport, Message } from "./events.ts";
-import { historyOf, type Past } from "./history.ts";
-import { type Content, DISCOVERED, differences, type KeyRecord, keyRecord, toolsOf } from "./key.ts";
+import type { Message } from "./events.ts";
+import { historyOf } from "./history.ts";
+import { type Content, keyRecord, toolsOf } from "./key.ts";
 import { Courier } from "./outputs.ts";
-import { type Resolution, Resolver } from "./resolver.ts";
+import { Resolver } from "./resolver.ts";
 import type { Runner } from "./runner.ts";
 import type { Context } from "./task.ts";
 
@@ -30,9 +28,7 @@ const SHOWN_BYTES = 4 << 20;
 export class Rebuilder {
   private readonly resolver: Resolver;
   readonly courier: Courier;
-  private readonly history: Notes<Past>;
-  /** The action that delivered each path. */
-  private readonly writers = new Map<string, string>();
+  private readonly chronicler: Chronicler;
 
   constructor(
     private readonly attempt: Attempt,
@@ -42,7 +38,7 @@ export class Rebuilder {
   ) {
     this.resolver = new Resolver(attempt, artifacts, runner);
     this.courier = new Courier(artifacts, attempt);
-    this.history = historyOf(artifacts.store, attempt.root);
+    this.chronicler = new Chronicler(attempt, historyOf(artifacts.store, attempt.root));
   }
 
   async rebuild(action: Action, caller: Caller): Promise<ActionOutput> {
@@ -59,9 +55,10 @@ export class Rebuilder {
   private async bringUpToDate(action: Action, caller: Caller): Promise<ActionOutput> {
     const { label, work } = action;
     const from = labelText(label);
-    const past = action.hidden ? undefined : this.history.get(from);
-    if ("commands" in work)
-      for (const path of toolsOf(work).flatMap((tool) => tool.files)) this.attempt.files.stat(path);
+    const past = action.hidden ? undefined : this.chronicler.pastOf(label);
+    // The tools are looked at before they run, so that the sandbox can tell whether they changed meanwhile.
+    const toolFiles = "commands" in work ? toolsOf(work).flatMap((tool) => tool.files) : [];
+    for (const path of toolFiles) this.attempt.files.stat(path);
     const declared = keyRecord(action, (input) => contentOf(input, caller, this.attempt), this.version);
     const resolution = await this.resolver.resolve(action, declared, caller, past);
     const { entry, discovery, execution, keys } = resolution;
@@ -73,7 +70,7 @@ export class Rebuilder {
     for (const message of await this.messages(action, entry, failure === undefined)) caller.say({ ...message, label });
     if (failure) caller.say({ kind: "error", text: `${from} failed: ${failure}`, label });
     const written = failure === undefined ? await this.deliver(action, entry, caller) : [];
-    if (!action.hidden) this.report(action, declared, resolution, past, written);
+    if (!action.hidden) this.chronicler.report({ action, declared, resolution, past, written });
     if (failure !== undefined) throw new Stopped();
     const outputs = Object.fromEntries(Object.entries(entry).map(([name, blob]) => [name, { ...blob, from }]));
     return { outputs, discovered: discovery?.found, isSound: keys.length > 0 };
@@ -100,95 +97,11 @@ export class Rebuilder {
     for (const [path, blob] of [...Object.entries(action.companions ?? {}), ...own]) {
       if (!blob) throw new BuildError("the cached result lacks this output; run `dbuild cache clear`", path);
       if (await this.courier.deliver(blob, path)) written.push(path);
-      this.writers.set(path, labelText(action.label));
+      this.chronicler.delivered(path, action.label);
       caller.stat(path);
     }
     return written;
   }
-
-  private report(
-    action: Action,
-    declared: KeyRecord,
-    resolution: Shared,
-    past: Past | undefined,
-    written: string[],
-  ): void {
-    const { journal, dryRun, root } = this.attempt;
-    const { label, work } = action;
-    const { discovery, keys } = resolution;
-    const execution = resolution.first && !dryRun ? resolution.execution : undefined;
-    const record = { ...declared, ...discovery?.found.record };
-    const key = keys.at(-1);
-    // A real build may take the runtime from the trace of another workspace, so it need have no past here.
-    const isShared = dryRun === true && label.stage === "runtime";
-    const outcome = outcomeOf(resolution, key !== undefined && (key === past?.key || isShared) && written.length === 0);
-    const reasons = outcome === "fresh" ? [] : this.reasons(action, record, resolution, past, written);
-
-    const inputs = Object.values(resolution.inputs ?? action.inputs);
-    const found = discovery && root && "commands" in work ? discoveredPaths(discovery.found, work) : [];
-    const reads = [
-      ...inputs.flatMap((input) => ("file" in input ? input.file : [])),
-      ...(action.after ?? []),
-      ...found.filter((path) => path.startsWith(`${root}/`)),
-    ];
-    const makers = [
-      ...inputs.map((input) => "from" in input && input.from),
-      ...reads.map((path) => this.writers.get(path)),
-    ];
-    const wouldAct = dryRun && outcome !== "fresh" && outcome !== "failed";
-    journal.report({
-      label,
-      outcome: wouldAct ? "skipped" : outcome,
-      would: wouldAct ? (outcome === "ran" ? "run" : "restore") : undefined,
-      reasons,
-      startMs: execution ? journal.elapsed(execution.began) : 0,
-      ms: execution?.ms ?? 0,
-      after: [...new Set(makers.filter((maker) => typeof maker === "string"))],
-      reads,
-      writes: [...Object.values(action.deliver ?? {}), ...Object.keys(action.companions ?? {})],
-    });
-    if (dryRun || outcome === "fresh") return;
-    const success = outcome === "failed" ? {} : { key, record, ms: execution?.ms ?? past?.ms };
-    const parts = action.parts && Object.values(action.parts).map((part) => labelText(part.label));
-    const last = { build: journal.date, outcome, reasons };
-    this.history.set(labelText(label), { ...past, label, parts, ...success, last });
-  }
-
-  private reasons(
-    action: Action,
-    record: KeyRecord,
-    resolution: Resolution,
-    past: Past | undefined,
-    written: string[],
-  ): string[] {
-    if (!past?.record) return ["it had not been built here before"];
-    const shown = (path: string): string => relative(this.attempt.root ?? "", path);
-    // Which files a failed or skipped action would have read is not known, nor the mode of a file that was not made.
-    const isOpen = (field: string): boolean =>
-      (!resolution.discovery && field.startsWith(DISCOVERED)) ||
-      (field.startsWith("mode of ") && isUnknown(record[field.slice("mode of ".length)] as Digest)) ||
-      (this.attempt.dryRun === true && action.facts?.[field] === "");
-    const known = (fields: KeyRecord): KeyRecord =>
-      Object.fromEntries(Object.entries(fields).filter(([field]) => !isOpen(field)));
-    const changes = differences(known(past.record), known(record), (field) => {
-      const [, kind, name] = /^((?:mode of )?input) (.*)/s.exec(field) ?? [];
-      const input = name === undefined ? undefined : action.inputs[name];
-      return input && "file" in input ? `${kind} ${shown(input.file)}` : field;
-    });
-    if (changes.length > 0) return changes;
-    if (resolution.source === "executed" || resolution.source === "predicted")
-      return ["its result was not in the cache"];
-    return written.map((path) => `output ${shown(path)} was missing or altered`);
-  }
-}
-
-type Shared = Resolution & { readonly first: boolean };
-
-function outcomeOf({ source, first, execution }: Shared, isAsBefore: boolean): ActionReport["outcome"] {
-  if (execution?.failure !== undefined) return "failed";
-  if (first && (source === "executed" || source === "predicted")) return "ran";
-  if (source === "remote") return "fetched";
-  return isAsBefore ? "fresh" : "restored";
 }
 
 function contentOf(input: Input, caller: Caller, { files }: Attempt): Content {

@@ -52,6 +52,9 @@ function pathOf(situation: string): string {
   return join(cacheDirectory(process.env), RECEIPTS_FOLDER, `${(hash >>> 0).toString(16)}.receipt`);
 }
 
+/** Once some text has had to go through a stream, the rest must follow it there to stay in order. */
+let streaming = false;
+
 /** `process.stdout` takes milliseconds to set up, so it is left for what does not fit the pipe at once. */
 function print(descriptor: 1 | 2, bytes: Buffer): void {
   let written = 0;
@@ -63,5 +66,3 @@ function print(descriptor: 1 | 2, bytes: Buffer): void {
   streaming ||= written < bytes.length;
   if (streaming) (descriptor === 1 ? process.stdout : process.stderr).write(bytes.subarray(written));
 }
-
-let streaming = false;

@@ -28,6 +28,9 @@ export interface Resolution {
   readonly inputs?: Action["inputs"];
 }
 
+/** Identical actions share one resolution. `first` tells the one that it was made for. */
+export type SharedResolution = Resolution & { readonly first: boolean };
+
 interface Request {
   readonly action: Action;
   readonly record: KeyRecord;
@@ -42,7 +45,7 @@ interface Request {
 type Miss = Pick<Resolution, "discovery"> & { readonly entry?: undefined; readonly lists?: readonly Blob[] };
 
 /** A request that missed, with the outputs of its parts among its inputs. */
-type Order = Request & Assembly & Pick<Miss, "lists">;
+type Assembled = Request & Assembly & Pick<Miss, "lists">;
 
 const LOCK_POLL_MS = 40;
 /** The holder may have been suspended. It takes many locks at once, so the time counts from the last that it gave up. */
@@ -58,13 +61,7 @@ export class Resolver {
     private readonly runner: Runner,
   ) {}
 
-  /** Identical actions share one resolution. `first` tells the one that it was made for. */
-  async resolve(
-    action: Action,
-    record: KeyRecord,
-    context: Context,
-    past?: Past,
-  ): Promise<Resolution & { first: boolean }> {
+  async resolve(action: Action, record: KeyRecord, context: Context, past?: Past): Promise<SharedResolution> {
     const key = keyOf(record);
     const identity = key + JSON.stringify("commands" in action.work ? (action.work.mounts ?? {}) : {});
     const earlier = this.resolutions.get(identity);
@@ -77,11 +74,11 @@ export class Resolver {
     const isKnown = !Object.values(request.record).some((value) => isUnknown(value as Digest));
     const found: Resolution | Miss = isKnown || !this.attempt.dryRun ? await this.lookup(request) : {};
     if (found.entry) return found;
-    const order = { ...request, ...(await assemble(request.action, request.context)), lists: found.lists };
+    const assembled = { ...request, ...(await assemble(request.action, request.context)), lists: found.lists };
     const resolution = this.attempt.dryRun
-      ? { discovery: found.discovery, ...(await this.predict(order, isKnown)) }
-      : await this.make(order);
-    return { ...resolution, inputs: order.action.inputs };
+      ? { discovery: found.discovery, ...(await this.predict(assembled, isKnown)) }
+      : await this.make(assembled);
+    return { ...resolution, inputs: assembled.action.inputs };
   }
 
   private async predict(request: Request, isKnown: boolean): Promise<Resolution> {
@@ -92,7 +89,7 @@ export class Resolver {
     return { source: "predicted", entry: execution?.entry ?? Object.fromEntries(unknown), keys: [], execution };
   }
 
-  private async make(request: Order): Promise<Resolution> {
+  private async make(request: Assembled): Promise<Resolution> {
     const unlock = request.action.exclusive ? await this.lock(request.key) : undefined;
     try {
       const meanwhile: Resolution | Miss = unlock ? await this.lookup(request) : {};
@@ -160,7 +157,10 @@ export class Resolver {
     );
   }
 
-  private async store({ action, key, context, agreesWith, lists = [] }: Order, execution: Timed): Promise<Resolution> {
+  private async store(
+    { action, key, context, agreesWith, lists = [] }: Assembled,
+    execution: Timed,
+  ): Promise<Resolution> {
     const { entry, discovered, failure, date } = execution;
     const work = action.work as Processes;
     const unstored = { source: "executed", entry, keys: [], execution } as const;

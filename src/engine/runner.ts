@@ -90,9 +90,9 @@ export class Runner {
   private enqueue(identity: string, order: Order, priority: number, claim: Claim): Running {
     const isCall = "function" in order.action.work;
     const queue = isCall ? this.calls : this.executor.offloads?.(order.demand) ? this.offloaded : this.processes;
-    if (queue !== this.calls || queue === this.processes) {
-      this.adoptionTimer ??= setTimeout(() => this.dropOrphans(), ADOPTION_MS);
-    }
+    // A cancelled build's processes may hold the places that this one is about to wait for.
+    const waitsForProcesses = !isCall || this.calls === this.processes;
+    if (waitsForProcesses) this.adoptionTimer ??= setTimeout(() => this.dropOrphans(), ADOPTION_MS);
     // Actions that become ready together compete by priority, not by who asked first.
     if (!queue.isPaused) {
       queue.pause();

@@ -3,7 +3,7 @@
 import type { Manifest } from "./manifest.ts";
 import type { KeyPath } from "./shapes.ts";
 
-export const MOST_VARIANTS = 100_000;
+const MOST_VARIANTS = 100_000;
 
 export interface Variant {
   /** The group's name and the values. It does not change when other values are added. */
