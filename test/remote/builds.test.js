@@ -1,14 +1,18 @@
 // Builds that share a remote cache.
 
+import { once } from "node:events";
 import { copyFileSync, existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { basename } from "node:path";
 import test from "ava";
 import { decodeActionResult, encodeActionResult } from "../../cache/remote/action-result.ts";
 import { seal } from "../../cache/remote/seal.ts";
+import { quickProject } from "../support/builds.js";
 import { project, temporaryFolder } from "../support/dbuild.js";
 import { hostOf, RAMP, shellCommand } from "../support/lab.js";
 import { CREDENTIALS, startNginx } from "../support/nginx.js";
 import { freePort, testWith } from "../support/servers.js";
+import { program } from "../support/stand-in.js";
 
 const withNginx = (title, body) =>
   testWith("nginx")(title, async (t) => {
@@ -180,4 +184,18 @@ test("a dead server costs one warning, and a wrong setting is a usage error", as
   t.true(ok);
   t.regex(stderr, /^dbuild: warning: the remote cache at http:\/\/127.0.0.1:\d+ cannot be used: [^\n]*\nsaid\n$/);
   t.is((await p.build([], { env: { DBUILD_REMOTE_CACHE_MODE: "write" } })).status, 2);
+});
+
+test("Ctrl-C while dbuild run waits for its uploads keeps the program from starting", async (t) => {
+  const silent = createServer().listen(0, "127.0.0.1");
+  await once(silent, "listening");
+  t.teardown(() => silent.close().closeAllConnections());
+  const p = quickProject(t, { "a.diderot": program() });
+  await p.build(["--cpu", "portable"]);
+  p.remove("build");
+  const url = `http://127.0.0.1:${silent.address().port}`;
+  const env = { DBUILD_REMOTE_CACHE: url, DBUILD_REMOTE_CACHE_TIMEOUT: "600", ...WRITE };
+  const run = p.start(["run", "a"], { env });
+  await run.until(({ stderr }) => stderr.includes("link a"));
+  t.like(await run.stop("SIGINT"), { signal: "SIGINT", stdout: "" });
 });

@@ -47,7 +47,8 @@ async function run(name: string, args: string[], flags: Flags): Promise<number> 
     if (flags.watch) return runAfterEachBuild(session, project, goals, flags);
     const { engine, signal } = session;
     const result = await reportedBuild(engine, first, { root: planned.plan.root, signal }, { ...flags, aside: true });
-    if (!result.ok) return 1;
+    // Ctrl-C may come after the last action, while results are being uploaded.
+    if (!result.ok || signal.aborted) return 1;
     const program = new Started(result.values[0] as Launch);
     signal.addEventListener("abort", () => void program.stop());
     return program.status;
