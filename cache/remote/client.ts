@@ -4,6 +4,7 @@
 import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
 import { rm } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { type ActionResult, type BlobName, decodeActionResult, encodeActionResult } from "./action-result.ts";
 import { type Body, Connection, Refusal, type Request } from "./http.ts";
@@ -36,17 +37,15 @@ export class RemoteClient {
   }
 
   async getResult(key: string): Promise<ActionResult | undefined> {
-    const bytes = await this.getBytes(`ac/${key}`, LARGEST_ENTRY);
+    const bytes = await this.send({
+      method: "GET",
+      path: `ac/${key}`,
+      receive: (_, chunks) => buffer(upTo(LARGEST_ENTRY, chunks)),
+    });
     if (bytes === undefined) return undefined;
     const result = decodeActionResult(bytes);
     if (result === undefined) this.reportDamage();
     return result?.exitCode === 0 ? result : undefined;
-  }
-
-  /** The content of a small blob, verified. */
-  async getBlob(blob: BlobName): Promise<Buffer | undefined> {
-    const bytes = await this.getBytes(`cas/${blob.hash}`, Math.min(blob.size, LARGEST_ENTRY));
-    return bytes && this.verify(blob, nameOf(bytes)) ? bytes : undefined;
   }
 
   /** Says whether `file` now holds the blob, verified. If not, there is no such file. */
@@ -104,18 +103,6 @@ export class RemoteClient {
     return false;
   }
 
-  private getBytes(path: string, limit: number): Promise<Buffer | undefined> {
-    return this.send({
-      method: "GET",
-      path,
-      async receive(_, chunks) {
-        const parts: Buffer[] = [];
-        for await (const chunk of upTo(limit, chunks)) parts.push(chunk);
-        return Buffer.concat(parts);
-      },
-    });
-  }
-
   private async putBlob({ hash, size }: BlobName, body: Body): Promise<boolean> {
     const path = `cas/${hash}`;
     if (size >= WORTH_ASKING && !this.damaged.has(hash)) {
@@ -171,10 +158,6 @@ function reasonOf({ message, code = "" }: NodeJS.ErrnoException, status: number 
   if (/SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/.test(code))
     return `${said} (name its authority in NODE_EXTRA_CA_CERTS)`;
   return /wrong version number|packet length too long/.test(said) ? "it does not speak HTTPS on that port" : said;
-}
-
-export function nameOf(content: Uint8Array): BlobName {
-  return { hash: createHash("sha256").update(content).digest("hex"), size: content.length };
 }
 
 /** Stops after the chunk that passes `limit`, so that an endless answer fills neither memory nor the disk. */

@@ -3,8 +3,9 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { digestOf } from "../../cache/digest.ts";
 import { encodeActionResult } from "../../cache/remote/action-result.ts";
-import { nameOf, RemoteClient } from "../../cache/remote/client.ts";
+import { RemoteClient } from "../../cache/remote/client.ts";
 import { remoteSettings } from "../../cache/remote/settings.ts";
 import { bazelIn } from "../support/bazel.js";
 import { startNginx } from "../support/nginx.js";
@@ -37,12 +38,14 @@ testWith("nginx", "bazel")("dbuild reads Bazel's cache entries, and Bazel reads 
   const result = await client.getResult(basename(entry));
   const [file] = result.files;
   t.regex(file.path, /bin\/greeting$/);
-  t.is(`${await client.getBlob(file)}`, "from Bazel\n");
+  t.true(await client.download(file, join(workspace, "downloaded")));
+  t.is(readFileSync(join(workspace, "downloaded"), "utf8"), "from Bazel\n");
   const ours = encodeActionResult(result);
   t.deepEqual([...readFileSync(entry).subarray(0, ours.length)], [...ours], "Bazel only adds fields after ours");
 
   const content = Buffer.from("from dbuild\n");
-  await client.upload(basename(entry), { files: [{ ...file, ...nameOf(content) }], exitCode: 0 }, () => content);
+  const replaced = { ...file, hash: digestOf(content), size: content.length };
+  await client.upload(basename(entry), { files: [replaced], exitCode: 0 }, () => content);
   rmSync(join(workspace, "bazel-bin/greeting"));
   t.regex((await build()).stderr, /1 remote cache hit/);
   t.is(readFileSync(join(workspace, "bazel-bin/greeting"), "utf8"), "from dbuild\n");

@@ -6,15 +6,16 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import test from "ava";
+import { digestOf } from "../../cache/digest.ts";
 import { decodeActionResult, encodeActionResult } from "../../cache/remote/action-result.ts";
-import { nameOf, RemoteClient } from "../../cache/remote/client.ts";
+import { RemoteClient } from "../../cache/remote/client.ts";
 import { remoteSettings } from "../../cache/remote/settings.ts";
 import { CREDENTIALS, startNginx } from "../support/nginx.js";
 import { freePort, testWith } from "../support/servers.js";
 
 const KEY = "a".repeat(64);
 const CONTENT = Buffer.alloc(300_000, "diderot");
-const BLOB = nameOf(CONTENT);
+const BLOB = { hash: digestOf(CONTENT), size: CONTENT.length };
 const RESULT = { files: [{ path: "out", executable: true, ...BLOB }], exitCode: 0 };
 
 function connect(t, url, env = {}) {
@@ -136,10 +137,11 @@ test("a server that refuses uploads is still read", async (t) => {
   const url = await serve(t, ({ method }, response) =>
     response.writeHead(method === "PUT" ? 405 : 200).end(method === "GET" ? CONTENT : ""),
   );
-  const { client, warnings } = connect(t, url);
+  const { client, warnings, file } = connect(t, url);
   await client.upload(KEY, RESULT, () => CONTENT);
   t.false(client.writable);
-  t.true(CONTENT.equals(await client.getBlob(BLOB)));
+  t.true(await client.download(BLOB, file));
+  t.true(CONTENT.equals(readFileSync(file)));
   t.regex(warnings.join(), /takes no uploads: it answered 405/);
 });
 
