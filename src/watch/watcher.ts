@@ -1,10 +1,9 @@
 // Builds, and builds again whenever something that the build looked at has changed.
 //
-//                change                quiet
-//        idle ───────────► settling ───────────► building ──┐
-//         ▲                   ▲                   │    │    │ change
-//         │                   └─── cancelling ◄───┼────┼────┘
-//         └───────────────────────────────────────┘ done
+//               change              quiet
+//        idle ──────────► settling ─────────► building ─── done ───► idle
+//                            ▲                   │ change
+//                            └─── cancelling ◄───┘
 //
 // `settling` waits for a save, or a branch switch, to finish. `cancelling` is short: the engine keeps the cancelled
 // build's processes for the next one to adopt. The build's own outputs are no change, since it knows their stamps.
@@ -23,10 +22,8 @@ import { type Planned, type Project, removeStaleProducts } from "./project.ts";
 
 type State = "idle" | "settling" | "building" | "cancelling" | "closed";
 
-/** How a build ended. `goals` are in the order of the result's values. */
-export type Round =
-  | (Planned & { readonly goals: readonly Task<unknown>[]; readonly result: BuildResult })
-  | { readonly problems: readonly Problem[] };
+/** How a build ended. */
+export type Round = (Planned & { readonly result: BuildResult }) | { readonly problems: readonly Problem[] };
 
 export interface WatchObserver {
   buildStarted?(): void;
@@ -119,6 +116,7 @@ export class Watcher {
     else if (this.state === "idle") this.followFolders();
   }
 
+  /** A stamp that was too recent to trust cannot tell, so the caller says whether to `suspect` such a file. */
   private isChanged(path: string, suspect: boolean): boolean {
     const stamp = this.observed.get(path);
     return stamp === UNTRUSTED ? suspect && this.state === "idle" : stamp !== stampOf(path);
@@ -174,36 +172,36 @@ export class Watcher {
     for (const observer of observers) observer.buildStarted?.();
     this.refresh();
     const { planned } = project;
-    let round: Round;
-    if (planned.ok) {
-      const { plan, selection } = planned.value;
-      if (this.tidied !== planned.value) removeStaleProducts(engine.store, plan);
-      this.tidied = planned.value;
-      const goals = this.options.goals?.(planned.value) ?? plan.goals({ ...selection, tests: [] });
-      const onEvent = (event: BuildEvent): void => {
-        if (this.state === "building") for (const observer of observers) observer.event?.(event);
-      };
-      const request = {
-        root: plan.root,
-        keepGoing: true,
-        signal: this.controller.signal,
-        observed: this.observed,
-        onEvent,
-      };
-      const result = await engine.build(goals, request);
-      const actions = withEarlierWork(result.actions, this.unreported);
-      this.unreported = result.cancelled ? actions : [];
-      round = { ...planned.value, goals, result: { ...result, actions } };
-      if (result.cancelled) {
-        for (const observer of observers) observer.buildCancelled?.();
-        return;
-      }
-    } else {
-      // With no goals, the engine drops the processes that a cancelled build left.
-      await engine.build([]);
-      round = planned;
+    // With no goals, the engine drops the processes that a cancelled build left.
+    if (!planned.ok) await engine.build([]);
+    const round = planned.ok ? await this.buildGoals(planned.value) : planned;
+    const isCancelled = "result" in round && round.result.cancelled;
+    for (const observer of observers) {
+      if (isCancelled) observer.buildCancelled?.();
+      else observer.buildFinished?.(round);
     }
-    for (const observer of observers) observer.buildFinished?.(round);
+  }
+
+  private async buildGoals(planned: Planned): Promise<Round> {
+    const { engine, observers } = this.options;
+    const { plan, selection } = planned;
+    if (this.tidied !== planned) removeStaleProducts(engine.store, plan);
+    this.tidied = planned;
+    const goals = this.options.goals?.(planned) ?? plan.goals({ ...selection, tests: [] });
+    const onEvent = (event: BuildEvent): void => {
+      if (this.state === "building") for (const observer of observers) observer.event?.(event);
+    };
+    const { signal } = this.controller;
+    const result = await engine.build(goals, {
+      root: plan.root,
+      keepGoing: true,
+      signal,
+      observed: this.observed,
+      onEvent,
+    });
+    const actions = withEarlierWork(result.actions, this.unreported);
+    this.unreported = result.cancelled ? actions : [];
+    return { ...planned, result: { ...result, actions } };
   }
 
   private refresh(): boolean {
