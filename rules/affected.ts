@@ -58,10 +58,7 @@ class Reach {
     if (!this.verdicts.has(step)) {
       // A cycle is the build's to report.
       this.verdicts.set(step, false);
-      this.verdicts.set(
-        step,
-        "source" in step ? this.program(step) : "sources" in step ? this.host(step) : this.process(step),
-      );
+      this.verdicts.set(step, this.judge(step));
     }
     return this.verdicts.get(step) === true;
   }
@@ -72,6 +69,11 @@ class Reach {
       if (this.changed.has(at) || (statOf(at) && this.changed.has(realpathSync(at)))) return true;
     }
     return false;
+  }
+
+  private judge(step: Step): boolean {
+    if ("source" in step) return this.program(step);
+    return "sources" in step ? this.host(step) : this.process(step);
   }
 
   private writerOf(path: string): Step | undefined {
@@ -85,15 +87,16 @@ class Reach {
     return this.isChanged(path) || data.some((each) => each !== path && this.file(each));
   }
 
-  /** What a generated file names is not known before it has been made. */
-  private get unknown(): boolean {
+  /** The answer where it cannot tell, as for what a generated file names before it has been made. */
+  private get isAnythingChanged(): boolean {
     return this.changed.size > 0;
   }
 
   private program(program: Program): boolean {
     const source = this.plan.absolute(program.source);
     if (this.file(source)) return true;
-    if (this.writerOf(source) || source.endsWith(IR_EXTENSION) || !statOf(source)?.isFile()) return this.unknown;
+    if (this.writerOf(source) || source.endsWith(IR_EXTENSION) || !statOf(source)?.isFile())
+      return this.isAnythingChanged;
     const text = readFileSync(source, "utf8");
     const distinct = new Map(Object.values(program.options).map((each) => [JSON.stringify(each.constants), each]));
     return [...distinct.values()]
@@ -122,10 +125,10 @@ class Reach {
     const files = new Set([...host.sources.map((source) => plan.absolute(source)), ...named]);
     for (const path of files) {
       if (this.file(path)) return true;
-      if (this.writerOf(path) && !/\.(a|o|so)$/.test(path)) return this.unknown;
+      if (this.writerOf(path) && !/\.(a|o|so)$/.test(path)) return this.isAnythingChanged;
       if (!statOf(path)?.isFile()) continue;
       for (const name of headersNamed(readFileSync(path, "utf8"))) {
-        if (name === undefined) return this.unknown;
+        if (name === undefined) return this.isAnythingChanged;
         for (const place of placesOf(name, path, folders)) files.add(resolve(place));
       }
     }

@@ -15,19 +15,17 @@ export function codegenAction(
   { ir, positions }: Parsed,
 ): Action {
   const { header, json } = plan.products(program, target.name as TargetName);
-  const { kind, snapshot, runtimeLog, forceBsp, scalar, spacePartition, blockSize, gridSize } = options;
-  const isLibrary = kind !== "executable";
+  const isLibrary = options.kind !== "executable";
+  const { blockSize, gridSize } = options;
   const argument: CodegenArgument = {
-    ...{
-      target: target.name,
-      kind,
-      snapshot,
-      runtimeLog,
-      forceBsp,
-      scalar,
-      spacePartition,
-      debugger: options.debugger,
-    },
+    target: target.name,
+    kind: options.kind,
+    snapshot: options.snapshot,
+    runtimeLog: options.runtimeLog,
+    forceBsp: options.forceBsp,
+    scalar: options.scalar,
+    spacePartition: options.spacePartition,
+    debugger: options.debugger,
     // What a product does not hold is left out, so that it is no part of the key.
     name: isLibrary ? program.name : "program",
     namespace: isLibrary ? options.namespace : "Diderot",

@@ -34,9 +34,9 @@ export interface Compile {
 /** What the runtime and generated code are both compiled with. */
 export function commonFlags({ family }: Cxx): string[] {
   // A "unique" symbol could not be made local to a static library. Clang's own limit on nesting is below the language's.
-  const own = family === "gcc" ? ["-fno-gnu-unique"] : family === "clang" ? ["-fbracket-depth=2048"] : [];
+  const own = family === "gcc" ? "-fno-gnu-unique" : "-fbracket-depth=2048";
   // No pragma silences g++'s note on vectors wider than the processor's, which only generated code passes, to itself.
-  return ["-std=c++17", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-Wno-psabi", "-pthread", ...own];
+  return ["-std=c++17", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-Wno-psabi", "-pthread", own];
 }
 
 /** Its output is `OBJECT`. */

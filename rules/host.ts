@@ -19,6 +19,11 @@ import { fromWorkdir } from "./staging.ts";
 const WORKSPACE = ".workspace";
 const LIBRARY_HEADERS = ".diderot";
 
+/** The forms in which a host's flags hold a path. The loader has taken out those of `-I`. */
+const BEFORE_A_PATH = /^-(L|include|imacros|isystem|iquote|idirafter)$/;
+const JOINED_TO_A_PATH = /^(-L|-isystem|-iquote|-idirafter)(.+)$/s;
+const LINKED_FILE = /^[^-].*\.(a|o|so)$/;
+
 export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null> {
   const label: Label = { stage: "link", program: host.name, target };
   return plan.task(label, `host.${host.name}`, async (context) => {
@@ -43,6 +48,7 @@ export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null>
     // A shared library is recorded under the name that the linker is given, and found beside the host.
     const libraries = products.map(({ binary }, at) => [basename(paths[at].binary), binary]);
     const needed = products.flatMap((product, at) => (paths[at].binary.endsWith(".o") ? product.libraries : []));
+    // Such compiler flags as `-fopenmp` and `-fsanitize` bring libraries with them.
     const own = [...host.flags.filter((flag) => /^-(f|m|pthread)/.test(flag)), ...host.linkFlags];
     const link = linkAction(cxx, {
       label,
@@ -124,11 +130,10 @@ function compileFlags(plan: Plan, host: Host, source: string, locate: (path: str
 
 /** Tools do not start in the manifest's folder, so the relative paths among the user's flags are made to lead there. */
 function anchored(plan: Plan, host: Host, flags: readonly string[], locate: (path: string) => string): string[] {
+  const anchor = (path: string): string => locate(fromWorkdir(plan, host.folder, path));
   return flags.map((flag, at) => {
-    const isPath =
-      /^-(L|include|imacros|isystem|iquote|idirafter)$/.test(flags[at - 1]) || /^[^-].*\.(a|o|so)$/.test(flag);
-    const [, option, path] = (isPath ? /^()(.*)$/s : /^(-L|-isystem|-iquote|-idirafter)(.+)$/s).exec(flag) ?? [];
-    return path === undefined ? flag : option + locate(fromWorkdir(plan, host.folder, path));
+    if (BEFORE_A_PATH.test(flags[at - 1]) || LINKED_FILE.test(flag)) return anchor(flag);
+    return flag.replace(JOINED_TO_A_PATH, (_, option: string, path: string) => option + anchor(path));
   });
 }
 

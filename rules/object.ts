@@ -36,7 +36,11 @@ export async function objectAction(context: Context, unit: Unit, output: string,
   const macros = Object.entries(options.macros).map(([name, value]) => `-D${name}=${value}`);
   const compile = (flags: readonly string[]): Action =>
     compileAction(cxx, {
-      ...{ label, source, inputs, mounts: RUNTIME_MOUNT, includeFolders: ["runtime"] },
+      label,
+      source,
+      inputs,
+      mounts: RUNTIME_MOUNT,
+      includeFolders: ["runtime"],
       flags: [...commonFlags(cxx), ...flags, ...(options.debug ? debugFlags(cxx) : []), ...macros],
     });
 
@@ -60,8 +64,5 @@ export async function objectAction(context: Context, unit: Unit, output: string,
 function debugFlags({ family }: Cxx): string[] {
   // Older debuggers and linkers cannot read all of clang's DWARF 5.
   // With g++'s statement frontiers, a breakpoint also lands on statements without code, and then shows the next line.
-  return [
-    ...DEBUG_FLAGS,
-    ...(family === "clang" ? ["-gdwarf-4"] : family === "gcc" ? ["-gno-statement-frontiers"] : []),
-  ];
+  return [...DEBUG_FLAGS, family === "clang" ? "-gdwarf-4" : "-gno-statement-frontiers"];
 }

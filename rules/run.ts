@@ -47,28 +47,36 @@ export async function runAction(context: Context, plan: Plan, run: Run, label: L
   const written = run.args.filter((_, at) => isWritten(run.args, at, product));
   const astray = written.find((word) => isAbsolute(word) && !word.startsWith("/dev/"));
   if (astray) throw absoluteOutputError(plan, labelText(label), run.workdir, astray);
-  // Each file that a program writes begins as an argument does, or with an output's name, or with its own.
-  const stems = [...written, ...product.parsed.outputNames, basename(EXECUTABLE)].map((name) =>
-    resolve(plan.absolute(run.workdir), name).replace(/\.[^./]*$/, ""),
-  );
-  const onlyReads = (file: string): boolean =>
-    !stems.some((stem) => file.startsWith(stem) && !/^\w/.test(file.slice(stem.length)));
+  const onlyReads = cannotWrite(plan, run, [...written, ...product.parsed.outputNames]);
   const inputs = filesRead(context, plan, run, product);
   const { cwd, ...staged } = await stage(context, plan, { ...run, inputs, onlyReads });
-  const { variables } = plan.settings.environment;
-  const passed = ["LD_LIBRARY_PATH" as const, ...(["cuda", "opencl"].includes(run.target) ? DEVICE_VARIABLES : [])];
-  const env = Object.fromEntries(passed.flatMap((name) => (variables[name] ? [[name, variables[name]]] : [])));
-  // PoCL links its kernels with the system's `ld`.
-  if (run.target === "opencl") env.PATH = "/usr/bin:/bin";
   return {
     label,
-    work: { commands: [{ args: [relative(cwd, EXECUTABLE), ...run.args] }], cwd, env: { ...env, ...run.env } },
+    work: { commands: [{ args: [relative(cwd, EXECUTABLE), ...run.args] }], cwd, env: environmentOf(plan, run) },
     ...staged,
     inputs: { ...staged.inputs, [EXECUTABLE]: product.binary },
     facts: { "the system's libraries": product.linkedWith ?? "" },
     resources: run.resources,
     chainMs: 1000,
   };
+}
+
+/** Each file that a program writes begins as one of `names` does, or with the program's own name. */
+function cannotWrite(plan: Plan, run: Run, names: readonly string[]): (file: string) => boolean {
+  const withoutExtension = (path: string): string => path.replace(/\.[^./]*$/, "");
+  const stems = [...names, basename(EXECUTABLE)].map((name) =>
+    withoutExtension(resolve(plan.absolute(run.workdir), name)),
+  );
+  return (file) => !stems.some((stem) => file.startsWith(stem) && !/^\w/.test(file.slice(stem.length)));
+}
+
+function environmentOf(plan: Plan, run: Run): Record<string, string> {
+  const { variables } = plan.settings.environment;
+  const passed = ["LD_LIBRARY_PATH" as const, ...(["cuda", "opencl"].includes(run.target) ? DEVICE_VARIABLES : [])];
+  const env = Object.fromEntries(passed.flatMap((name) => (variables[name] ? [[name, variables[name]]] : [])));
+  // PoCL links its kernels with the system's `ld`.
+  if (run.target === "opencl") env.PATH = "/usr/bin:/bin";
+  return { ...env, ...run.env };
 }
 
 /** The declared inputs, the files that the program loads unless an argument replaces them, and those that arguments name. */

@@ -21,9 +21,10 @@ export function covering(
   const { text, margin } = lineOf(document, position.line);
   const line = position.line + 1;
   const column = [...text.slice(0, Math.max(position.character - margin, 0))].length + 1;
+  const lastColumn = (range: Range): number => (touching ? range.endColumn : range.endColumn - 1);
   return ({ range }) =>
-    (line - range.line || column - range.column) >= 0 &&
-    (range.endLine - line || range.endColumn - column) >= (touching ? 0 : 1);
+    (line > range.line || (line === range.line && column >= range.column)) &&
+    (line < range.endLine || (line === range.endLine && column <= lastColumn(range)));
 }
 
 function lineOf(document: TextDocument, line: number): { text: string; margin: number } {

@@ -1,7 +1,7 @@
 // Reads the lists of files that compilers and linkers write, and works out which new files would change them.
 
 import { dirname, isAbsolute } from "node:path";
-import { placesOf } from "./includes.ts";
+import { headersAskedAbout, placesOf } from "./includes.ts";
 
 /** What one name may mean: g++ escapes `#` and `$`, and nvcc does not. */
 export type Readings = readonly string[];
@@ -42,12 +42,11 @@ export function placesTried(
   found: readonly string[],
   folders: readonly string[],
 ): string[] {
-  const named = (pattern: RegExp): string[] => [...text.matchAll(pattern)].map((match) => match[1]);
-  const quoted = named(/^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"/gm);
+  const quoted = [...text.matchAll(/^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"/gm)].map(([, name]) => name);
   const fromOutside = quoted.filter((name) => found.some((path) => isAbsolute(path) && path.endsWith(`/${name}`)));
   return [
     ...fromOutside.map((name) => `${dirname(file)}/${name}`),
-    ...named(/__has_include(?:_next)?\s*\(\s*["<]([^">\n]+)[">]/g).flatMap((name) => placesOf(name, file, folders)),
+    ...headersAskedAbout(text).flatMap((name) => placesOf(name, file, folders)),
   ];
 }
 
