@@ -22,6 +22,13 @@ def _installed_dbuild(ctx):
             ctx.watch(found.realpath)
             lines.append("# " + ctx.execute(["sha256sum", found.realpath]).stdout[:64])
 
+    # dbuild's command holds a digest of its code, but not of the runtime's sources.
+    runtime = ctx.path(dbuild).realpath.dirname.dirname.get_child("runtime")
+    if runtime.exists:
+        ctx.watch_tree(runtime)
+        hashing = "find . -type f -exec sha256sum {} + | sort | sha256sum"
+        lines.append("# " + ctx.execute(["sh", "-c", hashing], working_directory = str(runtime)).stdout[:64])
+
     lines += ["export %s=%s" % (name, _quote(ctx.getenv(name))) for name in _PASSED_ON if ctx.getenv(name)]
     lines.append('exec %s "$@"\n' % _quote(str(dbuild)))
     ctx.file("dbuild", "\n".join(lines), executable = True)

@@ -1,6 +1,6 @@
 // dbuild under Make's jobserver, CMake and Bazel.
 
-import { mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { bazelIn } from "../support/bazel.js";
 import { DBUILD, project, ROOT, temporaryFolder } from "../support/dbuild.js";
 import { hostOf, PROBE, RAMP, shellCommand } from "../support/lab.js";
@@ -108,6 +108,15 @@ diderot_library(name = "shared", src = "ramp.diderot", shared = True)`,
   t.regex(await succeed(p, "./a.out"), /host 3/);
   t.is(JSON.parse(p.read("bazel-bin/lab/ramp.json")).program, "ramp");
   await t.throwsAsync(bazel("//lab:forgetful"), { message: /probe.diderot.*Error: .*data.nrrd/ });
+
+  // An upgrade may change the runtime alone.
+  const copy = project(t);
+  for (const folder of ["dist", "runtime"]) cpSync(`${ROOT}/${folder}`, copy.path(folder), { recursive: true });
+  symlinkSync(`${ROOT}/node_modules`, copy.path("node_modules"));
+  const withCopy = () => bazel("//lab:ramp", `--repo_env=DBUILD=${copy.path("dist/dbuild.cjs")}`);
+  await withCopy();
+  copy.write({ "runtime/host/log.cpp": "#error upgraded" });
+  await t.throwsAsync(withCopy(), { message: /#error upgraded/ });
 
   p.write({ telltale: '#!/bin/sh\necho "seen $DBUILD_CACHE_SIZE $CPATH $LIBRARY_PATH $CUDA_HOME" >&2; exit 1' });
   const variables = [
