@@ -56,14 +56,12 @@ function(_diderot_compile source flags products)
   if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.28)
     set(jobserver JOB_SERVER_AWARE TRUE)
   endif()
-  # dbuild leaves an unchanged product alone, which Make would take for work still to do; hence the touch.
   add_custom_command(
     OUTPUT ${products}
     COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
     COMMAND "${CMAKE_COMMAND}" -E env ${environment}
       "${DBUILD}" compile "--target=${arg_TARGET}" "$<$<CONFIG:Debug>:-g>" ${flags} ${arg_CONSTANTS} ${arg_OPTIONS}
       "--depfile=${base}.d" -o "${base}" "${source}"
-    COMMAND "${CMAKE_COMMAND}" -E touch_nocreate ${products}
     DEPENDS "${source}" "${script}" ${arg_DEPENDS}
     DEPFILE "${base}.d"
     WORKING_DIRECTORY "${workdir}"
