@@ -31,7 +31,7 @@ export function generateProgram(seed) {
   for (;;) {
     const program = draw(random, style);
     try {
-      const [exact, ...rounded] = [0, rounding, -rounding].map((error) => new World(program, error).run());
+      const [exact, ...rounded] = roundingErrors(rounding).map((error) => new World(program, error).run());
       // A program that magnifies rounding errors could not tell them from faults.
       const isSteady = (results) => agree(JSON.stringify(results), JSON.stringify(exact), tolerance / 4);
       if (rounded.every(isSteady)) return { source: program.source, options, tolerance, ...exact };
@@ -39,6 +39,12 @@ export function generateProgram(seed) {
       if (!(error instanceof TooCostly)) throw error;
     }
   }
+}
+
+/** None; all of one sign, which add up in sums; and of changing signs, which a difference does not cancel. */
+function roundingErrors(size) {
+  const scattered = (count) => () => size * Math.sign(Math.sin(++count * count));
+  return [() => 0, () => size, () => -size, scattered(0), scattered(1000)];
 }
 
 const exit = (how) => () => ({ text: `${how};`, run: () => ({ how }) });

@@ -15,7 +15,7 @@ export class World {
   #visible = [];
   #budget = 400_000;
 
-  /** Each operation's inexact results are off by the relative `error`. */
+  /** Each inexact result of an operation is off by the relative error that a call of `error` gives. */
   constructor(program, error) {
     this.error = error;
     this.program = program;
@@ -45,7 +45,7 @@ export class World {
   /** Accounts for one operation, and passes its result on. */
   spend(result) {
     if (--this.#budget < 0 || result.length > 60) throw new TooCostly();
-    return map(result, (x) => (typeof x !== "number" || Number.isInteger(x * 1024) ? x : x * (1 + this.error)));
+    return map(result, (x) => (typeof x !== "number" || Number.isInteger(x * 1024) ? x : x * (1 + this.error())));
   }
 
   create(id) {
