@@ -7,6 +7,7 @@ import type { Context } from "../src/engine/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Cuda } from "../src/toolchain/cuda.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
+import { EMPTY_SOURCE } from "../src/toolchain/depfile.ts";
 import { DEPFILE, discoverHeaders, OBJECT } from "./cxx.ts";
 
 export const RUNTIME_MOUNT = { runtime: RUNTIME_FOLDER };
@@ -44,7 +45,9 @@ function nvccAction(
   const { label, source, inputs = {}, flags } = compile;
   const args = [
     ...["-ccbin", cuda.hostCompiler, "-std=c++17", "-Iruntime", "-Wno-deprecated-gpu-targets"],
-    ...[...flags, ...cuda.flags, "-MD", "-MF", DEPFILE, ...output, source],
+    ...[...flags, ...cuda.flags, "-MD", "-MF", DEPFILE, ...output],
+    // nvcc names what is `static` after its main file's real path, which would differ from build to build.
+    ...["--pre-include", source, "-x", "cu", EMPTY_SOURCE],
   ];
   const discover = discoverHeaders(source, RUNTIME_MOUNT, ["runtime", ...cuda.includeFolders, ...cxx.includeFolders]);
   // nvcc passes the names of its temporary files through a shell, so they must not hold the cache's path.

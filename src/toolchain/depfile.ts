@@ -6,11 +6,15 @@ import { headersAskedAbout, placesOf } from "./includes.ts";
 /** What one name may mean: g++ escapes `#` and `$`, and nvcc does not. */
 export type Readings = readonly string[];
 
-/** The prerequisites of a compiler's rule. */
+/** A main file that has the same real path on every machine, for a compile whose source is included ahead of it. */
+export const EMPTY_SOURCE = "/dev/null";
+
+/** The prerequisites of a compiler's rule. Only nvcc leaves `./` before a name. */
 export function parseDepfile(text: string): Readings[] {
   const rule = text.replace(/\\\r?\n/g, " ").split("\n")[0];
   const words = rule.slice(rule.search(/:(\s|$)/) + 1).match(/(?:\\ |\S)+/g) ?? [];
-  return words.map((word) => readings(word.replaceAll("\\ ", " ")));
+  const names = words.map((word) => word.replaceAll("\\ ", " ").replace(/^\.\//, ""));
+  return names.filter((name) => name !== EMPTY_SOURCE).map(readings);
 }
 
 /** Some linkers escape nothing, but all of them also give each file a rule on a line of its own. */

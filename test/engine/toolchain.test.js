@@ -162,16 +162,21 @@ test("a depfile's names are read as g++ escapes them and as nvcc does", (t) => {
   t.true(parseDepfile("o : a.cu \\\n /x\\ y/#$$.h\n")[1].includes("/x y/#$$.h"));
 });
 
-function nvccTask(makeAction, env) {
+const KERNEL = `static __device__ __noinline__ int twice(int n) { return 2 * n; }
+__global__ void k(int *out) { *out = twice(*out); }
+#ifdef LEAKED
+#error leaked
+#endif
+`;
+
+function nvccTask(makeAction, env, source = "k.cu") {
   const toolchains = toolchainsFor(env);
-  const inputs = {
-    "k.cu": { text: "__global__ void k(int *out) { *out = 1; }\n#ifdef LEAKED\n#error leaked\n#endif\n" },
-  };
+  const inputs = { "k.cu": { text: KERNEL } };
   return {
     id: `nvcc ${toolchains.id}`,
     async run(context) {
       const { cxx, cuda } = await context.need(toolchains.forToolkit("cuda"));
-      const action = makeAction(cxx, cuda, { label, source: "k.cu", inputs, flags: [] });
+      const action = makeAction(cxx, cuda, { label, source, inputs, flags: [] });
       return (await context.run(action)).outputs[OBJECT].digest;
     },
   };
@@ -193,6 +198,24 @@ testWith("nvcc")("two cold nvcc builds in different folders give the same bytes"
     const [first, second] = await Promise.all([cold(), cold()]);
     t.truthy(first);
     t.is(first, second);
+  }
+});
+
+testWith("nvcc")("a source that nvcc finds through a mount is in the key, and so is its header", async (t) => {
+  const rig = await testEngine(t, { "lib/k.cu": `#include "k.h"\n${KERNEL}`, "lib/k.h": "" });
+  const mounted = (cxx, cuda, compile) => {
+    const action = fatBinaryAction(cxx, cuda, compile);
+    return { ...action, work: { ...action.work, mounts: { runtime: rig.workspace.path("lib") } } };
+  };
+  const compiles = async (round) => {
+    const { ok, started } = await rig.build([{ ...nvccTask(mounted, {}, "runtime/k.cu"), id: round }]);
+    t.true(ok);
+    return started.length > 0;
+  };
+  t.deepEqual([await compiles("cold"), await compiles("warm")], [true, false]);
+  for (const name of ["lib/k.cu", "lib/k.h"]) {
+    fs.appendFileSync(rig.workspace.path(name), "// changed\n");
+    t.true(await compiles(name), name);
   }
 });
 
