@@ -17,7 +17,7 @@ import { dirname, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { type BuildOptions, buildSync, type OutputFile } from "esbuild";
-import { PACKAGE_ROOT } from "../src/installation.ts";
+import { PACKAGE_ROOT, workerScript } from "../src/installation.ts";
 import { codeDigest, version } from "../src/version.ts";
 import { manifestSchema } from "../src/workspace/json-schema.ts";
 
@@ -81,10 +81,10 @@ if (!(process.argv.includes("--if-stale") && existsSync(STAMP) && readFileSync(S
   const [main] = forNode({ main: "src/cli/main.ts" }, wrapper);
   // V8 tells bytecode of other source only by its length, so the name says which source it is for.
   for (const name of existsSync(DIST) ? readdirSync(DIST) : [])
-    if (name.endsWith(".bytecode")) rmSync(join(DIST, name), { force: true });
+    if (/\.(bytecode|worker\.cjs)$/.test(name)) rmSync(join(DIST, name), { force: true });
   write(join(DIST, "main.js"), main.contents);
   write(join(DIST, `${digest}.bytecode`), bytecodeOf(main.text));
-  for (const file of forNode({ worker: "rules/worker.ts" })) write(file.path, file.contents);
+  for (const file of forNode({ worker: "rules/worker.ts" })) write(workerScript(digest), file.contents);
   const commands = forNode({ dbuild: "src/cli/bin/dbuild.ts", diderotc: "src/cli/bin/diderotc.ts" });
   for (const file of commands) write(file.path, file.contents, 0o755);
   for (const file of previewPage()) write(file.path, file.contents);

@@ -5,6 +5,11 @@ import { dirname, join } from "node:path";
 export const PACKAGE_ROOT = dirname(dirname(import.meta.filename));
 export const RUNTIME_FOLDER = join(PACKAGE_ROOT, "runtime");
 
+/** Named after its code, so that a dbuild which is replaced while it runs never starts its successor's. */
+export function workerScript(codeDigest: string): string {
+  return join(PACKAGE_ROOT, "dist", `${codeDigest}.worker.cjs`);
+}
+
 /** Set by the bundler. */
 declare const BUNDLE: { readonly version: string; readonly codeDigest: string } | undefined;
 

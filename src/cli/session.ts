@@ -1,7 +1,6 @@
 // What every command that builds sets up and takes down: the cache, the engine, and the handling of Ctrl-C.
 
 import { availableParallelism } from "node:os";
-import { join } from "node:path";
 import { cacheDirectory, DEFAULT_SIZE_LIMIT, parseSize } from "../../cache/location.ts";
 import type { HttpCache } from "../../cache/remote/remote-cache.ts";
 import { remoteSettings } from "../../cache/remote/settings.ts";
@@ -10,7 +9,7 @@ import type { Settings } from "../../rules/plan.ts";
 import { Engine, type EngineOptions } from "../engine/engine.ts";
 import { BuildError } from "../engine/errors.ts";
 import { type Executor, localExecutor } from "../engine/executor.ts";
-import { bundle, PACKAGE_ROOT } from "../installation.ts";
+import { bundle, workerScript } from "../installation.ts";
 import { readEnvironment } from "../toolchain/environment.ts";
 import { Probe, UNOBSERVED } from "../toolchain/probe.ts";
 import { codeDigest } from "../version.ts";
@@ -96,7 +95,7 @@ export async function withSession(flags: SessionFlags, body: (session: Session) 
     jobs: flags.jobs ?? availableParallelism(),
     functions: {
       load: async () => (await import("../../rules/functions.ts")).FUNCTIONS,
-      script: bundle && join(PACKAGE_ROOT, "dist", "worker.cjs"),
+      script: bundle && workerScript(bundle.codeDigest),
     },
     version: codeDigest(),
   };

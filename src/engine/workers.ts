@@ -1,12 +1,13 @@
 // Runs calls on the main thread, where the code is warm, until there are enough of them to pay for more threads.
 
+import { existsSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { parentPort, Worker } from "node:worker_threads";
 import type { Call, CallResult, Functions } from "./action.ts";
 
 export interface WorkerOptions {
   readonly load: () => Promise<Functions>;
-  /** A script that calls `serveCalls`. Absent: no threads. */
+  /** A script that calls `serveCalls`. Absent, or removed by an upgrade: no threads. */
   readonly script?: string;
 }
 
@@ -56,6 +57,7 @@ export class Workers {
   private hire(): Worker | undefined {
     const { script } = this.options;
     if (!script || this.backlog() * this.averageMs < WORTH_A_THREAD_MS * (this.started.size + 1)) return undefined;
+    if (!existsSync(script)) return undefined;
     const worker = new Worker(script);
     this.started.add(worker);
     return worker;

@@ -6,7 +6,8 @@ import test from "ava";
 import { collect } from "../../cache/gc.ts";
 import { criticalPath } from "../../src/cli/trace.ts";
 import { all } from "../../src/engine/task.ts";
-import { ROOT } from "../support/dbuild.js";
+import { workerScript } from "../../src/installation.ts";
+import { codeDigest } from "../../src/version.ts";
 import { shell, taskOf, testEngine } from "../support/engine.js";
 import { program } from "../support/stand-in.js";
 
@@ -289,7 +290,8 @@ test("the build after a cancelled one adopts the work that it still wants, and k
   t.false(jobs.kept.signal.aborted);
 });
 
-test("calls move to worker threads when there are many, and give the same results", async (t) => {
+/** Makes 40 slow calls, checks their results, and gives how many ran on the main thread. */
+async function callsOnMainThread(t, script) {
   const { FUNCTIONS } = await import("../../rules/functions.ts");
   const { DEFAULT_COMPILE_OPTIONS } = await import("../../src/compiler/api.ts");
   let onMainThread = 0;
@@ -298,11 +300,7 @@ test("calls move to worker threads when there are many, and give the same result
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
     return FUNCTIONS.scan(...args);
   };
-  const rig = await testEngine(
-    t,
-    {},
-    { functions: { load: async () => ({ scan }), script: join(ROOT, "dist/worker.cjs") } },
-  );
+  const rig = await testEngine(t, {}, { functions: { load: async () => ({ scan }), script } });
   const names = Array.from({ length: 40 }, (_, at) => `${at}.nrrd`);
   const goals = names.map((name) => ({
     id: name,
@@ -314,7 +312,16 @@ test("calls move to worker threads when there are many, and give the same result
     },
   }));
   t.deepEqual((await rig.build(goals)).values, names);
-  t.true(onMainThread > 0 && onMainThread < 10, `${onMainThread} calls on the main thread`);
+  return onMainThread;
+}
+
+test("calls move to worker threads when there are many, and give the same results", async (t) => {
+  const count = await callsOnMainThread(t, workerScript(codeDigest()));
+  t.true(count > 0 && count < 10, `${count} calls on the main thread`);
+});
+
+test.serial("calls stay on the main thread once another version has replaced this one", async (t) => {
+  t.is(await callsOnMainThread(t, workerScript("former")), 40);
 });
 
 test("an action that cannot start is reported, also beside one that fails", async (t) => {
