@@ -3,6 +3,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import type { Action, Discovery, Input, Label, Processes } from "../src/engine/action.ts";
+import { statOf } from "../src/engine/stamp.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
 import {
   parseDepfile,
@@ -54,12 +55,17 @@ export function compileAction(
     "-fdebug-prefix-map=/proc/self/cwd=.",
     ...["-pipe", "-MD", "-MF", DEPFILE, "-c", source, "-o", OBJECT],
   ];
-  const discover = discoverHeaders(source, mounts, searchOrder(flags, includeFolders, cxx.includeFolders));
+  const discover = discoverHeaders(source, args, mounts, searchOrder(flags, includeFolders, cxx.includeFolders));
   const work = { commands: [{ tool: cxx.compiler, args }], env: { PWD: "/proc/self/cwd" }, mounts, discover };
   return { label, work, inputs, outputs: [OBJECT] };
 }
 
-export function discoverHeaders(source: string, mounts: Mounts, folders: readonly string[]): Processes["discover"] {
+export function discoverHeaders(
+  source: string,
+  args: readonly string[],
+  mounts: Mounts,
+  folders: readonly string[],
+): Processes["discover"] {
   return (scratch) => {
     const depfile = depfileIn(scratch);
     // A compiler that misses a header writes no list. A macro may name that header, so the folders count too.
@@ -71,7 +77,7 @@ export function discoverHeaders(source: string, mounts: Mounts, folders: readonl
     // The system's headers are too many to read again after each compile.
     const own = read.filter((name) => !isAbsolute(name) || name === source);
     const tried = own.flatMap((name) => placesTried(name, textOf(inScratch(scratch, name)) ?? "", read, folders));
-    return { read, sought: [...sought, ...tried.filter((name) => isOutside(name, mounts, scratch))] };
+    return { read, sought: [...sought, ...filesIn(args), ...tried.filter((name) => isOutside(name, mounts, scratch))] };
   };
 }
 
@@ -91,6 +97,12 @@ function placesReached(source: string, folders: readonly string[], scratch: stri
     }
   }
   return [...places];
+}
+
+/** No depfile lists the files of such flags as `@/flags.txt`, `-specs=/specs` and `-fplugin=/plugin.so`. */
+function filesIn(args: readonly string[]): string[] {
+  const paths = args.flatMap((arg) => /^(?:@|-[^/]*[=,@])(\/.*)/s.exec(arg)?.[1] ?? []);
+  return paths.filter((path) => statOf(path)?.isFile());
 }
 
 function depfileIn(scratch: string): string | undefined {
@@ -124,8 +136,9 @@ export function linkAction(cxx: Cxx, { label, inputs, mounts = {}, flags }: Link
     ];
     const depfile = depfileIn(scratch);
     // Of an old linker, all that is known is where it looked for the libraries that were named.
-    if (depfile === undefined) return { read: [], sought: named, missed: named };
-    return { ...withShadows(parseLinkerDepfile(depfile), folders, mounts, scratch), missed: named };
+    if (depfile === undefined) return { read: [], sought: [...named, ...filesIn(args)], missed: named };
+    const { read, sought } = withShadows(parseLinkerDepfile(depfile), folders, mounts, scratch);
+    return { read, sought: [...sought, ...filesIn(args)], missed: named };
   };
   const tool = { ...cxx.compiler, files: [...cxx.compiler.files, ...linker.tool.files] };
   return {

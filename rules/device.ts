@@ -49,7 +49,8 @@ function nvccAction(
     // nvcc names what is `static` after its main file's real path, which would differ from build to build.
     ...["--pre-include", source, "-x", "cu", EMPTY_SOURCE],
   ];
-  const discover = discoverHeaders(source, RUNTIME_MOUNT, ["runtime", ...cuda.includeFolders, ...cxx.includeFolders]);
+  const folders = ["runtime", ...cuda.includeFolders, ...cxx.includeFolders];
+  const discover = discoverHeaders(source, [...flags, ...cuda.flags], RUNTIME_MOUNT, folders);
   // nvcc passes the names of its temporary files through a shell, so they must not hold the cache's path.
   const work = {
     commands: [{ tool: cuda.nvcc, args }, ...then],

@@ -116,6 +116,24 @@ test("a library that a link used is part of its key", async (t) => {
   t.deepEqual((await rig.build([goal])).outcomes, { link: "ran" });
 });
 
+test("a file of flags is part of the keys of a compile and a link", async (t) => {
+  const rig = await testEngine(t, { flags: "-O1" });
+  const toolchains = toolchainsFor({});
+  const common = { inputs: { "main.cpp": { text: "int main() {}" } }, flags: [`@${rig.workspace.path("flags")}`] };
+  const goal = {
+    id: "both",
+    async run(context) {
+      const cxx = await context.need(toolchains.cxx());
+      await context.run(compileAction(cxx, { ...common, label, source: "main.cpp", includeFolders: [] }));
+      await context.run(linkAction(cxx, { ...common, label: { stage: "link", name: "link" } }));
+    },
+  };
+  await rig.build([goal]);
+  t.deepEqual((await rig.build([goal], { thorough: true })).outcomes, { object: "fresh", link: "fresh" });
+  rig.workspace.write({ flags: "-O2" });
+  t.deepEqual((await rig.build([goal])).outcomes, { object: "ran", link: "ran" });
+});
+
 test("a probe that fails, prints nothing or prints nonsense is an error", async (t) => {
   const rig = await testEngine(t, {
     fails: "#!/bin/sh\nexit 1",
