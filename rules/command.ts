@@ -5,7 +5,7 @@ import { basename, isAbsolute, relative, resolve } from "node:path";
 import type { Invocation, Label } from "../src/engine/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
 import { statOf } from "../src/engine/stamp.ts";
-import type { Context, Task } from "../src/engine/task.ts";
+import { all, type Context, type Task } from "../src/engine/task.ts";
 import { Probe } from "../src/toolchain/probe.ts";
 import type { Command } from "../src/workspace/model.ts";
 import { sharedLibrariesOf } from "./host.ts";
@@ -26,6 +26,8 @@ export function commandTask(plan: Plan, command: Command): Task<null> {
     const named = [...command.inputs, ...filesNamed(context, plan, command, words)];
     const inputs = [...new Set([...named, ...named.flatMap((path) => sharedLibrariesOf(plan, path))])];
     const { cwd, ...staged } = await stage(context, plan, { ...command, inputs });
+    const builtTools = placesOfTool(plan, command).filter((path) => plan.producerOf(path) && !outputs.has(path));
+    await all(builtTools.map((path) => plan.need(context, path)));
     const work = { commands: [invocationOf(context, plan, command)], cwd, env: command.env };
     await context.run({ label, work, ...staged, resources: command.resources, chainMs: 1000 });
     return null;
@@ -42,6 +44,13 @@ function refuseUnlistedFolder(context: Context, plan: Plan, { name, workdir, inp
     `command.${name} names a folder by the absolute path ${word}, where no change would be noticed; ` +
       `write "${relative(plan.absolute(workdir), folder) || "."}", and list what it reads there in \`inputs\``,
   );
+}
+
+/** Where the `PATH` may find the tool. */
+function placesOfTool(plan: Plan, { args: [tool], env }: Command): string[] {
+  const { variables, cwd } = plan.settings.environment;
+  const folders = [env.PATH, variables.PATH].flatMap((list) => list?.split(":") ?? []);
+  return tool.includes("/") ? [] : folders.map((folder) => resolve(cwd, folder, tool));
 }
 
 /** The tool's fingerprint covers its own file and, for a script, the interpreter's. */

@@ -473,3 +473,16 @@ testWith("setpriv")("a command may leave read-only folders in its scratch folder
   t.like(await p.exec([...boundByModes, process.execPath, DBUILD, "build"]), { status: 0, stderr: "" });
   t.deepEqual([p.read("out.txt"), readdirSync(`${p.env.DBUILD_CACHE_DIR}/tmp`)], ["done\n", []]);
 });
+
+test("a command waits for a tool that another step puts on the PATH", async (t) => {
+  const script = (word) => `#!/bin/sh\necho ${word} > out\n`;
+  const p = project(t, { "tool.sh": script("first") });
+  p.write({
+    "dbuild.toml": `command.make = { args = ["cp", "tool.sh", "bin/tool"], outputs = ["bin/tool"] }
+      command.use = { args = ["tool"], outputs = ["out"], env = { PATH = "${p.path("bin")}" } }`,
+  });
+  await p.build(["use"]);
+  p.write({ "tool.sh": script("second") });
+  await p.build(["use"]);
+  t.is(p.read("out"), "second\n");
+});
