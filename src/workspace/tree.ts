@@ -69,7 +69,8 @@ export class Tree {
   filesBelow(top: string, wanted: (path: string) => boolean, depth = Number.POSITIVE_INFINITY): string[] {
     const found: string[] = [];
     const visit = (folder: string, levels: number): void => {
-      if (folder !== top && isFile(resolve(this.root, folder, "CACHEDIR.TAG"))) return;
+      const tag = resolve(this.root, folder, "CACHEDIR.TAG");
+      if (folder !== top && isFile(tag)) return void this.files.add(tag);
       for (const entry of this.list(folder)) {
         const path = folder === "." ? entry.name : `${folder}/${entry.name}`;
         const mayEnter = levels > 1 && Number.isFinite(levels);

@@ -86,6 +86,13 @@ test("without a manifest each visible source is a program that works in its own 
   t.deepEqual(reads, { files: [join(root, "dbuild.toml")], folders: [root, join(root, "é x")], plainFiles: [] });
 });
 
+test("a folder that is tagged as a cache is left out for as long as its tag is there", (t) => {
+  const root = folderWith(t, { "a.diderot": "", "kept/CACHEDIR.TAG": "", "kept/b.diderot": "" });
+  const { value, reads } = loadWorkspace(root);
+  t.is(value.programs.length, 1);
+  t.true(reads.files.includes(join(root, "kept/CACHEDIR.TAG")));
+});
+
 test("two sources of one name are refused", (t) => {
   t.regex(complaints(t, { "a/x.diderot": "", "b/x.ddro": "" })[0], /a\/x.diderot and b\/x.ddro would both be/);
 });
