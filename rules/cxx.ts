@@ -19,6 +19,9 @@ export const OBJECT = "object.o";
 export const PRODUCT = "product";
 export const DEPFILE = "files.d";
 
+/** A heap that grows in huge pages spares the linker a quarter of its time, which went into page faults. */
+const QUICK_HEAP = { GLIBC_TUNABLES: "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8000000" };
+
 type Mounts = Readonly<Record<string, string>>;
 
 export interface Compile {
@@ -56,7 +59,8 @@ export function compileAction(
     ...["-pipe", "-MD", "-MF", DEPFILE, "-c", source, "-o", OBJECT],
   ];
   const discover = discoverHeaders(source, args, mounts, searchOrder(flags, includeFolders, cxx.includeFolders));
-  const work = { commands: [{ tool: cxx.compiler, args }], env: { PWD: "/proc/self/cwd" }, mounts, discover };
+  const env = { ...QUICK_HEAP, PWD: "/proc/self/cwd" };
+  const work = { commands: [{ tool: cxx.compiler, args }], env, mounts, discover };
   return { label, work, inputs, outputs: [OBJECT] };
 }
 
@@ -143,7 +147,7 @@ export function linkAction(cxx: Cxx, { label, inputs, mounts = {}, flags }: Link
   const tool = { ...cxx.compiler, files: [...cxx.compiler.files, ...linker.tool.files] };
   return {
     label,
-    work: { commands: [{ tool, args }], mounts, discover },
+    work: { commands: [{ tool, args }], env: QUICK_HEAP, mounts, discover },
     inputs,
     outputs: [PRODUCT],
     facts: { "tool ld": linker.tool.fingerprint },

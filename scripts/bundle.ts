@@ -68,6 +68,11 @@ function write(path: string, content: string | Uint8Array, mode = 0o644): void {
   renameSync(partial, path);
 }
 
+/** esbuild leaves regular expressions as they are, and one wide character makes Node decode and hold the whole text as wide. */
+function inAscii(code: string): string {
+  return code.replace(/[\u0080-\uffff]/g, (wide) => `\\u${wide.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
 function bytecodeOf(source: string): Buffer {
   setFlagsFromString("--no-lazy");
   const script = new Script(source, { filename: "dist/main.js" });
@@ -78,12 +83,12 @@ function bytecodeOf(source: string): Buffer {
 
 if (!(process.argv.includes("--if-stale") && existsSync(STAMP) && readFileSync(STAMP, "utf8") === digest)) {
   const wrapper = { banner: { js: "(function (module, require, __filename) {" }, footer: { js: "})" } };
-  const [main] = forNode({ main: "src/cli/main.ts" }, wrapper);
+  const main = inAscii(forNode({ main: "src/cli/main.ts" }, wrapper)[0].text);
   // V8 tells bytecode of other source only by its length, so the name says which source it is for.
   for (const name of existsSync(DIST) ? readdirSync(DIST) : [])
     if (/\.(bytecode|worker\.cjs)$/.test(name)) rmSync(join(DIST, name), { force: true });
-  write(join(DIST, "main.js"), main.contents);
-  write(join(DIST, `${digest}.bytecode`), bytecodeOf(main.text));
+  write(join(DIST, "main.js"), main);
+  write(join(DIST, `${digest}.bytecode`), bytecodeOf(main));
   for (const file of forNode({ worker: "rules/worker.ts" })) write(workerScript(digest), file.contents);
   const commands = forNode({ dbuild: "src/cli/bin/dbuild.ts", diderotc: "src/cli/bin/diderotc.ts" });
   for (const file of commands) write(file.path, file.contents, 0o755);
