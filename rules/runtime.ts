@@ -12,6 +12,8 @@ import type { Toolchain, Toolchains } from "./toolchain.ts";
 
 const ARCHIVE = "runtime.a";
 const WARNINGS = ["-Wall", "-Wextra"];
+/** These have no loop over strands or samples. Optimising them in full would add a tenth to the first build. */
+const SELDOM_RUN = /^host\/(executable|globals|library|load|log|options|variables|words|world)\.cpp$/;
 
 /** It is compiled for no particular CPU, so that it can tell the user when a program's CPU is missing. */
 export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: readonly string[]): Task<Artifact> {
@@ -67,6 +69,6 @@ function objectAction({ cxx, cuda }: Toolchain, part: string, gpuFlags: readonly
     source,
     mounts: RUNTIME_MOUNT,
     includeFolders: ["runtime", ...toolkitFolders],
-    flags: [...commonFlags(cxx), "-O2", ...WARNINGS],
+    flags: [...commonFlags(cxx), SELDOM_RUN.test(part) ? "-Og" : "-O2", ...WARNINGS],
   });
 }
