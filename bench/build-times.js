@@ -81,7 +81,7 @@ async function edits() {
   const gxx = () => run(workspace, ["g++", "-O3", "-c", "baseline.cpp", "-o", "/dev/null"]);
   const rebuild = (target) => () => expectRan(build(edit(), ["--json", "--target", target]).stdout, "link");
 
-  const cold = await race(3, { gxx, first: () => build(workspace, [], { DBUILD_CACHE_DIR: temporaryFolder(owner) }) });
+  const cold = await race(7, { gxx, first: () => build(workspace, [], { DBUILD_CACHE_DIR: temporaryFolder(owner) }) });
   ratio("first `parallel` build ever, over `g++ -O3 -c` of three standard headers", cold.first, cold.gxx, "at most 12");
   build(workspace);
   const cpu = await race(11, { gxx, edit: rebuild("parallel") });
