@@ -7,10 +7,6 @@ import { PLAIN } from "./terminal/style.ts";
 /** Of a longer line, only the part around the caret is shown. */
 const MOST_COLUMNS = 240;
 
-export function counted(count: number, one: string, several = `${one}s`): string {
-  return `${count} ${count === 1 ? one : several}`;
-}
-
 /** Ends in a newline, unless a process printed it without one. */
 export function formatMessage(message: Message, cwd: string, palette = PLAIN): string {
   const { kind, text, file, span } = message;

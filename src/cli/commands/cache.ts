@@ -4,8 +4,8 @@ import { Command } from "commander";
 import { shrink, usage } from "../../../cache/gc.ts";
 import { formatSize } from "../../../cache/location.ts";
 import type { Store } from "../../../cache/store.ts";
+import { counted } from "../../compiler/report.ts";
 import { withExample } from "../flags.ts";
-import { counted } from "../messages.ts";
 import { sizeLimit, withStore } from "../session.ts";
 import { addTransferCommands } from "./cache-transfer.ts";
 

@@ -4,12 +4,13 @@ import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { Command } from "commander";
 import { compileOptions, IR_EXTENSION, MOST_SOURCE_BYTES, messagesOf } from "../../../rules/parse.ts";
+import { counted } from "../../compiler/report.ts";
 import { causeOf } from "../../engine/errors.ts";
 import type { Message } from "../../engine/events.ts";
 import { imagesIn } from "../../lsp/settings.ts";
 import { DEFAULT_OPTIONS, loadWorkspace, type Program, select, type Workspace } from "../../workspace/index.ts";
 import { exiting, type WorkspaceFlags, withExample } from "../flags.ts";
-import { counted, formatMessage } from "../messages.ts";
+import { formatMessage } from "../messages.ts";
 import { jsonLine, valueOrRefuse } from "../reporter.ts";
 import { paletteOf } from "../terminal/style.ts";
 

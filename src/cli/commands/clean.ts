@@ -2,9 +2,9 @@
 
 import { join, relative } from "node:path";
 import { Command } from "commander";
+import { counted } from "../../compiler/report.ts";
 import { ownFiles, removeInside } from "../../engine/outputs.ts";
 import { projectOf, type WorkspaceFlags, withExample } from "../flags.ts";
-import { counted } from "../messages.ts";
 import { valueOrRefuse } from "../reporter.ts";
 import { withStore } from "../session.ts";
 import { TRACE_NAME } from "../trace.ts";
