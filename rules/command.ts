@@ -26,9 +26,12 @@ export function commandTask(plan: Plan, command: Command): Task<null> {
     const named = [...command.inputs, ...filesNamed(context, plan, command, words)];
     const inputs = [...new Set([...named, ...named.flatMap((path) => sharedLibrariesOf(plan, path))])];
     const { cwd, ...staged } = await stage(context, plan, { ...command, inputs });
-    const builtTools = placesOfTool(plan, command).filter((path) => plan.producerOf(path) && !outputs.has(path));
+    const probe = new Probe(plan.settings.environment, context);
+    const [tool] = command.args;
+    const onPath = tool.includes("/") ? [] : probe.placesOf(tool, ownPath(command));
+    const builtTools = onPath.filter((path) => plan.producerOf(path) && !outputs.has(path));
     await all(builtTools.map((path) => plan.need(context, path)));
-    const work = { commands: [invocationOf(context, plan, command)], cwd, env: command.env };
+    const work = { commands: [invocationOf(context, plan, probe, command)], cwd, env: command.env };
     await context.run({ label, work, ...staged, resources: command.resources, chainMs: 1000 });
     return null;
   });
@@ -46,17 +49,15 @@ function refuseUnlistedFolder(context: Context, plan: Plan, { name, workdir, inp
   );
 }
 
-/** Where the `PATH` may find the tool. */
-function placesOfTool(plan: Plan, { args: [tool], env }: Command): string[] {
-  const { variables, cwd } = plan.settings.environment;
-  const folders = [env.PATH, variables.PATH].flatMap((list) => list?.split(":") ?? []);
-  return tool.includes("/") ? [] : folders.map((folder) => resolve(cwd, folder, tool));
+/** The command's own `PATH`, which comes before the user's. */
+function ownPath({ env }: Command): string[] | undefined {
+  return env.PATH?.split(":").filter(isAbsolute);
 }
 
 /** The tool's fingerprint covers its own file and, for a script, the interpreter's. */
-function invocationOf(context: Context, plan: Plan, { name, args, workdir, env }: Command): Invocation {
-  const probe = new Probe(plan.settings.environment, context);
-  const find = (program: string): string | undefined => probe.which(program, env.PATH?.split(":").filter(isAbsolute));
+function invocationOf(context: Context, plan: Plan, probe: Probe, command: Command): Invocation {
+  const { name, args, workdir } = command;
+  const find = (program: string): string | undefined => probe.which(program, ownPath(command));
   const [written, ...rest] = args;
   const isPath = written.includes("/");
   const file = isPath ? plan.absolute(fromWorkdir(plan, workdir, written)) : find(written);

@@ -62,12 +62,14 @@ export class Probe {
     this.env = { PATH: anchored(variables.PATH ?? "/usr/bin:/bin"), ...Object.fromEntries(searched) };
   }
 
-  /** Like the shell, but `folders` come before `PATH`. */
-  which(name: string, folders: readonly string[] = []): string | undefined {
-    const candidates = name.includes("/")
-      ? [resolve(this.environment.cwd, name)]
-      : [...folders, ...this.env.PATH.split(":")].map((folder) => join(folder, name));
-    return candidates.find((path) => {
+  /** Where a program is looked for, in order: as by the shell, but `folders` come before `PATH`. */
+  placesOf(name: string, folders: readonly string[] = []): string[] {
+    if (name.includes("/")) return [resolve(this.environment.cwd, name)];
+    return [...folders, ...this.env.PATH.split(":")].map((folder) => join(folder, name));
+  }
+
+  which(name: string, folders?: readonly string[]): string | undefined {
+    return this.placesOf(name, folders).find((path) => {
       const stats = this.observer.stat(path);
       return stats?.isFile() && (stats.mode & 0o111) !== 0;
     });
