@@ -1,7 +1,7 @@
 // The codegen stage: IR becomes one target's source files. Positions are an input only under `-g`.
 
 import { relative } from "node:path";
-import type { Action } from "../src/engine/action.ts";
+import type { Action } from "../src/engine/actions/action.ts";
 import type { CudaScheduler, Target } from "../src/targets/target.ts";
 import { versionLine } from "../src/version.ts";
 import type { BuildOptions, TargetName } from "../src/workspace/model.ts";
@@ -41,9 +41,9 @@ export function codegenAction(
     work: { function: "codegen", argument },
     inputs: options.debug ? { ir, positions } : { ir },
     outputs: [
-      ...likelyKernels(target, options),
-      "host/global.cpp",
-      "host/table.cpp",
+      ...likelyStrandFiles(target, options),
+      "global/global.cpp",
+      "global/table.cpp",
       ...(header ? ["header"] : []),
       ...(json ? ["json"] : []),
     ],
@@ -52,9 +52,9 @@ export function codegenAction(
 }
 
 /** For a dry run that does not know the IR. Most programs run in lanes where the options allow it. */
-function likelyKernels({ toolkit }: Target, { scalar, debug, double, longInt }: BuildOptions): string[] {
+function likelyStrandFiles({ toolkit }: Target, { scalar, debug, double, longInt }: BuildOptions): string[] {
   if (toolkit) return [toolkit === "cuda" ? "cuda/strand.cu" : "opencl/strand.cl"];
-  return ["kernel/strand.cpp", ...(scalar || debug || (longInt && !double) ? [] : ["kernel/lives.cpp"])];
+  return ["strand/strand.cpp", ...(scalar || debug || (longInt && !double) ? [] : ["strand/lifecycle.cpp"])];
 }
 
 function schedulerOf({ cudaScheduler: name }: BuildOptions): CudaScheduler | undefined {

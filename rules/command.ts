@@ -2,10 +2,10 @@
 
 import { closeSync, openSync, readSync } from "node:fs";
 import { basename, isAbsolute, relative, resolve } from "node:path";
-import type { Invocation, Label } from "../src/engine/action.ts";
+import type { Invocation, Label } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
-import { statOf } from "../src/engine/stamp.ts";
-import { all, type Context, type Task } from "../src/engine/task.ts";
+import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
+import { statOf } from "../src/system/stamp.ts";
 import { Probe } from "../src/toolchain/probe.ts";
 import type { Command } from "../src/workspace/model.ts";
 import { sharedLibrariesOf } from "./host.ts";

@@ -2,8 +2,8 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import type { Action, Discovery, Input, Label, Processes } from "../src/engine/action.ts";
-import { statOf } from "../src/engine/stamp.ts";
+import type { Action, Discovery, Input, Label, Processes } from "../src/engine/actions/action.ts";
+import { statOf } from "../src/system/stamp.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
 import {
   parseDepfile,

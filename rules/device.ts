@@ -2,8 +2,8 @@
 
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Action, Artifact, Input, Invocation, Label } from "../src/engine/action.ts";
-import type { Context } from "../src/engine/task.ts";
+import type { Action, Artifact, Input, Invocation, Label } from "../src/engine/actions/action.ts";
+import type { Context } from "../src/engine/tasks/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Cuda } from "../src/toolchain/cuda.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";

@@ -2,7 +2,7 @@
 
 import type { CompileOptions, ImageLookup } from "../src/compiler/api.ts";
 import { compile, compileIr, referencedFiles } from "../src/compiler/index.ts";
-import { type CallResult, STDOUT } from "../src/engine/action.ts";
+import { type CallResult, STDOUT } from "../src/engine/actions/action.ts";
 import { parseIr } from "../src/ir/parse.ts";
 import { TARGETS } from "../src/targets/index.ts";
 import type { CodegenOptions } from "../src/targets/target.ts";

@@ -2,7 +2,7 @@
 // afterwards, so they are found beforehand: by their names, from the text of the sources, and in doubt by preprocessing.
 
 import { basename, resolve } from "node:path";
-import { all, type Context } from "../src/engine/task.ts";
+import { all, type Context } from "../src/engine/tasks/task.ts";
 import { headersAskedAbout, headersNamed, placesOf, textOf } from "../src/toolchain/includes.ts";
 import { type Host, TARGET_NAMES, type TargetName } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";

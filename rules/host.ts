@@ -1,10 +1,10 @@
 // C and C++ programs that link Diderot libraries, and the compilation database that describes them to editors.
 
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-import type { Action, Artifact, Label, Printed } from "../src/engine/action.ts";
+import type { Action, Artifact, Label, Printed } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
-import type { Message } from "../src/engine/events.ts";
-import { all, type Context, type Task } from "../src/engine/task.ts";
+import type { Message } from "../src/engine/reporting/events.ts";
+import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
 import { parseDepfile } from "../src/toolchain/depfile.ts";
 import { Probe } from "../src/toolchain/probe.ts";

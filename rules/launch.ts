@@ -1,6 +1,6 @@
 // What `dbuild run` builds before it starts a program on the terminal: the program, and the files that it will read.
 
-import { all, type Context, type Task } from "../src/engine/task.ts";
+import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import type { Host, Run } from "../src/workspace/model.ts";
 import { lineage } from "./generated.ts";
 import { hostTask } from "./host.ts";

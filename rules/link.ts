@@ -1,7 +1,7 @@
 // The link stage: objects and the runtime become an executable, a shared library or one relocatable object.
 
-import type { Action, Artifact, Label } from "../src/engine/action.ts";
-import { all, type Context } from "../src/engine/task.ts";
+import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
+import { all, type Context } from "../src/engine/tasks/task.ts";
 import { linkAction, PRODUCT } from "./cxx.ts";
 import type { Unit } from "./object.ts";
 

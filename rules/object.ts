@@ -1,7 +1,7 @@
 // The object stage: each generated file is compiled on its own, so that an edit pays only for the files it changed.
 
-import type { Action, Artifact, Label } from "../src/engine/action.ts";
-import type { Context } from "../src/engine/task.ts";
+import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
+import type { Context } from "../src/engine/tasks/task.ts";
 import type { Cpu, Cxx } from "../src/toolchain/cxx.ts";
 import type { BuildOptions, Program } from "../src/workspace/model.ts";
 import { commonFlags, compileAction } from "./cxx.ts";
@@ -22,8 +22,8 @@ export interface Unit {
 }
 
 /** Nothing here changes the meaning of NaN or infinity, or the order of a sum. */
-const KERNEL_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=off"];
-const HOST_FLAGS = ["-O0"];
+const STRAND_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=off"];
+const GLOBAL_FLAGS = ["-O0"];
 const DEBUG_FLAGS = ["-Og", "-g"];
 
 /** `output` is the generated file's `ROLE/NAME`. */
@@ -45,7 +45,7 @@ export async function objectAction(context: Context, unit: Unit, output: string,
     });
 
   const quick = { resources: { local: true }, chainMs: 100 };
-  if (role === "host") return { ...compile(HOST_FLAGS), ...quick };
+  if (role === "global") return { ...compile(GLOBAL_FLAGS), ...quick };
   if (role === "opencl") return { ...(await openClAction(context, cxx, label, code, options.macros)), ...quick };
   // Larger code takes longer, until there are times to go by.
   const slow = { resources: program.resources, chainMs: 300 + code.size / 50 };
@@ -55,7 +55,7 @@ export async function objectAction(context: Context, unit: Unit, output: string,
     return { ...fatBinaryAction(cxx, cuda, { label, source, inputs, flags }), ...slow };
   }
   const cpu = unit.cpu as Cpu;
-  const flags = [...KERNEL_FLAGS, ...cpu.flags, ...(options.fastMath ? ["-ffast-math"] : [])];
+  const flags = [...STRAND_FLAGS, ...cpu.flags, ...(options.fastMath ? ["-ffast-math"] : [])];
   // On another machine, `native` would not mean what the key says.
   const resources = plan.cpuOf(options) === "native" ? { local: true } : slow.resources;
   return { ...compile(flags), ...slow, resources, facts: { "the CPU": cpu.meaning } };

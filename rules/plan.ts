@@ -1,28 +1,16 @@
-// A workspace as tasks: which task builds each step, and which one writes each file.
+// What every stage may ask of a workspace: its settings, where products go, and who writes a file.
+// `goals.ts` connects it to the stages, so that this file need not import them.
 
 import { join, relative, resolve } from "node:path";
 import { digestOf } from "../cache/digest.ts";
-import { type Label, labelText } from "../src/engine/action.ts";
+import { type Label, labelText } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
-import type { Context, Task } from "../src/engine/task.ts";
+import type { Context, Task } from "../src/engine/tasks/task.ts";
 import { PORTABLE_CPU } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
-import {
-  type BuildOptions,
-  type Host,
-  type Program,
-  type Selection,
-  TARGET_NAMES,
-  type TargetName,
-  type Workspace,
-} from "../src/workspace/model.ts";
+import type { BuildOptions, Host, Program, TargetName, Workspace } from "../src/workspace/model.ts";
 import { isAmongProducts } from "../src/workspace/names.ts";
-import { commandTask } from "./command.ts";
-import { compileCommandsTask, hostTask } from "./host.ts";
 import { followLinks } from "./links.ts";
-import { productTask } from "./product.ts";
-import { runTask } from "./run.ts";
-import { testTask } from "./test.ts";
 import { Toolchains } from "./toolchain.ts";
 
 /** What decides results, besides the workspace. */
@@ -62,12 +50,11 @@ export function productsAt(base: string, { kind, json }: BuildOptions): Products
   return { binary: base + SUFFIXES[kind], header: `${base}.h`, ...(json && { json: `${base}.json` }) };
 }
 
-export class Plan {
+export abstract class Plan {
   readonly root: string;
   readonly toolchains: Toolchains;
   private readonly programs: ReadonlyMap<string, Program>;
   private fingerprint: string | undefined;
-  private producerTable: Map<string, () => Task<unknown>> | undefined;
 
   constructor(
     readonly workspace: Workspace,
@@ -78,40 +65,8 @@ export class Plan {
     this.programs = new Map(workspace.programs.map((program) => [program.name, program]));
   }
 
-  goals({ programs, runs, commands, hosts, tests }: Selection): Task<unknown>[] {
-    return [
-      ...programs.flatMap((program) => program.targets.map((target) => productTask(this, program, target))),
-      ...runs.map((run) => runTask(this, run)),
-      ...commands.map((command) => commandTask(this, command)),
-      ...hosts.flatMap((host) => host.targets.map((target) => hostTask(this, host, target))),
-      ...(hosts.length > 0 ? [compileCommandsTask(this)] : []),
-      ...tests.flatMap((test) => test.targets.map((target) => testTask(this, test, target))),
-    ];
-  }
-
   /** The task that writes each file, by absolute path, on whichever target. */
-  producers(): ReadonlyMap<string, () => Task<unknown>> {
-    if (this.producerTable) return this.producerTable;
-    const table = new Map<string, () => Task<unknown>>();
-    for (const program of this.workspace.programs) {
-      for (const target of TARGET_NAMES) {
-        const task = (): Task<unknown> => productTask(this, program, target);
-        for (const path of Object.values(this.products(program, target))) table.set(path, task);
-      }
-    }
-    for (const run of this.workspace.runs) {
-      for (const output of run.outputs) table.set(this.absolute(output), () => runTask(this, run));
-    }
-    for (const command of this.workspace.commands) {
-      for (const output of command.outputs) table.set(this.absolute(output), () => commandTask(this, command));
-    }
-    for (const host of this.workspace.hosts) {
-      for (const target of TARGET_NAMES) table.set(this.hostBinary(host, target), () => hostTask(this, host, target));
-    }
-    if (this.workspace.hosts.length > 0) table.set(this.compileCommands(), () => compileCommandsTask(this));
-    this.producerTable = table;
-    return table;
-  }
+  abstract producers(): ReadonlyMap<string, () => Task<unknown>>;
 
   producerOf(path: string): (() => Task<unknown>) | undefined {
     return this.producers().get(path) ?? this.producers().get(followLinks(path));

@@ -1,8 +1,8 @@
 // Builds one program for one target, from its IR to the files in the build folder.
 
 import type { Digest } from "../cache/digest.ts";
-import type { Artifact, Label } from "../src/engine/action.ts";
-import { all, type Context, type Task } from "../src/engine/task.ts";
+import type { Artifact, Label } from "../src/engine/actions/action.ts";
+import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import type { Target } from "../src/targets/target.ts";
 import type { Program, TargetName } from "../src/workspace/model.ts";
 import { codegenAction } from "./codegen.ts";
@@ -84,7 +84,7 @@ async function compile(context: Context, unit: Unit, target: Target, parsed: Par
   const [objects, listed] = await all([all(compiling), wantsListing ? context.run(listing) : undefined]);
   return {
     objects: Object.fromEntries(names.map((name, at) => [`${name.replace("/", "-")}.o`, objects[at]])),
-    object: objects[names.findIndex((name) => !name.startsWith("host/"))],
+    object: objects[names.findIndex((name) => !name.startsWith("global/"))],
     listing: listed?.outputs.listing,
     header,
     json,

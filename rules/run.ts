@@ -1,8 +1,8 @@
 // The run stage: a built program runs in a scratch folder, on copies of the files that it reads.
 
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
-import { type Action, type Label, labelText } from "../src/engine/action.ts";
-import type { Context, Task } from "../src/engine/task.ts";
+import { type Action, type Label, labelText } from "../src/engine/actions/action.ts";
+import type { Context, Task } from "../src/engine/tasks/task.ts";
 import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
 import type { Program, Run } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";

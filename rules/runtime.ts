@@ -2,8 +2,8 @@
 
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import type { Action, Artifact } from "../src/engine/action.ts";
-import { all, type Context, type Task } from "../src/engine/task.ts";
+import type { Action, Artifact } from "../src/engine/actions/action.ts";
+import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
 import { commonFlags, compileAction } from "./cxx.ts";
@@ -11,9 +11,10 @@ import { cudaObjectAction, RUNTIME_MOUNT } from "./device.ts";
 import type { Toolchain, Toolchains } from "./toolchain.ts";
 
 const ARCHIVE = "runtime.a";
+const COMMON_FOLDERS = ["core", "io", "cli", "capi"];
 const WARNINGS = ["-Wall", "-Wextra"];
 /** These have no loop over strands or samples. Optimising them in full would add a tenth to the first build. */
-const SELDOM_RUN = /^host\/(executable|globals|library|load|log|options|variables|words|world)\.cpp$/;
+const SELDOM_RUN = /^(cli|capi)\/|^(core\/(globals|log|world)|io\/load)\.cpp$/;
 
 /** It is compiled for no particular CPU, so that it can tell the user when a program's CPU is missing. */
 export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: readonly string[]): Task<Artifact> {
@@ -26,7 +27,7 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
         context.need(toolchains.forToolkit(target.toolkit)),
         context.need(toolchains.binutil("ar")),
       ]);
-      const sources = target.runtime.flatMap((folder) => sourcesIn(context, folder));
+      const sources = [...COMMON_FOLDERS, ...target.runtime].flatMap((folder) => sourcesIn(context, folder));
       const objects = sources.map((source): [string, Action] => {
         // Until it has been timed, a file's size is the best guess at how long it takes.
         const chainMs =
@@ -63,7 +64,7 @@ function objectAction({ cxx, cuda }: Toolchain, part: string, gpuFlags: readonly
     const flags = ["-O2", ...gpuFlags, `-Xcompiler=${hostFlags.join(",")}`];
     return cudaObjectAction(cxx, cuda, { label: { stage: "runtime", part: `${part} ${variant}` }, source, flags });
   }
-  const toolkitFolders = cuda && part.startsWith("cuda/") ? cuda.includeFolders : [];
+  const toolkitFolders = cuda && part.startsWith("gpu/host/cuda/") ? cuda.includeFolders : [];
   return compileAction(cxx, {
     label: { stage: "runtime", part },
     source,

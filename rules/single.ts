@@ -2,7 +2,8 @@
 
 import { basename } from "node:path";
 import { type BuildOptions, type Program, TARGET_NAMES, type TargetName } from "../src/workspace/model.ts";
-import { Plan, type Products, productsAt, type Settings } from "./plan.ts";
+import { WorkspacePlan } from "./goals.ts";
+import { type Products, productsAt, type Settings } from "./plan.ts";
 
 export interface SingleProgram {
   readonly cwd: string;
@@ -14,7 +15,7 @@ export interface SingleProgram {
   readonly options: BuildOptions;
 }
 
-export class SinglePlan extends Plan {
+export class SinglePlan extends WorkspacePlan {
   readonly only: Program;
   /** Absolute. */
   readonly base: string;

@@ -1,11 +1,11 @@
 // Lays a step's files out in the scratch folder as they lie in the workspace, so that relative paths mean the same.
 
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
-import type { Action, Input } from "../src/engine/action.ts";
+import type { Action, Input } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
-import { statOf } from "../src/engine/stamp.ts";
-import { all, type Context } from "../src/engine/task.ts";
+import { all, type Context } from "../src/engine/tasks/task.ts";
 import { dataFilesOf } from "../src/nrrd/describe.ts";
+import { statOf } from "../src/system/stamp.ts";
 import type { Plan } from "./plan.ts";
 
 /** Paths are relative to the workspace's root, or absolute where a process will be given them that way. */

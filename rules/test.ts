@@ -2,8 +2,8 @@
 
 import { readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { type Label, STDOUT } from "../src/engine/action.ts";
-import type { Context, Task } from "../src/engine/task.ts";
+import { type Label, STDOUT } from "../src/engine/actions/action.ts";
+import type { Context, Task } from "../src/engine/tasks/task.ts";
 import { compareFiles } from "../src/nrrd/compare.ts";
 import { dataFilesOf } from "../src/nrrd/describe.ts";
 import type { TargetName, Test } from "../src/workspace/model.ts";

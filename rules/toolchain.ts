@@ -2,7 +2,7 @@
 
 import { digestOf } from "../cache/digest.ts";
 import { BuildError } from "../src/engine/errors.ts";
-import { all, type Context, type Task } from "../src/engine/task.ts";
+import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
 import { architectureFlags, type Cuda, cudaLibraries, findCuda, headerlessFlags } from "../src/toolchain/cuda.ts";
@@ -44,7 +44,7 @@ export class Toolchains {
   headerlessFlags(): Task<string[]> {
     return this.probe("nvcc without its header", async (probe, context) => {
       const { cuda } = await context.need(this.forToolkit("cuda"));
-      return cuda ? headerlessFlags(probe, cuda, "gpu/probe.cu", RUNTIME_FOLDER) : [];
+      return cuda ? headerlessFlags(probe, cuda, "gpu/kernels/probe.cu", RUNTIME_FOLDER) : [];
     });
   }
 

@@ -52,7 +52,7 @@ function forNode(entryPoints: Record<string, string>, options: BuildOptions = {}
 
 function previewPage(): OutputFile[] {
   return bundle({
-    entryPoints: ["main.ts", "style.css", "index.html", "icon.svg"].map((name) => `src/watch/preview/page/${name}`),
+    entryPoints: ["main.ts", "style.css", "index.html", "icon.svg"].map((name) => `src/preview/page/${name}`),
     outdir: join(DIST, "preview"),
     format: "esm",
     loader: { ".html": "copy", ".svg": "copy" },

@@ -3,7 +3,7 @@
 #define DD_CPU_BATCHES_H
 
 #include "cpu/worker.h"
-#include "host/table.h"
+#include "core/table.h"
 
 namespace dd {
 

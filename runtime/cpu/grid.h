@@ -3,7 +3,7 @@
 #ifndef DD_CPU_GRID_H
 #define DD_CPU_GRID_H
 
-#include "host/memory.h"
+#include "core/memory.h"
 
 namespace dd {
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "host/values.h"
+#include "core/values.h"
 
 namespace dd {
 

@@ -36,11 +36,11 @@ class Index : NoCopy {
   int binShift = 0;
   Size bins = 0;
 
-  Array<dd_u32> bucketOf;  // once a strand is sorted, its place instead
-  Array<dd_u32> binned, sorted, starts;
-  Array<dd_u32> cursors;  // for each share of the strands, where its next one of each bin goes
+  List<dd_u32> bucketOf;  // once a strand is sorted, its place instead
+  List<dd_u32> binned, sorted, starts;
+  List<dd_u32> cursors;  // for each share of the strands, where its next one of each bin goes
   Size stride = 0;  // of the records
-  Array<char> records, positions;
+  List<char> records, positions;
 };
 
 }  // namespace dd

@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include "host/log.h"
+#include "core/log.h"
 
 namespace dd {
 

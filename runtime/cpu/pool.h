@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "host/memory.h"
+#include "core/memory.h"
 
 namespace dd {
 
@@ -35,7 +35,7 @@ class Pool : NoCopy {
   template <class Condition> void await(Condition isMet, pthread_cond_t &signal, unsigned &sleepers);
   void wake(pthread_cond_t &signal, unsigned &sleepers);
 
-  Array<pthread_t> threads;
+  List<pthread_t> threads;
   unsigned numbered = 0;
   bool closing = false;
 

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "host/error.h"
-#include "host/text.h"
+#include "core/error.h"
+#include "core/text.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>

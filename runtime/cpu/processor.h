@@ -2,7 +2,7 @@
 #ifndef DD_CPU_PROCESSOR_H
 #define DD_CPU_PROCESSOR_H
 
-#include "host/memory.h"
+#include "core/memory.h"
 
 // X takes the compiler's macro, and the word of CPUID and the bit in it that announce the feature.
 #define DD_PROCESSOR_FEATURES(X)                                                                                     \

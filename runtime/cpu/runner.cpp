@@ -16,7 +16,7 @@ constexpr Size ManyChildBytes = 16 << 20;
 // The leaves of a reduction's tree. Its shape must not depend on the number of threads.
 constexpr Size StrandsPerLeaf = 1024;
 
-Runner::Runner(Services &services, unsigned threads) : services(services), crew(services, threads) {
+Runner::Runner(Services &services, unsigned threads) : services(services), team(services, threads) {
   checkProcessor(kernel.processorFeatures);
 }
 
@@ -47,14 +47,14 @@ void Runner::create(const Domain &domain) {
 void Runner::materialize() {
   if (isCreated) return;
   runActive("create", {true, StartNone, false, 0, false});
-  litters.clear();
+  spawnRanges.clear();
 }
 
 void Runner::runActive(const char *event, Orders orders) {
   orders.create = !isCreated;
   bool mayTile = !table.stepped && !table.prints && table.axes > 1;
   Batches batches(store.size(), isCreated ? living.active : store.size(), mayTile ? sizes[table.axes - 1] : 0,
-                  crew.pool.size);
+                  team.pool.size);
   // Strands of one cell read the same neighbours. But printed text and new strands come in the order of running.
   bool byCell = orders.budget > 0 && table.queryDimension > 0 && !table.prints && !table.spawns;
   const dd_u32 *order = byCell && store.size() > StrandsInCache ? index.strandsByCell() : nullptr;
@@ -62,7 +62,7 @@ void Runner::runActive(const char *event, Orders orders) {
     Batch batch;
     batches.fill(task, orders.create ? nullptr : store.status(), order, batch);
     kernel.run(worker, batch, orders);
-    bool reports = !table.stepped && orders.budget > 0 && &worker == crew.workers.begin();
+    bool reports = !table.stepped && orders.budget > 0 && &worker == team.workers.begin();
     if (reports) services.progress.reportShare(store.size() * task / batches.count(), store.size());
   });
   isCreated = true;
@@ -101,7 +101,7 @@ void Runner::killAll() {
 
 Size Runner::endStep() {
   Size steps = 1;
-  for (Worker &worker : crew.workers) {
+  for (Worker &worker : team.workers) {
     living.active -= worker.stabilized + worker.died;
     living.stable += worker.stabilized;
     steps = greater(steps, worker.mostSteps);
@@ -118,36 +118,36 @@ Size Runner::endStep() {
 void Runner::dropDead() {
   if ((store.size() - living.of(DD_SET_ALL)) * StrandsPerGap <= store.size()) return;
   Logged logged(services.log, "drop dead strands");
-  store.dropDead(crew.pool);
+  store.dropDead(team.pool);
 }
 
-void Runner::unpack(Span<Litter> some, Size mostTasks) {
+void Runner::unpack(Span<SpawnRange> some, Size mostTasks) {
   Size tasks = lesser(some.count, greater<Size>(mostTasks, 1));
-  crew.pool.run(tasks, [&](unsigned, Size task) {
+  team.pool.run(tasks, [&](unsigned, Size task) {
     for (Size number = some.count * task / tasks; number < some.count * (task + 1) / tasks; number++) {
-      const Litter &litter = some[number];
-      Size count = (litter.end - litter.begin) / table.stateBytes;
-      store.unpack(&litter.worker->children[litter.begin], count, litter.firstStrand);
+      const SpawnRange &range = some[number];
+      Size count = (range.end - range.begin) / table.stateBytes;
+      store.unpack(&range.worker->children[range.begin], count, range.firstStrand);
     }
   });
 }
 
-// A worker's litters lie in order, so all of its records up to the last of these have been unpacked.
-void Runner::discardRecords(Span<Litter> unpacked) {
-  for (Worker &worker : crew.workers) {
+// A worker's spawnRanges lie in order, so all of its records up to the last of these have been unpacked.
+void Runner::discardRecords(Span<SpawnRange> unpacked) {
+  for (Worker &worker : team.workers) {
     Size end = 0;
-    for (const Litter &litter : unpacked) end = litter.worker == &worker ? litter.end : end;
+    for (const SpawnRange &range : unpacked) end = range.worker == &worker ? range.end : end;
     discardPages(worker.children.data(), end);
   }
 }
 
 void Runner::adoptChildren() {
   Size next = store.size(), kept = 0;
-  for (Litter litter : litters) {
-    if (litter.begin == litter.end) continue;
-    litter.firstStrand = next;
-    next += (litter.end - litter.begin) / table.stateBytes;
-    litters[kept++] = litter;
+  for (SpawnRange range : spawnRanges) {
+    if (range.begin == range.end) continue;
+    range.firstStrand = next;
+    next += (range.end - range.begin) / table.stateBytes;
+    spawnRanges[kept++] = range;
   }
   if (kept > 0) {
     Logged logged(services.log, "add new strands");
@@ -157,27 +157,27 @@ void Runner::adoptChildren() {
     // A great many are moved in parts, and their records given back as they go, so that no state is held twice.
     Size parts = born * table.stateBytes > ManyChildBytes ? 16 : 1;
     for (Size part = 0; part < parts; part++) {
-      Span<Litter> some = {&litters[kept * part / parts], kept * (part + 1) / parts - kept * part / parts};
+      Span<SpawnRange> some = {&spawnRanges[kept * part / parts], kept * (part + 1) / parts - kept * part / parts};
       unpack(some, divideUp(born / parts, MaxBatch));
       if (parts > 1) discardRecords(some);
     }
   }
-  litters.clear();
-  for (Worker &worker : crew.workers) worker.children.clear();
+  spawnRanges.clear();
+  for (Worker &worker : team.workers) worker.children.clear();
 }
 
 void Runner::indexNeighbours(const Orders &orders) {
   if (table.queryDimension == 0) return;
   Logged logged(services.log, "build index");
   if (Index::usesCells(store)) rehearse(orders);
-  grid = index.build(store, queryRadius, crew.pool);
+  grid = index.build(store, queryRadius, team.pool);
 }
 
 // The best cell is as wide as a query, but a radius is known only once a strand asks. So a few strands first go
 // through the step without neighbours, and all that they do is undone. A method has no loop that could fail to end.
 void Runner::rehearse(Orders orders) {
   constexpr Size MostSamples = 9, StrandsPerSample = 256;
-  Worker &worker = crew.workers[0];
+  Worker &worker = team.workers[0];
   worker.scene = scene();
   worker.scene.grid = index.forRehearsal(store);
   orders.rehearse = true;
@@ -216,9 +216,9 @@ void Runner::rehearse(Orders orders) {
 Number Runner::reduce(const Reduction &reduction) {
   Size leaves = greater<Size>(divideUp(store.size(), StrandsPerLeaf), 1);
   // A leaf is quickly done, so a task takes several.
-  Size tasks = lesser<Size>(divideUp(leaves, 4), 4 * crew.pool.size);
+  Size tasks = lesser<Size>(divideUp(leaves, 4), 4 * team.pool.size);
   partials.resize(leaves);
-  crew.run("reduce", scene(), tasks, [&](Worker &worker, Size task) {
+  team.run("reduce", scene(), tasks, [&](Worker &worker, Size task) {
     for (Size leaf = leaves * task / tasks; leaf < leaves * (task + 1) / tasks; leaf++) {
       Size begin = leaf * StrandsPerLeaf;
       partials[leaf] = kernel.reduce(worker, reduction, begin, lesser(begin + StrandsPerLeaf, store.size()));

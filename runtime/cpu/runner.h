@@ -2,7 +2,7 @@
 #ifndef DD_CPU_RUNNER_H
 #define DD_CPU_RUNNER_H
 
-#include "cpu/crew.h"
+#include "cpu/team.h"
 #include "cpu/index.h"
 
 namespace dd {
@@ -30,23 +30,23 @@ class Runner : public Strands {
 
  protected:
   // The strands that one task made, which lie among its worker's children.
-  struct Litter {
+  struct SpawnRange {
     const Worker *worker;
     Size begin, end;  // in bytes
     Size firstStrand;
   };
 
-  // Runs `start` and `update` for all active strands, and leaves the litters in order.
+  // Runs `start` and `update` for all active strands, and leaves the spawnRanges in order.
   virtual void runMethods(Size budget);
   virtual void dropDead();
 
   // Runs tasks that each call kernel.run.
   template <class Work> void runTasks(const char *event, Size tasks, Work work) {
-    Litter *litter = litters.extend(table.spawns ? tasks : 0);
-    crew.run(event, scene(), tasks, [&](Worker &worker, Size task) {
+    SpawnRange *range = spawnRanges.extend(table.spawns ? tasks : 0);
+    team.run(event, scene(), tasks, [&](Worker &worker, Size task) {
       Size begin = worker.children.size();
       work(worker, task);
-      if (table.spawns) litter[task] = {&worker, begin, worker.children.size(), 0};
+      if (table.spawns) range[task] = {&worker, begin, worker.children.size(), 0};
     });
   }
 
@@ -62,20 +62,20 @@ class Runner : public Strands {
   void rehearse(Orders orders);
   Size endStep();
   void adoptChildren();
-  void unpack(Span<Litter> some, Size mostTasks);
-  void discardRecords(Span<Litter> unpacked);
+  void unpack(Span<SpawnRange> some, Size mostTasks);
+  void discardRecords(Span<SpawnRange> unpacked);
   Number reduce(const Reduction &reduction);
 
   Services &services;
-  Array<char> globals;
-  Array<dd_i64> first, sizes;
+  List<char> globals;
+  List<dd_i64> first, sizes;
   bool isCreated = false;  // false while creation is put off
   Index index;
   Grid grid = {};
   double queryRadius = 0;
-  Array<Litter> litters;
-  Array<Number> partials;
-  Crew crew;
+  List<SpawnRange> spawnRanges;
+  List<Number> partials;
+  Team team;
 };
 
 }  // namespace dd

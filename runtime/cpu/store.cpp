@@ -108,7 +108,7 @@ void Store::readColumn(int column, int set, Sink &sink) const {
   }
   if (isWhole) return sink.write(addresses[column], strands * width);
   Size stride = divideUp(PieceBytes, width);
-  Array<char> piece(stride * width);
+  List<char> piece(stride * width);
   for (Size begin = 0; begin < strands; begin += stride) {
     Size end = lesser(begin + stride, strands);
     sink.write(piece.data(), copySet(piece.data(), addresses[column], width, status(), set, begin, end));
@@ -116,7 +116,7 @@ void Store::readColumn(int column, int set, Sink &sink) const {
 }
 
 void Store::readElements(int column, int set, Sink &sink) const {
-  Array<char> piece;
+  List<char> piece;
   auto flush = [&] {
     sink.write(piece.data(), piece.size());
     piece.clear();

@@ -4,7 +4,7 @@
 
 #include "cpu/pool.h"
 #include "cpu/worker.h"
-#include "host/strands.h"
+#include "core/strands.h"
 
 namespace dd {
 
@@ -59,11 +59,11 @@ class Store : NoCopy {
   dd_u32 *numbers() const { return reinterpret_cast<dd_u32 *>(addresses[table.columns.count + 1]); }
 
   // The state variables, then the status, then for a debugger each strand's number.
-  Objects<Array<char>> memory;
-  Array<char *> addresses;
-  Array<Size> widths;
+  Objects<List<char>> memory;
+  List<char *> addresses;
+  List<Size> widths;
   Size strands = 0, created = 0;
-  Array<dd_u32> places;  // by number; empty when out of date
+  List<dd_u32> places;  // by number; empty when out of date
 };
 
 }  // namespace dd

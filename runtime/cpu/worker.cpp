@@ -1,8 +1,8 @@
 // Who owns the sequences in a strand's state, and in the strands that it makes.
 #include "cpu/worker.h"
 
-#include "host/table.h"
-#include "host/values.h"
+#include "core/table.h"
+#include "core/values.h"
 
 namespace dd {
 
@@ -44,7 +44,7 @@ void spawn(Worker &worker, const void *state) {
 }
 
 void sortChildren(Worker &worker, const Batch &batch) {
-  const Array<dd_u32> &parents = worker.parents;
+  const List<dd_u32> &parents = worker.parents;
   Size count = parents.size(), bytes = table.stateBytes, ordered = 1;
   while (ordered < count && parents[ordered - 1] <= parents[ordered]) ordered++;
   if (ordered >= count) return;
@@ -53,7 +53,7 @@ void sortChildren(Worker &worker, const Batch &batch) {
   for (dd_u32 parent : parents) starts[parent - batch.strands[0] + 1]++;
   for (int index = 1; index < MaxBatch; index++) starts[index] += starts[index - 1];
   char *children = worker.children.end() - count * bytes;
-  Array<char> unsorted;
+  List<char> unsorted;
   unsorted.append(children, count * bytes);
   for (Size child = 0; child < count; child++) {
     __builtin_memcpy(children + starts[parents[child] - batch.strands[0]]++ * bytes, &unsorted[child * bytes], bytes);

@@ -3,7 +3,7 @@
 #define DD_CPU_WORKER_H
 
 #include "cpu/grid.h"
-#include "host/context.h"
+#include "core/context.h"
 
 namespace dd {
 
@@ -39,7 +39,7 @@ struct Batch {
   bool isInOrder = false;  // whether they rise, and are all the active ones from the first to the last
 };
 
-class Crew;
+class Team;
 
 // One thread's context.
 struct alignas(64) Worker : dd_context {
@@ -61,12 +61,12 @@ struct alignas(64) Worker : dd_context {
   // What its batches came to since the runtime last looked.
   Size stabilized = 0, died = 0, mostSteps = 0;
   double widestQuery = 0;
-  Array<char> children;   // the dd_state of each new strand
-  Array<dd_u32> parents;  // of those that the present batch has made
-  Array<dd_seq> retired;  // sequences that others may read until the step ends
-  Array<dd_seq> unowned;
+  List<char> children;   // the dd_state of each new strand
+  List<dd_u32> parents;  // of those that the present batch has made
+  List<dd_seq> retired;  // sequences that others may read until the step ends
+  List<dd_seq> unowned;
 
-  Crew *crew = nullptr;
+  Team *team = nullptr;
   Size task = 0;
   const Size *firstFailure = nullptr;
 };

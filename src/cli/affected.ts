@@ -2,7 +2,7 @@
 
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
-import { causeOf } from "../engine/errors.ts";
+import { causeOf } from "../system/cause.ts";
 import type { Planned } from "../watch/project.ts";
 import type { Selection } from "../workspace/index.ts";
 import { UsageError } from "./session.ts";

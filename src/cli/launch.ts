@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
-import { replayReceipt } from "../engine/receipt.ts";
+import { replayReceipt } from "../engine/tasks/receipt.ts";
 import { bundle, PACKAGE_ROOT } from "../installation.ts";
 import type { main } from "./main.ts";
 import { situationOf } from "./situation.ts";

@@ -1,7 +1,7 @@
 // Messages as text, in dbuild's form and in the one that scripts expect of `diderotc`.
 
 import { relative } from "node:path";
-import type { Message } from "../engine/events.ts";
+import type { Message } from "../engine/reporting/events.ts";
 import { PLAIN } from "./terminal/style.ts";
 
 /** Of a longer line, only the part around the caret is shown. */

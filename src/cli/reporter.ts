@@ -1,10 +1,10 @@
 // Tells the user about a build: as plain lines, with colour and live progress on a terminal, or as one line of JSON.
 
 import { relative } from "node:path";
-import { labelText } from "../engine/action.ts";
+import { labelText } from "../engine/actions/action.ts";
 import type { BuildRequest, Engine } from "../engine/engine.ts";
-import type { ActionReport, BuildEvent, BuildResult, Outcome } from "../engine/events.ts";
-import type { Task } from "../engine/task.ts";
+import type { ActionReport, BuildEvent, BuildResult, Outcome } from "../engine/reporting/events.ts";
+import type { Task } from "../engine/tasks/task.ts";
 import { type Outcome as Checked, formatProblem, type Problem } from "../workspace/index.ts";
 import { annotate } from "./annotations.ts";
 import { formatMessage } from "./messages.ts";

@@ -8,7 +8,7 @@ import { Store } from "../../cache/store.ts";
 import type { Settings } from "../../rules/plan.ts";
 import { Engine, type EngineOptions } from "../engine/engine.ts";
 import { BuildError } from "../engine/errors.ts";
-import { type Executor, localExecutor } from "../engine/executor.ts";
+import { type Executor, localExecutor } from "../engine/execution/executor.ts";
 import { bundle, workerScript } from "../installation.ts";
 import { readEnvironment } from "../toolchain/environment.ts";
 import { Probe, UNOBSERVED } from "../toolchain/probe.ts";
@@ -73,7 +73,9 @@ async function openRemote(): Promise<HttpCache | undefined> {
 
 async function executorFor({ executor }: SessionFlags): Promise<Executor> {
   const { MAKEFLAGS } = process.env;
-  const jobserver = MAKEFLAGS ? (await import("../engine/jobserver.ts")).Jobserver.join(MAKEFLAGS) : undefined;
+  const jobserver = MAKEFLAGS
+    ? (await import("../engine/execution/jobserver.ts")).Jobserver.join(MAKEFLAGS)
+    : undefined;
   const local: Executor = jobserver
     ? { run: (job) => jobserver.withSlot(() => localExecutor.run(job)) }
     : localExecutor;
@@ -81,7 +83,7 @@ async function executorFor({ executor }: SessionFlags): Promise<Executor> {
   if (new Probe(readEnvironment(), UNOBSERVED).which("srun") === undefined) {
     throw new UsageError("--executor slurm needs Slurm's srun on the PATH; run dbuild on the cluster's login node");
   }
-  return new (await import("../engine/slurm.ts")).SlurmExecutor(local, process.env);
+  return new (await import("../engine/execution/slurm.ts")).SlurmExecutor(local, process.env);
 }
 
 /** Gives the body's exit status. After a signal, it cleans up and then dies of that signal, as shells expect. */

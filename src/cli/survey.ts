@@ -1,7 +1,7 @@
 // The dry run behind `dbuild explain` and `dbuild graph`, which lists every action without running any process.
 
 import type { Store } from "../../cache/store.ts";
-import type { BuildEvent, BuildResult } from "../engine/events.ts";
+import type { BuildEvent, BuildResult } from "../engine/reporting/events.ts";
 import { projectOf, type WorkspaceFlags } from "./flags.ts";
 import { formatMessage } from "./messages.ts";
 import { valueOrRefuse } from "./reporter.ts";

@@ -1,8 +1,8 @@
 // A build's timeline in the format that chrome://tracing and Perfetto show, with the critical path on a row of its own.
 
-import { labelText } from "../engine/action.ts";
-import type { ActionReport } from "../engine/events.ts";
-import { chains } from "../engine/history.ts";
+import { labelText } from "../engine/actions/action.ts";
+import type { ActionReport } from "../engine/reporting/events.ts";
+import { chains } from "../engine/reporting/history.ts";
 
 /** In the build folder, unless the user names a file. */
 export const TRACE_NAME = "trace.json";

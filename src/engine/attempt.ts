@@ -1,9 +1,9 @@
 // What the parts of the engine share during one pass over the goals.
 
 import type { Digest } from "../../cache/digest.ts";
+import type { Stamp } from "../system/stamp.ts";
 import type { Files } from "./files.ts";
-import type { Journal } from "./journal.ts";
-import type { Stamp } from "./stamp.ts";
+import type { Journal } from "./reporting/journal.ts";
 
 export interface BuildMode {
   /** The workspace's folder, under which the history of its actions and the list of its outputs are kept. */

@@ -3,21 +3,21 @@
 import type { RemoteCache } from "../../cache/entry.ts";
 import { keepWithinLimit } from "../../cache/gc.ts";
 import type { Store } from "../../cache/store.ts";
-import { Artifacts } from "./artifacts.ts";
+import { type Stamp, UNTRUSTED } from "../system/stamp.ts";
+import { Artifacts } from "./actions/artifacts.ts";
+import { Rebuilder } from "./actions/rebuilder.ts";
 import type { Attempt, BuildMode } from "./attempt.ts";
 import { describeError } from "./errors.ts";
-import type { BuildEvent, BuildResult } from "./events.ts";
-import type { Executor } from "./executor.ts";
+import type { Executor } from "./execution/executor.ts";
+import { Runner } from "./execution/runner.ts";
+import type { WorkerOptions } from "./execution/workers.ts";
 import { Files } from "./files.ts";
-import { historyOf, recordChains } from "./history.ts";
-import { Journal } from "./journal.ts";
-import { Rebuilder } from "./rebuilder.ts";
-import { Runner } from "./runner.ts";
-import { Scheduler } from "./scheduler.ts";
-import { type Stamp, UNTRUSTED } from "./stamp.ts";
-import type { Task } from "./task.ts";
-import { Traces } from "./traces.ts";
-import type { WorkerOptions } from "./workers.ts";
+import type { BuildEvent, BuildResult } from "./reporting/events.ts";
+import { historyOf, recordChains } from "./reporting/history.ts";
+import { Journal } from "./reporting/journal.ts";
+import { Scheduler } from "./tasks/scheduler.ts";
+import type { Task } from "./tasks/task.ts";
+import { Traces } from "./tasks/traces.ts";
 
 export interface EngineOptions {
   readonly store: Store;

@@ -1,6 +1,6 @@
 // The ways in which a task ends early. None leaves the engine: a build's result is a value.
 
-import { getSystemErrorMap } from "node:util";
+import { causeOf } from "../system/cause.ts";
 
 /** A fault that the user can mend. Its message is shown as it is. */
 export class BuildError extends Error {
@@ -18,12 +18,6 @@ export class Stopped extends Error {}
 
 /** A blob is gone or damaged. The build starts over, and checks each cache hit before it relies on it. */
 export class LostBlob extends Stopped {}
-
-/** Such as "no such file or directory". */
-export function causeOf(error: unknown): string {
-  const { errno, message } = error as NodeJS.ErrnoException;
-  return getSystemErrorMap().get(errno ?? 0)?.[1] ?? message;
-}
 
 /** Words for any error. One that is neither the user's nor the system's is a bug, and keeps its stack. */
 export function describeError(error: unknown, cacheDirectory: string): string {

@@ -4,8 +4,19 @@ import type { Stats } from "node:fs";
 import type { Digest, FileHashes } from "../../cache/digest.ts";
 import type { Blob } from "../../cache/entry.ts";
 import type { Notes, Store } from "../../cache/store.ts";
-import { BuildError, causeOf } from "./errors.ts";
-import { ABSENT, FINE_TICK_MS, isRecent, type Stamp, stampFrom, stampOf, statOf, tickOf, UNTRUSTED } from "./stamp.ts";
+import { causeOf } from "../system/cause.ts";
+import {
+  ABSENT,
+  FINE_TICK_MS,
+  isRecent,
+  type Stamp,
+  stampFrom,
+  stampOf,
+  statOf,
+  tickOf,
+  UNTRUSTED,
+} from "../system/stamp.ts";
+import { BuildError } from "./errors.ts";
 
 interface Seen {
   readonly stats: Stats | undefined;

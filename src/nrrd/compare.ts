@@ -1,7 +1,7 @@
 // Compares a run's output with a stored file: NRRD arrays by sample, within a tolerance, and anything else by byte.
 
 import { readFileSync } from "node:fs";
-import { causeOf } from "../engine/errors.ts";
+import { causeOf } from "../system/cause.ts";
 import type { Tolerance } from "../workspace/model.ts";
 import { sizesOf, storedType } from "./describe.ts";
 import { type Header, readHeader } from "./header.ts";

@@ -1,7 +1,7 @@
 // What a build needs to know of an array: how it looks as an image, and which other files hold its samples.
 
 import type { ImageDescription, ImageLookup } from "../compiler/api.ts";
-import { causeOf } from "../engine/errors.ts";
+import { causeOf } from "../system/cause.ts";
 import { type Header, HeaderError, readHeader } from "./header.ts";
 
 const SPELLINGS = {

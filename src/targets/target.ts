@@ -53,13 +53,13 @@ export function runsInSteps(program: Program, options: CodegenOptions): boolean 
 }
 
 /**
- * - `kernel`: C++ that runs for each strand, and deserves the optimiser.
- * - `host`: C++ that runs once or once a step.
+ * - `strand`: C++ that runs for each strand, and deserves the optimiser.
+ * - `global`: C++ that runs once or once a step.
  * - `cuda`, `opencl`: device code. It is embedded in the product as the bytes from `dd_device_code` up to
  *   `dd_device_code_end`: a fat binary, or the source with the runtime's headers written into it.
  * - `header`, `json`: a library's companions, delivered as they are.
  */
-export type FileRole = "kernel" | "host" | "cuda" | "opencl" | "header" | "json";
+export type FileRole = "strand" | "global" | "cuda" | "opencl" | "header" | "json";
 
 export interface GeneratedFile {
   /** The same for every program, such as `strand.cpp`, so that equal code is compiled once. */
@@ -70,7 +70,7 @@ export interface GeneratedFile {
 
 export interface Target {
   readonly name: string;
-  /** Folders of `runtime/`. Their `.cpp` and `.cu` files make the target's runtime library. */
+  /** Folders of `runtime/`. With those that all targets share, their sources make its runtime library. */
   readonly runtime: readonly string[];
   /** What the runtime needs beyond Teem, threads and the C and C++ libraries. */
   readonly toolkit?: "cuda" | "opencl";

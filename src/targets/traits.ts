@@ -4,7 +4,7 @@ import { calleesFirst } from "../ir/calls.ts";
 import { type Block, forEachStatement, type StatementOp, type Value, valuesOf } from "../ir/code.ts";
 import { allBlocks, type Program, slotNumbers } from "../ir/program.ts";
 
-/** Bits that describe one state slot; `runtime/kernel/types.h` has the same. */
+/** Bits that describe one state slot; `runtime/include/types.h` has the same. */
 export const COLUMN = { named: 1, changes: 2, shared: 4, reduced: 8 } as const;
 
 export interface Traits {

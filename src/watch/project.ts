@@ -3,9 +3,10 @@
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Store } from "../../cache/store.ts";
-import { Plan, type Settings } from "../../rules/plan.ts";
-import { ownFiles, removeInside } from "../engine/outputs.ts";
-import { type Stamp, stampSince, stampsHold, statOf } from "../engine/stamp.ts";
+import { WorkspacePlan } from "../../rules/goals.ts";
+import type { Settings } from "../../rules/plan.ts";
+import { ownFiles, removeInside } from "../engine/actions/outputs.ts";
+import { type Stamp, stampSince, stampsHold, statOf } from "../system/stamp.ts";
 import {
   type LoadOptions,
   loadWorkspace,
@@ -16,7 +17,7 @@ import {
 } from "../workspace/index.ts";
 
 export interface Planned {
-  readonly plan: Plan;
+  readonly plan: WorkspacePlan;
   /** What the command line's names stand for. */
   readonly selection: Selection;
 }
@@ -56,13 +57,13 @@ export class Project {
     if (!loaded.ok) return loaded;
     const selected = select(loaded.value, this.names);
     return selected.ok
-      ? { ok: true, value: { plan: new Plan(loaded.value, this.settings), selection: selected.value } }
+      ? { ok: true, value: { plan: new WorkspacePlan(loaded.value, this.settings), selection: selected.value } }
       : selected;
   }
 }
 
 /** Removes the products of programs that are gone or renamed, which a clean build would not have. */
-export function removeStaleProducts(store: Store, plan: Plan): void {
+export function removeStaleProducts(store: Store, plan: WorkspacePlan): void {
   const folders = new Set(TARGET_NAMES.map((target) => join(plan.root, plan.workspace.buildDir, target)));
   const isStale = (path: string): boolean => folders.has(dirname(path)) && !plan.producers().has(path);
   removeInside(plan.root, ownFiles(store, plan.root, isStale));

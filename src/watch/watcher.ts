@@ -10,12 +10,12 @@
 
 import { dirname } from "node:path";
 import { setFlagsFromString } from "node:v8";
-import { labelText } from "../engine/action.ts";
+import { labelText } from "../engine/actions/action.ts";
 import type { Engine } from "../engine/engine.ts";
 import { describeError } from "../engine/errors.ts";
-import type { ActionReport, BuildEvent, BuildResult } from "../engine/events.ts";
-import { FINE_TICK_MS, type Stamp, stampOf, statOf, UNTRUSTED } from "../engine/stamp.ts";
-import type { Task } from "../engine/task.ts";
+import type { ActionReport, BuildEvent, BuildResult } from "../engine/reporting/events.ts";
+import type { Task } from "../engine/tasks/task.ts";
+import { FINE_TICK_MS, type Stamp, stampOf, statOf, UNTRUSTED } from "../system/stamp.ts";
 import type { Problem } from "../workspace/index.ts";
 import { Hints } from "./hints.ts";
 import { type Planned, type Project, removeStaleProducts } from "./project.ts";

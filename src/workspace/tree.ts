@@ -2,7 +2,7 @@
 
 import { type Dirent, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
-import { statOf } from "../engine/stamp.ts";
+import { statOf } from "../system/stamp.ts";
 import type { Reads } from "./model.ts";
 
 export function isPattern(path: string): boolean {

@@ -1,7 +1,7 @@
 // `--executor slurm`, on a real cluster of one node.
 
 import test from "ava";
-import { interpret } from "../../src/engine/slurm.ts";
+import { interpret } from "../../src/engine/execution/slurm.ts";
 import { project, temporaryFolder } from "../support/dbuild.js";
 import { RAMP, ranAt, shellCommand, unique } from "../support/lab.js";
 import { readNrrd } from "../support/nrrd.js";

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { collect } from "../../cache/gc.ts";
 import { criticalPath } from "../../src/cli/trace.ts";
-import { all } from "../../src/engine/task.ts";
+import { all } from "../../src/engine/tasks/task.ts";
 import { workerScript } from "../../src/installation.ts";
 import { codeDigest } from "../../src/version.ts";
 import { shell, taskOf, testEngine } from "../support/engine.js";

@@ -115,7 +115,7 @@ diderot_library(name = "shared", src = "ramp.diderot", shared = True)`,
   symlinkSync(`${ROOT}/node_modules`, copy.path("node_modules"));
   const withCopy = () => bazel("//lab:ramp", `--repo_env=DBUILD=${copy.path("dist/dbuild.cjs")}`);
   await withCopy();
-  copy.write({ "runtime/host/log.cpp": "#error upgraded" });
+  copy.write({ "runtime/core/log.cpp": "#error upgraded" });
   await t.throwsAsync(withCopy(), { message: /#error upgraded/ });
 
   p.write({ telltale: '#!/bin/sh\necho "seen $DBUILD_CACHE_SIZE $CPATH $LIBRARY_PATH $CUDA_HOME" >&2; exit 1' });

@@ -3,10 +3,10 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Store } from "../../cache/store.ts";
-import { labelText } from "../../src/engine/action.ts";
+import { labelText } from "../../src/engine/actions/action.ts";
 import { Engine } from "../../src/engine/engine.ts";
-import { localExecutor } from "../../src/engine/executor.ts";
-import { FINE_TICK_MS } from "../../src/engine/stamp.ts";
+import { localExecutor } from "../../src/engine/execution/executor.ts";
+import { FINE_TICK_MS } from "../../src/system/stamp.ts";
 import { project, temporaryFolder } from "./dbuild.js";
 
 const SHELL = { name: "sh", command: ["/bin/sh"], env: { PATH: process.env.PATH }, fingerprint: "sh", files: [] };

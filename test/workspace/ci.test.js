@@ -2,7 +2,7 @@
 
 import { readFileSync, symlinkSync } from "node:fs";
 import test from "ava";
-import { Plan } from "../../rules/plan.ts";
+import { WorkspacePlan } from "../../rules/goals.ts";
 import { narrowed } from "../../src/cli/affected.ts";
 import { readEnvironment } from "../../src/toolchain/environment.ts";
 import { loadWorkspace } from "../../src/workspace/index.ts";
@@ -52,7 +52,7 @@ const reaches = test.macro({
     const p = await committed(t, LAB);
     change(p);
     const workspace = loadWorkspace(p.path("lab")).value;
-    const plan = new Plan(workspace, { environment: readEnvironment(), portable: false });
+    const plan = new WorkspacePlan(workspace, { environment: readEnvironment(), portable: false });
     const { programs, runs, commands, hosts, tests } = await narrowed({ plan, selection: workspace }, "HEAD");
     t.is(
       [commands, programs, runs, hosts, tests]
@@ -94,7 +94,7 @@ test("--affected follows a link to an output, and the includes of a generated he
   symlinkSync("gen/made", p.path("link"));
   p.write({ source: " ", "value.h": " " });
   const workspace = loadWorkspace(p.root).value;
-  const plan = new Plan(workspace, { environment: readEnvironment(), portable: false });
+  const plan = new WorkspacePlan(workspace, { environment: readEnvironment(), portable: false });
   const { commands, hosts } = await narrowed({ plan, selection: workspace }, "HEAD");
   t.deepEqual(
     [...commands, ...hosts].map(({ name }) => name),

@@ -3,10 +3,10 @@
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
-import type { BuildResult } from "../../engine/events.ts";
-import { type Output, saveReceipt } from "../../engine/receipt.ts";
-import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../engine/stamp.ts";
+import type { BuildResult } from "../../engine/reporting/events.ts";
+import { type Output, saveReceipt } from "../../engine/tasks/receipt.ts";
 import { bundle } from "../../installation.ts";
+import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../system/stamp.ts";
 import { type Project, removeStaleProducts } from "../../watch/project.ts";
 import { narrowed } from "../affected.ts";
 import {

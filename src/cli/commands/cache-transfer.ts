@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { formatSize } from "../../../cache/location.ts";
 import { exportEntries, importEntries, type Transferred } from "../../../cache/transfer.ts";
 import { counted } from "../../compiler/report.ts";
-import { statOf } from "../../engine/stamp.ts";
+import { statOf } from "../../system/stamp.ts";
 import { exiting, projectOf, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
 import { valueOrRefuse, warn } from "../reporter.ts";
 import { UsageError, withSession } from "../session.ts";

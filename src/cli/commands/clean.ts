@@ -3,7 +3,7 @@
 import { join, relative } from "node:path";
 import { Command } from "commander";
 import { counted } from "../../compiler/report.ts";
-import { ownFiles, removeInside } from "../../engine/outputs.ts";
+import { ownFiles, removeInside } from "../../engine/actions/outputs.ts";
 import { projectOf, type WorkspaceFlags, withExample } from "../flags.ts";
 import { valueOrRefuse } from "../reporter.ts";
 import { withStore } from "../session.ts";

@@ -1,8 +1,8 @@
 // `dbuild explain`: says which input, flag or tool made each action run, and what a build would do now.
 
 import { Command } from "commander";
-import { type Label, labelText } from "../../engine/action.ts";
-import { historyOf } from "../../engine/history.ts";
+import { type Label, labelText } from "../../engine/actions/action.ts";
+import { historyOf } from "../../engine/reporting/history.ts";
 import { exiting, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
 import { type Survey, survey } from "../survey.ts";
 

@@ -2,7 +2,7 @@
 
 import { relative } from "node:path";
 import { Command, Option } from "commander";
-import { type Label, labelText } from "../../engine/action.ts";
+import { type Label, labelText } from "../../engine/actions/action.ts";
 import { RUNTIME_FOLDER } from "../../installation.ts";
 import { exiting, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
 import { type Survey, survey } from "../survey.ts";

@@ -2,7 +2,7 @@
 
 import { Command } from "commander";
 import { parseTask } from "../../../rules/parse.ts";
-import type { Task } from "../../engine/task.ts";
+import type { Task } from "../../engine/tasks/task.ts";
 import { singlePlan } from "../diderotc.ts";
 import { FLAGS, parseFlags } from "../diderotc-flags.ts";
 import { exiting, withExample } from "../flags.ts";

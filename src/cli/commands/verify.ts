@@ -5,7 +5,7 @@ import { Command } from "commander";
 import type { Digest } from "../../../cache/digest.ts";
 import { Store } from "../../../cache/store.ts";
 import { Engine } from "../../engine/engine.ts";
-import { statOf } from "../../engine/stamp.ts";
+import { statOf } from "../../system/stamp.ts";
 import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
 import { reportedBuild, valueOrRefuse, warn } from "../reporter.ts";
 import { withSession } from "../session.ts";

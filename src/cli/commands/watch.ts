@@ -1,8 +1,8 @@
 // `dbuild watch`: builds, and builds again after each change, until it is interrupted.
 
 import { Command, InvalidArgumentError, Option } from "commander";
-import { causeOf } from "../../engine/errors.ts";
-import type { Preview } from "../../watch/preview/preview.ts";
+import type { Preview } from "../../preview/preview.ts";
+import { causeOf } from "../../system/cause.ts";
 import type { WatchObserver } from "../../watch/watcher.ts";
 import { exiting, projectOf, refuseTests, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
 import { formatMessage } from "../messages.ts";
@@ -54,7 +54,7 @@ async function watch(names: string[], flags: Flags): Promise<number> {
 }
 
 async function startPreview({ port = 0, json }: Flags): Promise<Preview> {
-  const { Preview } = await import("../../watch/preview/preview.ts");
+  const { Preview } = await import("../../preview/preview.ts");
   const preview = await Preview.start(port, (message) => formatMessage(message, process.cwd())).catch((error) => {
     if (error.syscall !== "listen") throw error;
     throw new UsageError(`cannot serve the preview on port ${port}: ${causeOf(error)}; choose another with --port`);

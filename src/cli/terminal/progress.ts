@@ -1,7 +1,7 @@
 // Live progress below a build's other output: a bar for how much is left, and a line for each running action.
 
-import { labelText } from "../../engine/action.ts";
-import type { BuildEvent } from "../../engine/events.ts";
+import { labelText } from "../../engine/actions/action.ts";
+import type { BuildEvent } from "../../engine/reporting/events.ts";
 import type { Sink } from "../reporter.ts";
 import { paletteOf } from "./style.ts";
 

@@ -56,7 +56,7 @@ export function laneCode(
     writeCallees(lanes, [update]);
     writeMethod(lanes, "update");
   });
-  return { update: end(lanes, "cpu/lane-steps.h"), rest: end(rest, "cpu/entries.h") };
+  return { update: end(lanes, "include/cpu/lane-steps.h"), rest: end(rest, "include/cpu/entries.h") };
 }
 
 function writeAllButUpdate(unit: Unit, methods: readonly Block[]): void {
@@ -103,13 +103,13 @@ function columnsOf(program: Program): string[] {
 export function globalCode(program: Program, options: CodegenOptions): string {
   const { initialize, globalStart, globalUpdate } = program.entries;
   const blocks = [initialize, globalStart, globalUpdate].filter((block) => block !== undefined);
-  const unit = begin(program, traitsOf(program), options, "global", "cpu", {
+  const unit = begin(program, traitsOf(program), options, "include/global", "cpu", {
     DD_HAS_GLOBAL_START: globalStart !== undefined,
     DD_HAS_GLOBAL_UPDATE: globalUpdate !== undefined,
   });
   writeCallees(unit, blocks);
   writeGlobalBlocks(unit);
-  const code = end(unit, "global/entries.h");
+  const code = end(unit, "include/global/entries.h");
   const hasLoop = statementsUsed(program, blocks).has("for");
   const optimizes = hasLoop && options.debugSource === undefined && code.split("\n").length <= MOST_OPTIMIZED_LINES;
   return `#define DD_OPTIMIZE ${Number(optimizes)}\n${code}`;
@@ -133,7 +133,7 @@ function begin(
   for (const [name, value] of Object.entries(all))
     text.line(`#define ${name} ${typeof value === "boolean" ? Number(value) : value}`);
   text.line(`#include "${folder}/prelude.h"`);
-  text.line('#include "kernel/library.h"');
+  text.line('#include "include/library.h"');
   const images = program.images.length > 0 ? [`dd_image images[${program.images.length}];`] : [];
   writeStruct(text, "dd_globals", [...images, ...members(program, program.globals, "g"), "dd_u64 spare;"]);
   text.line(`DD_ASSERT(globals_are_laid_out, sizeof(dd_globals) == ${globalsLayout(program).bytes});`);
@@ -173,6 +173,6 @@ function declareLanes({ text, program }: Unit): void {
       .filter((_, slot) => touched.has(`s${slot}`))
       .join(" ")}`,
   );
-  text.line('#include "kernel/lanes.h"');
-  text.line('#include "cpu/lane-services.h"');
+  text.line('#include "include/lanes.h"');
+  text.line('#include "include/cpu/lane-services.h"');
 }

@@ -1,4 +1,4 @@
-// How the IR's types, constants and operations are written in C. `runtime/kernel/` defines the names.
+// How the IR's types, constants and operations are written in C. `runtime/include/` defines the names.
 
 import { elementOf, isSequence, type Type, type Value } from "../../ir/code.ts";
 import type { Precision } from "../../ir/program.ts";

@@ -1,11 +1,11 @@
 // The sequential target: one thread, and the same order of strands as in programs that diderotc built.
 
-import { cpuFiles } from "../host/cpu.ts";
+import { cpuFiles } from "../cpu/index.ts";
 import { runsInSteps, type Target } from "../target.ts";
 
 export const sequential: Target = {
   name: "sequential",
-  runtime: ["host", "cpu", "sequential"],
+  runtime: ["cpu", "cpu/sequential"],
   generate(program, options) {
     // Lanes would not do where each strand's fate decides which runs next.
     const isListed = runsInSteps(program, options) && program.reordered;

@@ -1,0 +1,117 @@
+// The interface between the host part of the runtime and whatever runs the strands: threads, CUDA or OpenCL.
+// The host owns options, inputs, globals, global blocks, the step loop and files. Any function here may throw an Error,
+// after which only the destructor is called. All calls come from one thread at a time.
+#ifndef DD_CORE_STRANDS_H
+#define DD_CORE_STRANDS_H
+
+#include "core/error.h"
+#include "core/log.h"
+#include "core/memory.h"
+#include "core/progress.h"
+#include "core/sequences.h"
+#include "core/table.h"
+#include "core/text.h"
+
+namespace dd {
+
+// What a world lends to its strands. It outlives them.
+struct Services {
+  Strings strings;
+  Printer printer;
+  Log log;
+  Progress progress;
+  bool verbose = false;
+  unsigned workers = 0;          // 0 asks for one a core
+  const char *device = nullptr;  // the user's choice, as typed; null asks for the best
+};
+
+// The globals as the host holds them: every dd_address in them is a host pointer, and every tag a SequenceTag.
+struct GlobalsView {
+  const char *bytes;       // table.globalBytes of them
+  const Size *imageBytes;  // of each image's samples, DD_IMAGE_SLACK included. Images never change
+};
+
+// The values of the creation iterators. The last one runs fastest.
+struct Domain {
+  const dd_i64 *first;  // table.axes of each
+  const dd_i64 *sizes;
+  Size strands;  // the product of the sizes, at most MaxStrands
+};
+constexpr Size MaxStrands = 0xffffffffu;
+
+struct Counts {
+  Size active, stable;
+
+  Size of(int set) const { return (set & DD_SET_ACTIVE ? active : 0) + (set & DD_SET_STABLE ? stable : 0); }
+};
+
+// Takes bytes in pieces, so that an output needs no whole copy. A piece holds whole values, and is valid for the call.
+class Sink {
+ public:
+  virtual void write(const void *bytes, Size count) = 0;
+
+ protected:
+  ~Sink() = default;
+};
+
+class Strands : NoCopy {
+ public:
+  virtual ~Strands() = default;
+
+  // Comes before `create`, and again before any later call that runs code if global code has run meanwhile.
+  // The sequences and images stay in place until global code runs again.
+  virtual void setGlobals(const GlobalsView &globals) = 0;
+
+  // Makes the first strands. With table.quietCreation and no global `start` block, the work may be put off.
+  virtual void create(const Domain &domain) = 0;
+
+  // Runs up to `limit` super-steps, `start` methods included, and gives the most that any strand took.
+  // Some strand is active, and `limit` is at least 1; it is 1 if table.stepped. Printed text is delivered by the end.
+  virtual Size run(Size limit) = 0;
+
+  virtual Counts counts() = 0;
+
+  // A DD_REDUCE_* of a term over a DD_SET_*, which may be empty. Computed in the program's precision.
+  virtual double reduceReal(int term, int how, int set) = 0;
+  virtual dd_i64 reduceInt(int term, int how, int set) = 0;
+
+  // The global `stabilize` and `die`.
+  virtual void stabilizeAll() = 0;
+  virtual void killAll() = 0;
+
+  // A named column of the strands in a DD_SET_*, in strand order. Of a dd_seq, the host reads only the length.
+  virtual void readColumn(int column, int set, Sink &sink) = 0;
+  // The elements of a column of sequences, strand after strand.
+  virtual void readElements(int column, int set, Sink &sink) = 0;
+
+  // Only with table.debugger. A strand's number is its place in order of creation, and the dead keep theirs.
+  virtual Size everCreated() = 0;
+  virtual int status(Size strand) = 0;  // DD_ACTIVE, DD_STABLE or DD_DEAD
+  // The value, or all the elements of a sequence. The strand is alive.
+  virtual void readState(Size strand, int column, Sink &sink) = 0;
+  virtual void writeState(Size strand, int column, const void *bytes, Size count) = 0;
+};
+
+// Collects what a sink is given.
+class MemorySink final : public Sink {
+ public:
+  void write(const void *more, Size count) override { bytes.append(static_cast<const char *>(more), count); }
+
+  List<char> bytes;
+};
+
+struct Backend {
+  // Called before any file is loaded. A slow device should start on a thread of its own, and report failure later.
+  Strands *(*open)(Services &services);
+  // Null unless the target has devices. Adds one line for each, and gives programs --device and --list-devices.
+  void (*listDevices)(Text &lines);
+  // Null unless the target has worker threads. Gives programs --nworkers.
+  unsigned (*countCores)();
+};
+
+// Each target's runtime defines this.
+extern const Backend backend;
+
+}  // namespace dd
+
+#endif

@@ -1,0 +1,84 @@
+// Text: building it, the world's strings, and where `print` sends it. Numbers do not depend on the locale.
+#ifndef DD_CORE_TEXT_H
+#define DD_CORE_TEXT_H
+
+#include <locale.h>
+#include <stdio.h>
+
+#include "core/memory.h"
+#include "core/progress.h"
+
+namespace dd {
+
+// While one exists, this thread reads and writes numbers as the C locale does, whatever a host program has chosen.
+class PlainLocale : NoCopy {
+ public:
+  PlainLocale();
+  ~PlainLocale();
+
+ private:
+  locale_t previous;
+};
+
+class Text {
+ public:
+  Size size() const { return characters.size(); }
+  void clear() { characters.clear(); }
+  void swap(Text &other) { characters.swap(other.characters); }
+  // Ends in a zero, and is valid until the text next changes.
+  char *string();
+
+  Text &add(const char *more, Size length);
+  Text &add(const char *more);
+  Text &format(const char *pattern, ...) __attribute__((format(printf, 2, 3)));
+
+  // The formats of `print`.
+  Text &addBool(bool value);
+  Text &addInt(dd_i64 value);
+  Text &addReal(double value);
+
+ private:
+  List<char> characters;
+};
+
+// A world's strings: the program's constants, then those of its inputs. No text stands twice.
+class Strings {
+ public:
+  Strings();
+  ~Strings();
+
+  dd_string intern(const char *text);
+  const char *operator[](dd_string index) const { return index < dd_string(texts.size()) ? texts[index] : ""; }
+
+ private:
+  List<char *> texts;
+};
+
+// The destination of `print`. One thread at a time may use it.
+class Printer : NoCopy {
+ public:
+  typedef bool (*Callback)(void *data, char *text);
+
+  ~Printer();
+  void sendToFile(const char *path);
+  void sendToCallback(Callback callback, void *data);
+  // The first text that reaches a terminal ends this line of progress, which would overwrite it.
+  void takeTerminalFrom(Progress &progress);
+
+  // Delivers the text and empties it.
+  void print(Text &text);
+  void flush();
+
+ private:
+  [[noreturn]] void failToWrite() const;
+
+  FILE *file = stdout;
+  bool unflushed = false;
+  Progress *progress = nullptr;
+  Callback callback = nullptr;
+  void *callbackData = nullptr;
+};
+
+}  // namespace dd
+
+#endif

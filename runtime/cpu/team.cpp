@@ -1,0 +1,96 @@
+// Puts the printed text and the failures of parallel tasks back in order.
+#include "cpu/team.h"
+
+namespace dd {
+
+constexpr Size NoFailure = ~Size(0);
+
+Team::Team(Services &services, unsigned size) : workers(size), pool(size), services(services), desks(size) {
+  for (unsigned thread = 0; thread < size; thread++) {
+    Worker &worker = workers[thread];
+    worker.team = this;
+    worker.firstFailure = &firstFailure;
+    worker.printed = desks[thread].texts.begin();
+    worker.strings = &services.strings;
+  }
+}
+
+template <class Work> void Team::guard(Size task, Work work) {
+  auto note = [&](const Error &error) {
+    Locked locked(mutex);
+    if (task >= firstFailure) return;
+    failure = error;
+    __atomic_store_n(&firstFailure, task, __ATOMIC_RELAXED);
+  };
+  try {
+    work();
+  } catch (const Error &error) {
+    note(error);
+  } catch (...) {
+    note({"out of memory"});
+  }
+}
+
+// The earliest unfinished task prints as it goes, so a strand that never ends is still heard.
+void Team::passOnText(Worker &worker) {
+  worker.hasPrinted = false;
+  if (worker.printed->size() == 0 || __atomic_load_n(&firstUnprinted, __ATOMIC_RELAXED) != worker.task) return;
+  Locked locked(mutex);
+  if (!worker.isAbandoned()) services.printer.print(*worker.printed);
+}
+
+void passOnText(Worker &worker) { worker.team->passOnText(worker); }
+
+void releaseTexts(Worker &worker, int strands) {
+  if (strands == 0) return;
+  for (int index = worker.released; index < strands; index++) {
+    Text &text = worker.printed[1 + index];
+    if (text.size() > 0) worker.printed->add(text.string(), text.size());
+    text.clear();
+  }
+  worker.released = strands - 1;
+}
+
+void Team::finishText(Worker &worker) {
+  Locked locked(mutex);
+  Held &own = held[worker.task];
+  if (worker.printed->size() > 0) (own.text = new Text)->swap(*worker.printed);
+  own.isFinished = true;
+  for (Size task = firstUnprinted; task < held.size() && task <= firstFailure && held[task].isFinished; task++) {
+    if (held[task].text) services.printer.print(*held[task].text);
+    delete held[task].text;
+    held[task].text = nullptr;
+    __atomic_store_n(&firstUnprinted, task + 1, __ATOMIC_RELAXED);
+  }
+}
+
+void Team::share(const char *event, const Scene &scene, Size tasks, void *closure, Function function) {
+  firstFailure = NoFailure;
+  firstUnprinted = 0;
+  held.resize(table.prints ? tasks : 0);
+  held.fillBytes(0);
+
+  pool.run(tasks, [&](unsigned thread, Size task) {
+    Worker &worker = workers[thread];
+    Desk &desk = desks[thread];
+    worker.task = task;
+    if (worker.isAbandoned()) return;
+    worker.scene = scene;
+    if (table.runtimeLog && !desk.hasWorked) desk.began = now();
+    guard(task, [&] { function(closure, worker, task); });
+    if (worker.speaker != 0) guard(task, [&] { releaseTexts(worker, MaxBatch); });
+    worker.speaker = 0;
+    if (table.prints) guard(task, [&] { finishText(worker); });
+    if (table.runtimeLog) desk.ended = now(), desk.hasWorked = true;
+  });
+
+  for (Held &unprinted : held) delete unprinted.text;
+  for (unsigned thread = 0; table.runtimeLog && thread < desks.size(); thread++) {
+    Desk &desk = desks[thread];
+    if (desk.hasWorked) services.log.record(event, thread, desk.began, desk.ended);
+    desk.hasWorked = false;
+  }
+  if (firstFailure != NoFailure) throw failure;
+}
+
+}  // namespace dd

@@ -1,0 +1,56 @@
+// The workers that run strand code. Their tasks run at once, yet print and fail as if they ran one after another.
+#ifndef DD_CPU_TEAM_H
+#define DD_CPU_TEAM_H
+
+#include "cpu/pool.h"
+#include "cpu/worker.h"
+#include "core/strands.h"
+
+namespace dd {
+
+class Team : NoCopy {
+ public:
+  Team(Services &services, unsigned size);
+
+  // Calls work(worker, task) for each task, and throws the Error of the first that fails. `event` names it in the log.
+  template <class Work> void run(const char *event, const Scene &scene, Size tasks, Work work) {
+    share(event, scene, tasks, &work,
+          [](void *closure, Worker &worker, Size task) { (*static_cast<Work *>(closure))(worker, task); });
+  }
+
+  void passOnText(Worker &worker);
+
+  Objects<Worker> workers;
+  Pool pool;
+
+ private:
+  typedef void (*Function)(void *closure, Worker &worker, Size task);
+
+  struct alignas(64) Desk {
+    Objects<Text> texts{Size(table.prints ? 1 + MaxBatch : 1)};  // the task's, then those that lanes hold back
+    bool hasWorked = false;
+    double began = 0, ended = 0;
+  };
+  // The text of a finished task that waits for earlier ones.
+  struct Held {
+    bool isFinished;
+    Text *text;
+  };
+
+  void share(const char *event, const Scene &scene, Size tasks, void *closure, Function function);
+  template <class Work> void guard(Size task, Work work);
+  void finishText(Worker &worker);
+
+  Services &services;
+  Objects<Desk> desks;
+
+  pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  List<Held> held;
+  Size firstUnprinted = 0;
+  Size firstFailure = 0;
+  Error failure;
+};
+
+}  // namespace dd
+
+#endif

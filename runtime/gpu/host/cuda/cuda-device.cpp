@@ -1,0 +1,205 @@
+// A Device on CUDA. The driver loads the program's fat binary. It is looked for only at run time, so a program
+// links and starts on a machine that has none.
+#include <cuda.h>
+#include <dlfcn.h>
+#include <string.h>
+
+#include "gpu/host/cuda/toolkit.h"
+#include "gpu/host/choice.h"
+
+namespace dd {
+
+#define DD_DRIVER_FUNCTIONS(X) \
+  X(cuGetErrorString)          \
+  X(cuModuleLoadData)          \
+  X(cuModuleUnload)            \
+  X(cuModuleGetFunction)       \
+  X(cuFuncGetAttribute)        \
+  X(cuDeviceGetName)           \
+  X(cuDeviceTotalMem_v2)       \
+  X(cuLaunchKernel)            \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+
+// Stays loaded for the life of the process, as the CUDA runtime keeps it too.
+struct Driver {
+  Driver() {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!library) fail("no CUDA device: this machine has no NVIDIA driver");
+#define DD_LOOK_UP(name)                                          \
+  name = reinterpret_cast<decltype(name)>(dlsym(library, #name)); \
+  if (!name) fail("no CUDA device: the NVIDIA driver lacks %s", #name);
+    DD_DRIVER_FUNCTIONS(DD_LOOK_UP)
+  }
+
+#define DD_POINTER(name) decltype(&::name) name;
+  DD_DRIVER_FUNCTIONS(DD_POINTER)
+};
+
+static int attribute(cudaDeviceAttr which, int device) {
+  int value = 0;
+  cudaDeviceGetAttribute(&value, which, device);
+  return value;
+}
+
+static void findDevices(const Driver &driver, List<Candidate> &found) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status != cudaSuccess) fail("no CUDA device: %s", cudaGetErrorString(status));
+  if (count == 0) fail("no CUDA device: the driver lists none");
+  for (int device = 0; device < count; device++) {
+    Candidate candidate = {"", "gpu", attribute(cudaDevAttrIntegrated, device) != 0, 0, 0, nullptr};
+    driver.cuDeviceGetName(candidate.name, sizeof candidate.name, device);
+    driver.cuDeviceTotalMem_v2(&candidate.memoryBytes, device);
+    // Asking for the clock rate takes milliseconds.
+    if (count > 1) {
+      candidate.speed =
+          double(attribute(cudaDevAttrMultiProcessorCount, device)) * attribute(cudaDevAttrClockRate, device);
+    }
+    found.push(candidate);
+  }
+}
+
+// Reports and other small reads land in pinned memory, which the device writes sooner.
+constexpr Size LandingBytes = 4096;
+
+class CudaDevice final : public Device {
+ public:
+  explicit CudaDevice(const char *choice) {
+    List<Candidate> candidates;
+    findDevices(driver, candidates);
+    number = int(chooseDevice(candidates, choice));
+    self = candidates[Size(number)];
+    activate();
+    check(cudaFree(nullptr), "start");
+    const CUresult loaded = driver.cuModuleLoadData(&module, dd_device_code);
+    if (loaded == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+      fail("this program was built for other GPUs than %s, which is sm_%d%d", self.name,
+           attribute(cudaDevAttrComputeCapabilityMajor, number), attribute(cudaDevAttrComputeCapabilityMinor, number));
+    }
+    check(loaded, "load the program");
+    check(cudaMallocHost(&pinned, LandingBytes), "start");
+  }
+
+  ~CudaDevice() override {
+    cudaFreeHost(pinned);
+    driver.cuModuleUnload(module);
+  }
+
+  void activate() override { check(cudaSetDevice(number), "start"); }
+  Size memoryBytes() override { return self.memoryBytes; }
+
+  Shape shape() override {
+    int largest = 0;
+    check(driver.cuFuncGetAttribute(&largest, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function(Kernel::run)),
+          "load the program");
+    return {unsigned(attribute(cudaDevAttrWarpSize, number)), unsigned(largest)};
+  }
+
+  Size residentBlocks(unsigned blockSize) override {
+    int blocks = 0;
+    check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function(Kernel::run), int(blockSize), 0),
+          "load the program");
+    return Size(blocks) * Size(attribute(cudaDevAttrMultiProcessorCount, number));
+  }
+
+  Handle allocate(Size bytes) override {
+    Handle memory = nullptr;
+    const cudaError_t status = cudaMalloc(&memory, bytes);
+    if (status == cudaErrorMemoryAllocation) {
+      cudaGetLastError();  // or CUB would find it in another world's next call
+      failForMemory(self.name, bytes);
+    }
+    check(status, "allocate memory");
+    return memory;
+  }
+
+  void release(Handle memory) noexcept override { cudaFree(memory); }
+
+  void write(Handle to, Size offset, const void *from, Size bytes) override {
+    check(cudaMemcpy(at(to, offset), from, bytes, cudaMemcpyHostToDevice), "take data");
+  }
+  // A kernel's failure shows in the first call that waits for it.
+  void read(void *to, Handle from, Size offset, Size bytes) override {
+    void *landing = bytes <= LandingBytes ? pinned : to;
+    check(cudaMemcpy(landing, at(from, offset), bytes, cudaMemcpyDeviceToHost), "run the program");
+    if (landing != to) memcpy(to, landing, bytes);
+  }
+  void copy(Handle to, Size toOffset, Handle from, Size fromOffset, Size bytes) override {
+    check(cudaMemcpyAsync(at(to, toOffset), at(from, fromOffset), bytes, cudaMemcpyDeviceToDevice), "copy memory");
+  }
+  void zero(Handle memory, Size bytes) override { check(cudaMemsetAsync(memory, 0, bytes), "clear memory"); }
+
+  void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) override {
+    void *values[MostArguments];
+    for (Size index = 0; index < arguments.count; index++) values[index] = const_cast<void *>(arguments[index].value);
+    const unsigned grid = unsigned(blocks);
+    if (isHelper(kernel)) {
+      check(cudaLaunchKernel(helperFunction(kernel), grid, blockSize, values, 0, nullptr), "launch a kernel");
+    } else {
+      check(driver.cuLaunchKernel(function(kernel), grid, 1, 1, blockSize, 1, 1, 0, nullptr, values, nullptr),
+            "launch a kernel");
+    }
+  }
+
+  void scan(Handle words, Size count) override {
+    withScratch("scan",
+                [&](void *memory, size_t &bytes) { return scanWords(memory, bytes, wordsOf(words), dd_u32(count)); });
+  }
+
+  void sort(Handle keys, Handle values, Handle sorted, Size count, int bits) override {
+    spareKeys.reserveAmply(count * sizeof(dd_u32));
+    withScratch("sort", [&](void *memory, size_t &bytes) {
+      return sortPairs(memory, bytes, wordsOf(keys), wordsOf(spareKeys.handle()), wordsOf(values), wordsOf(sorted),
+                       dd_u32(count), bits);
+    });
+  }
+
+  void reduce(Handle words, dd_u32 count, dd_u32 kind, dd_u32 how) override {
+    check(reduceWords(static_cast<dd_u64 *>(words), count, kind, how), "reduce");
+  }
+
+ private:
+  static char *at(Handle memory, Size offset) { return static_cast<char *>(memory) + offset; }
+  static dd_u32 *wordsOf(Handle memory) { return static_cast<dd_u32 *>(memory); }
+
+  void check(cudaError_t status, const char *action) const {
+    if (status != cudaSuccess) fail("%s failed to %s: %s", self.name, action, cudaGetErrorString(status));
+  }
+  void check(CUresult status, const char *action) const {
+    if (status == CUDA_SUCCESS) return;
+    const char *reason = nullptr;
+    driver.cuGetErrorString(status, &reason);
+    fail("%s failed to %s: %s", self.name, action, reason ? reason : "unknown error");
+  }
+
+  CUfunction function(Kernel kernel) {
+    CUfunction &found = functions[int(kernel)];
+    if (!found) check(driver.cuModuleGetFunction(&found, module, nameOf(kernel)), "load the program");
+    return found;
+  }
+
+  template <class Algorithm> void withScratch(const char *action, Algorithm algorithm) {
+    size_t bytes = 0;
+    check(algorithm(nullptr, bytes), action);
+    scratch.reserveAmply(bytes + 1);
+    check(algorithm(scratch.handle(), bytes), action);
+  }
+
+  const Driver driver;
+  int number;
+  Candidate self;
+  void *pinned = nullptr;
+  CUmodule module = nullptr;
+  CUfunction functions[KernelCount] = {};
+  Buffer scratch{*this}, spareKeys{*this};
+};
+
+Device *openDevice(const char *choice) { return new CudaDevice(choice); }
+
+void listDevices(Text &lines) {
+  List<Candidate> candidates;
+  findDevices(Driver(), candidates);
+  describeDevices(candidates, lines);
+}
+
+}  // namespace dd

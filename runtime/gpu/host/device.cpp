@@ -1,0 +1,78 @@
+// Buffers, and the little else that both kinds of device share.
+#include "gpu/host/device.h"
+
+namespace dd {
+
+// Small enough to stay in the CPU's cache between the device and the file.
+constexpr Size PieceBytes = 2 << 20;
+
+const char *nameOf(Kernel kernel) {
+#define DD_NAME(name) "dd_" #name,
+  static const char *const names[] = {DD_PROGRAM_KERNELS(DD_NAME) DD_HELPERS(DD_NAME)};
+  return names[int(kernel)];
+}
+
+void failForMemory(const char *device, Size bytes) {
+  fail("too little device memory: %s cannot give another %lu MiB", device, divideUp(bytes, 1 << 20));
+}
+
+bool hasSequences() {
+  bool found = table.allocates || table.globalSequences.count > 0;
+  for (const Column &column : table.columns) found = found || column.elementBytes > 0;
+  return found;
+}
+
+double realOfBits(dd_u64 word) {
+  float narrow;
+  double wide;
+  const dd_u32 low = dd_u32(word);
+  __builtin_memcpy(&narrow, &low, sizeof narrow);
+  __builtin_memcpy(&wide, &word, sizeof wide);
+  return table.realBytes == sizeof(float) ? narrow : wide;
+}
+
+void Buffer::reserve(Size wanted) {
+  if (wanted <= bytes) return;
+  clear();
+  memory = device.allocate(wanted);
+  bytes = wanted;
+}
+
+void Buffer::grow(Size wanted, Size kept) {
+  if (wanted <= bytes) return;
+  Buffer larger(device, wanted);
+  if (kept > 0) device.copy(larger.memory, 0, memory, 0, kept);
+  swap(larger);
+}
+
+void Buffer::clear() {
+  if (memory) device.release(memory);
+  memory = nullptr;
+  bytes = 0;
+}
+
+void Buffer::swap(Buffer &other) {
+  exchange(memory, other.memory);
+  exchange(bytes, other.bytes);
+}
+
+void Buffer::write(Size offset, const void *from, Size count) {
+  if (count > 0) device.write(memory, offset, from, count);
+}
+
+void Buffer::zero(Size count) {
+  if (count > 0) device.zero(memory, count);
+}
+
+void Buffer::pour(Size offset, Size count, Size valueBytes, Sink &sink) const {
+  const Size total = count * valueBytes;
+  if (total == 0) return;
+  List<char> piece(lesser(count, divideUp(PieceBytes, valueBytes)) * valueBytes);
+  for (Size done = 0; done < total; done += piece.size()) {
+    const Size length = lesser(piece.size(), total - done);
+    device.read(piece.data(), memory, offset + done, length);
+    sink.write(piece.data(), length);
+  }
+}
+
+}  // namespace dd

@@ -1,0 +1,80 @@
+// The device's copy of the globals, in which the addresses of images and sequences are offsets in its buffers.
+#include "gpu/host/globals.h"
+
+#include <string.h>
+
+namespace dd {
+
+constexpr Size ImageAlignment = 256;
+// See include/probes/gpu.h.
+constexpr dd_i64 MostPlaneScalars = 0x7fffffff;
+
+DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap)
+    : bound(bound),
+      heap(heap),
+      bytes(Size(table.globalBytes)),
+      sequences(table.globalSequences.count),
+      buffer(bound.device) {
+  bytes.fillBytes(0);
+  sequences.fillBytes(0);
+  if (tuning(Tuning::GlobalsByValue)) {
+    bound.globals = {bytes.data(), bytes.size()};
+  } else {
+    buffer.reserve(bytes.size());
+    handle = buffer.handle();
+    bound.globals = {&handle, sizeof handle};
+  }
+}
+
+void DeviceGlobals::copyImages(const GlobalsView &view) {
+  Size total = 0;
+  for (int image = 0; image < table.images; image++) {
+    imageAddresses.push(total);
+    total += divideUp(view.imageBytes[image], ImageAlignment) * ImageAlignment;
+  }
+  bound.images.reserve(total);
+  for (int image = 0; image < table.images; image++) {
+    const auto *samples = reinterpret_cast<const dd_samples *>(view.bytes + image * table.imageBytes);
+    const dd_i64 plane = samples->stride[0] * samples->size[0] * samples->size[1];
+    if (plane > MostPlaneScalars)
+      fail("an image has %ld values in one plane, and a device takes at most %ld", plane, MostPlaneScalars);
+    bound.images.write(imageAddresses[image], reinterpret_cast<const void *>(samples->samples), view.imageBytes[image]);
+  }
+}
+
+bool DeviceGlobals::set(const GlobalsView &view) {
+  previous.clear();
+  previous.append(bytes.data(), bytes.size());
+  if (imageAddresses.size() == 0) copyImages(view);
+  memcpy(bytes.data(), view.bytes, bytes.size());
+  for (int image = 0; image < table.images; image++) {
+    reinterpret_cast<dd_samples *>(bytes.data() + image * table.imageBytes)->samples = imageAddresses[image];
+  }
+  for (Size index = 0; index < sequences.size(); index++) {
+    const dd_seq now = *reinterpret_cast<const dd_seq *>(view.bytes + table.globalSequences[index].offset);
+    Copied &copied = sequences[index];
+    if (now.tag != FixedSequence || memcmp(&now, &copied.onHost, sizeof now) != 0) copied = {now, {}};
+  }
+  publish();
+  return memcmp(previous.data(), bytes.data(), bytes.size()) != 0;
+}
+
+void DeviceGlobals::addSequencesAgain() {
+  for (Copied &copied : sequences) copied.onDevice = {};
+  publish();
+}
+
+void DeviceGlobals::publish() {
+  for (Size index = 0; index < sequences.size(); index++) {
+    const GlobalSequence &global = table.globalSequences[index];
+    Copied &copied = sequences[index];
+    if (copied.onDevice.length == 0) {
+      const void *elements = reinterpret_cast<const void *>(copied.onHost.data);
+      copied.onDevice = heap.add(elements, Size(copied.onHost.length), global.elementBytes);
+    }
+    memcpy(bytes.data() + global.offset, &copied.onDevice, sizeof(dd_seq));
+  }
+  if (handle) buffer.write(0, bytes.data(), bytes.size());
+}
+
+}  // namespace dd

@@ -1,0 +1,37 @@
+// The device's copy of the globals, in which the addresses of images and sequences are offsets in its buffers.
+#ifndef DD_GPU_HOST_GLOBALS_H
+#define DD_GPU_HOST_GLOBALS_H
+
+#include "gpu/host/heap.h"
+
+namespace dd {
+
+class DeviceGlobals : NoCopy {
+ public:
+  DeviceGlobals(Bindings &bound, Heap &heap);
+
+  // Says whether they differ from before.
+  bool set(const GlobalsView &view);
+  // After a collection, which drops the sequences.
+  void addSequencesAgain();
+
+ private:
+  struct Copied {
+    dd_seq onHost, onDevice;
+  };
+
+  void copyImages(const GlobalsView &view);
+  void publish();
+
+  Bindings &bound;
+  Heap &heap;
+  List<char> bytes, previous;
+  List<dd_address> imageAddresses;
+  List<Copied> sequences;
+  Buffer buffer;  // if they are too large for a parameter
+  Handle handle = nullptr;
+};
+
+}  // namespace dd
+
+#endif

@@ -1,0 +1,40 @@
+// The host's side of the heap of sequences: it adds its own, makes room, and collects garbage between launches.
+#ifndef DD_GPU_HOST_HEAP_H
+#define DD_GPU_HOST_HEAP_H
+
+#include "gpu/host/store.h"
+
+namespace dd {
+
+class Heap : NoCopy {
+ public:
+  Heap(Bindings &bound, Store &store);
+
+  // Copies elements from the host.
+  dd_seq add(const void *elements, Size length, int elementBytes);
+
+  // Notes what a launch took.
+  void account(const dd_report &report);
+
+  // Whether enough has been taken since the last collection to pay for another.
+  bool isDue() const;
+  // Keeps only what the strands' state holds, so the globals' sequences must be added again.
+  void collect(Size leastBytes);
+  // Grows if little is free even so.
+  void leaveRoom();
+
+  // Beyond this size, collecting more often is better than growing.
+  bool isLarge() const { return bound.heap.size() >= comfortableBytes; }
+  // The next size, when a launch has asked for so many bytes in vain.
+  Size largerSize(Size wantedBytes) const;
+  void resize(Size bytes);
+
+ private:
+  Bindings &bound;
+  Store &store;
+  const Size comfortableBytes;
+};
+
+}  // namespace dd
+
+#endif

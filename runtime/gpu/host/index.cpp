@@ -1,0 +1,72 @@
+// Builds the index that gpu/kernels/query.h reads, on the device, before each step.
+#include "gpu/host/index.h"
+
+#include <string.h>
+
+namespace dd {
+
+// Fewer strands than this are searched one by one.
+constexpr dd_u32 FewStrands = 32;
+constexpr Size RadiusSamples = 1024;
+
+static int bitsFor(Size count) {
+  int bits = 0;
+  while (Size(1) << bits < count) bits++;
+  return bits;
+}
+
+static Size seenBytes() {
+  Size bytes = 4 * Size(table.realBytes);
+  for (Size index = 0; index < table.columns.count; index++) {
+    const Column &column = table.columns[index];
+    if ((column.bits & DD_COLUMN_SHARED) && int(index) != table.positionColumn) bytes += Size(column.bytes);
+  }
+  return bytes;
+}
+
+bool SpatialIndex::hasCells() const { return table.spacePartition && bound.launch.strands >= FewStrands; }
+
+void SpatialIndex::prepare() {
+  dd_launch &launch = bound.launch;
+  launch.cell_bits = dd_u32(hasCells() ? lesser(bitsFor(launch.strands) + 1, 30) : 1);
+  launch.sample_mask = (1u << bitsFor(divideUp(launch.strands, RadiusSamples))) - 1;
+  Buffer *const byStrand[] = {&bound.keys, &bound.tickets, &bound.members, &bound.order};
+  for (Buffer *buffer : byStrand) buffer->reserve(launch.capacity * sizeof(dd_u32));
+  bound.seen.reserve((Size(launch.capacity) + DD_QUERY_BATCH) * seenBytes());
+  if (needsRadius()) bound.seen.zero(bound.seen.size());
+  const Size cellBytes = ((Size(1) << launch.cell_bits) + 1) * sizeof(dd_u32);
+  bound.cells.reserve(cellBytes);
+  bound.cells.zero(cellBytes);
+}
+
+void SpatialIndex::learn(const dd_report &step) {
+  if (bound.launch.indexed) crowded = step.crowded != 0;
+  if (step.radius_max == 0) return;
+  // The geometric mean, rounded up so that such a sphere spans three cells.
+  const dd_u32 typical = step.radius_count > 0 ? step.radius_sum / step.radius_count : step.radius_max;
+  const dd_u32 bits = (typical + 2) << 16;
+  memcpy(&radius, &bits, sizeof radius);
+  radius = greater(radius, 1e-30f);
+}
+
+// Counting and then ordering within each cell is quickest, but takes time for the square of a cell's strands.
+// A sort gives the same order. To know whether it is needed costs a wait, which a step after an uncrowded one is spared.
+void SpatialIndex::build() {
+  dd_launch &launch = bound.launch;
+  launch.cells_per_unit = hasCells() && radius > 0 ? 1 / radius : 0;
+  launch.is_sorted = (crowded || launch.cells_per_unit == 0) && launch.strands > DD_CROWD;
+  bound.start(Kernel::bin, launch.strands);
+  if (launch.is_sorted) launch.is_sorted = bound.report.read<dd_report>().crowded;
+  bound.device.scan(bound.cells.handle(), (Size(1) << launch.cell_bits) + 1);
+  if (launch.is_sorted) {
+    bound.device.sort(bound.keys.handle(), bound.order.handle(), bound.members.handle(), launch.strands,
+                      int(launch.cell_bits) + 1);
+  } else {
+    bound.device.runHelper(Kernel::enter, launch.strands, launch.strands, bound.keys.handle(), bound.tickets.handle(),
+                          bound.cells.handle(), bound.members.handle());
+  }
+  bound.start(Kernel::gather, launch.strands);
+  launch.indexed = true;
+}
+
+}  // namespace dd

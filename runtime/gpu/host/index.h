@@ -1,0 +1,31 @@
+// Builds the index that gpu/kernels/query.h reads, on the device, before each step.
+#ifndef DD_GPU_HOST_INDEX_H
+#define DD_GPU_HOST_INDEX_H
+
+#include "gpu/host/bindings.h"
+
+namespace dd {
+
+class SpatialIndex : NoCopy {
+ public:
+  explicit SpatialIndex(Bindings &bound) : bound(bound) {}
+
+  // Makes room for the store as it is now. Until `build`, every query is empty.
+  void prepare();
+  // Whether cells would help, but no query has yet shown how wide they should be.
+  bool needsRadius() const { return hasCells() && radius == 0; }
+  // Takes the radii and the crowding of a whole step as a forecast of the next.
+  void learn(const dd_report &step);
+  void build();
+
+ private:
+  bool hasCells() const;
+
+  Bindings &bound;
+  float radius = 0;
+  bool crowded = true;
+};
+
+}  // namespace dd
+
+#endif

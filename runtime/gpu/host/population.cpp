@@ -1,0 +1,263 @@
+// The strands of one world on a device: super-steps, reductions and outputs, for CUDA and OpenCL alike.
+//
+// A round gives every active strand the same task. It takes one launch, and another attempt each time a buffer fills.
+#include "gpu/host/population.h"
+
+#include <stddef.h>
+
+namespace dd {
+
+static_assert(int(DD_FAULT_LENGTH) == int(FaultSequenceLength), "both sides name the same fault");
+
+static dd_u32 statusesOf(int set) {
+  return (set & DD_SET_ACTIVE ? DD_ANY_ACTIVE : 0) | (set & DD_SET_STABLE ? DD_ANY_STABLE : 0);
+}
+
+// Whether a launch can overflow or fail, so that the host must see its report before it goes on.
+static bool needsWatching() { return table.prints || table.allocates || table.canFail; }
+
+static void accumulate(dd_report &total, const dd_report &attempt) {
+  total.paused += attempt.paused;
+  total.stabilized += attempt.stabilized;
+  total.steps = greater(total.steps, attempt.steps);
+  total.not_first_paused = greater(total.not_first_paused, attempt.not_first_paused);
+  total.crowded |= attempt.crowded;
+  total.radius_sum += attempt.radius_sum;
+  total.radius_count += attempt.radius_count;
+  total.radius_max = greater(total.radius_max, attempt.radius_max);
+}
+
+Population::Population(Device &device, Services &services) : services(services), bound(device) {
+  bound.report.reserve(sizeof(dd_report));
+  bound.report.zero(sizeof(dd_report));
+  bound.launch.failed_turn = DD_NOBODY;
+}
+
+void Population::setGlobals(const GlobalsView &view) {
+  Logged logged(services.log, "copy globals");
+  if (globals.set(view)) forecast.spoil();
+}
+
+void Population::create(const Domain &domain) {
+  store.create(domain);
+  scheduler.tile(domain);
+  census = {domain.strands, 0};
+  unborn = true;
+  // Otherwise a strand is created as it first runs, and may never leave the registers.
+  if (!table.quietCreation || table.hasGlobalStart || table.stepped) finishCreation();
+}
+
+void Population::finishCreation() {
+  if (!unborn) return;
+  round(DD_TASK_CREATE, 1);
+  conclude();
+}
+
+Size Population::run(Size limit) {
+  Size steps = 0;
+  spawnBuffer.beginStep();
+  while (steps < limit && census.active > 0) {
+    const dd_report report = round(DD_TASK_STEP, lesser(limit - steps, Size(tuning(Tuning::StepsPerLaunch))));
+    steps += table.stepped ? 1 : report.steps;
+    // A term may count the strands.
+    if (report.paused != census.active) forecast.spoil();
+    census = {report.paused, census.stable + report.stabilized};
+    if (table.stepped) continue;
+    services.progress.reportStep(steps, census.active);
+    transcript.deliverNowAndThen(lesser(~report.not_first_paused, bound.launch.failed_turn));
+  }
+  conclude();
+  if (table.stepped) {
+    census.active += spawnBuffer.adopt(census.of(DD_SET_ALL));
+    const Size alive = census.of(DD_SET_ALL), dead = bound.launch.strands - alive;
+    if (dead > alive / 2 && alive > 0 && !table.debugger) {
+      store.compact(alive, 0);
+      forecast.spoil();
+    }
+  }
+  return steps;
+}
+
+void Population::stabilizeAll() {
+  if (census.active == 0) return;
+  round(DD_TASK_STABILIZE, 1);
+  conclude();
+  census = {0, census.of(DD_SET_ALL)};
+}
+
+void Population::killAll() {
+  forecast.spoil();
+  bound.device.runHelper(Kernel::kill, bound.launch.strands, bound.launch.strands, bound.status.handle());
+  census.active = 0;
+}
+
+dd_report Population::round(dd_u32 task, Size limit) {
+  dd_launch &launch = bound.launch;
+  launch.task = task;
+  launch.limit = dd_u32(limit);
+  launch.active = task == DD_TASK_CREATE ? 0 : dd_u32(census.active);
+  launch.stable = dd_u32(census.stable);
+  launch.resumed = false;
+  if (heap.isDue()) collectGarbage();
+  if (table.queryDimension > 0 && (task == DD_TASK_STEP || (task == DD_TASK_STABILIZE && table.hasStabilize))) {
+    prepareQueries();
+  }
+
+  forecast.spoil();
+  const bool foresees = task == DD_TASK_STEP && table.stepped && !table.spawns && !needsWatching();
+  dd_report total = {};
+  for (bool heapWasFull = false;; launch.resumed = true) {
+    Logged logged(services.log, launch.resumed ? "launch again" : "launch", 1);
+    scheduler.launch();
+    if (foresees) reduceAhead();
+    const dd_report attempt = fetchReport();
+    if (foresees) forecast.fulfil(attempt);
+    accumulate(total, attempt);
+    if (attempt.full == 0) break;
+    if (attempt.full & DD_FULL_HEAP) {
+      // The index and the spawn buffer hold sequences that the collector does not see.
+      makeHeapRoom(attempt, heapWasFull, !launch.indexed && launch.child_start == 0);
+      heapWasFull = true;
+    }
+  }
+  if (launch.indexed) index.learn(total);
+  launch.indexed = false;
+  unborn = false;
+  return total;
+}
+
+// The right width for cells is the radius of the queries. Until that is known, a step is first run without effect.
+void Population::prepareQueries() {
+  Logged logged(services.log, "index", 1);
+  index.prepare();
+  if (index.needsRadius()) {
+    bound.launch.rehearsal = true;
+    scheduler.launch();
+    bound.launch.rehearsal = false;
+    index.learn(fetchReport());
+  }
+  index.build();
+}
+
+// Waits for the launch, takes in what it did to the buffers, and clears the report for the next.
+dd_report Population::fetchReport() {
+  const dd_report report = bound.report.read<dd_report>();
+  bound.report.zero(sizeof report);
+  heap.account(report);
+  transcript.account(report);
+  spawnBuffer.account(report);
+  bound.launch.failed_turn = lesser(bound.launch.failed_turn, ~report.not_first_failed);
+  return report;
+}
+
+void Population::makeHeapRoom(const dd_report &attempt, bool again, bool mayCollect) {
+  const bool progressed = attempt.advanced || attempt.paused > 0 || attempt.stabilized > 0;
+  const Size larger = heap.largerSize(attempt.heap_bytes);
+  if (mayCollect) collectGarbage(again && !(progressed && heap.isLarge()) ? larger : 0);
+  else heap.resize(larger);
+}
+
+void Population::collectGarbage(Size leastBytes) {
+  Logged logged(services.log, "collect sequences", 1);
+  heap.collect(leastBytes);
+  globals.addSequencesAgain();
+  heap.leaveRoom();
+}
+
+// Delivers the text, and reports the failure that a run in strand order would have met first.
+void Population::conclude() {
+  const dd_u32 turn = bound.launch.failed_turn;
+  transcript.deliver(turn);
+  if (turn == DD_NOBODY) return;
+  constexpr Place places[] = {Place::Creation, Place::Start, Place::Update, Place::Stabilize, Place::Reduction};
+  const dd_u32 mark = bound.marks.read<dd_u32>((turn & ~DD_AFTER_START) * sizeof(dd_u32));
+  const dd_u32 fault = mark % (1 << DD_MARK_PLACE_SHIFT),
+               place = mark % (1 << DD_MARK_LINE_SHIFT) >> DD_MARK_PLACE_SHIFT;
+  failWithFault(int(fault), places[place], int(mark >> DD_MARK_LINE_SHIFT));
+}
+
+void Population::startTerms(const Reduction &reduction) {
+  dd_launch &launch = bound.launch;
+  launch.term = dd_u32(reduction.term);
+  launch.how = dd_u32(reduction.how);
+  launch.number = dd_u32(reduction.number);
+  launch.set = statusesOf(reduction.set);
+  launch.slots = greater(1u, lesser<dd_u32>(launch.strands, DD_PARTIALS));
+  bound.partials.reserve(DD_PARTIALS * sizeof(dd_u64));
+  bound.start(Kernel::terms, launch.slots);
+}
+
+// Leaves the result in the first of the partial ones.
+void Population::foldTerms() {
+  bound.device.reduce(bound.partials.handle(), bound.launch.slots, bound.launch.number, bound.launch.how);
+}
+
+void Population::reduceAhead() {
+  Size offset = offsetof(dd_report, reduced);
+  for (const Reduction &reduction : forecast.expected()) {
+    startTerms(reduction);
+    foldTerms();
+    bound.device.copy(bound.report.handle(), offset, bound.partials.handle(), 0, sizeof(dd_u64));
+    offset += sizeof(dd_u64);
+  }
+}
+
+dd_u64 Population::reduce(const Reduction &reduction) {
+  Logged logged(services.log, "reduce", 1);
+  if (const dd_u64 *known = forecast.ask(reduction)) return *known;
+  if (heap.isDue()) collectGarbage();
+  bound.launch.active = dd_u32(census.active);
+  bound.launch.stable = dd_u32(census.stable);
+
+  // Terms change nothing, so one that overflows is simply begun anew.
+  for (;;) {
+    startTerms(reduction);
+    if (!needsWatching()) break;
+    const dd_report attempt = fetchReport();
+    if (attempt.full == 0) break;
+    transcript.restart(attempt);
+    if (attempt.full & DD_FULL_HEAP) heap.resize(heap.largerSize(attempt.heap_bytes));
+  }
+  conclude();
+  foldTerms();
+  return bound.partials.read<dd_u64>();
+}
+
+void Population::readColumn(int column, int set, Sink &sink) {
+  finishCreation();
+  store.readColumn(table.columns[column], {statusesOf(set), census.of(set)}, sink);
+}
+
+void Population::readElements(int column, int set, Sink &sink) {
+  finishCreation();
+  store.readElements(table.columns[column], statusesOf(set), sink);
+}
+
+int Population::status(Size strand) {
+  const unsigned char status = bound.status.read<unsigned char>(strand);
+  return status <= DD_IS_ACTIVE ? DD_ACTIVE : status == DD_IS_STABLE ? DD_STABLE : DD_DEAD;
+}
+
+Size Population::addressOf(Size strand, const Column &column) {
+  finishCreation();
+  return store.offsetOf(column) + strand * Size(column.bytes);
+}
+
+void Population::readState(Size strand, int number, Sink &sink) {
+  const Column &column = table.columns[number];
+  const Size address = addressOf(strand, column);
+  if (column.elementBytes == 0) return bound.state.pour(address, 1, Size(column.bytes), sink);
+  const dd_seq sequence = bound.state.read<dd_seq>(address);
+  bound.heap.pour(sequence.data, Size(sequence.length), Size(column.elementBytes), sink);
+}
+
+void Population::writeState(Size strand, int number, const void *bytes, Size count) {
+  forecast.spoil();
+  const Column &column = table.columns[number];
+  const Size address = addressOf(strand, column);
+  if (column.elementBytes == 0) return bound.state.write(address, bytes, count);
+  const dd_seq sequence = heap.add(bytes, count / Size(column.elementBytes), column.elementBytes);
+  bound.state.write(address, &sequence, sizeof sequence);
+}
+
+}  // namespace dd

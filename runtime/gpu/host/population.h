@@ -1,0 +1,65 @@
+// The strands of one world on a device: super-steps, reductions and outputs, for CUDA and OpenCL alike.
+#ifndef DD_GPU_HOST_POPULATION_H
+#define DD_GPU_HOST_POPULATION_H
+
+#include "gpu/host/forecast.h"
+#include "gpu/host/globals.h"
+#include "gpu/host/index.h"
+#include "gpu/host/spawn-buffer.h"
+#include "gpu/host/scheduler.h"
+#include "gpu/host/transcript.h"
+
+namespace dd {
+
+class Population : NoCopy {
+ public:
+  Population(Device &device, Services &services);
+
+  void setGlobals(const GlobalsView &view);
+  void create(const Domain &domain);
+  Size run(Size limit);
+  Counts counts() const { return census; }
+  // The result as `dd_combine` holds it.
+  dd_u64 reduce(const Reduction &reduction);
+  void stabilizeAll();
+  void killAll();
+
+  void readColumn(int column, int set, Sink &sink);
+  void readElements(int column, int set, Sink &sink);
+
+  Size everCreated() const { return bound.launch.strands; }
+  int status(Size strand);
+  void readState(Size strand, int column, Sink &sink);
+  void writeState(Size strand, int column, const void *bytes, Size count);
+
+ private:
+  void finishCreation();
+  dd_report round(dd_u32 task, Size limit);
+  void prepareQueries();
+  void startTerms(const Reduction &reduction);
+  void foldTerms();
+  void reduceAhead();
+  dd_report fetchReport();
+  void makeHeapRoom(const dd_report &attempt, bool again, bool mayCollect);
+  void collectGarbage(Size leastBytes = 0);
+  void conclude();
+  Size addressOf(Size strand, const Column &column);
+
+  Services &services;
+  Bindings bound;
+  Store store{bound};
+  Heap heap{bound, store};
+  DeviceGlobals globals{bound, heap};
+  Transcript transcript{bound, services};
+  SpawnBuffer spawnBuffer{bound, store};
+  SpatialIndex index{bound};
+  Scheduler scheduler{bound};
+  Forecast forecast;
+
+  Counts census = {};
+  bool unborn = false;  // whether the first strands are yet to be created
+};
+
+}  // namespace dd
+
+#endif

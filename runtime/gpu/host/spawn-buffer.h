@@ -1,0 +1,28 @@
+// Where the strands made by `new` wait for the end of the step.
+#ifndef DD_GPU_HOST_SPAWN_BUFFER_H
+#define DD_GPU_HOST_SPAWN_BUFFER_H
+
+#include "gpu/host/store.h"
+
+namespace dd {
+
+class SpawnBuffer : NoCopy {
+ public:
+  SpawnBuffer(Bindings &bound, Store &store);
+
+  void beginStep();
+  // Notes a launch's children, and makes more room if they did not fit.
+  void account(const dd_report &report);
+  // Appends the step's children to the `alive` strands of the store, and gives their number.
+  Size adopt(Size alive);
+
+ private:
+  void resize(Size capacity);
+
+  Bindings &bound;
+  Store &store;
+};
+
+}  // namespace dd
+
+#endif

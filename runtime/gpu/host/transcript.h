@@ -1,0 +1,34 @@
+// What strands have printed on the device, gathered over launches and then delivered strand by strand.
+#ifndef DD_GPU_HOST_TRANSCRIPT_H
+#define DD_GPU_HOST_TRANSCRIPT_H
+
+#include "gpu/host/bindings.h"
+
+namespace dd {
+
+class Transcript : NoCopy {
+ public:
+  Transcript(Bindings &bound, Services &services);
+
+  // Fetches a launch's records, and enlarges their buffer if they did not fit.
+  void account(const dd_report &report);
+  // For work that is redone from its beginning, all of whose text must then fit at once.
+  void restart(const dd_report &report);
+  // Prints the turns up to `lastTurn` in order.
+  void deliver(dd_u32 lastTurn);
+  // The same if some time has passed, so that a long run shows what no later text can come before.
+  void deliverNowAndThen(dd_u32 lastTurn);
+
+ private:
+  void resize(Size capacity);
+  void sortByTurn();
+
+  Bindings &bound;
+  Services &services;
+  List<dd_record> records;
+  double due = 0;
+};
+
+}  // namespace dd
+
+#endif

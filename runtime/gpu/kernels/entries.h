@@ -1,0 +1,146 @@
+// A program's kernels. They all take the same parameters. One holds all the methods, so that each is compiled once.
+#ifndef DD_GPU_KERNELS_ENTRIES_H
+#define DD_GPU_KERNELS_ENTRIES_H
+
+#include "gpu/kernels/run.h"
+
+// OpenCL code is compiled as the program starts, and the host then passes in the sizes that it knows.
+#ifdef DD_HOST_GLOBAL_BYTES
+DD_ASSERT(globals_as_on_the_host, sizeof(dd_globals) == DD_HOST_GLOBAL_BYTES);
+DD_ASSERT(launch_as_on_the_host, sizeof(dd_launch) == DD_HOST_LAUNCH_BYTES);
+DD_ASSERT(report_as_on_the_host, sizeof(dd_report) == DD_HOST_REPORT_BYTES);
+#define DD_ADD_BYTES(member, type, count, offset, bits, element_bytes) +sizeof(type) * count
+DD_ASSERT(state_as_on_the_host, 0 DD_COLUMNS(DD_ADD_BYTES) == DD_HOST_STATE_BYTES);
+#endif
+
+#if DD_GLOBALS_BY_VALUE
+#define DD_GLOBALS_PARAMETER DD_BY_VALUE dd_globals globals
+#define DD_GLOBALS (&globals)
+#else
+#define DD_GLOBALS_PARAMETER DD_MEMORY const dd_globals *__restrict globals
+#define DD_GLOBALS globals
+#endif
+
+#define DD_PARAMETER(type, name) , DD_MEMORY type *__restrict name
+#define DD_PARAMETERS const dd_launch launch, DD_GLOBALS_PARAMETER DD_BUFFERS(DD_PARAMETER)
+
+#define DD_BIND(type, name) context.name = name;
+#define DD_OPEN_CONTEXT                          \
+  dd_context context = {launch}, *cx = &context; \
+  DD_BUFFERS(DD_BIND)
+
+DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
+  DD_OPEN_CONTEXT
+#ifdef DD_KEPT_IMAGE
+  cx->kept_cells[0] = dd_float_bits(0.5f);  // no cell's
+#endif
+#if DD_BATCH_IN_BLOCK
+  DD_BLOCK_ARRAY dd_strand found[DD_QUERY_BATCH * DD_BLOCK_BOUND];
+  cx->found = found;
+#endif
+  for (dd_u64 slot = dd_thread(); slot < launch.slots;) {
+    const dd_u32 strand = dd_strand_in(cx, (dd_u32)slot);
+    if (strand != DD_NOBODY) dd_run_strand(cx, DD_GLOBALS, strand);
+    if (DD_GLOBAL_QUEUE) slot = dd_threads() + dd_atomic_add(&report->queue, 1);
+    else if (DD_GRID_STRIDE) slot += dd_threads();
+    else break;
+  }
+}
+
+#if DD_TERMS
+#include "gpu/kernels/combine.h"
+
+#define DD_NEUTRAL(how, least, most) (how == DD_REDUCE_MIN ? most : how == DD_REDUCE_MAX ? least : how == DD_REDUCE_PRODUCT)
+
+// Each thread folds every DD_PARTIALS-th strand into one partial result.
+DD_KERNEL dd_terms(DD_PARAMETERS) {
+  DD_OPEN_CONTEXT
+  const dd_u32 how = launch.how;
+  const dd_i64 greatest = (dd_i64)((dd_uint)-1 >> 1);
+  dd_real real = DD_NEUTRAL(how, -DD_INFINITY, DD_INFINITY);
+  dd_u64 whole = (dd_u64)DD_NEUTRAL(how, -greatest - 1, greatest);
+  if (dd_thread() >= launch.slots) return;
+  cx->place = DD_IN_TERM;
+  for (dd_u32 strand = (dd_u32)dd_thread(); strand < launch.strands; strand += DD_PARTIALS) {
+    if (!dd_is_in(launch.set, status[strand])) continue;
+    const dd_mark mark = dd_scratch_mark(cx);
+    dd_state self;
+    dd_begin_strand(cx, strand);
+    dd_load(cx, strand, &self);
+    if (launch.number == DD_NUMBER_INT) {
+      const dd_i64 term = dd_int_term(cx, DD_GLOBALS, (int)launch.term, &self);
+      whole = dd_combine(DD_NUMBER_INT, how, whole, (dd_u64)term);
+    } else {
+      const dd_real term = dd_real_term(cx, DD_GLOBALS, (int)launch.term, &self);
+      real = DD_COMBINED(how, real, term);
+    }
+    if (cx->course == DD_FAILED) dd_note_fault(cx);
+    if (cx->course != DD_GOING) break;
+    dd_scratch_release(cx, mark);
+  }
+  partials[dd_thread()] = launch.number == DD_NUMBER_INT ? whole : dd_real_bits(real);
+}
+#endif
+
+#if DD_SPAWNS
+// Moves the children into the store, in the order of their parents. `births` has been summed by now.
+DD_KERNEL dd_adopt(DD_PARAMETERS) {
+  DD_OPEN_CONTEXT
+  if (dd_thread() >= launch.child_start) return;
+  const dd_child child = *dd_child_at(cx, (dd_u32)dd_thread());
+  if (child.birth.parent == DD_NOBODY) return;
+  const dd_u32 strand = launch.strands + births[child.birth.parent] + child.birth.ordinal;
+  dd_store(cx, strand, &child.state, DD_STORE_ALL);
+  status[strand] = DD_IS_FRESH;
+}
+#endif
+
+#if DD_QUERY_DIMENSION
+DD_FN dd_point dd_point_of(const dd_context *cx, const dd_state *self) {
+  dd_point point = {{0, 0, 0}, 0};
+  for (int i = 0; i < DD_QUERY_DIMENSION; i++) point.at[i] = self->DD_POSITION[i];
+  point.row = dd_row(dd_cube(cx, point.at[1]), dd_cube(cx, point.at[2]));
+  return point;
+}
+
+// Counts the strands of each cell. Those that no query can find go in one more cell, after the table.
+DD_KERNEL dd_bin(DD_PARAMETERS) {
+  DD_OPEN_CONTEXT
+  if (dd_thread() >= launch.strands) return;
+  const dd_u32 strand = (dd_u32)dd_thread();
+  dd_state self;
+  dd_load(cx, strand, &self);
+  const dd_point point = dd_point_of(cx, &self);
+  const dd_real x = point.at[0], y = point.at[1], z = point.at[2];
+  const bool findable = dd_is_in(DD_ANY_ALIVE, status[strand]) && (x - x) + (y - y) + (z - z) == 0;
+  const dd_u32 key = findable ? dd_cell(cx, dd_cube(cx, x), dd_cube(cx, y), dd_cube(cx, z)) : 1u << launch.cell_bits;
+  const dd_u32 ticket = dd_atomic_add(cells + key, 1);
+  if (findable && ticket == DD_CROWD) dd_raise(&report->crowded, 1);
+  keys[strand] = key;
+  tickets[strand] = ticket;
+  if (launch.is_sorted) order[strand] = strand;  // for the sort to move
+}
+
+// Puts each cell's strands in order, unless a sort has, and copies what others read of them.
+DD_KERNEL dd_gather(DD_PARAMETERS) {
+  DD_OPEN_CONTEXT
+  if (dd_thread() >= launch.strands) return;
+  dd_u32 entry = (dd_u32)dd_thread();
+  const dd_u32 strand = members[entry];
+  if (!launch.is_sorted && entry < dd_entries(cx)) {
+    const dd_u32 first = cells[keys[strand]], end = cells[keys[strand] + 1];
+    entry = first;
+    for (dd_u32 i = first; i < end; i++) entry += members[i] < strand;
+  }
+  dd_state self;
+  dd_load(cx, strand, &self);
+  order[entry] = strand;
+  DD_POINTS(cx)[entry] = dd_point_of(cx, &self);
+#define DD_SHOW(member, type, count, offset, bits, element_bytes) \
+  if (((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member))       \
+    for (int i = 0; i < count; i++) DD_NEIGHBOUR(cx, entry, member, type, count, offset, i) = self.member[i];
+  DD_COLUMNS(DD_SHOW)
+}
+#endif
+
+#endif

@@ -1,0 +1,90 @@
+// The kernels that are the same for every program, in the dialect that CUDA and OpenCL share.
+// A column is given as a buffer and the offset at which it starts there.
+#ifndef DD_GPU_KERNELS_HELPERS_H
+#define DD_GPU_KERNELS_HELPERS_H
+
+#include "gpu/kernels/dialect.h"
+#include "gpu/kernels/launch.h"
+
+DD_KERNEL dd_flag(dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY dd_u32 *flags) {
+  const dd_u64 i = dd_thread();
+  if (i < strands) flags[i] = dd_is_in(set, status[i]);
+}
+
+DD_KERNEL dd_kill(dd_u32 strands, DD_MEMORY unsigned char *status) {
+  const dd_u64 i = dd_thread();
+  if (i < strands && status[i] <= DD_IS_ACTIVE) status[i] = DD_IS_DEAD;
+}
+
+// Moves the values of the strands in `set` to their `places` in another column.
+DD_KERNEL dd_compact(dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY const dd_u32 *places,
+                     dd_u32 bytes, DD_MEMORY const char *from, dd_u64 from_offset, DD_MEMORY char *to,
+                     dd_u64 to_offset) {
+  const dd_u64 i = dd_thread();
+  if (i >= strands || !dd_is_in(set, status[i])) return;
+  dd_copy_share(to + to_offset + (dd_u64)places[i] * bytes, from + from_offset + i * bytes, bytes, 0, 1);
+}
+
+DD_KERNEL dd_enter(dd_u32 strands, DD_MEMORY const dd_u32 *keys, DD_MEMORY const dd_u32 *tickets,
+                   DD_MEMORY const dd_u32 *cells, DD_MEMORY dd_u32 *members) {
+  const dd_u64 i = dd_thread();
+  if (i < strands) members[cells[keys[i]] + tickets[i]] = (dd_u32)i;
+}
+
+#define DD_SEQUENCE_COLUMN \
+  dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY char *state, dd_u64 offset, dd_u32 bytes
+#define DD_SEQUENCE_OF(i) ((DD_MEMORY dd_seq *)(state + offset) + (i))
+
+DD_KERNEL dd_measure(DD_SEQUENCE_COLUMN, DD_MEMORY dd_u32 *lengths) {
+  const dd_u64 i = dd_thread();
+  if (i < strands) lengths[i] = dd_is_in(set, status[i]) ? DD_SEQUENCE_OF(i)->length : 0;
+}
+
+// Writes all elements in a row. A team of threads shares each sequence.
+DD_KERNEL dd_unpack(DD_SEQUENCE_COLUMN, DD_MEMORY const char *heap, DD_MEMORY const dd_u32 *places,
+                    DD_MEMORY char *to) {
+  const dd_u64 i = dd_thread() / DD_COPY_TEAM;
+  if (i >= strands || !dd_is_in(set, status[i])) return;
+  const dd_seq s = *DD_SEQUENCE_OF(i);
+  dd_copy_share(to + (dd_u64)places[i] * bytes, heap + s.data, (dd_u64)s.length * bytes, dd_thread() % DD_COPY_TEAM,
+                DD_COPY_TEAM);
+}
+
+#define DD_BLOCK_OF(i) ((DD_MEMORY dd_block *)(heap + DD_SEQUENCE_OF(i)->data) - 1)
+#define DD_HOLDS_BLOCK(i) (dd_is_in(set, status[i]) && DD_SEQUENCE_OF(i)->length > 0)
+
+// A collection has three parts. First, one of the strands that share a block becomes its owner and finds it a new
+// place.
+DD_KERNEL dd_forward(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, dd_u64 start, DD_MEMORY dd_report *report) {
+  const dd_u64 i = dd_thread();
+  if (i >= strands || !DD_HOLDS_BLOCK(i)) return;
+  DD_MEMORY dd_block *block = DD_BLOCK_OF(i);
+  if (dd_atomic_swap_if(&block->forward, 0, 1) != 0) return;
+  const dd_u64 place = start + dd_atomic_add_64(&report->heap_bytes, DD_BLOCK_BYTES(block->capacity, bytes));
+  dd_atomic_max(&block->forward, (dd_u32)(place / sizeof(dd_block)));
+  block->owner = (dd_u32)i;
+}
+
+// Second, the owner's team copies it.
+DD_KERNEL dd_move(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, DD_MEMORY dd_block *new_heap) {
+  const dd_u64 i = dd_thread() / DD_COPY_TEAM;
+  if (i >= strands || !DD_HOLDS_BLOCK(i) || DD_BLOCK_OF(i)->owner != i) return;
+  const dd_u32 member = dd_thread() % DD_COPY_TEAM;
+  dd_block head = *DD_BLOCK_OF(i);
+  DD_MEMORY dd_block *moved = new_heap + head.forward;
+  head.forward = 0;
+  if (member == 0) *moved = head;
+  dd_copy_share((DD_MEMORY char *)(moved + 1), heap + DD_SEQUENCE_OF(i)->data, DD_PADDED_BYTES(head.used, bytes),
+                member, DD_COPY_TEAM);
+}
+
+// Third, all follow it there.
+DD_KERNEL dd_follow(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap) {
+  const dd_u64 i = dd_thread();
+  if (i >= strands) return;
+  const dd_seq empty = {0, 0, 0};
+  if (DD_HOLDS_BLOCK(i)) DD_SEQUENCE_OF(i)->data = ((dd_u64)DD_BLOCK_OF(i)->forward + 1) * sizeof(dd_block);
+  else *DD_SEQUENCE_OF(i) = empty;
+}
+
+#endif

@@ -1,0 +1,142 @@
+// What the host and the kernels tell each other. Valid as C++, CUDA and OpenCL C; no member needs padding.
+#ifndef DD_GPU_KERNELS_LAUNCH_H
+#define DD_GPU_KERNELS_LAUNCH_H
+
+#include "include/types.h"
+
+// A strand's status, as its byte of the `status` buffer holds it. A fresh strand has not yet run `start`.
+enum { DD_IS_UNBORN, DD_IS_FRESH, DD_IS_ACTIVE, DD_IS_STABLE, DD_IS_DEAD, DD_IS_FAILED };
+
+// Sets of statuses, one bit each.
+enum {
+  DD_ANY_ACTIVE = 1 << DD_IS_FRESH | 1 << DD_IS_ACTIVE,
+  DD_ANY_STABLE = 1 << DD_IS_STABLE,
+  DD_ANY_ALIVE = DD_ANY_ACTIVE | DD_ANY_STABLE,
+};
+
+// What `dd_run` does to each active strand, after creating it if need be.
+enum { DD_TASK_CREATE, DD_TASK_STEP, DD_TASK_STABILIZE };
+
+// The buffers that can overflow.
+enum { DD_FULL_HEAP = 1, DD_FULL_RECORDS = 2, DD_FULL_SPAWN_BUFFER = 4 };
+
+enum { DD_IN_CREATION, DD_IN_START, DD_IN_UPDATE, DD_IN_STABILIZE, DD_IN_TERM };
+enum { DD_FAULT_LENGTH = 101 };
+
+// A failed strand's word of `marks`: the fault, then the DD_IN_*, then the line.
+enum { DD_MARK_PLACE_SHIFT = 7, DD_MARK_LINE_SHIFT = 10 };
+
+// Text and failures are ordered by turn: a strand's number, plus this unless it is in its `start` method.
+#define DD_AFTER_START 0x80000000u
+#define DD_NOBODY 0xffffffffu
+
+// Consecutive slots of this many go to one tile of neighbours; DD_GROUP of them stay together in a shuffle.
+enum { DD_TILE_BITS = 7, DD_GROUP = 32 };
+
+// A reduction has this many partial results on every device, so its rounding does not depend on the launch.
+enum { DD_PARTIALS = 1 << 16 };
+// The most reductions whose results come with a step's report.
+enum { DD_FORESEEN = 8 };
+enum { DD_NUMBER_INT, DD_NUMBER_FLOAT, DD_NUMBER_DOUBLE };
+
+// A cell of the index with more strands than this calls for a real sort.
+enum { DD_CROWD = 256 };
+
+// The threads that share the copying of one sequence in a helper kernel.
+enum { DD_COPY_TEAM = 8 };
+
+// The most neighbours that a query finds at a time.
+enum { DD_QUERY_BATCH = 32 };
+
+// Passed by value to each of a program's kernels.
+typedef struct {
+  dd_u64 heap_start, heap_end;  // the free bytes
+  dd_u32 strands, capacity;     // of the store, the dead included
+  dd_u32 active, stable;        // as the step or the reduction began
+
+  dd_u32 task, limit;
+  dd_u32 resumed;      // whether `marks` holds the steps that an attempt cut short has taken
+  dd_u32 rehearsal;    // whether to keep nothing but the radii of queries
+  dd_u32 failed_turn;  // later turns no longer matter
+
+  // A thread takes a slot, which stands for a strand or for padding.
+  dd_u32 slots;
+  dd_u32 shuffle;  // has no factor in common with the number of groups
+  dd_u32 tiled, extent[3], tiles[2], tile_bits[2];
+
+  dd_u32 indexed;  // whether slots follow `order`
+  dd_u32 cell_bits, is_sorted;
+  dd_u32 sample_mask;    // a strand reports its radius if its number has none of these bits
+  float cells_per_unit;  // 0 puts all strands in one cell
+
+  dd_u32 record_capacity, child_start, child_capacity;
+  dd_u32 term, how, number, set, spare;
+} dd_launch;
+
+// What a launch reports. It is all zeros before, so a least value is kept as the greatest complement.
+typedef struct {
+  dd_u64 reduced[DD_FORESEEN];
+
+  // What was asked for, which may be more than there was.
+  dd_u64 heap_bytes;
+  dd_u32 records, children;
+  dd_u32 full;  // DD_FULL_*
+
+  dd_u32 advanced;  // whether a strand that was cut short got anywhere first
+  dd_u32 paused, stabilized, steps;
+  dd_u32 not_first_failed, not_first_paused;  // turns
+  dd_u32 queue;                               // the slots that persistent threads have taken
+
+  dd_u32 crowded;
+  dd_u32 radius_sum, radius_count, radius_max;  // in the upper half of a float's bits, which is nearly a logarithm
+} dd_report;
+
+// The head of a sequence's elements in the heap. Only the owner appends in place, so that needs no atomics.
+typedef struct {
+  dd_u32 used, capacity;
+  dd_u32 owner;
+  dd_u32 forward;  // while the heap is collected: the new place, in units of this struct's size
+} dd_block;
+
+#define DD_PADDED_BYTES(count, element_bytes) (((dd_u64)(count) * (element_bytes) + 15) & ~(dd_u64)15)
+#define DD_BLOCK_BYTES(capacity, element_bytes) (sizeof(dd_block) + DD_PADDED_BYTES(capacity, element_bytes))
+
+// One printed scalar.
+enum { DD_PRINT_NOTHING, DD_PRINT_BOOL, DD_PRINT_INT, DD_PRINT_REAL, DD_PRINT_STRING, DD_PRINT_KIND_BITS = 3 };
+typedef struct {
+  dd_u64 value;
+  dd_u32 turn;
+  dd_u32 kind;  // above DD_PRINT_KIND_BITS: one more than the number of the step's previous record
+} dd_record;
+
+// The head of a new strand's state in the spawn buffer.
+typedef struct {
+  dd_u32 parent;  // DD_NOBODY if the parent's step was abandoned
+  dd_u32 ordinal;
+  dd_u32 previous;  // one more than the number of the step's previous child
+  dd_u32 spare;
+} dd_birth;
+
+#define DD_CHILD_BYTES(state_bytes) (sizeof(dd_birth) + DD_PADDED_BYTES(1, state_bytes))
+
+// The buffers that a program's kernels take, in order. Those that the program has no use for are null.
+#define DD_BUFFERS(X)                                                                          \
+  X(char, state)           /* one column a state variable */                                   \
+  X(unsigned char, status) /* by strand */                                                     \
+  X(dd_u32, marks)         /* by strand: the steps taken so far in this round, or its fault */ \
+  X(dd_report, report)                                                                         \
+  X(const dd_i64, ranges) /* each creation iterator's first value and size */                  \
+  X(const char, images)                                                                        \
+  X(char, heap)                                                                                \
+  X(dd_record, records)                                                                        \
+  X(char, spawnBuffer)                                                                             \
+  X(dd_u32, births)  /* by strand: its children in this step */                                \
+  X(dd_u32, keys)    /* by strand: its cell */                                                 \
+  X(dd_u32, tickets) /* by strand: a place within its cell, in order of arrival */             \
+  X(dd_u32, cells)   /* by cell: its first entry */                                            \
+  X(dd_u32, members) /* by entry: the strand, in any order within a cell */                    \
+  X(dd_u32, order)   /* by entry: the strand */                                                \
+  X(char, seen)      /* by entry: what other strands read, as the step began */                \
+  X(dd_u64, partials)
+
+#endif

@@ -1,0 +1,84 @@
+// A thread's context on a GPU, and the services that need no dd_state.
+//
+// A step is a transaction. One that finds a buffer full runs on to its end without effect, and is then abandoned:
+// the strand keeps its earlier state, and the host launches again when it has made room.
+#ifndef DD_GPU_KERNELS_PRELUDE_H
+#define DD_GPU_KERNELS_PRELUDE_H
+
+#include "gpu/kernels/dialect.h"
+#include "gpu/kernels/launch.h"
+
+#define DD_CAN_OVERFLOW (DD_PRINTS || DD_ALLOCATES || DD_SPAWNS)
+
+// Small globals are a kernel parameter, which instructions read without a load.
+#if DD_GLOBALS_BY_VALUE
+#define DD_GLOBALS_SPACE
+#else
+#define DD_GLOBALS_SPACE DD_MEMORY
+#endif
+
+enum { DD_GOING, DD_FAILED, DD_ABANDONED };
+
+#define DD_MEMBER(type, name) DD_MEMORY type *name;
+typedef struct {
+  dd_launch launch;
+  DD_BUFFERS(DD_MEMBER)
+
+  dd_u32 strand;
+  dd_u32 entry;   // the strand's place in the index
+  dd_u32 place;   // DD_IN_*
+  dd_u32 course;  // DD_GOING, until the first thing goes wrong
+  dd_u32 mark, failed_turn;
+
+  // What the step has done so far.
+  dd_u32 last_record, last_child, children;
+  float radius;
+
+  // The thread's own piece of the heap.
+  dd_u64 chunk, cursor, chunk_end, next_chunk_bytes;
+
+#if DD_BATCH_IN_BLOCK
+  DD_IN_BLOCK dd_strand *found;  // a batch of neighbours for each thread of the block
+#endif
+
+#ifdef DD_KEPT_IMAGE
+  // The last window of 4 x 4 x 4 samples that the thread read from that image; see include/probes/gpu.h.
+  dd_u32 kept_cells[3];
+  dd_real kept[4][4][4];
+#endif
+} dd_context;
+
+DD_FN dd_u32 dd_turn(const dd_context *cx) {
+  return cx->place == DD_IN_START ? cx->strand : cx->strand | DD_AFTER_START;
+}
+
+DD_FN void dd_fail(dd_context *cx, int fault, int line) {
+  if (cx->course != DD_GOING) return;
+  cx->course = DD_FAILED;
+  cx->mark = (dd_u32)fault | cx->place << DD_MARK_PLACE_SHIFT | (dd_u32)line << DD_MARK_LINE_SHIFT;
+  cx->failed_turn = dd_turn(cx);
+}
+
+DD_FN void dd_abandon(dd_context *cx, dd_u32 full) {
+  cx->course = DD_ABANDONED;
+  if ((cx->report->full & full) == 0) dd_atomic_or(&cx->report->full, full);
+}
+
+DD_FN DD_MEMORY char *dd_resolve(const dd_context *cx, dd_address samples) {
+  return (DD_MEMORY char *)cx->images + samples;
+}
+
+DD_FN dd_int dd_count(const dd_context *cx, int set) {
+  return (set & DD_SET_ACTIVE ? cx->launch.active : 0) + (set & DD_SET_STABLE ? cx->launch.stable : 0);
+}
+
+#if DD_DOUBLE
+#define dd_real_bits dd_double_bits
+#else
+#define dd_real_bits dd_float_bits
+#endif
+
+#include "gpu/kernels/print.h"
+#include "gpu/kernels/sequences.h"
+
+#endif

@@ -1,0 +1,101 @@
+// What the CPU runtime calls in a program: the loop over a batch of strands, and reductions.
+#ifndef DD_INCLUDE_CPU_ENTRIES_H
+#define DD_INCLUDE_CPU_ENTRIES_H
+
+#include "cpu/processor.h"
+
+// Notes which part of the program is about to run, for the message of a fault.
+DD_FN void dd_enter(dd::Worker &worker, dd::Place place) {
+  if (DD_MAY_THROW) worker.place = place;
+}
+
+DD_FN void dd_pass_on_text(dd::Worker &worker) {
+  if (DD_PRINTS && worker.hasPrinted) dd::passOnText(worker);
+}
+
+// Brings a strand into registers, and through its `start` method if that is due. Gives its status.
+DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Orders &orders, dd_u32 strand,
+                          dd_state *state) {
+  const dd::Scene &scene = worker.scene;
+  if (DD_QUERY_DIMENSION || DD_SPAWNS) worker.self = strand;
+  if (orders.create) {
+    dd_int at[DD_AXES];
+    dd_u32 rest = strand;
+    for (int axis = DD_AXES - 1; axis > 0; axis--) {
+      at[axis] = dd_int(scene.first[axis] + rest % dd_u32(scene.sizes[axis]));
+      rest /= dd_u32(scene.sizes[axis]);
+    }
+    at[0] = dd_int(scene.first[0] + rest);
+    dd_enter(worker, dd::Place::Creation);
+    dd_create(&worker, g, at, state);
+  } else {
+    dd_load_state(scene, strand, state, -1);
+  }
+  if (DD_HAS_START && strand >= orders.firstToStart) {
+    dd_enter(worker, dd::Place::Start);
+    return dd_start(&worker, g, state);
+  }
+  return orders.halt ? DD_STABLE : DD_ACTIVE;
+}
+
+// Runs the `stabilize` method if that is due, and stores the strand.
+DD_FN void dd_end_strand(dd::Worker &worker, const dd_globals *g, const dd::Orders &orders, dd_u32 strand,
+                         dd_state *state, int status) {
+  if (DD_HAS_STABILIZE && status == DD_STABLE) {
+    worker.self = strand;
+    dd_enter(worker, dd::Place::Stabilize);
+    dd_stabilize(&worker, g, state);
+  }
+  if (DD_QUERY_DIMENSION && orders.rehearse) return;
+  if (!DD_IN_LANES) dd_pass_on_text(worker);
+  dd_keep_sequences(worker, strand, state, status);
+  dd_store_state(worker.scene, strand, state, status, orders.create);
+  worker.scene.status[strand] = static_cast<unsigned char>(status);
+  worker.stabilized += status == DD_STABLE;
+  worker.died += status == DD_DEAD;
+}
+
+#if DD_IN_LANES
+#include "include/cpu/lanes.h"
+#define dd_run_strands dd_lanes::dd_run_in_lanes
+constexpr int dd_at_once = DD_LANES;
+#else
+constexpr int dd_at_once = 1;
+
+// One strand after another, each in registers for all of its steps. Every method is inlined here once, and only here.
+static void dd_run_strands(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
+                           const dd::Orders orders) {
+  for (int index = 0; index < batch.count; index++) {
+    dd_u32 strand = batch.strands[index];
+    dd_state state;
+    int status = dd_begin_strand(worker, g, orders, strand, &state);
+    dd::Size steps = 0;
+    dd_enter(worker, dd::Place::Update);
+    while (status == DD_ACTIVE && steps < orders.budget) {
+      status = dd_update(&worker, g, &state);
+      steps++;
+      if (DD_STEPPED) break;
+      if (DD_MAY_THROW && worker.isAbandoned()) return;
+      dd_pass_on_text(worker);
+      if (DD_ALLOCATES && worker.scratch.isLarge()) dd_keep_sequences(worker, strand, &state, DD_ACTIVE);
+    }
+    worker.mostSteps = dd::greater(worker.mostSteps, steps);
+    dd_end_strand(worker, g, orders, strand, &state, status);
+  }
+}
+#endif
+
+static void dd_run_batch(dd::Worker &worker, const dd::Batch &batch, const dd::Orders &orders) {
+  worker.parents.clear();
+  dd_run_strands(worker, static_cast<const dd_globals *>(worker.scene.globals), batch, orders);
+  if (DD_IN_LANES && DD_SPAWNS) dd::sortChildren(worker, batch);
+}
+
+#if DD_TERMS
+#include "include/cpu/reduce.h"
+const dd::Kernel dd::kernel = {dd_run_batch, dd_reduce, dd_combine, dd_at_once, dd::compiledFeatures()};
+#else
+const dd::Kernel dd::kernel = {dd_run_batch, nullptr, nullptr, dd_at_once, dd::compiledFeatures()};
+#endif
+
+#endif

@@ -1,0 +1,19 @@
+// What joins a program's two files of lane code. They are compiled apart, so that an edit pays for only one of them.
+#ifndef DD_INCLUDE_CPU_LANE_GROUP_H
+#define DD_INCLUDE_CPU_LANE_GROUP_H
+
+namespace dd_lanes {
+
+// The strands in the lanes.
+struct LaneGroup {
+  dd_state state;
+  dd_int running, status;
+  dd_uint stepsLeft;  // before each must pause
+};
+
+// Takes steps until it pays to refill the idle lanes.
+void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, LaneGroup &group, bool canRefill);
+
+}  // namespace dd_lanes
+
+#endif

@@ -1,0 +1,157 @@
+// Queries for code with one strand in each lane. Each lane meets its neighbours in the order that it would alone.
+#ifndef DD_INCLUDE_CPU_LANE_QUERY_H
+#define DD_INCLUDE_CPU_LANE_QUERY_H
+
+namespace dd_lanes {
+
+// Not a vector, since each lane's neighbour is loaded by itself.
+struct dd_strand {
+  ::dd_strand each[DD_LANES];
+};
+#define dd_each_strand(nobody) dd_strand{}
+
+DD_FN dd_strand dd_choose(dd_truth condition, dd_strand yes, const dd_strand &no) {
+  for (int lane = 0; lane < DD_LANES; lane++) yes.each[lane] = condition[lane] ? yes.each[lane] : no.each[lane];
+  return yes;
+}
+
+DD_FN dd_uint dd_load_lanes(const dd_u32 *table, dd_int index) {
+#if DD_LANES == 16
+  return dd_uint(__builtin_ia32_gathersiv16si(dd_int{}, table, index, -1, 4));
+#else
+  DD_EACH_LANE(dd_uint, table[index[lane]]);
+#endif
+}
+
+// All lanes go through their rows of cells together, in rounds that end when one has no more room in `found`.
+struct dd_query {
+  dd_real centre[3], limit;
+  dd_uint self, low[3], span[3];
+  dd_uint at, end;   // what is left of each lane's present run
+  dd_u32 y, z;       // the row of the next runs
+  bool wrapped;      // whether those are the parts of the rows that wrap around
+  dd_truth looking;  // the lanes that may find more
+  dd_int counts;
+  ::dd_strand found[DD_LANES][dd_query_room + 2 * DD_QUERY_LANES];
+};
+
+// Gives false if no lane has another row.
+DD_FN bool dd_next_runs(const dd::Grid &grid, dd_query *__restrict q) {
+  auto hasRow = [&]() __attribute__((always_inline)) { return q->looking & (q->y < q->span[1]) & (q->z < q->span[2]); };
+  if (!dd_any(hasRow())) {
+    q->y = 0;
+    q->z++;
+    q->wrapped = false;
+    if (!dd_any(hasRow())) return false;
+  }
+  const dd_uint width = dd_uint{} + grid.mask[0] + 1, past = q->low[0] + q->span[0];
+  const dd_truth wraps = hasRow() & (past > width), wanted = q->wrapped ? wraps : hasRow();
+  const dd_uint row = (((q->low[1] + q->y) & grid.mask[1]) << grid.shift[1]) +
+                      (((q->low[2] + q->z) & grid.mask[2]) << grid.shift[2]);
+  const dd_uint from = q->wrapped ? row : row + q->low[0];
+  const dd_uint to = row + (q->wrapped ? past - width : past < width ? past : width);
+  q->at = dd_load_lanes(grid.starts, wanted & dd_int(from));
+  q->end = dd_load_lanes(grid.starts, wanted & dd_int(to));
+  q->wrapped = !q->wrapped && dd_any(wraps);
+  q->y += !q->wrapped;
+  return true;
+}
+
+DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
+  const dd_positions positions = dd_positions_of(cx);
+  dd_word counts[DD_LANES] = {}, highest = 0;
+  while (highest <= dd_query_room) {
+    const dd_uint at = q->at, others = dd_candidates(at, q->end, q->self);
+    const dd_truth isBusy = q->looking & (at < q->end);
+    q->at = at + DD_QUERY_LANES;
+    // The next rows are fetched first, which hides the wait for them.
+    const bool goesOn = dd_any(isBusy & (q->at < q->end)) || dd_next_runs(dd_worker(cx).scene.grid, q);
+    DD_FOR_LANES(isBusy) {
+      counts[lane] += dd_gather_hits(positions, at[lane], others[lane], q->centre[0][lane], q->centre[1][lane],
+                                     q->centre[2][lane], q->limit[lane], q->found[lane] + counts[lane]);
+      highest = dd::greater(highest, counts[lane]);
+    }
+    if (goesOn) continue;
+    q->looking = dd_truth{};
+    break;
+  }
+  // A lane that has run out of neighbours reads strand 0.
+  for (int lane = 0; lane < DD_LANES; lane++) {
+    ::dd_strand *rest = q->found[lane] + counts[lane];
+    do __builtin_memset(rest, 0, sizeof(dd_query_ints));
+    while ((rest += DD_QUERY_LANES) < q->found[lane] + highest);
+  }
+  __builtin_memcpy(&q->counts, counts, sizeof counts);
+}
+
+DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real x, dd_real y, dd_real z,
+                          dd_real radius) {
+  dd::Worker &worker = dd_worker(cx);
+  const dd::Grid &grid = worker.scene.grid;
+  q->looking = running & (radius > 0) & ((x - x) + (y - y) + (z - z) == 0);
+  if (__builtin_expect(!grid.starts, 0)) {
+    // A rehearsal has one strand, in the first lane.
+    if (q->looking[0]) worker.widestQuery = dd::greater<double>(worker.widestQuery, radius[0]);
+    q->looking = dd_truth{};
+    return;
+  }
+  dd_i32s selves;
+  __builtin_memcpy(&selves, worker.selves, sizeof selves);
+  q->self = dd_load_lanes(grid.places, running & DD_CONVERT(dd_int, selves));
+  q->limit = radius * radius;
+  q->at = q->end = dd_uint{};
+  q->y = q->z = 0;
+  q->wrapped = false;
+#pragma GCC unroll 3
+  for (int axis = 0; axis < 3; axis++) {
+    q->centre[axis] = axis == 0 ? x : axis == 1 ? y : z;
+    dd_find_cells<dd_int>(q->centre[axis], radius, dd_real{} + ::dd_real(grid.origin[axis]), ::dd_real(grid.scale),
+                          dd_uint{} + grid.mask[axis], q->low[axis], q->span[axis]);
+  }
+}
+
+// Searches on for the lanes that have not left the loop. Gives false if none has anything left to find.
+DD_FN bool dd_query_round(dd_context *cx, dd_query *q, dd_truth looping) {
+  if (!dd_any(q->looking &= looping)) return false;
+  dd_search(cx, q);
+  return true;
+}
+
+// Gives the lanes that have a neighbour of this number in the round, and those neighbours. The others get strand 0.
+DD_FN bool dd_query_next(const dd_query *q, int next, dd_truth looping, dd_truth &having, dd_strand &other) {
+  if (!dd_any(having = looping & (q->counts > next))) return false;
+  DD_UNROLLED for (int lane = 0; lane < DD_LANES; lane++) other.each[lane] = q->found[lane][next];
+  return true;
+}
+
+// Loading four words of each neighbour and transposing them is quicker than a gather. All reads of the same four
+// words come to the same instructions, which the compiler shares.
+DD_FN dd_real dd_word_of_neighbours(dd_context *cx, const dd_strand &other, dd::Size offset) {
+  const char *records = dd_worker(cx).scene.grid.records + offset / (4 * DD_LANE_BYTES) * (4 * DD_LANE_BYTES);
+  dd_line line;
+  DD_EACH_QUAD(4) {
+#define DD_RECORD(group) *const corner##group = records + other.each[(4 * group + k) % DD_LANES] * dd_record_bytes
+    [[maybe_unused]] const char DD_RECORD(0), DD_RECORD(1), DD_RECORD(2), DD_RECORD(3);
+    const dd::Size row = 0;
+    line[k] = DD_THIS_ROW(real, 0);
+  }
+  dd_transpose(line);
+  return line[offset / DD_LANE_BYTES % 4];
+}
+
+template <class Scalar> DD_FN auto dd_of_neighbour(dd_context *cx, const dd_strand &other, dd::Size offset) {
+  typedef typename dd_in_lanes<Scalar>::type Vector;
+  if constexpr (sizeof(Scalar) == DD_LANE_BYTES) {
+    return Vector(dd_word_of_neighbours(cx, other, offset));
+  } else {
+    Vector result = {};
+    for (int lane = 0; lane < DD_LANES; lane++) {
+      dd_set_lane(result, lane, ::dd_of_neighbour<Scalar>(cx, other.each[lane], offset));
+    }
+    return result;
+  }
+}
+
+}  // namespace dd_lanes
+
+#endif

@@ -1,0 +1,127 @@
+// One `update` of each strand of a batch, in lanes, straight from the columns and back.
+#ifndef DD_INCLUDE_CPU_LANE_SWEEP_H
+#define DD_INCLUDE_CPU_LANE_SWEEP_H
+
+#include "include/cpu/lane-group.h"
+
+namespace dd_lanes {
+
+DD_FN void dd_prefetch(const dd::Scene &scene, dd_u32 strand) {
+#define DD_PREFETCH(member, type, count, ...) __builtin_prefetch(DD_IN_COLUMN(member, ::type, count));
+  DD_LANE_COLUMNS(DD_PREFETCH)
+  __builtin_prefetch(scene.grid.places + strand);
+}
+
+// Each of these moves one variable, of one strand or of a strand for each lane.
+template <int Count, class Vector, class Scalar> DD_FN void dd_load_one(Vector *to, const Scalar *from, int lane) {
+  DD_UNROLLED for (int index = 0; index < Count; index++) dd_set_lane(to[index], lane, from[index]);
+}
+
+template <int Count, class Vector, class Scalar> DD_FN void dd_store_one(Scalar *to, const Vector *from, int lane) {
+  DD_UNROLLED for (int index = 0; index < Count; index++) dd_get_lane(to[index], from[index], lane);
+}
+
+// The compiler turns loops over plain arrays into shuffles. For a wider variable, that takes it too long.
+template <int Count, class Scalar> constexpr bool dd_shuffles = Count <= 4 && (sizeof(Scalar) == 4 || sizeof(Scalar) == 8);
+#define DD_EVERY_LANE _Pragma("GCC unroll 1") for (int lane = 0; lane < DD_LANES; lane++)
+
+template <int Count, class Vector, class Scalar> DD_FN void dd_load_all(Vector *to, const Scalar *from) {
+  if constexpr (dd_shuffles<Count, Scalar>) {
+    Scalar lanes[Count][DD_LANES];
+    DD_UNROLLED for (int index = 0; index < Count; index++) __builtin_prefetch(from + (4 * Count + index) * DD_LANES);
+    DD_EVERY_LANE {
+      DD_UNROLLED for (int index = 0; index < Count; index++) lanes[index][lane] = from[lane * Count + index];
+    }
+    DD_UNROLLED for (int index = 0; index < Count; index++) {
+      typedef DD_VECTOR_OF(Scalar) Packed;
+      Packed packed;
+      __builtin_memcpy(&packed, lanes[index], sizeof packed);
+      to[index] = DD_CONVERT(Vector, packed);
+    }
+  } else {
+    DD_EVERY_LANE dd_load_one<Count>(to, from + lane * Count, lane);
+  }
+}
+
+template <int Count, class Vector, class Scalar> DD_FN void dd_store_all(Scalar *to, const Vector *from) {
+  if constexpr (dd_shuffles<Count, Scalar>) {
+    Scalar lanes[Count][DD_LANES];
+    DD_UNROLLED for (int index = 0; index < Count; index++) {
+      typedef DD_VECTOR_OF(Scalar) Packed;
+      const Packed packed = DD_CONVERT(Packed, from[index]);
+      __builtin_memcpy(lanes[index], &packed, sizeof packed);
+    }
+    DD_EVERY_LANE {
+      DD_UNROLLED for (int index = 0; index < Count; index++) to[lane * Count + index] = lanes[index][lane];
+    }
+  } else {
+    DD_EVERY_LANE dd_store_one<Count>(to + lane * Count, from, lane);
+  }
+}
+
+#define DD_LOAD_ONE(member, type, count, ...) dd_load_one<count>(state.member, DD_IN_COLUMN(member, ::type, count), lane);
+#define DD_LOAD_ALL(member, type, count, ...) dd_load_all<count>(state.member, DD_IN_COLUMN(member, ::type, count));
+#define DD_STORE_ONE(member, type, count, offset, bits, ...) \
+  if ((bits) & DD_COLUMN_CHANGES) dd_store_one<count>(DD_IN_COLUMN(member, ::type, count), state.member, lane);
+#define DD_STORE_ALL(member, type, count, offset, bits, ...) \
+  if ((bits) & DD_COLUMN_CHANGES) dd_store_all<count>(DD_IN_COLUMN(member, ::type, count), state.member);
+
+// Whether the batch's strands from `first` on nearly fill the next places in the columns, and no other batch has one
+// of those. Moving all the places at once then saves more than the idle lanes cost.
+DD_FN bool dd_is_dense(const dd::Batch &batch, int first) {
+  constexpr int Enough = DD_LANES - DD_LANES / 8;
+  return batch.isInOrder && first + DD_LANES <= batch.count &&
+         batch.strands[first + Enough - 1] < batch.strands[first] + DD_LANES;
+}
+
+// Those that stabilize go to `halting`, still active.
+DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch, dd::Batch &halting) {
+  const dd::Scene scene = worker.scene;
+  LaneGroup group = {};
+  dd_state &state = group.state;
+  dd_u32 strands[DD_LANES] = {};
+  worker.selves = strands;
+  dd_enter(worker, dd::Place::Update);
+  for (int first = 0, busy; first < batch.count; first += busy) {
+    const bool isDense = dd_is_dense(batch, first);
+    group.status = group.running = dd_int{};
+    if (isDense) {
+      const dd_u32 strand = batch.strands[first];
+      for (int lane = 0; lane < DD_LANES; lane++) strands[lane] = strand + lane;
+      DD_VECTOR_OF(unsigned char) statuses;
+      __builtin_memcpy(&statuses, scene.status + strand, sizeof statuses);
+      group.running = DD_CONVERT(dd_int, statuses) == int(DD_ACTIVE);
+      busy = __builtin_popcount(dd_bits(group.running));
+      DD_LANE_COLUMNS(DD_LOAD_ALL)
+    } else {
+      busy = dd::lesser(batch.count - first, DD_LANES);
+      for (int lane = 0; lane < busy; lane++) {
+        const dd_u32 strand = strands[lane] = batch.strands[first + lane];
+        DD_LANE_COLUMNS(DD_LOAD_ONE)
+        group.running[lane] = -1;
+        // Strands that run cell by cell lie all over the columns.
+        if (DD_QUERY_DIMENSION) dd_prefetch(scene, batch.strands[dd::lesser(first + lane + DD_LANES, batch.count - 1)]);
+      }
+    }
+
+    dd_take_steps(worker, g, group, false);
+
+    if (isDense) {
+      const dd_u32 strand = strands[0];
+      DD_LANE_COLUMNS(DD_STORE_ALL)
+    } else {
+      for (int lane = 0; lane < busy; lane++) {
+        const dd_u32 strand = strands[lane];
+        DD_LANE_COLUMNS(DD_STORE_ONE)
+      }
+    }
+    const dd_truth halts = group.status == int(DD_STABLE), dies = (group.status != int(DD_ACTIVE)) & ~halts;
+    DD_FOR_LANES(halts) halting.strands[halting.count++] = strands[lane];
+    DD_FOR_LANES(dies) scene.status[strands[lane]] = DD_DEAD;
+    worker.died += __builtin_popcount(dd_bits(dies));
+  }
+}
+
+}  // namespace dd_lanes
+
+#endif

@@ -1,0 +1,115 @@
+// Runs a batch with one strand in each lane of a vector. Strands are created, started and stabilized one at a time;
+// only `update` runs in lanes.
+#ifndef DD_INCLUDE_CPU_LANES_H
+#define DD_INCLUDE_CPU_LANES_H
+
+#include "include/cpu/lane-group.h"
+#if DD_STEPPED
+#include "include/cpu/lane-sweep.h"
+#endif
+
+namespace dd_lanes {
+
+DD_FN void dd_move_in(const ::dd_state &from, dd_state &to, int lane) {
+#define DD_MOVE_IN(member, type, count, ...) \
+  DD_UNROLLED for (int index = 0; index < count; index++) dd_set_lane(to.member[index], lane, from.member[index]);
+  DD_LANE_COLUMNS(DD_MOVE_IN)
+}
+
+// An idle lane still reads its sequences, so it is left with empty ones.
+DD_FN void dd_move_out(dd_state &from, ::dd_state &to, int lane) {
+#define DD_MOVE_OUT(member, type, count, offset, bits, elementBytes)                  \
+  DD_UNROLLED for (int index = 0; index < count; index++) {                           \
+    if ((bits) & DD_COLUMN_CHANGES) dd_get_lane(to.member[index], from.member[index], lane); \
+    if (elementBytes > 0) dd_set_lane(from.member[index], lane, ::type{});            \
+  }
+  DD_LANE_COLUMNS(DD_MOVE_OUT)
+}
+
+// Passes on what has been printed by the earliest strand that still runs, and by all before it.
+DD_FN void dd_release_texts(dd::Worker &worker, dd_u32 occupied, int begun) {
+  for (int lane = 0; lane < DD_LANES; lane++) {
+    if (occupied >> lane & 1) begun = dd::lesser(begun, worker.speakers[lane]);
+  }
+  dd::releaseTexts(worker, begun);
+  dd::passOnText(worker);
+  if (occupied == 0) worker.speaker = 0;
+}
+
+// A lane is too narrow to count a long life, so a strand gets its steps in portions. Gives false if none is left.
+DD_FN bool dd_grant_steps(LaneGroup &group, int lane, dd::Size &granted, dd::Size budget) {
+  constexpr dd::Size Portion = 1 << 16;
+  const dd::Size more = dd::lesser(budget - granted, Portion);
+  granted += more;
+  group.stepsLeft[lane] = more;
+  group.running[lane] = -(more > 0);
+  return more > 0;
+}
+
+// Fills each lane as it falls idle.
+DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
+                              const dd::Orders orders) {
+  LaneGroup group = {};
+  ::dd_state whole[DD_LANES];
+  dd_u32 strands[DD_LANES] = {}, occupied = 0;
+  dd::Size granted[DD_LANES];
+  int next = 0;
+  worker.selves = strands;
+  worker.released = 0;
+  for (;;) {
+    worker.crowdedLanes = 0;
+    for (int lane = 0; lane < DD_LANES; lane++) {
+      dd_lane_scratch scratch(&worker, lane);
+      if (DD_PRINTS && (occupied >> lane & 1)) worker.speaker = worker.speakers[lane];
+      if (DD_ALLOCATES && group.running[lane] && worker.scratch.isLarge()) {
+        dd_move_out(group.state, whole[lane], lane);
+        dd_keep_sequences(worker, strands[lane], &whole[lane], DD_ACTIVE);
+        dd_move_in(whole[lane], group.state, lane);
+      }
+      while (!group.running[lane]) {
+        if (occupied >> lane & 1) {
+          const int status = ::dd_status(group.status[lane]);
+          const dd::Size steps = granted[lane] - group.stepsLeft[lane];
+          if (status == DD_ACTIVE && dd_grant_steps(group, lane, granted[lane], orders.budget)) break;
+          dd_move_out(group.state, whole[lane], lane);
+          worker.mostSteps = dd::greater(worker.mostSteps, steps);
+          dd_end_strand(worker, g, orders, strands[lane], &whole[lane], status);
+          occupied &= ~(1u << lane);
+        }
+        if (next == batch.count) break;
+        occupied |= 1u << lane;
+        strands[lane] = batch.strands[next++];
+        if (DD_PRINTS) worker.speaker = worker.speakers[lane] = next;
+        const int status = dd_begin_strand(worker, g, orders, strands[lane], &whole[lane]);
+        dd_move_in(whole[lane], group.state, lane);
+        group.status[lane] = status;
+        granted[lane] = 0;
+        dd_grant_steps(group, lane, granted[lane], status == DD_ACTIVE ? orders.budget : 0);
+      }
+    }
+    if (DD_PRINTS && !orders.rehearse) dd_release_texts(worker, occupied, next);
+    if (occupied == 0 || (DD_MAY_THROW && worker.isAbandoned())) return;
+    dd_enter(worker, dd::Place::Update);
+    dd_take_steps(worker, g, group, next < batch.count);
+  }
+}
+
+DD_FN void dd_run_in_lanes(dd::Worker &worker, const dd_globals *g, const dd::Batch &batch, const dd::Orders &orders) {
+#if DD_STEPPED
+  if constexpr (!DD_PRINTS && !DD_ALLOCATES && dd_sequence_slots == 0) {
+    const bool starts = DD_HAS_START && batch.count > 0 && batch.strands[batch.count - 1] >= orders.firstToStart;
+    if (orders.budget > 0 && !orders.create && !orders.rehearse && !starts) {
+      dd::Batch halting;
+      halting.count = 0;
+      dd_sweep(worker, g, batch, halting);
+      if (halting.count > 0) dd_run_lanes_to_end(worker, g, halting, {false, dd::StartNone, true, 0, false});
+      return;
+    }
+  }
+#endif
+  dd_run_lanes_to_end(worker, g, batch, orders);
+}
+
+}  // namespace dd_lanes
+
+#endif

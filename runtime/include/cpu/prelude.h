@@ -1,0 +1,25 @@
+// The services of strand code on the CPU that need no dd_state.
+#ifndef DD_INCLUDE_CPU_PRELUDE_H
+#define DD_INCLUDE_CPU_PRELUDE_H
+
+// Independent strands in lanes spend their time in code that is already shared, fused and vectorised. The full optimiser
+// takes twice as long over it, for a few percent. Before GCC 12 the pragma would drop the command line's other options.
+#if DD_IN_LANES && !DD_STEPPED && __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("O1", "no-tree-pta", "ira-region=one", "no-dse", "no-forward-propagate", "no-cprop-registers")
+#endif
+
+#include "cpu/worker.h"
+
+#define DD_GLOBALS_SPACE
+
+// Whether strand code can throw an Error.
+#define DD_MAY_THROW (DD_CAN_FAIL || DD_ALLOCATES || DD_SPAWNS || DD_PRINTS)
+
+DD_FN dd::Worker &dd_worker(dd_context *cx) { return *static_cast<dd::Worker *>(cx); }
+
+DD_FN dd_int dd_count(dd_context *cx, int set) {
+  const dd::Scene &scene = dd_worker(cx).scene;
+  return dd_int((set & DD_SET_ACTIVE ? scene.active : 0) + (set & DD_SET_STABLE ? scene.stable : 0));
+}
+
+#endif

@@ -1,0 +1,75 @@
+// What generated code computes with. Like types.h, it is valid as C++, CUDA and OpenCL C.
+#ifndef DD_INCLUDE_LIBRARY_H
+#define DD_INCLUDE_LIBRARY_H
+
+#include "include/probes/form.h"
+#include "include/math.h"
+#include "include/types.h"
+
+// These remarks come unasked, on code that is sound Diderot and in lines that its author never sees.
+#if defined(__CUDACC__)
+#pragma nv_diag_suppress declared_but_not_referenced, set_but_not_used, divide_by_zero
+#elif defined(__clang__)
+#pragma clang diagnostic ignored "-Wtautological-compare"
+#endif
+
+typedef bool dd_truth;
+typedef dd_int dd_scalar_int;
+
+#define DD_SELECT(condition, yes, no) ((condition) ? (yes) : (no))
+#define DD_SELECT_WHOLE DD_SELECT  // between sequences or strands, which in lanes are not vectors
+
+// Ints wrap, and no operation traps: generated code reports a bad divisor or index by a check of its own.
+#define DD_AS_INT(bits) ((dd_int)(bits))
+#define dd_int_add(a, b) DD_AS_INT((dd_uint)(a) + (dd_uint)(b))
+#define dd_int_sub(a, b) DD_AS_INT((dd_uint)(a) - (dd_uint)(b))
+#define dd_int_mul(a, b) DD_AS_INT((dd_uint)(a) * (dd_uint)(b))
+#define dd_int_neg(a) DD_AS_INT(-(dd_uint)(a))
+DD_FN dd_int dd_int_div(dd_int a, dd_int b) { return b == 0 ? 0 : b == -1 ? dd_int_neg(a) : a / b; }
+DD_FN dd_int dd_int_rem(dd_int a, dd_int b) { return b == 0 || b == -1 ? 0 : a % b; }
+DD_FN dd_int dd_int_abs(dd_int a) { return a < 0 ? dd_int_neg(a) : a; }
+DD_FN dd_int dd_int_min(dd_int a, dd_int b) { return b < a ? b : a; }
+DD_FN dd_int dd_int_max(dd_int a, dd_int b) { return a < b ? b : a; }
+
+DD_FN dd_real dd_to_real(dd_int a) { return (dd_real)a; }
+DD_FN dd_real dd_min(dd_real a, dd_real b) { return b < a ? b : a; }
+DD_FN dd_real dd_max(dd_real a, dd_real b) { return a < b ? b : a; }
+
+DD_FN dd_real dd_powi(dd_real base, dd_int exponent) {
+  dd_real power = 1;
+  for (dd_uint rest = (dd_uint)dd_int_abs(exponent); rest != 0; rest >>= 1) {
+    if (rest & 1) power *= base;
+    base *= base;
+  }
+  return exponent < 0 ? 1 / power : power;
+}
+
+DD_FN int dd_status(dd_int status) { return status == DD_ACTIVE || status == DD_STABLE ? (int)status : DD_DEAD; }
+
+DD_FN dd_seq dd_empty(void) {
+  const dd_seq empty = {0, 0, 0};
+  return empty;
+}
+
+#define DD_ELEMENTS(type, sequence) ((DD_MEMORY type *)dd_seq_data(cx, sequence))
+#define DD_LAST(type, sequence, width) (DD_ELEMENTS(type, sequence) + (dd_i64)((sequence).length - 1) * (width))
+#define DD_ELEMENT(type, sequence, index, width, part) \
+  ((dd_uint)(index) < (dd_uint)(sequence).length ? DD_ELEMENTS(type, sequence)[(dd_i64)(index) * (width) + (part)] : 0)
+#define DD_LOOK_UP(table, index, count, stride) ((table)[((dd_uint)(index) < (count) ? (index) : 0) * (stride)])
+
+// Along one axis, in index space: whether a kernel of this support finds all its taps; whether a tap misses.
+DD_FN bool dd_inside(dd_real at, int support, dd_i32 size) {
+  return (at > (dd_real)(support - 1)) & (at < (dd_real)(size - support));
+}
+DD_FN bool dd_is_outside(dd_real tap, dd_i32 size) { return (tap < 0) | (tap >= (dd_real)size); }
+
+// A whole number as an int. NaN, and what lies too far out, go to the ends.
+DD_FN dd_i32 dd_cell_index(dd_real cell) { return (dd_i32)dd_min(DD_FARTHEST_CELL, dd_max(-DD_FARTHEST_CELL, cell)); }
+
+#if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
+#include "include/probes/gpu.h"
+#else
+#include "include/probes/cpu.h"
+#endif
+
+#endif

@@ -1,0 +1,156 @@
+// Probes in lanes. Gathering one sample for each lane would be slow, so the sums over z and y keep the rows as they
+// lie in memory: in round k of four, each group of four lanes holds a quad of its k-th strand. A transposition then
+// turns the finished lines back into one vector for each tap.
+#ifndef DD_INCLUDE_PROBES_LANES_H
+#define DD_INCLUDE_PROBES_LANES_H
+
+namespace dd_lanes {
+
+typedef dd_real dd_quad;
+typedef dd_real dd_line[4];
+
+struct dd_window {
+  const char *corner[DD_LANES];
+  dd_i64 row, plane;
+};
+
+// The same shuffle in each group of four lanes. DD_OTHER marks a lane of the second vector.
+#define DD_OTHER DD_LANES +
+#define DD_GROUP(first, a, b, c, d) a + first, b + first, c + first, d + first
+#if DD_LANES == 16
+#define DD_GROUPS(...) DD_GROUP(0, __VA_ARGS__), DD_GROUP(4, __VA_ARGS__), DD_GROUP(8, __VA_ARGS__), DD_GROUP(12, __VA_ARGS__)
+#elif DD_LANES == 8
+#define DD_GROUPS(...) DD_GROUP(0, __VA_ARGS__), DD_GROUP(4, __VA_ARGS__)
+#else
+#define DD_GROUPS(...) DD_GROUP(0, __VA_ARGS__)
+#endif
+#ifdef __clang__
+#define DD_SHUFFLE(x, y, ...) __builtin_shufflevector(x, y, DD_GROUPS(__VA_ARGS__))
+#else
+#define DD_SHUFFLE(x, y, ...) __builtin_shuffle(x, y, dd_int{DD_GROUPS(__VA_ARGS__)})
+#endif
+
+// Small windows are unrolled, so that their lines stay in registers.
+#define DD_PRAGMA(text) _Pragma(#text)
+#define DD_EACH_QUAD(unrolling) DD_PRAGMA(GCC unroll unrolling) for (int k = 0; k < 4; k++)
+
+// The k-th weight of each group, in all four of its lanes.
+#if DD_DOUBLE && DD_LANES == 8 && defined(__clang__)
+#define dd_spread(weights, k) __builtin_ia32_permvardf512(weights, (DD_VECTOR_OF(long long)){DD_GROUPS(k, k, k, k)})
+#elif DD_DOUBLE && DD_LANES == 8
+#define dd_spread(weights, k) __builtin_shuffle(weights, dd_int{DD_GROUPS(0, 0, 0, 0)} + k)
+#elif DD_LANES == 16 && defined(__clang__)
+#define dd_spread(weights, k) __builtin_ia32_vpermilvarps512(weights, dd_each_int(k))
+#elif DD_LANES == 16
+#define dd_spread(weights, k) __builtin_ia32_vpermilvarps512_mask(weights, dd_each_int(k), weights, -1)
+#elif DD_LANES == 8
+#define dd_spread(weights, k) __builtin_ia32_vpermilvarps256(weights, dd_each_int(k))
+#else
+#define dd_spread(weights, k) dd_each_real(weights[k])
+#endif
+
+DD_FN void dd_transpose(dd_line &line) {
+  const dd_real low01 = DD_SHUFFLE(line[0], line[1], 0, DD_OTHER 0, 1, DD_OTHER 1);
+  const dd_real low23 = DD_SHUFFLE(line[2], line[3], 0, DD_OTHER 0, 1, DD_OTHER 1);
+  const dd_real high01 = DD_SHUFFLE(line[0], line[1], 2, DD_OTHER 2, 3, DD_OTHER 3);
+  const dd_real high23 = DD_SHUFFLE(line[2], line[3], 2, DD_OTHER 2, 3, DD_OTHER 3);
+  line[0] = DD_SHUFFLE(low01, low23, 0, 1, DD_OTHER 0, DD_OTHER 1);
+  line[1] = DD_SHUFFLE(low01, low23, 2, 3, DD_OTHER 2, DD_OTHER 3);
+  line[2] = DD_SHUFFLE(high01, high23, 0, 1, DD_OTHER 0, DD_OTHER 1);
+  line[3] = DD_SHUFFLE(high01, high23, 2, 3, DD_OTHER 2, DD_OTHER 3);
+}
+
+// One quad for each group, as one vector.
+#ifdef __clang__
+#define DD_JOIN_2(a, b) __builtin_shufflevector(a, b, 0, 1, 2, 3, 4, 5, 6, 7)
+#define DD_JOIN_4(a, b, c, d) __builtin_shufflevector(DD_JOIN_2(a, b), DD_JOIN_2(c, d), DD_GROUPS(0, 1, 2, 3))
+#elif DD_DOUBLE
+#define DD_JOIN_2(a, b) __builtin_ia32_insertf64x4_mask(__builtin_ia32_pd512_256pd(a), b, 1, dd_real{}, -1)
+#else
+#define DD_INSERT(vector, quad, group) __builtin_ia32_insertf32x4_mask(vector, quad, group, dd_real{}, -1)
+#define DD_JOIN_2(a, b) __builtin_ia32_vinsertf128_ps256(__builtin_ia32_ps256_ps(a), b, 1)
+#define DD_JOIN_4(a, b, c, d) DD_INSERT(DD_INSERT(DD_INSERT(__builtin_ia32_ps512_ps(a), b, 1), c, 2), d, 3)
+#endif
+
+#if DD_LANES == 16
+#define DD_THIS_ROW(sample, first)                                                                  \
+  DD_JOIN_4(dd_load_##sample(corner0 + row, first), dd_load_##sample(corner1 + row, first), \
+            dd_load_##sample(corner2 + row, first), dd_load_##sample(corner3 + row, first))
+#elif DD_LANES == 8
+#define DD_THIS_ROW(sample, first) DD_JOIN_2(dd_load_##sample(corner0 + row, first), dd_load_##sample(corner1 + row, first))
+#else
+#define DD_THIS_ROW(sample, first) dd_load_##sample(corner0 + row, first)
+#endif
+
+// These walk over the rows of the window `w`.
+// The row's offset is stepped, and hidden from the compiler, which would else keep all of them and run out of registers.
+#define DD_CORNER(group) *const corner##group = w.corner[(4 * group + k) % DD_LANES]
+#define DD_FIRST_ROW()                                                \
+  const char DD_CORNER(0), DD_CORNER(1), DD_CORNER(2), DD_CORNER(3); \
+  dd_i64 row = 0
+#define DD_NEXT_ROW(rows, planes)        \
+  row += rows * w.row + planes * w.plane; \
+  asm("" : "+r"(row))
+
+#define dd_quad_mul(weight, quad) ((weight) * (quad))
+#define dd_quad_fma dd_fma
+
+// x86 turns what is no int into the least one, which lies outside every image.
+DD_FN dd_i32s dd_whole(dd_real cell) {
+#if DD_X86_BITS == 512
+  return DD_X86(cvtt, 2dq512_mask)(cell, dd_i32s{}, -1, 4);
+#elif DD_X86_BITS == 256
+  return DD_X86(cvtt, 2dq256)(cell);
+#else
+  return DD_CONVERT(dd_i32s, dd_min(dd_each_real(DD_FARTHEST_CELL), dd_max(dd_each_real(-DD_FARTHEST_CELL), cell)));
+#endif
+}
+
+__attribute__((cold)) DD_OUTLINED void dd_open_slowly(dd_window *w, dd_context *cx, const dd_samples *image,
+                                                      const dd_form *form, const ::dd_real *cells, dd_u32 wanted) {
+  const dd::Window copy = dd::copyWindows(cx, *image, *form, cells, DD_LANES, wanted, w->corner);
+  w->row = copy.row;
+  w->plane = copy.plane;
+}
+
+// At least one lane is running. The others get a window that is merely readable.
+DD_FN dd_window dd_open(dd_context *cx, const dd_samples *image, dd_form form, dd_real x, dd_real y, dd_real z,
+                        dd_truth running) {
+  const int bytes = dd_sample_bytes(form.sample, DD_LANE_BYTES), before = form.support - 1;
+  const dd_u32s wanted = dd_u32s(DD_CONVERT(dd_i32s, running));
+  dd_i32s misses = {};
+  dd_u32s offset = {}, firsts[3] = {};
+  const auto along = [&](int axis, dd_real cell, dd_u32 stride) __attribute__((always_inline)) {
+    const dd_i32s whole = dd_whole(cell);
+    if (form.border != DD_INSIDE) misses |= (whole < before) | (whole > image->size[axis] - form.support - 1);
+    firsts[axis] = dd_u32s(whole) - dd_u32(before);
+    offset += firsts[axis] * stride;
+  };
+  along(0, x, form.components);
+  if (form.dimension > 1) along(1, y, dd_u32(image->stride[1]));
+  if (form.dimension > 2) along(2, z, dd_u32(image->stride[2]));
+  dd_window w;
+  if (form.border != DD_INSIDE && __builtin_expect(dd_any(DD_CONVERT(dd_truth, misses) & running), 0)) {
+    const dd_real cells[] = {x, y, z};
+    const dd_form kept = form;
+    dd_open_slowly(&w, cx, image, &kept, reinterpret_cast<const ::dd_real *>(cells), dd_bits(running));
+    return w;
+  }
+  typedef DD_VECTOR_OF(dd_u64) Addresses;
+  Addresses corners = DD_CONVERT(Addresses, offset & wanted);
+  if (form.dimension > 1 && __builtin_expect(image->huge, 0)) {
+    // The offsets may have wrapped. Those within one row never do, and a call here would cost the fast path registers.
+    const dd_u32s rows = (firsts[1] + firsts[2] * dd_u32(image->size[1])) & wanted;
+    corners = DD_CONVERT(Addresses, firsts[0] * dd_u32(form.components) & wanted) +
+              DD_CONVERT(Addresses, rows) * dd_u64(image->stride[1]);
+  }
+  corners = corners * dd_u64(bytes) + image->samples;
+  __builtin_memcpy(w.corner, &corners, sizeof corners);
+  w.row = image->stride[1] * bytes;
+  w.plane = image->stride[2] * bytes;
+  return w;
+}
+
+}  // namespace dd_lanes
+
+#endif

@@ -1,0 +1,158 @@
+// An action is one cached step. It sees only what it declares here, and all of that is in its key.
+
+import type { Digest } from "../../../cache/digest.ts";
+import type { Blob } from "../../../cache/entry.ts";
+import type { Message } from "../reporting/events.ts";
+
+export type Stage = "parse" | "codegen" | "object" | "link" | "runtime" | "run" | "command";
+
+/** Says which step of a workspace an action is, from one build to the next. It is no part of the key. */
+export interface Label {
+  readonly stage: Stage;
+  readonly program?: string;
+  /** Of a run, command or test. */
+  readonly name?: string;
+  readonly target?: string;
+  /** Tells apart the actions of one stage, such as a program's objects. */
+  readonly part?: string;
+}
+
+export function labelText({ stage, program, name, target, part }: Label): string {
+  return [stage, name ?? program, target && `(${target})`, part].filter(Boolean).join(" ");
+}
+
+/** An action's output, in the cache. */
+export interface Artifact extends Blob {
+  /** The `labelText` of the action that made it. */
+  readonly from: string;
+}
+
+export interface FileInput {
+  /** Absolute. Only its content, and whether it is executable, are in the key. */
+  readonly file: string;
+  /** The process is known neither to write to it nor to tell it from a link, so a large one need not be copied. */
+  readonly linkable?: boolean;
+}
+
+export type Input = Artifact | FileInput | { readonly text: string };
+
+/** A program of this machine. The key holds its fingerprint, in place of where it is. */
+export interface Tool {
+  readonly name: string;
+  readonly command: readonly string[];
+  /** What it needs to find its own parts, which the fingerprint covers. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly fingerprint: string;
+  /** The files behind the fingerprint. If one changes while the tool runs, the result is not kept. */
+  readonly files: readonly string[];
+}
+
+export interface Invocation {
+  /** Absent: `args[0]` is one of the inputs, as a path from `cwd`. */
+  readonly tool?: Tool;
+  /** A tool among them stands for its path. */
+  readonly args: readonly (string | Tool)[];
+}
+
+/** Processes that run one after another in a new scratch folder, to which the action's paths are relative. */
+export interface Processes {
+  readonly commands: readonly Invocation[];
+  readonly cwd?: string;
+  /** The whole environment, but for the tool's own, `LC_ALL=C` and a private `TMPDIR`. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Folders to link into the scratch folder, by name. What is read in them must be found by `discover`. */
+  readonly mounts?: Readonly<Record<string, string>>;
+  /** Finds out what was read beyond the inputs. That becomes part of the key; after a failure, it is only watched. */
+  readonly discover?: (scratch: string) => Discovery;
+}
+
+/** Paths are absolute or start with a mount's name. */
+export interface Discovery {
+  readonly read: readonly string[];
+  /** Where else it may have looked. A file that appears in one of these places is a change. */
+  readonly sought: readonly string[];
+  /** If it failed, where something that it lacked could turn up. */
+  readonly missed?: readonly string[];
+}
+
+/** A call of one of the engine's `Functions`, which may be on another thread. `argument` is JSON. */
+export interface Call {
+  readonly function: string;
+  readonly argument: unknown;
+}
+
+export interface CallResult {
+  readonly ok: boolean;
+  readonly outputs: Readonly<Record<string, string>>;
+}
+
+/** Pure functions of an argument and of the inputs' text. */
+export type Functions = Readonly<Record<string, (argument: never, inputs: Record<string, string>) => CallResult>>;
+
+/** What an action asks of the machine that runs it. It is no part of the key. */
+export interface Resources {
+  readonly partition?: string;
+  readonly account?: string;
+  readonly cpus?: number;
+  readonly gpus?: string;
+  readonly memory?: string;
+  readonly time?: string;
+  readonly local?: boolean;
+}
+
+export const STDOUT = ".stdout";
+export const STDERR = ".stderr";
+
+export interface Printed {
+  readonly ok: boolean;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+export interface Action {
+  readonly label: Label;
+  readonly work: Processes | Call;
+  /** By path in the scratch folder. One under an absolute path is read where it is. */
+  readonly inputs: Readonly<Record<string, Input>>;
+  /**
+   * Actions with one output each, which become further inputs, by path. They are looked at only if no cache has this
+   * action's result. It must have their `mounts`, and no `discover` of its own.
+   */
+  readonly parts?: Readonly<Record<string, Action>>;
+  /** Processes fail unless they write all of these. For a call, they are only what a dry run assumes. */
+  readonly outputs: readonly string[];
+  /** Whatever else decides the result, by a name that `dbuild explain` can show. Empty if a dry run cannot know it. */
+  readonly facts?: Readonly<Record<string, string>>;
+  /** Absolute paths at which outputs are to appear. */
+  readonly deliver?: Readonly<Record<string, string>>;
+  /** Outputs of earlier actions, by absolute path. They appear only if this one succeeds, so that the set matches. */
+  readonly companions?: Readonly<Record<string, Artifact>>;
+  /** Files that went into the key in some other form. They are edges of the graph only. */
+  readonly after?: readonly string[];
+  /** Turns what it printed, now or when it was cached, into messages. By default the text is passed on. */
+  readonly describe?: (printed: Printed) => readonly Message[];
+  readonly resources?: Resources;
+  /** A guess at the time from its start to the end of the build, until that has been measured. */
+  readonly chainMs?: number;
+  /** Every workspace needs it, so processes wait for each other instead of all running it. */
+  readonly exclusive?: boolean;
+  /** Bookkeeping, which reports leave out. */
+  readonly hidden?: boolean;
+}
+
+export interface ActionOutput {
+  readonly outputs: Readonly<Record<string, Artifact>>;
+  readonly discovered?: Discovered;
+  /** False if a file changed while the action ran, so that the outputs may not belong to its key. */
+  readonly isSound: boolean;
+}
+
+/** The files that `discover` found, such as the shared libraries of a link. */
+export interface Discovered {
+  /** Their names, as JSON. */
+  readonly list: Blob;
+  /** The content of each that exists. */
+  readonly record: Readonly<Record<string, string>>;
+  /** Stands for `list` and `record`. */
+  readonly digest: Digest;
+}

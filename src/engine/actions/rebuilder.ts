@@ -1,0 +1,121 @@
+// Brings one action up to date: makes its key, gets its result, and delivers its outputs.
+
+import { type Digest, digestOf } from "../../../cache/digest.ts";
+import type { Entry } from "../../../cache/entry.ts";
+import type { Attempt } from "../attempt.ts";
+import { BuildError, LostBlob, Stopped } from "../errors.ts";
+import type { Runner } from "../execution/runner.ts";
+import { ActionReporter } from "../reporting/action-reporter.ts";
+import type { Message } from "../reporting/events.ts";
+import { historyOf } from "../reporting/history.ts";
+import type { Context } from "../tasks/task.ts";
+import { type Action, type ActionOutput, type Input, labelText, type Printed, STDERR, STDOUT } from "./action.ts";
+import type { Artifacts } from "./artifacts.ts";
+import { type Content, keyRecord, toolsOf } from "./key.ts";
+import { OutputWriter } from "./outputs.ts";
+import { Resolver } from "./resolver.ts";
+
+/** The task on whose behalf an action runs. */
+export interface Caller extends Context {
+  used(key: Digest): void;
+  /** The task must run again in the next build. */
+  distrust(): void;
+}
+
+/** Of each stream that an action printed. The cache keeps all of it. */
+const SHOWN_BYTES = 4 << 20;
+
+export class Rebuilder {
+  private readonly resolver: Resolver;
+  readonly outputWriter: OutputWriter;
+  private readonly reporter: ActionReporter;
+
+  constructor(
+    private readonly attempt: Attempt,
+    readonly artifacts: Artifacts,
+    runner: Runner,
+    private readonly version: string,
+  ) {
+    this.resolver = new Resolver(attempt, artifacts, runner);
+    this.outputWriter = new OutputWriter(artifacts, attempt);
+    this.reporter = new ActionReporter(attempt, historyOf(artifacts.store, attempt.root));
+  }
+
+  async rebuild(action: Action, caller: Caller): Promise<ActionOutput> {
+    if (this.attempt.signal.aborted) throw new Stopped();
+    try {
+      return await this.bringUpToDate(action, caller);
+    } catch (error) {
+      // Its task may wait for other actions before it fails, and those should not start.
+      if (!(error instanceof LostBlob)) this.attempt.failed = true;
+      throw error;
+    }
+  }
+
+  private async bringUpToDate(action: Action, caller: Caller): Promise<ActionOutput> {
+    const { label, work } = action;
+    const from = labelText(label);
+    const past = action.hidden ? undefined : this.reporter.pastOf(label);
+    // The tools are looked at before they run, so that the sandbox can tell whether they changed meanwhile.
+    const toolFiles = "commands" in work ? toolsOf(work).flatMap((tool) => tool.files) : [];
+    for (const path of toolFiles) this.attempt.files.stat(path);
+    const declared = keyRecord(action, (input) => contentOf(input, caller, this.attempt), this.version);
+    const resolution = await this.resolver.resolve(action, declared, caller, past);
+    const { entry, discovery, execution, keys } = resolution;
+    if (discovery) await caller.need(discovery.task);
+    for (const key of keys) caller.used(key);
+    const failure = execution?.failure;
+    if (keys.length === 0 && failure === undefined) this.distrust(caller);
+
+    for (const message of await this.messages(action, entry, failure === undefined)) caller.say({ ...message, label });
+    if (failure) caller.say({ kind: "error", text: `${from} failed: ${failure}`, label });
+    const written = failure === undefined ? await this.deliver(action, entry, caller) : [];
+    if (!action.hidden) this.reporter.report({ action, declared, resolution, past, written });
+    if (failure !== undefined) throw new Stopped();
+    const outputs = Object.fromEntries(Object.entries(entry).map(([name, blob]) => [name, { ...blob, from }]));
+    return { outputs, discovered: discovery?.found, isSound: keys.length > 0 };
+  }
+
+  private distrust(caller: Caller): void {
+    caller.distrust();
+    this.attempt.settled = false;
+  }
+
+  private async messages(action: Action, entry: Entry, ok: boolean): Promise<readonly Message[]> {
+    const read = async (name: string): Promise<string> => {
+      if (!entry[name]) return "";
+      const left = entry[name].size - SHOWN_BYTES;
+      return (await this.artifacts.text(entry[name], SHOWN_BYTES)) + (left > 0 ? `\n[${left} more bytes]\n` : "");
+    };
+    return (action.describe ?? passOn)({ ok, stdout: await read(STDOUT), stderr: await read(STDERR) });
+  }
+
+  /** Gives the paths that had to be written. */
+  private async deliver(action: Action, entry: Entry, caller: Caller): Promise<string[]> {
+    const written: string[] = [];
+    const own = Object.entries(action.deliver ?? {}).map(([name, path]) => [path, entry[name]] as const);
+    for (const [path, blob] of [...Object.entries(action.companions ?? {}), ...own]) {
+      if (!blob) throw new BuildError("the cached result lacks this output; run `dbuild cache clear`", path);
+      if (await this.outputWriter.deliver(blob, path)) written.push(path);
+      this.reporter.delivered(path, action.label);
+      caller.stat(path);
+    }
+    return written;
+  }
+}
+
+function contentOf(input: Input, caller: Caller, { files }: Attempt): Content {
+  if ("digest" in input) return input;
+  if ("text" in input) return { digest: digestOf(input.text), executable: false };
+  const digest = caller.digest(input.file);
+  if (digest) return { digest, executable: files.isExecutable(input.file) };
+  throw new BuildError(caller.stat(input.file) ? "this is not a file" : "there is no such file", input.file);
+}
+
+function passOn({ stdout, stderr }: Printed): Message[] {
+  const messages: Message[] = [
+    { kind: "stdout", text: stdout },
+    { kind: "stderr", text: stderr },
+  ];
+  return messages.filter((message) => message.text !== "");
+}

@@ -1,0 +1,108 @@
+// Runs processes as jobs of a Slurm cluster whose nodes see the cache's folder, and so the scratch folders in it.
+// Each job is one `srun`, which answers as soon as the job ends and cancels it when told to stop.
+
+import { readFileSync, rmSync } from "node:fs";
+import { constants } from "node:os";
+import { labelText, type Resources } from "../actions/action.ts";
+import { type Demand, type Executor, type Exit, type Job, runProcess } from "./executor.ts";
+
+/** A compile that took less than this last time would spend longer in the queue than at work. */
+const WORTH_A_JOB_MS = 1000;
+
+/**
+ * What the node runs, given the working folder, the files to print to, and then variables and a command. Of Slurm's
+ * environment only the choice of GPUs gets through. Its last words tell a process that failed from a job that was lost.
+ */
+const ON_THE_NODE = `
+cd "$1" || { echo "dbuild: unshared"; exit; }
+out=$2 err=$3; shift 3
+/usr/bin/env -i \${CUDA_VISIBLE_DEVICES+"CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES"} "$@" >>"$out" 2>>"$err"
+echo "dbuild: status $?"`;
+
+/** `env` would take a command whose path has `=` for a variable. */
+const EXEC = ["/bin/sh", "-c", 'exec "$@"', "sh"];
+
+/** Inside a job, these are the only ones of Slurm's variables that are settings, and do not describe that job. */
+const SETTINGS = /^SLURM_(CONF|CONF_SERVER|CLUSTERS|ACCOUNT|PARTITION|QOS|RESERVATION|CONSTRAINT)$/;
+
+export class SlurmExecutor implements Executor {
+  private readonly env: Record<string, string>;
+
+  constructor(
+    private readonly local: Executor,
+    env: NodeJS.ProcessEnv,
+  ) {
+    const describesJob = (name: string): boolean =>
+      env.SLURM_JOB_ID !== undefined && /^(SLURM|CUDA_VISIBLE)_/.test(name) && !SETTINGS.test(name);
+    // Slurm stores a job's environment, and dbuild's own variables may hold credentials.
+    const inherited = (name: string): boolean => !describesJob(name) && !name.startsWith("DBUILD_");
+    this.env = Object.fromEntries(Object.entries(env).filter(([name]) => inherited(name))) as Record<string, string>;
+  }
+
+  /** What a run or command took last time says little about its new arguments, so those always go. */
+  offloads({ label, resources, expectedMs }: Demand): boolean {
+    if (label.stage === "run" || label.stage === "command") return resources.local !== true;
+    if (label.stage === "link" || resources.local === true) return false;
+    return resources.local === false || expectedMs === undefined || expectedMs >= WORTH_A_JOB_MS;
+  }
+
+  async run(job: Job): Promise<Exit> {
+    if (!this.offloads(job)) return this.local.run(job);
+    const log = `${job.stderr}.srun`;
+    const variables = Object.entries(job.env)
+      .filter(([name]) => name !== "CUDA_VISIBLE_DEVICES")
+      .map(([name, value]) => `${name}=${value}`);
+    const argv = [
+      "srun",
+      ...["--quiet", "--nodes=1", "--ntasks=1", "--mpi=none", "--input=none", "--chdir=/"],
+      `--job-name=dbuild:${labelText(job.label).replaceAll(" ", "-")}`,
+      ...resourceFlags(job),
+      ...["/bin/sh", "-c", ON_THE_NODE, "sh", job.cwd, job.stdout, job.stderr, ...variables, ...EXEC, ...job.argv],
+    ];
+    const exit = await runProcess({ ...job, argv, env: this.env, stdout: log, stderr: log }, "SIGTERM");
+    if (job.signal.aborted) return { ok: false, failure: "was cancelled" };
+    const said = readFileSync(log, "utf8");
+    rmSync(log);
+    return interpret(said, exit);
+  }
+}
+
+function resourceFlags({ label, resources }: Demand): string[] {
+  const isCompile = label.stage === "object" || label.stage === "runtime";
+  const flags: Record<string, Resources[keyof Resources]> = {
+    partition: resources.partition,
+    account: resources.account,
+    "cpus-per-task": resources.cpus,
+    gpus: isCompile ? undefined : resources.gpus,
+    mem: resources.memory,
+    time: resources.time,
+  };
+  return Object.entries(flags).flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
+}
+
+/** Makes sense of what `srun` and the script on the node printed. */
+export function interpret(said: string, srun: Exit): Exit {
+  const status = /^dbuild: status (\d+)$/m.exec(said)?.[1];
+  const failed = (failure: string): Exit => ({ ok: false, failure });
+  if (status === "0") return { ok: true };
+  if (said.includes("dbuild: unshared")) {
+    return failed("went to a node that cannot see the cache; set DBUILD_CACHE_DIR to a folder on a shared file system");
+  }
+  if (/DUE TO TIME LIMIT/.test(said)) return failed("reached its time limit; raise slurm.time");
+  if (/oom[-_]kill|out of memory|exceeded.*memory limit/i.test(said)) {
+    return failed("went over its memory limit; raise slurm.memory");
+  }
+  const complaints = [...said.matchAll(/error: (.*)/g)].map((match) => match[1].replaceAll("***", "").trim());
+  const reason = complaints.join("; ") || (srun.ok ? "it ended without a word" : `srun ${srun.failure}`);
+  const interrupted = /CANCELLED|revoked|Force Terminated|node fail|timed out|unable to contact/i.test(said);
+  if (status !== undefined && !interrupted) return failed(describeStatus(Number(status)));
+  if (!interrupted && /Unable to allocate|invalid|could not start/i.test(reason)) {
+    return failed(`was refused by Slurm: ${reason}`);
+  }
+  return { ok: false, lost: true, failure: `was lost by Slurm: ${reason}` };
+}
+
+function describeStatus(status: number): string {
+  const signal = Object.entries(constants.signals).find(([, number]) => number === status - 128)?.[0];
+  return signal ? `was killed by ${signal}` : `exited with status ${status}`;
+}

@@ -1,0 +1,68 @@
+// A receipt answers a build that has nothing to do, before the rest of dbuild is even loaded. It holds the stamp of
+// every file that the last such build looked at, and what that build would print.
+
+import { readFileSync, renameSync, writeFileSync, writeSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { makeFolder } from "../../../cache/folder.ts";
+import { indexLooksDamaged } from "../../../cache/index-file.ts";
+import { cacheDirectory, RECEIPTS_FOLDER } from "../../../cache/location.ts";
+import { type Stamp, stampsHold } from "../../system/stamp.ts";
+
+/** A file descriptor, and text for it. */
+export type Output = readonly [1 | 2, string];
+
+interface Receipt {
+  readonly situation: string;
+  readonly stamps: readonly (readonly [string, Stamp])[];
+  readonly output: readonly Output[];
+}
+
+/** `situation` stands for all that the result depends on, apart from files. */
+export function replayReceipt(situation: string): boolean {
+  let receipt: Receipt;
+  try {
+    receipt = JSON.parse(readFileSync(pathOf(situation), "utf8"));
+    if (receipt.situation !== situation || !stampsHold(receipt.stamps)) return false;
+    // Damage is mended now, and not when the user is next waiting for an edit.
+    if (indexLooksDamaged(cacheDirectory(process.env))) return false;
+  } catch {
+    return false;
+  }
+  for (const [descriptor, text] of receipt.output) print(descriptor, Buffer.from(text));
+  return true;
+}
+
+export function saveReceipt(situation: string, stamps: Receipt["stamps"], output: readonly Output[]): void {
+  const path = pathOf(situation);
+  const partial = `${path}.${process.pid}.receipt`;
+  try {
+    makeFolder(dirname(path));
+    writeFileSync(partial, JSON.stringify({ situation, stamps, output }));
+    renameSync(partial, path);
+  } catch {
+    // The next build is slower, and no less right.
+  }
+}
+
+/** FNV-1a, since loading `node:crypto` takes longer than all of this. A collision only costs a receipt. */
+function pathOf(situation: string): string {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < situation.length; index++)
+    hash = Math.imul(hash ^ situation.charCodeAt(index), 0x01000193);
+  return join(cacheDirectory(process.env), RECEIPTS_FOLDER, `${(hash >>> 0).toString(16)}.receipt`);
+}
+
+/** Once some text has had to go through a stream, the rest must follow it there to stay in order. */
+let streaming = false;
+
+/** `process.stdout` takes milliseconds to set up, so it is left for what does not fit the pipe at once. */
+function print(descriptor: 1 | 2, bytes: Buffer): void {
+  let written = 0;
+  try {
+    if (!streaming) written = writeSync(descriptor, bytes);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EAGAIN") return;
+  }
+  streaming ||= written < bytes.length;
+  if (streaming) (descriptor === 1 ? process.stdout : process.stderr).write(bytes.subarray(written));
+}

@@ -1,0 +1,63 @@
+// A task is an async function that looks at files, needs other tasks and runs actions. Rules are written as tasks.
+
+import type { Stats } from "node:fs";
+import type { Digest } from "../../../cache/digest.ts";
+import type { Action, ActionOutput, Artifact, Label } from "../actions/action.ts";
+import { LostBlob, Stopped } from "../errors.ts";
+import type { Message } from "../reporting/events.ts";
+
+/**
+ * `run` may depend only on `id`, on `fingerprint` and on what it learns through its context, and must give JSON.
+ * The engine keeps a trace of those, and does not call `run` again while the trace holds.
+ */
+export interface Task<T> {
+  /** Unique among all workspaces. */
+  readonly id: string;
+  /** Stands for the settings that `id` leaves out. */
+  readonly fingerprint?: string;
+  /** Names it in a cycle. */
+  readonly name?: string;
+  /** Its last action, which is reported as skipped if the task does not get that far. */
+  readonly label?: Label;
+  /** It runs no action, even through others, so thorough builds and dry runs use its trace too. */
+  readonly probe?: boolean;
+  /** Its trace lists the files of all the tasks below it, each once. That is quicker to check where they overlap. */
+  readonly selfContained?: boolean;
+  run(context: Context): Promise<T>;
+}
+
+/** Paths are absolute. A method that fails throws, and the task ends as failed; so does a `BuildError`. */
+export interface Context {
+  /** Aborts when the build is cancelled. */
+  readonly signal: AbortSignal;
+  /** The first build in which a task is needed runs it; all who need it share the value. */
+  need<T>(task: Task<T>): Promise<T>;
+  /** Takes the action's outputs from a cache, or runs it, and delivers them. */
+  run(action: Action): Promise<ActionOutput>;
+  /** An artifact's text. Empty if a dry run has left it unknown. */
+  text(artifact: Artifact): Promise<string>;
+  /** Makes the task depend on a file or on a folder's listing. Call it before reading by other means. */
+  stat(path: string): Stats | undefined;
+  /** Nothing if there is no such file. */
+  digest(path: string): Digest | undefined;
+  /** Like `stat`, but gives the path to read, which in a dry run may be the cache's copy. */
+  readable(path: string): string;
+  /** Whether a dry run has skipped the action that would write this file. */
+  isUnknown(path: string): boolean;
+  /** Whether an earlier build wrote this file, and nobody has touched it since. */
+  wasBuilt(path: string): boolean;
+  /** The message is repeated whenever the task is answered from its trace. */
+  say(message: Message): void;
+}
+
+/** Like `Promise.all`, but nothing is still running when it fails. */
+export async function all<T extends readonly unknown[] | []>(
+  promises: T,
+): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
+  const outcomes = await Promise.allSettled(promises);
+  const errors = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? [outcome.reason] : []));
+  // An error that has not been reported yet must not hide behind one that has.
+  const unreported = errors.find((error) => !(error instanceof Stopped) || error instanceof LostBlob);
+  if (unreported) throw unreported;
+  return Promise.all(promises);
+}

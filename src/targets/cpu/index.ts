@@ -1,0 +1,23 @@
+// The files of a program whose strands run on the host itself. Both CPU targets get the same strand code.
+
+import type { Program } from "../../ir/program.ts";
+import { descriptionFiles, type TargetProfile } from "../description/index.ts";
+import { type Dialect, laneCode, strandCode } from "../emit/index.ts";
+import type { CodegenOptions, GeneratedFile } from "../target.ts";
+
+const CPU: Dialect = { folder: "include/cpu", device: "cpu" };
+
+export function cpuFiles(
+  program: Program,
+  options: CodegenOptions,
+  profile: Pick<TargetProfile, "macro" | "workers">,
+): GeneratedFile[] {
+  const lanes = laneCode(program, options, CPU);
+  const strands = lanes
+    ? { "strand.cpp": lanes.update, "lifecycle.cpp": lanes.rest }
+    : { "strand.cpp": strandCode(program, options, CPU) };
+  return [
+    ...Object.entries(strands).map(([name, text]): GeneratedFile => ({ name, role: "strand", text })),
+    ...descriptionFiles(program, options, { ...profile, devices: false, tuning: [] }),
+  ];
+}
