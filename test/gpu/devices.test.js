@@ -4,7 +4,10 @@ import { readFileSync } from "node:fs";
 import test from "ava";
 import { runtimeTask } from "../../rules/runtime.ts";
 import { cuda } from "../../src/targets/cuda/index.ts";
-import { architectureFlags } from "../../src/toolchain/cuda.ts";
+import { architectureFlags, cudaLibraries, findCuda } from "../../src/toolchain/cuda.ts";
+import { findCxx } from "../../src/toolchain/cxx.ts";
+import { readEnvironment } from "../../src/toolchain/environment.ts";
+import { Probe, UNOBSERVED } from "../../src/toolchain/probe.ts";
 import { project } from "../support/dbuild.js";
 import { DEVICE_ENV, testWithNvcc } from "../support/devices.js";
 
@@ -65,6 +68,26 @@ testWithNvcc("without a GPU a CUDA program says so, and writes nothing", async (
   t.false(folder.exists("row.nrrd"));
 });
 
+testWithNvcc("a driver or GPU that does not fit the CUDA toolkit is named, with a remedy", async (t) => {
+  const folder = project(t, { "sprouts.diderot": read("programs/sprouts.diderot"), "old.c": read("old-cuda.c") });
+  await succeeds(t, folder.diderotc(["--target=cuda", "--static", "sprouts.diderot"]));
+  const probe = new Probe(readEnvironment(), UNOBSERVED);
+  const libraries = [...cudaLibraries(await findCuda(probe, await findCxx(probe))), "-lteem", "-lstdc++", "-lm"];
+  await succeeds(t, folder.exec(["cc", "-DHOST", "old.c", "sprouts.o", "-zmuldefs", ...libraries, "-o", "host"]));
+  await succeeds(t, folder.exec(["cc", "-shared", "-fPIC", "old.c", "-o", "libcuda.so.1"]));
+  for (const [answers, message] of [
+    [{ START_STATUS: 35 }, /driver is too old: it supports CUDA 10\.2, .* built with CUDA 1\d\.\d; update the driver/],
+    [{ LOAD_STATUS: 222 }, /too old to compile .* Abacus: it supports CUDA 10\.2, .*--gpu-arch=sm_86, or update/],
+    [{ LOAD_STATUS: 221 }, /compiler is missing or turned off.*--gpu-arch=sm_86/],
+    [{ LOAD_STATUS: 209 }, /built for other GPUs than Abacus, which is sm_86; build it with --gpu-arch=sm_86/],
+    [{ LOAD_STATUS: 209, ARCHITECTURE: 30 }, /Abacus is too old for this program: it is sm_30, .*opencl target/],
+    [{ LOAD_STATUS: 222, ARCHITECTURE: 30 }, /Abacus is too old for this program/],
+  ]) {
+    const env = { LD_LIBRARY_PATH: folder.root, DRIVER: 10020, ARCHITECTURE: 86, ...answers };
+    t.regex((await folder.exec(["./host"], { env })).stdout, message);
+  }
+});
+
 test("no choice of GPU architectures takes the runtime that was built for another", (t) => {
   const toolkit = { architectures: [75, 90], present: [] };
   const choices = [[], ["sm_75"], ["sm_90"], ["compute_90"], ["sm_75", "sm_90"]];
@@ -77,6 +100,33 @@ test("more strands than a device holds are refused", async (t) => {
   isRefusal(t, await run(["-size", "2147483647"]), "too little device memory");
   isRefusal(t, await run(["-size", "2147483648"]), "too many strands");
 });
+
+test("what fits the device but not its largest allocation is refused with both sizes", async (t) => {
+  const { run } = await build(t);
+  const refused = await run(["--device", "cpu", "-size", "3000000"], { POCL_MEMORY_LIMIT: "1" });
+  isRefusal(
+    t,
+    refused,
+    "too large for one allocation: .* needs \\d+ MiB in one piece, .* at most \\d+ of its 1024 MiB",
+  );
+});
+
+for (const name of ["colony", "flock"]) {
+  test(`${name} gives the same bytes however few threads a kernel's work-group may have`, async (t) => {
+    const files = { "program.diderot": read(`programs/${name}.diderot`), "flawed.c": read("flawed-driver.c") };
+    const folder = project(t, files, DEVICE_ENV);
+    await succeeds(t, folder.diderotc(["--exec", "--target=opencl", "program.diderot"]));
+    const { LD_PRELOAD, FLAW } = await flaw(t, folder, "small-groups");
+    const results = async (env) => {
+      const { stdout } = await succeeds(t, folder.exec(["./program"], { env }));
+      const outputs = folder.list().filter((file) => file.endsWith(".nrrd"));
+      t.not(outputs.length, 0);
+      return [stdout, ...outputs.map((file) => folder.read(file, "base64"))];
+    };
+    const expected = await results({});
+    for (const GROUP_LIMIT of [1, 100]) t.deepEqual(await results({ LD_PRELOAD, FLAW, GROUP_LIMIT }), expected);
+  });
+}
 
 test("a block size that the device cannot run is refused", async (t) => {
   const { run } = await build(t, ["--block-size=1000000"]);

@@ -42,9 +42,20 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
   return REAL(clCreateProgramWithBinary)(context, count, devices, lengths, binaries, statuses, status);
 }
 
+static size_t group_limit(void) { return (size_t)atoi(getenv("GROUP_LIMIT")); }
+
+// The device's own limit stays as it is, as on a GPU whose kernels need many registers.
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info which, size_t size,
+                                void *value, size_t *needed) {
+  const cl_int status = REAL(clGetKernelWorkGroupInfo)(kernel, device, which, size, value, needed);
+  if (has("small-groups") && which == CL_KERNEL_WORK_GROUP_SIZE) *(size_t *)value = group_limit();
+  return status;
+}
+
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t *offset,
                               const size_t *threads, const size_t *block, cl_uint waits, const cl_event *events,
                               cl_event *done) {
   if (has("failing-launch")) return CL_OUT_OF_RESOURCES;
+  if (has("small-groups") && *block > group_limit()) return CL_INVALID_WORK_GROUP_SIZE;
   return REAL(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, threads, block, waits, events, done);
 }

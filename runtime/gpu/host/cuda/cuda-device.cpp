@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "gpu/host/cuda/mismatch.h"
 #include "gpu/host/cuda/toolkit.h"
 #include "gpu/host/choice.h"
 
@@ -44,6 +45,7 @@ static int attribute(cudaDeviceAttr which, int device) {
 static void findDevices(const Driver &driver, List<Candidate> &found) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) failForOldDriver();
   if (status != cudaSuccess) fail("no CUDA device: %s", cudaGetErrorString(status));
   if (count == 0) fail("no CUDA device: the driver lists none");
   for (int device = 0; device < count; device++) {
@@ -71,12 +73,7 @@ class CudaDevice final : public Device {
     self = candidates[Size(number)];
     activate();
     check(cudaFree(nullptr), "start");
-    const CUresult loaded = driver.cuModuleLoadData(&module, dd_device_code);
-    if (loaded == CUDA_ERROR_NO_BINARY_FOR_GPU) {
-      fail("this program was built for other GPUs than %s, which is sm_%d%d", self.name,
-           attribute(cudaDevAttrComputeCapabilityMajor, number), attribute(cudaDevAttrComputeCapabilityMinor, number));
-    }
-    check(loaded, "load the program");
+    check(driver.cuModuleLoadData(&module, dd_device_code), "load the program");
     check(cudaMallocHost(&pinned, LandingBytes), "start");
   }
 
@@ -163,10 +160,13 @@ class CudaDevice final : public Device {
   static dd_u32 *wordsOf(Handle memory) { return static_cast<dd_u32 *>(memory); }
 
   void check(cudaError_t status, const char *action) const {
-    if (status != cudaSuccess) fail("%s failed to %s: %s", self.name, action, cudaGetErrorString(status));
+    if (status == cudaSuccess) return;
+    failIfMismatched(status, self.name, number);
+    fail("%s failed to %s: %s", self.name, action, cudaGetErrorString(status));
   }
   void check(CUresult status, const char *action) const {
     if (status == CUDA_SUCCESS) return;
+    failIfMismatched(status, self.name, number);
     const char *reason = nullptr;
     driver.cuGetErrorString(status, &reason);
     fail("%s failed to %s: %s", self.name, action, reason ? reason : "unknown error");

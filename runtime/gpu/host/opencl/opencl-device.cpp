@@ -7,8 +7,8 @@
 
 namespace dd {
 
-// As in toolkit.cl.
-constexpr Size Team = 256, WordsPerTeam = Team * 16;
+// As in toolkit.cl: the items that one work-group takes, and the words that it scans.
+constexpr Size GroupItems = 256, WordsPerGroup = GroupItems * 16;
 constexpr char EndOfToolkit[] = "#define DD_END_OF_TOOLKIT";
 
 // Enough to fill a compute unit of any GPU. OpenCL cannot tell how many really fit, and the rest only wait.
@@ -89,13 +89,8 @@ class OpenClDevice final : public Device {
   Size memoryBytes() override { return self.memoryBytes; }
 
   Shape shape() override {
-    const auto ask = [&](cl_kernel_work_group_info which) {
-      size_t value = 0;
-      check(clGetKernelWorkGroupInfo(find(Kernel::run), device, which, sizeof value, &value, nullptr),
-            "load the program");
-      return unsigned(value);
-    };
-    return {ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE), ask(CL_KERNEL_WORK_GROUP_SIZE)};
+    const LoadedKernel &run = find(Kernel::run);
+    return {unsigned(kernelInfo(run, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)), unsigned(run.largestGroup)};
   }
 
   Size residentBlocks(unsigned blockSize) override {
@@ -106,7 +101,7 @@ class OpenClDevice final : public Device {
     cl_int status = CL_INVALID_BUFFER_SIZE;
     const cl_mem memory =
         bytes > self.memoryBytes ? nullptr : clCreateBuffer(context.object, CL_MEM_READ_WRITE, bytes, nullptr, &status);
-    if (status == CL_INVALID_BUFFER_SIZE || status == CL_MEM_OBJECT_ALLOCATION_FAILURE) failForMemory(self.name, bytes);
+    if (status == CL_INVALID_BUFFER_SIZE || status == CL_MEM_OBJECT_ALLOCATION_FAILURE) failToAllocate(bytes);
     check(status, "allocate memory");
     return memory;
   }
@@ -132,21 +127,24 @@ class OpenClDevice final : public Device {
   }
 
   void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) override {
-    enqueue(find(kernel), blocks, blockSize, arguments);
+    const LoadedKernel &loaded = find(kernel);
+    // The scheduler fits `dd_run` to the device. The other kernels only use their global index, so any split will do.
+    const Size groupSize = kernel == Kernel::run ? blockSize : fitGroup(loaded, blockSize);
+    enqueue(loaded, divideUp(blocks * blockSize, groupSize), groupSize, arguments);
   }
 
   void scan(Handle words, Size count) override { scanLevel(words, count, 0); }
 
   void sort(Handle keys, Handle values, Handle sorted, Size count, int bits) override {
-    const Size teams = divideUp(count, Team);
+    const Size groups = divideUp(count, GroupItems);
     spareKeys.reserveAmply(count * sizeof(dd_u32));
-    digitCounts.reserveAmply(teams * Team * sizeof(dd_u32));
+    digitCounts.reserveAmply(groups * GroupItems * sizeof(dd_u32));
     Handle newKeys = spareKeys.handle(), newValues = sorted;
     for (dd_u32 shift = 0; shift < dd_u32(bits); shift += 8) {
-      runTeams(sortCount, "dd_sort_count", teams, dd_u32(count), shift, keys, digitCounts.handle());
-      scan(digitCounts.handle(), teams * Team);
-      runTeams(sortMove, "dd_sort_move", teams, dd_u32(count), shift, keys, digitCounts.handle(), values, newKeys,
-               newValues);
+      runGroups(sortCount, "dd_sort_count", groups, dd_u32(count), shift, keys, digitCounts.handle());
+      scan(digitCounts.handle(), groups * GroupItems);
+      runGroups(sortMove, "dd_sort_move", groups, dd_u32(count), shift, keys, digitCounts.handle(), values, newKeys,
+                newValues);
       exchange(keys, newKeys);
       exchange(values, newValues);
     }
@@ -154,15 +152,27 @@ class OpenClDevice final : public Device {
   }
 
   void reduce(Handle words, dd_u32 count, dd_u32 number, dd_u32 how) override {
-    for (dd_u32 stride = 1; count > 1; stride *= Team) {
-      const dd_u32 teams = dd_u32(divideUp(count, Team));
-      runTeams(fold, "dd_fold", teams, count, stride, number, how, words);
-      count = teams;
+    for (dd_u32 stride = 1; count > 1; stride *= GroupItems) {
+      const dd_u32 groups = dd_u32(divideUp(count, GroupItems));
+      runGroups(fold, "dd_fold", groups, count, stride, number, how, words);
+      count = groups;
     }
   }
 
  private:
-  typedef Held<cl_kernel, clReleaseKernel> HeldKernel;
+  struct LoadedKernel : Held<cl_kernel, clReleaseKernel> {
+    // The most threads in one work-group. It depends on the kernel's registers as well as on the device.
+    Size largestGroup = 0;
+  };
+
+  // Some drivers give more than the largest allocation that they promise, so that limit only explains a refusal.
+  [[noreturn]] void failToAllocate(Size bytes) const {
+    const Size largest = deviceInfo<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    if (bytes <= largest || bytes > self.memoryBytes) failForMemory(self.name, bytes);
+    fail("too large for one allocation: the program needs %lu MiB in one piece, and the OpenCL driver of %s gives at "
+         "most %lu of its %lu MiB at once; use smaller images or fewer strands, or the cuda or parallel target",
+         divideUp(bytes, 1 << 20), self.name, largest >> 20, self.memoryBytes >> 20);
+  }
 
   static const char *strandCode() {
     const void *found =
@@ -192,41 +202,60 @@ class OpenClDevice final : public Device {
     return toolkit.object;
   }
 
-  static cl_kernel load(HeldKernel &kernel, cl_program owner, const char *name) {
-    cl_int status = CL_SUCCESS;
-    if (!kernel.object) kernel.object = clCreateKernel(owner, name, &status);
-    check(status, "load the program");
-    return kernel.object;
+  Size kernelInfo(const LoadedKernel &kernel, cl_kernel_work_group_info which) const {
+    size_t value = 0;
+    check(clGetKernelWorkGroupInfo(kernel.object, device, which, sizeof value, &value, nullptr), "load the program");
+    return value;
   }
 
-  cl_kernel find(Kernel kernel) {
+  const LoadedKernel &load(LoadedKernel &kernel, cl_program owner, const char *name) const {
+    if (kernel.object) return kernel;
+    cl_int status = CL_SUCCESS;
+    kernel.object = clCreateKernel(owner, name, &status);
+    check(status, "load the program");
+    List<size_t> axisLimits(deviceInfo<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS));
+    check(clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, axisLimits.size() * sizeof(size_t), axisLimits.data(),
+                          nullptr),
+          "load the program");
+    kernel.largestGroup = lesser<Size>(kernelInfo(kernel, CL_KERNEL_WORK_GROUP_SIZE), axisLimits[0]);
+    return kernel;
+  }
+
+  const LoadedKernel &find(Kernel kernel) {
     return load(kernels[int(kernel)], isHelper(kernel) ? toolkitProgram() : program.object, nameOf(kernel));
   }
 
-  void enqueue(cl_kernel kernel, Size blocks, size_t blockSize, Span<const Argument> arguments) {
+  // Halving keeps the size a divisor of the power of two that was wanted.
+  static Size fitGroup(const LoadedKernel &kernel, Size wanted) {
+    while (wanted > 1 && wanted > kernel.largestGroup) wanted /= 2;
+    return wanted;
+  }
+
+  void enqueue(const LoadedKernel &kernel, Size blocks, size_t blockSize, Span<const Argument> arguments) {
     for (cl_uint index = 0; index < arguments.count; index++) {
-      check(clSetKernelArg(kernel, index, arguments[index].bytes, arguments[index].value), "launch a kernel");
+      check(clSetKernelArg(kernel.object, index, arguments[index].bytes, arguments[index].value), "launch a kernel");
     }
     const size_t threads = blocks * blockSize;
-    check(clEnqueueNDRangeKernel(queue.object, kernel, 1, nullptr, &threads, &blockSize, 0, nullptr, nullptr),
+    check(clEnqueueNDRangeKernel(queue.object, kernel.object, 1, nullptr, &threads, &blockSize, 0, nullptr, nullptr),
           "launch a kernel");
   }
 
-  template <class... T> void runTeams(HeldKernel &kernel, const char *name, Size teams, T... values) {
+  template <class... T> void runGroups(LoadedKernel &kernel, const char *name, Size groups, T... values) {
     const Argument arguments[] = {{&values, sizeof values}...};
-    enqueue(load(kernel, toolkitProgram(), name), teams, Team, {arguments, sizeof...(T)});
+    load(kernel, toolkitProgram(), name);
+    enqueue(kernel, groups, fitGroup(kernel, GroupItems), {arguments, sizeof...(T)});
   }
 
   void scanLevel(Handle words, Size count, int level) {
-    const Size teams = divideUp(count, WordsPerTeam);
+    const Size groups = divideUp(count, WordsPerGroup);
     Handle totals = nullptr;
-    if (teams > 1) {
-      scanTotals[level].reserveAmply(teams * sizeof(dd_u32));
+    if (groups > 1) {
+      scanTotals[level].reserveAmply(groups * sizeof(dd_u32));
       totals = scanTotals[level].handle();
-      runTeams(scanSum, "dd_scan_sum", teams, dd_u32(count), words, totals);
-      scanLevel(totals, teams, level + 1);
+      runGroups(scanSum, "dd_scan_sum", groups, dd_u32(count), words, totals);
+      scanLevel(totals, groups, level + 1);
     }
-    runTeams(scanSpread, "dd_scan_spread", teams, dd_u32(count), words, totals);
+    runGroups(scanSpread, "dd_scan_spread", groups, dd_u32(count), words, totals);
   }
 
   cl_device_id device;
@@ -234,7 +263,7 @@ class OpenClDevice final : public Device {
   Held<cl_context, clReleaseContext> context;
   Held<cl_command_queue, clReleaseCommandQueue> queue;
   Held<cl_program, clReleaseProgram> program, toolkit;
-  HeldKernel kernels[KernelCount], scanSum, scanSpread, sortCount, sortMove, fold;
+  LoadedKernel kernels[KernelCount], scanSum, scanSpread, sortCount, sortMove, fold;
   // Two levels of totals cover 2^36 words.
   Buffer scanTotals[2] = {Buffer(*this), Buffer(*this)};
   Buffer spareKeys{*this}, digitCounts{*this};
