@@ -9,7 +9,7 @@ import type { Settings } from "../../rules/plan.ts";
 import { Engine, type EngineOptions } from "../engine/engine.ts";
 import { BuildError } from "../engine/errors.ts";
 import { type Executor, localExecutor } from "../engine/execution/executor.ts";
-import { bundle, workerScript } from "../installation.ts";
+import { bundle, RUNTIME_FOLDER, workerScript } from "../installation.ts";
 import { readEnvironment } from "../toolchain/environment.ts";
 import { Probe, UNOBSERVED } from "../toolchain/probe.ts";
 import { codeDigest } from "../version.ts";
@@ -83,7 +83,7 @@ async function executorFor({ executor }: SessionFlags): Promise<Executor> {
   if (new Probe(readEnvironment(), UNOBSERVED).which("srun") === undefined) {
     throw new UsageError("--executor slurm needs Slurm's srun on the PATH; run dbuild on the cluster's login node");
   }
-  return new (await import("../engine/execution/slurm.ts")).SlurmExecutor(local, process.env);
+  return new (await import("../engine/execution/slurm.ts")).SlurmExecutor(local, process.env, [RUNTIME_FOLDER]);
 }
 
 /** Gives the body's exit status. After a signal, it cleans up and then dies of that signal, as shells expect. */

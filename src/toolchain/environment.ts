@@ -12,7 +12,14 @@ export const SEARCH_PATHS = [
   "LD_LIBRARY_PATH",
 ] as const;
 /** They choose the device of a cached run, and are part of its key. */
-export const DEVICE_VARIABLES = ["CUDA_VISIBLE_DEVICES", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"] as const;
+export const DEVICE_VARIABLES = [
+  "CUDA_VISIBLE_DEVICES",
+  "GPU_DEVICE_ORDINAL",
+  "ROCR_VISIBLE_DEVICES",
+  "ZE_AFFINITY_MASK",
+  "OCL_ICD_VENDORS",
+  "OCL_ICD_FILENAMES",
+] as const;
 /** They choose the tools, which are then known by their content. */
 const TOOL_CHOICES = ["PATH", "CXX", "NVCC", "NVCC_CCBIN", "CUDA_HOME", "DBUILD_CXXFLAGS", "DBUILD_NVCCFLAGS"] as const;
 

@@ -2,11 +2,12 @@
 
 import test from "ava";
 import { interpret } from "../../src/engine/execution/slurm.ts";
-import { project, temporaryFolder } from "../support/dbuild.js";
+import { project, ROOT, temporaryFolder } from "../support/dbuild.js";
 import { RAMP, ranAt, shellCommand, unique } from "../support/lab.js";
 import { readNrrd } from "../support/nrrd.js";
 import { testWith, until } from "../support/servers.js";
 import { SLURM_TOOLS, startSlurm } from "../support/slurm.js";
+import { findTool } from "../support/tools.js";
 
 const ON_SLURM = ["--executor", "slurm"];
 
@@ -64,9 +65,28 @@ withSlurm("a step gets the same environment on a node as here", async (t, { lab,
 });
 
 withSlurm("a step that asks for a GPU is told which one it got", async (t, { lab }) => {
-  const p = lab(shellCommand("echo $CUDA_VISIBLE_DEVICES > out.txt", ["out.txt"], `slurm.gpus = 1\n${unique()}`));
-  await p.build(ON_SLURM, { env: { CUDA_VISIBLE_DEVICES: "7" } });
-  t.is(p.read("out.txt"), "0\n");
+  const line = "echo $CUDA_VISIBLE_DEVICES $GPU_DEVICE_ORDINAL $ROCR_VISIBLE_DEVICES $ZE_AFFINITY_MASK > out.txt";
+  const p = lab(shellCommand(line, ["out.txt"], `slurm.gpus = 1\n${unique()}`));
+  await p.build(ON_SLURM, { env: { CUDA_VISIBLE_DEVICES: "7", ROCR_VISIBLE_DEVICES: "7" } });
+  t.is(p.read("out.txt"), "0 0 0 0\n");
+});
+
+withSlurm("a node compiles without seeing dbuild's installation", async (t, { lab, ended }) => {
+  const manifest = `[program.ramp]\nmacros = { UNIQUE = ${Date.now()} }\nslurm.local = false`;
+  const hide = `bwrap --dev-bind / / --tmpfs ${ROOT}/runtime --tmpfs ${ROOT}/dist`;
+  // Where the system allows no namespaces, the node instead refuses a scratch folder that links to the installation.
+  const refuse = `sh -c '[ -z "$(find "$5" -lname "${ROOT}/*")" ] && exec "$@"' sh`;
+  const p = lab({ "ramp.diderot": RAMP, "dbuild.toml": manifest });
+  const onNode = (await p.exec(["sh", "-c", `${hide} true`])).status === 0 ? hide : refuse;
+  p.write({
+    "bin/srun": `#!/bin/bash
+      while [[ $1 == -* ]]; do flags+=("$1"); shift; done
+      exec ${findTool("srun")} "\${flags[@]}" ${onNode} "$@"`,
+  });
+  const { status, stderr } = await p.build(ON_SLURM, { env: { PATH: `${p.path("bin")}:${process.env.PATH}` } });
+  t.is(status, 0, stderr);
+  t.true((await ended()).some(({ Name }) => Name.startsWith("dbuild:object")));
+  t.deepEqual((await p.build(["--cpu", "portable"])).ran, [], "a local build shares the results");
 });
 
 withSlurm("a step that fails, or that Slurm refuses, is reported and not retried", async (t, { lab, ended }) => {

@@ -17,7 +17,7 @@ export async function startSlurm() {
   const { username } = userInfo();
   for (const name of ["state", "spool"]) mkdirSync(at(name));
   // Any device will do for a GPU that is only handed out.
-  writeFileSync(at("gres.conf"), "Name=gpu File=/dev/zero\n");
+  writeFileSync(at("gres.conf"), "Name=gpu File=/dev/zero Flags=nvidia_gpu_env,amd_gpu_env,intel_gpu_env,opencl_env\n");
   writeFileSync(at("munge.key"), randomBytes(128), { mode: 0o600 });
   writeFileSync(
     env.SLURM_CONF,

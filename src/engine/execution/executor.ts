@@ -36,6 +36,8 @@ export interface Executor {
   run(job: Job): Promise<Exit>;
   /** Whether the action goes to another machine, and so takes none of the `-j` places. */
   offloads?(demand: Demand): boolean;
+  /** Whether that machine may lack the mounted folder, so that the scratch folder needs a copy and not a link. */
+  needsCopy?(demand: Demand, folder: string): boolean;
 }
 
 export const localExecutor: Executor = { run: (job) => runProcess(job) };

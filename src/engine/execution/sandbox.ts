@@ -98,7 +98,10 @@ export class Sandbox {
     for (const path of new Set([TMPDIR, cwd, ...placed.map((name) => dirname(join(scratch, name)))])) {
       makeFolder(path);
     }
-    for (const [name, target] of Object.entries(work.mounts ?? {})) fs.symlinkSync(target, join(scratch, name));
+    for (const [name, target] of Object.entries(work.mounts ?? {})) {
+      if (!this.executor.needsCopy?.(demand, target)) fs.symlinkSync(target, join(scratch, name));
+      else await copyFolder(target, join(scratch, name));
+    }
 
     let sound = true;
     const readInPlace = toolsOf(work).flatMap((tool) => tool.files);
@@ -143,6 +146,16 @@ export class Sandbox {
     } else if (input.linkable) fs.symlinkSync(input.file, path);
     else await copyLarge(input.file, path, files.isExecutable(input.file));
     return undefined;
+  }
+}
+
+/** Unlike `fs.cp`, this leaves the folders writable, so that a copy of a read-only installation can be removed. */
+async function copyFolder(from: string, to: string): Promise<void> {
+  makeFolder(to);
+  for (const name of fs.readdirSync(from)) {
+    const stats = statOf(join(from, name));
+    if (stats?.isDirectory()) await copyFolder(join(from, name), join(to, name));
+    else if (stats) await fs.promises.copyFile(join(from, name), join(to, name));
   }
 }
 

@@ -9,14 +9,18 @@ import { type Demand, type Executor, type Exit, type Job, runProcess } from "./e
 /** A compile that took less than this last time would spend longer in the queue than at work. */
 const WORTH_A_JOB_MS = 1000;
 
+/** Slurm names a job's GPUs in these, for NVIDIA's, AMD's and Intel's drivers. */
+const GPU_VARIABLES = ["CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK"];
+
 /**
- * What the node runs, given the working folder, the files to print to, and then variables and a command. Of Slurm's
- * environment only the choice of GPUs gets through. Its last words tell a process that failed from a job that was lost.
+ * The script that the node runs. Its arguments are the working folder, the files to print to, and then variables and a
+ * command. Of Slurm's environment, only the choice of GPUs reaches the command. The script ends by printing the
+ * command's status, so a log without that line means that the job was lost.
  */
 const ON_THE_NODE = `
 cd "$1" || { echo "dbuild: unshared"; exit; }
 out=$2 err=$3; shift 3
-/usr/bin/env -i \${CUDA_VISIBLE_DEVICES+"CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES"} "$@" >>"$out" 2>>"$err"
+/usr/bin/env -i ${GPU_VARIABLES.map((name) => `\${${name}+"${name}=$${name}"}`).join(" ")} "$@" >>"$out" 2>>"$err"
 echo "dbuild: status $?"`;
 
 /** `env` would take a command whose path has `=` for a variable. */
@@ -31,9 +35,12 @@ export class SlurmExecutor implements Executor {
   constructor(
     private readonly local: Executor,
     env: NodeJS.ProcessEnv,
+    /** Folders of dbuild's installation. A node may lack them, or hold another version there. */
+    private readonly installed: readonly string[],
   ) {
     const describesJob = (name: string): boolean =>
-      env.SLURM_JOB_ID !== undefined && /^(SLURM|CUDA_VISIBLE)_/.test(name) && !SETTINGS.test(name);
+      env.SLURM_JOB_ID !== undefined &&
+      (GPU_VARIABLES.includes(name) || (name.startsWith("SLURM_") && !SETTINGS.test(name)));
     // Slurm stores a job's environment, and dbuild's own variables may hold credentials.
     const inherited = (name: string): boolean => !describesJob(name) && !name.startsWith("DBUILD_");
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => inherited(name))) as Record<string, string>;
@@ -46,11 +53,15 @@ export class SlurmExecutor implements Executor {
     return resources.local === false || expectedMs === undefined || expectedMs >= WORTH_A_JOB_MS;
   }
 
+  needsCopy(demand: Demand, folder: string): boolean {
+    return this.installed.includes(folder) && this.offloads(demand);
+  }
+
   async run(job: Job): Promise<Exit> {
     if (!this.offloads(job)) return this.local.run(job);
     const log = `${job.stderr}.srun`;
     const variables = Object.entries(job.env)
-      .filter(([name]) => name !== "CUDA_VISIBLE_DEVICES")
+      .filter(([name]) => !GPU_VARIABLES.includes(name))
       .map(([name, value]) => `${name}=${value}`);
     const argv = [
       "srun",
