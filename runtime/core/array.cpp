@@ -40,8 +40,7 @@ Array::Owner::~Owner() {
 }
 
 Array Array::allocate(const ArrayHeader &header) {
-  char *samples = static_cast<char *>(reallocate(nullptr, header.bytes() + DD_IMAGE_SLACK, 1));
-  __builtin_memset(samples + header.bytes(), 0, DD_IMAGE_SLACK);
+  char *samples = static_cast<char *>(reallocate(nullptr, header.bytes(), 1));
   return wrap(header, samples, nullptr, Memory::Heap, [](void *memory) { __builtin_free(memory); }, samples);
 }
 

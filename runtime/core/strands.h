@@ -28,7 +28,7 @@ struct Services {
 // The globals as the host holds them: every dd_address in them is a host pointer, and every tag a SequenceTag.
 struct GlobalsView {
   const char *bytes;       // table.globalBytes of them
-  const Size *imageBytes;  // of each image's samples, DD_IMAGE_SLACK included. Images never change
+  const Size *imageBytes;  // of each image's samples. Images never change
 };
 
 // The values of the creation iterators. The last one runs fastest.

@@ -26,11 +26,19 @@ static inline Offsets<Taps> mapTaps(const dd_samples &image, const dd_form &form
   return offsets;
 }
 
-// Copying in pieces of a fixed size may overrun a row, which the slack of the image and of the copies allows.
+// Copies at least `Piece` bytes in pieces of that size. The last piece overlaps, so that it ends where the bytes do.
+template <Size Piece> static inline void copyPieces(char *to, const char *from, Size bytes) {
+  for (Size done = 0; done + Piece < bytes; done += Piece) memcpy(to + done, from + done, Piece);
+  memcpy(to + bytes - Piece, from + bytes - Piece, Piece);
+}
+
+// Rows are so short that a call of memcpy would cost more than the copy.
 static inline void copyBytes(char *to, const char *from, Size bytes) {
-  constexpr Size Piece = 16;
-  memcpy(to, from, Piece);
-  for (Size done = Piece; done < bytes; done += Piece) memcpy(to + done, from + done, Piece);
+  if (bytes >= 16) copyPieces<16>(to, from, bytes);
+  else if (bytes >= 8) copyPieces<8>(to, from, bytes);
+  else if (bytes >= 4) copyPieces<4>(to, from, bytes);
+  else if (bytes >= 2) copyPieces<2>(to, from, bytes);
+  else *to = *from;
 }
 
 // `VoxelBytes` is 0 if it is not one of the common sizes.
@@ -74,7 +82,7 @@ Window copyWindows(dd_context *cx, const dd_samples &image, const dd_form &form,
   const int voxelBytes = form.components * sampleBytes, taps = 2 * form.support;
   const dd_i64 row = dd_i64(taps) * voxelBytes, plane = form.dimension > 1 ? row * taps : row;
   const dd_i64 whole = form.dimension > 2 ? plane * taps : plane;
-  const Size bytes = whole * count + DD_IMAGE_SLACK;
+  const Size bytes = whole * count;
   if (cx->windows.size() < bytes) cx->windows.resize(bytes);
   // Neighbouring strands often share a window, all the more where clamping makes those beyond an edge alike.
   dd_i32 copied[3] = {};

@@ -45,14 +45,13 @@ typedef struct {
   dd_u32 tag;  // the allocator's own
 } dd_seq;
 
-// An image's samples: components first, then axis 0, 1 and 2. DD_IMAGE_SLACK readable bytes follow the last one.
+// An image's samples: components first, then axis 0, 1 and 2. No byte before or after them is read.
 typedef struct {
   dd_address samples;
   dd_i64 stride[3];  // in scalars; stride[0] is the number of components
   dd_i32 size[3];    // 1 on the axes that the image lacks
   dd_i32 huge;       // whether there are 2^31 scalars or more
 } dd_samples;
-#define DD_IMAGE_SLACK 32
 
 enum { DD_SAMPLE_REAL, DD_SAMPLE_I8, DD_SAMPLE_U8, DD_SAMPLE_I16, DD_SAMPLE_U16 };
 

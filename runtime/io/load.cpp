@@ -133,9 +133,8 @@ void loadImage(ArrayOrigin origin, const Input &input, char *image, List<char> &
 
     int type = nrrdTypeOfSample(input.sample);
     Size bytes = source.scalars() * nrrdTypeSize[type];
-    List<char> fresh(bytes + DD_IMAGE_SLACK);
+    List<char> fresh(bytes);
     source.read(fresh.data(), type, Fit::Exactly);
-    memset(&fresh[bytes], 0, DD_IMAGE_SLACK);
     if (exists(source.header().measurementFrame[0][0])) {
       fprintf(stderr, "Warning: the measurement frame of \"%s\" is not applied\n",
               origin.path ? origin.path : input.name);

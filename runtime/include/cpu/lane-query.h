@@ -129,11 +129,13 @@ DD_FN bool dd_query_next(const dd_query *q, int next, dd_truth looping, dd_truth
 DD_FN dd_real dd_word_of_neighbours(dd_context *cx, const dd_strand &other, dd::Size offset) {
   const char *records = dd_worker(cx).scene.grid.records + offset / (4 * DD_LANE_BYTES) * (4 * DD_LANE_BYTES);
   dd_line line;
-  DD_EACH_QUAD(4) {
-#define DD_RECORD(group) *const corner##group = records + other.each[(4 * group + k) % DD_LANES] * dd_record_bytes
-    [[maybe_unused]] const char DD_RECORD(0), DD_RECORD(1), DD_RECORD(2), DD_RECORD(3);
-    const dd::Size row = 0;
-    line[k] = DD_THIS_ROW(real, 0);
+  const auto recordOf = [&](int lane) __attribute__((always_inline)) {
+    return records + other.each[lane] * dd_record_bytes;
+  };
+  DD_EACH_ROUND(k, 4) {
+    const dd_rows rows = {recordOf(DD_IN_ROUND(k, 0)), recordOf(DD_IN_ROUND(k, 1)), recordOf(DD_IN_ROUND(k, 2)),
+                          recordOf(DD_IN_ROUND(k, 3)), 0};
+    line[k] = DD_LOAD_ROW(rows, quad, real, 0);
   }
   dd_transpose(line);
   return line[offset / DD_LANE_BYTES % 4];

@@ -9,18 +9,36 @@ typedef dd_quad dd_line;
 typedef dd::Window dd_window;
 
 #define DD_PART(line, index) (line)[index]
-#define DD_ROW(sample, w, form, y, z, first) dd_load_##sample(w.corner + y * w.row + z * w.plane, first)
+#define DD_LOAD_ROW(cx, w, form, width, sample, y, z, first) \
+  dd_load_##width##_##sample((w).corner + (y) * (w).row + (z) * (w).plane, first)
 
 typedef dd_quad dd_loose_quad __attribute__((aligned(4), may_alias));
-#define dd_load_real(row, first) (*(const dd_loose_quad *)(row + first * sizeof(::dd_real)))
+#define dd_load_quad_real(row, first) (*(const dd_loose_quad *)((row) + (first) * sizeof(::dd_real)))
 
-#define DD_DEFINE_LOAD(name, sample, type)                                                        \
-  DD_FN dd_quad dd_load_##name(const char *row, int first) {                                      \
-    typedef dd_i32 Ints __attribute__((vector_size(16)));                                         \
-    const type *at = reinterpret_cast<const type *>(row) + first;                                 \
-    return __builtin_convertvector((Ints{at[0], at[1], at[2], at[3]}), dd_quad);                  \
+// A pair fills the lower half of a quad, and zeros the rest.
+DD_FN dd_quad dd_load_pair_real(const char *row, int first) {
+#if DD_DOUBLE
+  const double *at = reinterpret_cast<const double *>(row) + first;
+  return dd_quad{at[0], at[1]};
+#else
+  // Two floats as one word take a single load.
+  typedef dd_u64 Words __attribute__((vector_size(16)));
+  typedef dd_u64 LooseWord __attribute__((aligned(4), may_alias));
+  return dd_quad(Words{*reinterpret_cast<const LooseWord *>(row + first * sizeof(float))});
+#endif
+}
+
+typedef dd_i32 dd_four_ints __attribute__((vector_size(16)));
+#define DD_DEFINE_LOADS(name, sample, type)                                              \
+  DD_FN dd_quad dd_load_quad_##name(const char *row, int first) {                        \
+    const type *at = reinterpret_cast<const type *>(row) + first;                        \
+    return __builtin_convertvector((dd_four_ints{at[0], at[1], at[2], at[3]}), dd_quad); \
+  }                                                                                      \
+  DD_FN dd_quad dd_load_pair_##name(const char *row, int first) {                        \
+    const type *at = reinterpret_cast<const type *>(row) + first;                        \
+    return __builtin_convertvector((dd_four_ints{at[0], at[1]}), dd_quad);               \
   }
-DD_NARROW_SAMPLES(DD_DEFINE_LOAD)
+DD_NARROW_SAMPLES(DD_DEFINE_LOADS)
 
 DD_FN dd_quad dd_quad_mul(dd_real weight, dd_quad quad) { return weight * quad; }
 

@@ -1,4 +1,11 @@
 // What is known at compile time of the window of samples around a probe, and how taps outside an image are mapped.
+//
+// cpu.h, gpu.h and lanes.h each define the same interface on top of this:
+//   dd_open       finds the window at a cell
+//   DD_LOAD_ROW   loads a quad, four adjacent scalars, from one of its rows. With `pair` it loads two
+//   dd_quad_mul   weighs a quad, and dd_quad_fma adds it to a sum as well
+//   DD_PART       gives one scalar of a dd_line, which is a finished sum of quads
+// No load leaves its row, so an image needs no readable bytes before or after its samples.
 #ifndef DD_INCLUDE_PROBES_FORM_H
 #define DD_INCLUDE_PROBES_FORM_H
 

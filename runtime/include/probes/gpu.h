@@ -49,9 +49,10 @@ typedef struct {
 } dd_window;
 
 DD_FN dd_real dd_sample(DD_MEMORY const char *samples, int sample, dd_i64 offset) {
-#define DD_READ_NARROW(name, kind, type) \
-  if (sample == kind) return ((DD_MEMORY const type *)samples)[offset];
-  DD_NARROW_SAMPLES(DD_READ_NARROW)
+  if (sample == DD_SAMPLE_I8) return ((DD_MEMORY const dd_i8 *)samples)[offset];
+  if (sample == DD_SAMPLE_U8) return ((DD_MEMORY const dd_u8 *)samples)[offset];
+  if (sample == DD_SAMPLE_I16) return ((DD_MEMORY const dd_i16 *)samples)[offset];
+  if (sample == DD_SAMPLE_U16) return ((DD_MEMORY const dd_u16 *)samples)[offset];
   return ((DD_MEMORY const dd_real *)samples)[offset];
 }
 
@@ -66,6 +67,11 @@ DD_FN dd_quad dd_load_quad(dd_window w, dd_form form, int y, int z, int first) {
   }
   return dd_quad_of(dd_sample(at, form.sample, 0), dd_sample(at, form.sample, 1), dd_sample(at, form.sample, 2),
                     dd_sample(at, form.sample, 3));
+}
+
+DD_FN dd_quad dd_read_pair(const dd_context *cx, dd_window w, dd_form form, int y, int z, int first) {
+  DD_MEMORY const char *row = w.corner + (w.plane * z + w.row * y) * dd_sample_bytes(form.sample, sizeof(dd_real));
+  return dd_quad_of(dd_sample(row, form.sample, first), dd_sample(row, form.sample, first + 1), 0, 0);
 }
 
 #ifdef DD_KEPT_IMAGE
@@ -92,18 +98,17 @@ DD_FN dd_quad dd_read_quad(const dd_context *cx, dd_window w, dd_form form, int 
   return dd_quad_of(cx->kept[z][y][0], cx->kept[z][y][1], cx->kept[z][y][2], cx->kept[z][y][3]);
 }
 
-#define DD_IS_KEPT(image, form) (image == &g->images[DD_KEPT_IMAGE].data && form.support == 2)
+#define DD_IS_KEPT(number, form) ((number) == DD_KEPT_IMAGE && (form).support == 2)
 #else
 #define dd_keep(cx, w, form) (void)0
 #define dd_read_quad(cx, w, form, y, z, first) dd_load_quad(w, form, y, z, first)
-#define DD_IS_KEPT(image, form) false
+#define DD_IS_KEPT(number, form) false
 #endif
 
-#define DD_ROW(sample, w, form, y, z, first) dd_read_quad(cx, w, form, y, z, first)
-#define dd_open(cx, image, form, x, y, z) dd_open_window(cx, image, form, x, y, z, DD_IS_KEPT(image, form))
+#define DD_LOAD_ROW(cx, w, form, width, sample, y, z, first) dd_read_##width(cx, w, form, y, z, first)
 
-DD_FN dd_window dd_open_window(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *image, dd_form form, dd_real x,
-                               dd_real y, dd_real z, bool kept) {
+DD_FN dd_window dd_open(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *image, dd_form form, dd_real x, dd_real y,
+                        dd_real z, bool kept) {
   const int bytes = dd_sample_bytes(form.sample, sizeof(dd_real));
   DD_MEMORY const char *samples = dd_resolve(cx, image->samples);
   dd_window w = {samples, samples, image->stride[1], image->stride[2], {x, y, z}, {1, 1, 1}, true, kept};

@@ -32,7 +32,7 @@ struct dd_window {
 
 // Small windows are unrolled, so that their lines stay in registers.
 #define DD_PRAGMA(text) _Pragma(#text)
-#define DD_EACH_QUAD(unrolling) DD_PRAGMA(GCC unroll unrolling) for (int k = 0; k < 4; k++)
+#define DD_EACH_ROUND(k, unrolling) DD_PRAGMA(GCC unroll unrolling) for (int k = 0; k < 4; k++)
 
 // The k-th weight of each group, in all four of its lanes.
 #if DD_DOUBLE && DD_LANES == 8 && defined(__clang__)
@@ -72,25 +72,33 @@ DD_FN void dd_transpose(dd_line &line) {
 #define DD_JOIN_4(a, b, c, d) DD_INSERT(DD_INSERT(DD_INSERT(__builtin_ia32_ps512_ps(a), b, 1), c, 2), d, 3)
 #endif
 
-#if DD_LANES == 16
-#define DD_THIS_ROW(sample, first)                                                                  \
-  DD_JOIN_4(dd_load_##sample(corner0 + row, first), dd_load_##sample(corner1 + row, first), \
-            dd_load_##sample(corner2 + row, first), dd_load_##sample(corner3 + row, first))
-#elif DD_LANES == 8
-#define DD_THIS_ROW(sample, first) DD_JOIN_2(dd_load_##sample(corner0 + row, first), dd_load_##sample(corner1 + row, first))
-#else
-#define DD_THIS_ROW(sample, first) dd_load_##sample(corner0 + row, first)
-#endif
+// The windows that one round reads, one for each group of four lanes, and the present row's offset in them.
+struct dd_rows {
+  const char *corner0, *corner1, *corner2, *corner3;
+  dd_i64 offset;
+};
+#define DD_IN_ROUND(k, group) ((4 * (group) + (k)) % DD_LANES)
+#define DD_FIRST_ROW(w, k)                                                                     \
+  dd_rows{(w).corner[DD_IN_ROUND(k, 0)], (w).corner[DD_IN_ROUND(k, 1)], (w).corner[DD_IN_ROUND(k, 2)], \
+          (w).corner[DD_IN_ROUND(k, 3)], 0}
 
-// These walk over the rows of the window `w`.
-// The row's offset is stepped, and hidden from the compiler, which would else keep all of them and run out of registers.
-#define DD_CORNER(group) *const corner##group = w.corner[(4 * group + k) % DD_LANES]
-#define DD_FIRST_ROW()                                                \
-  const char DD_CORNER(0), DD_CORNER(1), DD_CORNER(2), DD_CORNER(3); \
-  dd_i64 row = 0
-#define DD_NEXT_ROW(rows, planes)        \
-  row += rows * w.row + planes * w.plane; \
-  asm("" : "+r"(row))
+// The empty asm hides the offset from the compiler, which would otherwise keep every row's and run out of registers.
+#define DD_MOVE_ROW(rows, w, y, z)                  \
+  (rows).offset += (y) * (w).row + (z) * (w).plane; \
+  asm("" : "+r"((rows).offset))
+
+#define DD_LOAD_GROUP(group, rows, width, sample, first) \
+  dd_load_##width##_##sample((rows).corner##group + (rows).offset, first)
+#undef DD_LOAD_ROW
+#if DD_LANES == 16
+#define DD_LOAD_ROW(...)                                                                                     \
+  DD_JOIN_4(DD_LOAD_GROUP(0, __VA_ARGS__), DD_LOAD_GROUP(1, __VA_ARGS__), DD_LOAD_GROUP(2, __VA_ARGS__), \
+            DD_LOAD_GROUP(3, __VA_ARGS__))
+#elif DD_LANES == 8
+#define DD_LOAD_ROW(...) DD_JOIN_2(DD_LOAD_GROUP(0, __VA_ARGS__), DD_LOAD_GROUP(1, __VA_ARGS__))
+#else
+#define DD_LOAD_ROW(...) DD_LOAD_GROUP(0, __VA_ARGS__)
+#endif
 
 #define dd_quad_mul(weight, quad) ((weight) * (quad))
 #define dd_quad_fma dd_fma

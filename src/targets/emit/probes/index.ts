@@ -5,16 +5,11 @@ import { supportOf } from "../../../ir/kernels.ts";
 import { type Probe, probeOf } from "../../../ir/operations.ts";
 import { allBlocks, type Program, product } from "../../../ir/program.ts";
 import { contextParameters, maskArgument } from "../spelling.ts";
-import type { Mode } from "../text.ts";
+import { READERS } from "./readers.ts";
 import { sumOf, withBorder } from "./sums.ts";
 import { type ProbeContext, QUAD, range, Window } from "./window.ts";
 
-/**
- * A function that loads more quads than this calls shared functions for its probes. A C compiler's time grows faster
- * than the code, and a call is little beside a window.
- */
-const MOST_INLINED_QUADS: Readonly<Record<Mode, number>> = { lanes: 100, cpu: 256, gpu: 600 };
-/** So do all functions, once the whole program loads as much as this many may. */
+/** All functions call shared ones for their probes once the whole program loads as much as this many may inline. */
 const FUNCTIONS_PER_PROGRAM = 4;
 const LEAST_OUTLINED_QUADS = 8;
 const SUPPORTS = [1, 2, 3];
@@ -59,7 +54,7 @@ export class ProbeWriter {
   /** `values` are all those of the function. */
   constructor(context: Caller, values: Iterable<Value>) {
     this.#context = context;
-    const most = MOST_INLINED_QUADS[context.mode];
+    const most = READERS[context.mode].mostInlinedQuads;
     this.#outlines = quadsAmong(context.program, values) > most || context.programQuads > FUNCTIONS_PER_PROGRAM * most;
   }
 
@@ -76,6 +71,7 @@ export class ProbeWriter {
       probe,
       position.map((at) => context.name(at)),
       isInside,
+      READERS[context.mode],
     );
     if (this.#outlines && !window.masksTaps && quadsIn(context.program, probe) >= LEAST_OUTLINED_QUADS) {
       return outlined(window, companions.map(probeOf));
@@ -97,7 +93,7 @@ function outlined(window: Window, companions: readonly Probe[]): string {
       const parameters = [contextParameters(context.mode), ...coordinates.map((at) => `dd_real ${at}`), "dd_real *out"];
       const inner = { text, program: context.program, mode: context.mode, mask: "running" };
       text.block(`DD_OUTLINED void ${name}(${parameters.join(", ")})`, () => {
-        const shared = new Window(inner, window.probe, coordinates, isInside);
+        const shared = new Window(inner, window.probe, coordinates, isInside, window.reader);
         const sums = probes.map((probe) => text.define("dd_real", sumOf(shared, probe, probes)));
         for (const [index, sum] of sums.entries()) text.line(`out[${index}] = ${sum};`);
       });

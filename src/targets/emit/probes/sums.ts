@@ -2,18 +2,18 @@
 
 import type { Probe } from "../../../ir/operations.ts";
 import { lineOf, missingParts, writeLines } from "./lines.ts";
-import { QUAD, type Window } from "./window.ts";
+import type { Window } from "./window.ts";
 
 /** The text of a probe's value. Any lines that it lacks are written together with those that its companions lack. */
 export function sumOf(window: Window, probe: Probe, companions: readonly Probe[]): string {
   if (missingParts(window, [probe]).length > 0) writeLines(window, missingParts(window, companions));
   const [order, y = 0, z = 0] = probe.orders;
-  const line = (chunk: number): string | undefined => lineOf(window, { y, z, chunk });
+  const line = (first: number): string | undefined => lineOf(window, { y, z, first });
   if (window.packsWeights && window.components === 1)
     return `dd_quad_dot(${window.packedWeights(0, order)}, ${line(0)})`;
   return window.weights(0, order).reduce((sum, weight, tap) => {
-    const at = tap * window.components + probe.component;
-    const sample = `DD_PART(${line(Math.floor(at / QUAD))}, ${at % QUAD})`;
+    const { first, part } = window.locate(tap, probe.component);
+    const sample = `DD_PART(${line(first)}, ${part})`;
     return tap === 0 ? `${weight} * ${sample}` : `dd_fma(${weight}, ${sample}, ${sum})`;
   }, "");
 }

@@ -18,10 +18,51 @@ export interface ProbeContext {
   readonly mask: string;
 }
 
+/** One quad of a line: these derivatives along y and z, from this scalar of the row on. */
+export interface LinePart {
+  readonly y: number;
+  readonly z: number;
+  readonly first: number;
+}
+
+/** The C expressions from which the lines of an open window are summed. */
+export interface Rows {
+  /** The quad that begins `first` scalars into row `y` of plane `z`. */
+  load(y: number, z: number, first: number): string;
+  /** A tap's weight, in the form in which it multiplies a quad. */
+  factor(weight: string): string;
+  /** Where the finished sum for a line is stored. */
+  destination(line: string): string;
+}
+
+/** The lines that are wanted of one window, which is open as the C variables `w` and `form`. */
+export interface LineRequest {
+  readonly window: Window;
+  /** By the name of the line's variable. */
+  readonly lines: ReadonlyMap<string, LinePart>;
+  /** Writes the code that sums them all. */
+  sum(rows: Rows): void;
+}
+
+/** What differs between the scalar, lane and GPU probes. `readers.ts` has the three. */
+export interface WindowReader {
+  /**
+   * A function that loads more quads than this calls shared functions for its probes. A C compiler's time grows faster
+   * than the code, and a call costs little beside a window.
+   */
+  readonly mostInlinedQuads: number;
+  /** Whether a quad is one register, so that the four weights of an axis are best computed as one. */
+  readonly packsWeights: boolean;
+  /** What `dd_open` takes after the cell. */
+  openArguments(window: Window): string[];
+  writeLines(request: LineRequest): void;
+}
+
 export const range = (count: number): number[] => [...Array(count).keys()];
 
 export class Window {
   readonly context: ProbeContext;
+  readonly reader: WindowReader;
   /** Any one of its probes. */
   readonly probe: Probe;
   /** The names of the coordinates, in index space. */
@@ -35,9 +76,18 @@ export class Window {
   readonly masksTaps: boolean;
   /** Whether the four weights of an axis are computed as one quad. */
   readonly packsWeights: boolean;
+  /** The shortest row has only two scalars, and a load must not pass its end. */
+  readonly loadWidth: "quad" | "pair";
 
-  constructor(context: ProbeContext, probe: Probe, position: readonly string[], isInside: boolean) {
+  constructor(
+    context: ProbeContext,
+    probe: Probe,
+    position: readonly string[],
+    isInside: boolean,
+    reader: WindowReader,
+  ) {
     this.context = context;
+    this.reader = reader;
     this.probe = probe;
     this.position = position;
     this.isInside = isInside;
@@ -45,7 +95,15 @@ export class Window {
     this.components = product(this.image.shape);
     this.taps = range(2 * supportOf(probe.kernel));
     this.masksTaps = probe.border === "constant" && !isInside;
-    this.packsWeights = context.mode === "cpu" && this.taps.length === QUAD && !this.masksTaps;
+    this.packsWeights = reader.packsWeights && this.taps.length === QUAD && !this.masksTaps;
+    this.loadWidth = this.taps.length * this.components < QUAD ? "pair" : "quad";
+  }
+
+  /** Which quad of a row holds a tap's component, and where. The last quad overlaps, so that it ends with the row. */
+  locate(tap: number, component: number): { readonly first: number; readonly part: number } {
+    const at = tap * this.components + component;
+    const first = Math.max(0, Math.min(at - (at % QUAD), this.taps.length * this.components - QUAD));
+    return { first, part: at - first };
   }
 
   real(value: number): string {
