@@ -3,6 +3,8 @@
 //   with `file=NAME`    written to that file
 //   `console`           each `$` line must succeed, or fail if it ends in `# fails`, and print the lines below it,
 //                       in which `...` stands for any text
+//   with `terminal=NAME` the same, in a terminal beside the first: its command keeps running, and prints the lines of
+//                       the later blocks of that name, until one of them is `^C`
 //   `diderot`           must compile, if it begins with `#version`
 //   `toml`              must be a manifest, or a part of one
 //   `sh`                not run, but its dbuild commands and flags must exist
@@ -56,13 +58,26 @@ const CHECKS = {
   },
 };
 
+/** Takes one block of a terminal whose command runs on while the reader works in another. */
+async function followTerminal(terminals, { terminal, body }, folder) {
+  for (const line of body.trim().split("\n")) {
+    const running = terminals.get(terminal);
+    if (line.startsWith("$ ")) terminals.set(terminal, folder.spawn(["sh", "-c", `exec ${line.slice(2)} 2>&1`]));
+    else if (line === "^C") await running.stop("SIGINT");
+    else await running.until(({ stdout }) => patternOf(line).test(stdout));
+  }
+}
+
 for (const { path, blocks, links } of PAGES) {
   if (blocks.some(({ language }) => language in CHECKS)) {
     test.serial(`the examples in ${path} work`, async (t) => {
       const folder = project(t, {}, { PATH: pathWithCommands(t) });
-      for (const { language, file, body } of blocks) {
+      const terminals = new Map();
+      for (const block of blocks) {
+        const { language, file, terminal, body } = block;
         if (file) folder.write({ [file]: body });
-        await CHECKS[language]?.(t, body, folder);
+        if (terminal) await followTerminal(terminals, block, folder);
+        else await CHECKS[language]?.(t, body, folder);
       }
       t.pass();
     });

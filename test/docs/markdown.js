@@ -4,14 +4,14 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../support/dbuild.js";
 
-const FENCE = /^( *)```(\w*)(?: file=(\S+))?\n([\s\S]*?)^\1```$/gm;
+const FENCE = /^( *)```(\w*)(?: (file|terminal)=(\S+))?\n([\s\S]*?)^\1```$/gm;
 
 function read(path) {
   const text = readFileSync(join(ROOT, path), "utf8");
   const prose = text.replace(FENCE, "");
-  const blocks = [...text.matchAll(FENCE)].map(([, indent, language, file, body]) => ({
+  const blocks = [...text.matchAll(FENCE)].map(([, indent, language, key, name, body]) => ({
     language,
-    file,
+    ...(key && { [key]: name }),
     body: body.replace(new RegExp(`^${indent}`, "gm"), ""),
   }));
   const links = [...prose.replace(/`[^`]*`/g, "").matchAll(/\]\(([^)\s]+)\)|src="([^"]+)"/g)].map(([, a, b]) => a ?? b);
