@@ -75,9 +75,10 @@ export class Blobs {
 
   /** Writes the blob to a new file. False, and no file, if the blob is missing or damaged. */
   copy(blob: Blob, destination: string): boolean {
-    const descriptor = fs.openSync(destination, "wx", blob.executable ? 0o777 : 0o666);
+    const descriptor = fs.openSync(destination, "wx", blob.mode ?? (blob.executable ? 0o777 : 0o666));
     let whole = false;
     try {
+      if (blob.mode !== undefined) fs.fchmodSync(descriptor, blob.mode);
       whole = this.stream(blob, (chunk) => fs.writeFileSync(descriptor, chunk));
       return whole;
     } finally {
@@ -96,6 +97,11 @@ export class Blobs {
       filled += part.length;
     });
     return whole ? bytes : undefined;
+  }
+
+  /** Whether some action has made a file with this content. */
+  has(digest: Digest): boolean {
+    return this.index.get("SELECT size FROM blobs WHERE digest = ?", digest) !== undefined;
   }
 
   /** Checks every blob against its name, and removes the damaged ones. */

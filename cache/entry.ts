@@ -6,6 +6,8 @@ export interface Blob {
   readonly digest: Digest;
   readonly size: number;
   readonly executable: boolean;
+  /** The permissions that a step chose for the file. Absent: what the umask allows. */
+  readonly mode?: number;
 }
 
 /** The files that an action made, by name. What it printed is among them, as `.stdout` and `.stderr`. */

@@ -19,7 +19,7 @@ export interface Notes<T> {
   all(): [string, T][];
 }
 
-/** Notes whose topic starts with this describe a workspace and not the cache, so they outlive `cache clear`. */
+/** Begins the topics in which dbuild 0.1 recorded a workspace's outputs. They outlive `cache clear`, to be carried over. */
 export const LASTING_TOPIC = "lasting ";
 
 export class Store {
@@ -74,20 +74,7 @@ export class Store {
   }
 
   notes<T>(topic: string): Notes<T> {
-    const { index } = this;
-    return {
-      get(key) {
-        const row = index.get<{ value: string }>("SELECT value FROM notes WHERE topic = ? AND key = ?", topic, key);
-        return row && (JSON.parse(row.value) as T);
-      },
-      set: (key, value) =>
-        index.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", topic, key, JSON.stringify(value), Date.now()),
-      delete: (key) => index.run("DELETE FROM notes WHERE topic = ? AND key = ?", topic, key),
-      all: () =>
-        index
-          .all<{ key: string; value: string }>("SELECT key, value FROM notes WHERE topic = ?", topic)
-          .map((row) => [row.key, JSON.parse(row.value) as T]),
-    };
+    return notesIn(this.index, topic);
   }
 
   /** Drops this process's pins, locks and scratch folders. */
@@ -100,6 +87,22 @@ export class Store {
     this.release();
     this.index.close();
   }
+}
+
+export function notesIn<T>(index: Index, topic: string): Notes<T> {
+  return {
+    get(key) {
+      const row = index.get<{ value: string }>("SELECT value FROM notes WHERE topic = ? AND key = ?", topic, key);
+      return row && (JSON.parse(row.value) as T);
+    },
+    set: (key, value) =>
+      index.run("INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)", topic, key, JSON.stringify(value), Date.now()),
+    delete: (key) => index.run("DELETE FROM notes WHERE topic = ? AND key = ?", topic, key),
+    all: () =>
+      index
+        .all<{ key: string; value: string }>("SELECT key, value FROM notes WHERE topic = ?", topic)
+        .map((row) => [row.key, JSON.parse(row.value) as T]),
+  };
 }
 
 /** Backup tools, and dbuild's search for sources, skip a folder with this tag. So one that holds other files gets none. */

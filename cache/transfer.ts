@@ -40,7 +40,8 @@ export function exportEntries(store: Store, keys: Iterable<Digest>, folder: stri
   }
   for (const name of digestsIn(ac)) if (!entries.has(name)) fs.rmSync(join(ac, name));
   for (const name of digestsIn(cas)) fs.rmSync(join(cas, name));
-  for (const blob of blobs.values()) store.blobs.copy({ ...blob, executable: false }, join(cas, blob.digest));
+  for (const blob of blobs.values())
+    store.blobs.copy({ ...blob, executable: false, mode: undefined }, join(cas, blob.digest));
   return { entries: entries.size, bytes: totalSize(blobs), damaged: 0 };
 }
 

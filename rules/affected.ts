@@ -11,7 +11,7 @@ import type { Command, Host, Program, Run, Selection, Test } from "../src/worksp
 import { TARGET_NAMES } from "../src/workspace/model.ts";
 import { patternToRegExp } from "../src/workspace/tree.ts";
 import { placesInFlags } from "./generated.ts";
-import { followLinks } from "./links.ts";
+import { writerAt } from "./links.ts";
 import { IR_EXTENSION } from "./parse.ts";
 import type { Plan } from "./plan.ts";
 import { wordsAndValues } from "./staging.ts";
@@ -51,7 +51,7 @@ class Reach {
       for (const host of hosts) own(host, [plan.hostBinary(host, target)]);
     }
     // An output that git does not ignore is still no edit.
-    this.changed = new Set(changed.filter((path) => !this.writers.has(path)));
+    this.changed = new Set(changed.filter((path) => !this.isOutput(path)));
   }
 
   step(step: Step): boolean {
@@ -76,13 +76,17 @@ class Reach {
     return "sources" in step ? this.host(step) : this.process(step);
   }
 
+  private isOutput(path: string): boolean {
+    return this.writers.has(path) || (path !== dirname(path) && this.isOutput(dirname(path)));
+  }
+
   private writerOf(path: string): Step | undefined {
-    return this.writers.get(path) ?? this.writers.get(followLinks(path));
+    return writerAt(this.writers, path);
   }
 
   private file(path: string): boolean {
     const writer = this.writerOf(path);
-    if (writer) return this.step(writer) || (!this.writers.has(path) && this.isChanged(path));
+    if (writer) return this.step(writer) || (!this.isOutput(path) && this.isChanged(path));
     const data = dataFilesOf(path).map((name) => resolve(dirname(path), name));
     return this.isChanged(path) || data.some((each) => each !== path && this.file(each));
   }

@@ -8,6 +8,7 @@ import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import { statOf } from "../src/system/stamp.ts";
 import { Probe } from "../src/toolchain/probe.ts";
 import type { Command } from "../src/workspace/model.ts";
+import { withFolderInputs } from "./folders.ts";
 import { sharedLibrariesOf } from "./host.ts";
 import { followLinks } from "./links.ts";
 import type { Plan } from "./plan.ts";
@@ -15,12 +16,15 @@ import { absoluteOutputError, filesNamed, fromWorkdir, stage, wordsAndValues } f
 
 const LONGEST_SHEBANG = 256;
 
-export function commandTask(plan: Plan, command: Command): Task<null> {
-  const label: Label = { stage: "command", name: command.name };
-  return plan.task(label, `command.${command.name}`, async (context) => {
+export function commandTask(plan: Plan, declared: Command): Task<null> {
+  const label: Label = { stage: "command", name: declared.name };
+  return plan.task(label, `command.${declared.name}`, async (context) => {
+    const command = await withFolderInputs(context, plan, declared);
     const words = wordsAndValues(command.args);
     const outputs = new Set(command.outputs.map((path) => plan.absolute(path)));
-    const astray = words.find((word) => isAbsolute(word) && outputs.has(resolve(word)));
+    const astray = words.find(
+      (word) => isAbsolute(word) && [...outputs].some((path) => `${resolve(word)}/`.startsWith(`${path}/`)),
+    );
     if (astray) throw absoluteOutputError(plan, `command.${command.name}`, command.workdir, astray);
     for (const word of words.filter(isAbsolute)) refuseUnlistedFolder(context, plan, command, word);
     const named = [...command.inputs, ...filesNamed(context, plan, command, words)];

@@ -2,6 +2,7 @@
 
 import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import type { Host, Run } from "../src/workspace/model.ts";
+import { withFolderInputs } from "./folders.ts";
 import { lineage } from "./generated.ts";
 import { hostTask } from "./host.ts";
 import type { Plan } from "./plan.ts";
@@ -14,13 +15,15 @@ export interface Launch extends Pick<Run, "args" | "env"> {
   readonly executable: string;
   readonly cwd: string;
   readonly outputs: readonly string[];
+  /** Those of `outputs` that are known to be folders. */
+  readonly folders?: readonly string[];
 }
 
 /** `extra` are the arguments of the command line, which follow the run's own. */
 export function runLaunchTask(plan: Plan, run: Run, extra: readonly string[]): Task<Launch> {
-  const step = { ...run, args: [...run.args, ...extra] };
   const program = plan.program(run.program);
-  return launchTask(plan, run.name, step, async (context) => {
+  return launchTask(plan, run.name, [run, extra], async (context) => {
+    const step = await withFolderInputs(context, plan, { ...run, args: [...run.args, ...extra] });
     const product = await context.need(productTask(plan, program, run.target));
     // Nothing of this run is kept, so the user may name a former output on the command line.
     const isFormer = (path: string): boolean => !plan.producerOf(path) && context.wasBuilt(path);
@@ -34,6 +37,7 @@ export function runLaunchTask(plan: Plan, run: Run, extra: readonly string[]): T
       env: step.env,
       cwd: plan.absolute(step.workdir),
       outputs: step.outputs.map((path) => plan.absolute(path)),
+      folders: step.folders?.map((path) => plan.absolute(path)),
     };
   });
 }

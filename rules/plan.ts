@@ -10,7 +10,7 @@ import { PORTABLE_CPU } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
 import type { BuildOptions, Host, Program, TargetName, Workspace } from "../src/workspace/model.ts";
 import { isAmongProducts } from "../src/workspace/names.ts";
-import { followLinks } from "./links.ts";
+import { followLinks, writerAt } from "./links.ts";
 import { Toolchains } from "./toolchain.ts";
 
 /** What decides results, besides the workspace. */
@@ -68,8 +68,9 @@ export abstract class Plan {
   /** The task that writes each file, by absolute path, on whichever target. */
   abstract producers(): ReadonlyMap<string, () => Task<unknown>>;
 
+  /** Also for a path in a folder that a step writes. */
   producerOf(path: string): (() => Task<unknown>) | undefined {
-    return this.producers().get(path) ?? this.producers().get(followLinks(path));
+    return writerAt(this.producers(), path);
   }
 
   /** Waits for the step that writes a file, if there is one. Call it before looking at any file of the workspace. */

@@ -5,6 +5,7 @@ import { type Action, type Label, labelText } from "../src/engine/actions/action
 import type { Context, Task } from "../src/engine/tasks/task.ts";
 import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
 import type { Program, Run } from "../src/workspace/model.ts";
+import { withFolderInputs } from "./folders.ts";
 import type { Plan } from "./plan.ts";
 import { type Product, productTask } from "./product.ts";
 import { absoluteOutputError, filesNamed, stage } from "./staging.ts";
@@ -34,15 +35,19 @@ export function runWithDefaults({ name, group, targets: [target], workdir, resou
 /** The names after `-o` that begin none of the run's outputs. A dynamic sequence's name is only a prefix. */
 async function discarded(context: Context, plan: Plan, run: Run): Promise<string[]> {
   const product = await context.need(productTask(plan, plan.program(run.program), run.target));
-  const isKept = (name: string): boolean =>
-    run.outputs.some((path) => plan.absolute(path).startsWith(resolve(plan.absolute(run.workdir), name)));
+  const outputs = run.outputs.map((path) => plan.absolute(path));
+  const isKept = (name: string): boolean => {
+    const file = resolve(plan.absolute(run.workdir), name);
+    return outputs.some((output) => output.startsWith(file) || file.startsWith(`${output}/`));
+  };
   return run.args
     .filter((_, at) => isWritten(run.args, at, product) && /^(-o|--output)/.test(run.args[at - 1]))
     .filter((name) => name !== "-" && !isAbsolute(name) && !isKept(name));
 }
 
 /** Its `outputs` are in the order of the run's. */
-export async function runAction(context: Context, plan: Plan, run: Run, label: Label): Promise<Action> {
+export async function runAction(context: Context, plan: Plan, declared: Run, label: Label): Promise<Action> {
+  const run = await withFolderInputs(context, plan, declared);
   const product = await context.need(productTask(plan, plan.program(run.program), run.target));
   const written = run.args.filter((_, at) => isWritten(run.args, at, product));
   const astray = written.find((word) => isAbsolute(word) && !word.startsWith("/dev/"));

@@ -6,6 +6,7 @@ import { BuildError } from "../src/engine/errors.ts";
 import { all, type Context } from "../src/engine/tasks/task.ts";
 import { dataFilesOf } from "../src/nrrd/describe.ts";
 import { statOf } from "../src/system/stamp.ts";
+import { contentsOf } from "./folders.ts";
 import type { Plan } from "./plan.ts";
 
 /** Paths are relative to the workspace's root, or absolute where a process will be given them that way. */
@@ -13,19 +14,28 @@ export interface StepFiles {
   readonly workdir: string;
   readonly inputs: readonly string[];
   readonly outputs: readonly string[];
+  /** As in a step of the workspace. */
+  readonly folders?: readonly string[];
+  readonly notFolders?: readonly string[];
   /** Says, of an absolute path, that the process cannot write to it. Absent: it may write anywhere. */
   readonly onlyReads?: (file: string) => boolean;
 }
 
-export interface Staged extends Pick<Action, "inputs" | "outputs" | "deliver"> {
+export interface Staged extends Pick<Action, "inputs" | "outputs" | "folders" | "notFolders" | "deliver"> {
   readonly cwd: string;
 }
 
-/** Waits for the steps that write the files, and gives them with the data files of the detached NRRD headers among them. */
-export async function needInputs(context: Context, plan: Plan, paths: readonly string[]): Promise<string[]> {
+const NOT_A_FOLDER = 'another step\'s pattern would look into this folder; end its name with "/" in `outputs`';
+
+/**
+ * Waits for the steps that write `inputs`, and gives the files: those in a folder that a step wrote, and the data files
+ * of the detached NRRD headers among them too.
+ */
+export async function needInputs(context: Context, plan: Plan, inputs: readonly string[]): Promise<string[]> {
   const need = (files: readonly string[]): Promise<unknown> =>
     all(files.map((path) => plan.need(context, plan.absolute(path))));
-  await need(paths);
+  await need(inputs);
+  const paths = inputs.flatMap((path) => contentsOf(context, plan, path).files);
   const data = paths.flatMap((path) => {
     const names = dataFilesOf(context.readable(plan.absolute(path)));
     return names.map((name) => (isAbsolute(name) ? name : join(dirname(path), name)));
@@ -45,10 +55,13 @@ export async function stage(context: Context, plan: Plan, step: StepFiles): Prom
   const depth = [workdir, ...inputs].reduce((most, path) => Math.max(most, path.split("/").lastIndexOf("..") + 1), 0);
   const placed = (path: string): string => (isAbsolute(path) ? path : join("files/".repeat(depth + 1), path));
   const inputAt = (file: string): Input => ({ file, linkable: step.onlyReads?.(file) });
+  const folders = [...(step.folders ?? []), ...step.inputs.flatMap((path) => contentsOf(context, plan, path).folders)];
   return {
     cwd: placed(workdir),
     inputs: Object.fromEntries(inputs.map((path) => [placed(path), inputAt(plan.absolute(path))])),
     outputs: step.outputs.map(placed),
+    folders: folders.filter((path) => !isAbsolute(path)).map(placed),
+    notFolders: Object.fromEntries((step.notFolders ?? []).map((path) => [placed(path), NOT_A_FOLDER])),
     deliver: Object.fromEntries(step.outputs.map((path) => [placed(path), plan.absolute(path)])),
   };
 }
@@ -74,12 +87,13 @@ export function wordsAndValues(words: readonly string[]): string[] {
 
 /** Those of a step's words that name a file, or another step's output. */
 export function filesNamed(context: Context, plan: Plan, step: StepFiles, words: readonly string[]): string[] {
-  const outputs = new Set(step.outputs.map((path) => plan.absolute(path)));
+  const outputs = step.outputs.map((path) => plan.absolute(path));
+  const isWritten = (file: string): boolean => outputs.some((output) => `${file}/`.startsWith(`${output}/`));
   return words
     .map((word) => fromWorkdir(plan, step.workdir, word))
     .filter((path) => {
       const file = plan.absolute(path);
-      return !outputs.has(file) && (plan.producerOf(file) !== undefined || isFile(context, file));
+      return !isWritten(file) && (plan.producerOf(file) !== undefined || isFile(context, file));
     });
 }
 

@@ -11,6 +11,7 @@ export interface BlobName {
 export interface OutputFile extends BlobName {
   readonly path: string;
   readonly executable: boolean;
+  readonly mode?: number;
 }
 
 export interface ActionResult {
@@ -19,7 +20,9 @@ export interface ActionResult {
 }
 
 const RESULT = { outputFiles: 2, exitCode: 4 };
-const FILE = { path: 1, digest: 2, isExecutable: 4 };
+const FILE = { path: 1, digest: 2, isExecutable: 4, nodeProperties: 7 };
+const NODE_PROPERTIES = { unixMode: 3 };
+const UINT32_VALUE = { value: 1 };
 const DIGEST = { hash: 1, sizeBytes: 2 };
 
 /** Fields that hold their default are left out, as protocol buffers' own encoders do. */
@@ -29,10 +32,13 @@ export function encodeActionResult({ files, exitCode }: ActionResult): Uint8Arra
     writer.writeStringField(DIGEST.hash, hash);
     if (size > 0) writer.writeVarintField(DIGEST.sizeBytes, size);
   };
+  const writeValue = (value: number): void => writer.writeVarintField(UINT32_VALUE.value, value);
+  const writeMode = (mode: number): void => writer.writeMessage(NODE_PROPERTIES.unixMode, writeValue, mode);
   const writeFile = (file: OutputFile): void => {
     writer.writeStringField(FILE.path, file.path);
     writer.writeMessage(FILE.digest, writeDigest, file);
     if (file.executable) writer.writeBooleanField(FILE.isExecutable, true);
+    if (file.mode !== undefined) writer.writeMessage(FILE.nodeProperties, writeMode, file.mode);
   };
   for (const file of files) writer.writeMessage(RESULT.outputFiles, writeFile, file);
   if (exitCode !== 0) writer.writeVarintField(RESULT.exitCode, exitCode);
@@ -46,10 +52,17 @@ export function decodeActionResult(bytes: Uint8Array): ActionResult | undefined 
     if (field === DIGEST.hash) file.hash = reader.readString();
     else if (field === DIGEST.sizeBytes) file.size = reader.readVarint();
   };
+  const readValue = (field: number, file: Mutable<OutputFile>): void => {
+    if (field === UINT32_VALUE.value) file.mode = reader.readVarint() & 0o777;
+  };
+  const readMode = (field: number, file: Mutable<OutputFile>): void => {
+    if (field === NODE_PROPERTIES.unixMode) reader.readMessage(readValue, Object.assign(file, { mode: 0 }));
+  };
   const readFile = (field: number, file: Mutable<OutputFile>): void => {
     if (field === FILE.path) file.path = reader.readString();
     else if (field === FILE.digest) reader.readMessage(readDigest, file);
     else if (field === FILE.isExecutable) file.executable = reader.readBoolean();
+    else if (field === FILE.nodeProperties) reader.readMessage(readMode, file);
   };
   const files: OutputFile[] = [];
   let exitCode = 0;

@@ -11,7 +11,10 @@ import type { OutputFile } from "./action-result.ts";
 export function seal(key: Digest, entry: Entry): OutputFile[] {
   const files = Object.keys(entry)
     .sort()
-    .map((path) => ({ path, hash: entry[path].digest, size: entry[path].size, executable: entry[path].executable }));
+    .map((path) => {
+      const { digest, size, executable, mode } = entry[path];
+      return { path, hash: digest, size, executable, mode };
+    });
   const name = `.seal-${digestOf(key + JSON.stringify(files))}`;
   return [...files, { path: name, hash: digestOf(""), size: 0, executable: false }];
 }
@@ -21,7 +24,7 @@ export function unseal(key: Digest, files: readonly OutputFile[]): Entry | undef
   const outputs = files.slice(0, -1);
   if (outputs.some(({ path }) => path.split("/").some((name) => name === "" || name === ".."))) return undefined;
   const entry = Object.fromEntries(
-    outputs.map(({ path, hash, size, executable }) => [path, { digest: hash as Digest, size, executable }]),
+    outputs.map(({ path, hash, ...rest }) => [path, { digest: hash as Digest, ...rest }]),
   );
   return seal(key, entry).at(-1)?.path === files.at(-1)?.path ? entry : undefined;
 }

@@ -12,6 +12,7 @@ import { versionLine } from "../version.ts";
 import { annotate } from "./annotations.ts";
 import { writeDepfile } from "./depfile.ts";
 import { type CompileRequest, flagsHelp, parseFlags } from "./diderotc-flags.ts";
+import { productAuthorship } from "./diderotc-products.ts";
 import { formatDiderotcMessage } from "./messages.ts";
 import { reportLine, summary } from "./reporter.ts";
 import { settingsOf, UsageError, withSession } from "./session.ts";
@@ -71,15 +72,21 @@ function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promi
     }
   };
   return withSession({}, async ({ engine, signal }) => {
+    const authorship = productAuthorship(engine.store);
     const result = await engine.build(plan.goals(plan.workspace), {
       signal,
       onEvent,
+      authorship,
       thorough: verbose || stats || logs,
     });
     note(`${summary(result, {})}\n`, verbose || stats);
     // Make takes a product that is older than its source for one that must be made again.
     const now = new Date();
-    if (result.ok) for (const path of Object.values(plan.products())) utimesSync(path, now, now);
+    if (result.ok)
+      for (const path of Object.values(plan.products())) {
+        utimesSync(path, now, now);
+        authorship.claim(path);
+      }
     if (logs) writeText(`${plan.base}.log`, log.join(""));
     if (result.ok && depfile) writeDepfile(depfile, plan, result.values[0] as Product);
     return result.ok ? 0 : 1;

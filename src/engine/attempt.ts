@@ -3,11 +3,14 @@
 import type { Digest } from "../../cache/digest.ts";
 import type { Stamp } from "../system/stamp.ts";
 import type { Files } from "./files.ts";
+import type { Authorship } from "./outputs/ownership.ts";
 import type { Journal } from "./reporting/journal.ts";
 
 export interface BuildMode {
   /** The workspace's folder, under which the history of its actions and the list of its outputs are kept. */
   readonly root?: string;
+  /** Where there is no workspace, tells which files an output may replace. */
+  readonly authorship?: Authorship;
   /** After a failure, go on with all that does not depend on it. */
   readonly keepGoing?: boolean;
   /** Start no process and change nothing, but report what would happen. */

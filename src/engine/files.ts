@@ -17,6 +17,7 @@ import {
   UNTRUSTED,
 } from "../system/stamp.ts";
 import { BuildError } from "./errors.ts";
+import type { Piece } from "./outputs/collect.ts";
 
 interface Seen {
   readonly stats: Stats | undefined;
@@ -33,6 +34,8 @@ interface Seen {
 const REMEMBERED_BYTES = 1 << 16;
 
 export class Files {
+  /** In a dry run, what each folder would hold that a build would have written. */
+  readonly foreseen = new Map<string, readonly Piece[]>();
   private readonly seen = new Map<string, Seen>();
   /** The paths that were seen with each stamp. With links, one file has several. */
   private readonly aliases = new Map<Stamp, string[]>();
@@ -90,6 +93,12 @@ export class Files {
     const trusted = stats?.ino === written.ino && stats.mtimeMs === written.mtimeMs && tickOf(stats) === FINE_TICK_MS;
     this.seen.set(path, { stats, stamp: stampFrom(stats), trusted, digest });
     if (trusted) this.writtenAt.set(stampFrom(stats), Date.now());
+  }
+
+  /** Notes that this build has made, replaced or removed something at `path`. */
+  forget(path: string): void {
+    this.forgetAliases(path);
+    this.seen.delete(path);
   }
 
   /** In a dry run, notes a file that a build would have written. */

@@ -19,13 +19,18 @@ export function statOf(path: string): Stats | undefined {
   }
 }
 
+/** Like `statOf`, but of a link itself. */
+export function entryAt(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
 /** Whether the name is taken, if only by a link that leads nowhere. */
 export function hasEntry(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    return false;
-  }
+  return entryAt(path) !== undefined;
 }
 
 export function stampFrom(stats: Stats | undefined): Stamp {

@@ -5,7 +5,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Store } from "../../cache/store.ts";
 import { WorkspacePlan } from "../../rules/goals.ts";
 import type { Settings } from "../../rules/plan.ts";
-import { ownFiles, removeInside } from "../engine/actions/outputs.ts";
+import { OutputRecord, type Written } from "../engine/outputs/record.ts";
+import { removeOwn } from "../engine/outputs/removal.ts";
 import { type Stamp, stampSince, stampsHold, statOf } from "../system/stamp.ts";
 import {
   type LoadOptions,
@@ -65,6 +66,23 @@ export class Project {
 /** Removes the products of programs that are gone or renamed, which a clean build would not have. */
 export function removeStaleProducts(store: Store, plan: WorkspacePlan): void {
   const folders = new Set(TARGET_NAMES.map((target) => join(plan.root, plan.workspace.buildDir, target)));
+  const record = new OutputRecord(plan.root, store.index);
   const isStale = (path: string): boolean => folders.has(dirname(path)) && !plan.producers().has(path);
-  removeInside(plan.root, ownFiles(store, plan.root, isStale));
+  removeOwn(
+    record,
+    store.hasher,
+    record.all().flatMap(([path]) => (isStale(path) ? path : [])),
+  );
+  forgetTouched(record, plan);
+}
+
+/** A former output that the user has touched is a source. What lies in `build/` may be another profile's, or a test's. */
+export function forgetTouched(record: OutputRecord, plan: WorkspacePlan): void {
+  const isTouched = ([path, { digest, mtimeMs }]: [string, Written]): boolean =>
+    digest !== undefined &&
+    !plan.producers().has(path) &&
+    !path.startsWith(`${plan.root}/build/`) &&
+    statOf(path)?.mtimeMs !== mtimeMs &&
+    !plan.producerOf(path);
+  record.forget(record.all().flatMap((each) => (isTouched(each) ? each[0] : [])));
 }

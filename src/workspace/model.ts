@@ -80,7 +80,16 @@ interface ProcessStep extends Step {
   readonly inputs: readonly string[];
   /** The patterns by which some of `inputs` were found. */
   readonly patterns: readonly string[];
+  /** Other steps' folders among `inputs`, of which it reads only the files that `patterns` match. */
+  readonly searched?: readonly string[];
+  /** Where in `args` the list of `inputs` begins, for each `{inputs}`. */
+  readonly inputsAt?: readonly number[];
+  /** Files or folders. */
   readonly outputs: readonly string[];
+  /** Those of `outputs` that the manifest shows to be folders. They exist, empty, when the step starts. */
+  readonly folders?: readonly string[];
+  /** Those of `outputs` that must be files, since a pattern would have had to wait for them if they were folders. */
+  readonly notFolders?: readonly string[];
   readonly env: Readonly<Record<string, string>>;
 }
 

@@ -22,6 +22,11 @@ export class Names {
     return this.writers.has(path);
   }
 
+  /** The output that `path` lies in, if any. */
+  outputAbove(path: string): string | undefined {
+    return isOutside(path) ? undefined : foldersOf(path).find((folder) => this.writers.has(folder));
+  }
+
   hasOutputsBelow(folder: string): boolean {
     return this.folders.has(folder);
   }
@@ -48,17 +53,18 @@ export class Names {
   private conflict(path: string): string | undefined {
     if (this.writers.has(path)) return `is also written by ${this.writers.get(path)}`;
     if (this.folders.has(path)) return `is a folder that ${this.folders.get(path)} writes into`;
-    const file = foldersOf(path).find((folder) => this.writers.has(folder));
-    return file && `lies below "${file}", a file that ${this.writers.get(file)} writes`;
+    const above = this.outputAbove(path);
+    return above && `lies below "${above}", which ${this.writers.get(above)} writes`;
   }
 }
 
 export function whyNotWritable(path: string): string | undefined {
   if (isOutside(path)) return "lies outside the workspace";
-  if (path === "." || path.endsWith("/")) return "is a folder; name each file";
-  if (/[*?]/.test(path)) return "is a pattern; name each file";
+  if (path === ".") return "is the workspace itself";
+  if (/[*?]/.test(path)) return "is a pattern; name each file, or their folder";
   if (basename(path) === MANIFEST_NAME) return "is a manifest";
   if (path.split("/").includes(".git")) return "belongs to git";
+  if (path.split("/").includes(".dbuild")) return "belongs to dbuild";
   return isAmongProducts(path) ? "lies among the built programs" : undefined;
 }
 

@@ -45,7 +45,9 @@ export function programsOf(scope: Scope, files: StepFiles, names: Names): KnownP
   };
 
   // A table without a source gives options to the matched file of its name. A table with one takes that file over.
-  const matched = new Set(manifest.data.workspace?.programs?.flatMap((pattern) => files.match(manifest.path(pattern))));
+  const matched = new Set(
+    manifest.data.workspace?.programs?.flatMap((pattern) => files.match(manifest.path(pattern), "like a shell")),
+  );
   for (const { source } of matched.size > 0 ? tables.values() : []) {
     if (source !== undefined) matched.delete(manifest.path(source));
   }

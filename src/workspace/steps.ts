@@ -39,7 +39,7 @@ export class Steps {
     const commands = this.declarations("command").map((command) => withOutputs(command, command.table.outputs));
     const programs = this.scopes.flatMap((scope) => programsOf(scope, this.files, this.names));
     for (const known of programs) this.programs.set(known.program.name, known);
-    return {
+    const steps = {
       programs: programs.map(({ program }) => program),
       runs: runs.flatMap(([run, outputs]) => this.run(run, outputs) ?? []),
       commands: commands.map(([command, outputs]) =>
@@ -48,6 +48,11 @@ export class Steps {
       tests: this.declarations("test").flatMap((test) => this.test(test) ?? []),
       hosts: this.declarations("host").map((host) => this.host(host)),
     };
+    const constrained = <T extends Command>(step: T): T => ({
+      ...step,
+      notFolders: step.outputs.filter((path) => this.files.mustBeFile(path)),
+    });
+    return { ...steps, runs: steps.runs.map(constrained), commands: steps.commands.map(constrained) };
   }
 
   private declarations<K extends Kind>(kind: K): Declaration<TableOf<K>>[] {
@@ -72,23 +77,26 @@ export class Steps {
   ): Command {
     const { table, variant, scope } = step;
     checkVariables(step);
-    const { files: inputs, patterns } = this.files.inputs(step, "inputs", table.inputs, outputs);
+    const { files: inputs, ...found } = this.files.inputs(step, "inputs", table.inputs, outputs);
     const { root } = scope.manifest;
-    const asArgument = (path: string): string => {
-      const seen = isAbsolute(path) ? path : relative(resolve(root, workdir), resolve(root, path));
-      return seen.startsWith("-") ? `./${seen}` : seen;
-    };
-    const declared = outputs.slice(0, declaredCount);
-    const args = (table.args ?? []).flatMap((arg) => {
-      if (arg.startsWith(BUILD)) return asArgument(pathIn(step, arg));
-      if (arg === "{inputs}") return inputs.map(asArgument);
-      return arg === "{outputs}" ? declared.map(asArgument) : fill(arg, variant);
+    const word = (path: string): string => asArgument(root, workdir, path);
+    const words = (table.args ?? []).map((arg) => {
+      if (arg.startsWith(BUILD)) return [word(pathIn(step, arg))];
+      if (arg === "{inputs}") return inputs.map(word);
+      return arg === "{outputs}" ? outputs.slice(0, declaredCount).map(word) : [fill(arg, variant)];
     });
+    const args = words.flat();
+    const inputsAt = words.flatMap((_, at) =>
+      table.args?.[at] === "{inputs}" ? words.slice(0, at).flat().length : [],
+    );
+    const isFolder = (path: string): boolean =>
+      this.files.isFolder(path) || args.some((arg) => normalize(arg).startsWith(`${normalize(word(path))}/`));
+    const files = { inputs, ...found, inputsAt, outputs, folders: outputs.filter(isFolder) };
     if (step.at[0] === "command" && args.length === 0)
       complain(step, ["args"], "these stand for no words, so there is no tool to start");
     const env = Object.fromEntries(Object.entries(table.env ?? {}).map(([name, text]) => [name, fill(text, variant)]));
     const resources = { ...scope.resources, ...table.slurm };
-    return { name: variant.name, group: step.at[1], workdir, args, inputs, patterns, outputs, env, resources };
+    return { name: variant.name, group: step.at[1], workdir, args, ...files, env, resources };
   }
 
   private program(step: Declaration, key: string, written: string): KnownProgram | undefined {
@@ -177,6 +185,12 @@ export class Steps {
       resources: { ...scope.resources, ...table.slurm },
     };
   }
+}
+
+/** A path of the workspace as a process in `workdir` is given it. */
+export function asArgument(root: string, workdir: string, path: string): string {
+  const seen = isAbsolute(path) ? path : relative(resolve(root, workdir), resolve(root, path));
+  return seen.startsWith("-") ? `./${seen}` : seen;
 }
 
 /** A program writes the samples of `x.nhdr` to `x.raw`, whether or not the manifest says so. */

@@ -1,7 +1,7 @@
 // The loader's view of the disk: it finds files by pattern, and remembers where it looked, for watch mode.
 
-import { type Dirent, readdirSync, readlinkSync, type Stats } from "node:fs";
-import { dirname, relative, resolve } from "node:path";
+import { type Dirent, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
 import { statOf } from "../system/stamp.ts";
 import type { Reads } from "./model.ts";
 
@@ -21,9 +21,23 @@ export function patternToRegExp(pattern: string): RegExp {
   return new RegExp(`^${parts.join("")}$`, "u");
 }
 
+/** Matches the folders below which `pattern` can match. */
+export function foldersToRegExp(pattern: string): RegExp {
+  const names = pattern.replace(/(^|\/)\*\*$/, "$1**/*").split("/");
+  const folders = names.slice(0, -1).map((_, at) => patternToRegExp(names.slice(0, at + 1).join("/")).source);
+  return new RegExp(folders.join("|") || "(?!)", "u");
+}
+
+/** Whether `**` enters links to folders. A shell's does not, and a program that is found twice would be an error. */
+export type Links = "enter links" | "like a shell";
+
 export class Tree {
-  /** The links that searches have met which lead nowhere, with the paths that they name. */
+  /** For each pattern that met one, a link that leads back to a folder above itself. */
+  readonly cycles = new Map<string, string>();
+  /** The links that searches have met which lead nowhere or to an output, with the paths that they name. */
   readonly looseLinks = new Map<string, string>();
+  /** What an output holds on the disk may be out of date, so a link to one is not followed. */
+  isOutput: (path: string) => boolean = () => false;
   private readonly root: string;
   private readonly files = new Set<string>();
   private readonly plainFiles = new Set<string>();
@@ -53,31 +67,39 @@ export class Tree {
   }
 
   /** The files that a pattern matches, sorted. */
-  match(pattern: string): string[] {
+  match(pattern: string, links: Links = "like a shell"): string[] {
     const names = pattern.split("/");
     const fixed = names.findIndex(isPattern);
     if (fixed < 0) return this.hasFile(pattern) ? [pattern] : [];
     const depth = names.includes("**") ? Number.POSITIVE_INFINITY : names.length - fixed;
     const matcher = patternToRegExp(pattern);
-    return this.filesBelow(names.slice(0, fixed).join("/") || ".", (path) => matcher.test(path), depth);
+    const onCycle = links === "enter links" ? (link: string) => void this.cycles.set(pattern, link) : undefined;
+    return this.filesBelow(names.slice(0, fixed).join("/") || ".", (path) => matcher.test(path), depth, onCycle);
   }
 
   /**
-   * Sorted. It does not enter hidden folders, `node_modules`, caches or the workspace's products. Like a shell, it
-   * enters links to folders only if the depth has a limit.
+   * Sorted. It does not enter hidden folders, `node_modules`, caches or the workspace's products. It enters
+   * links to folders if the depth has a limit, or if there is an `onCycle` to tell of one that would never end.
    */
-  filesBelow(top: string, wanted: (path: string) => boolean, depth = Number.POSITIVE_INFINITY): string[] {
+  filesBelow(
+    top: string,
+    wanted: (path: string) => boolean,
+    depth = Number.POSITIVE_INFINITY,
+    onCycle?: (link: string) => void,
+  ): string[] {
     const found: string[] = [];
     const visit = (folder: string, levels: number): void => {
       const tag = resolve(this.root, folder, "CACHEDIR.TAG");
       if (folder !== top && isFile(tag)) return void this.files.add(tag);
       for (const entry of this.list(folder)) {
         const path = folder === "." ? entry.name : `${folder}/${entry.name}`;
-        const mayEnter = levels > 1 && Number.isFinite(levels);
+        const mayEnter = levels > 1 && (Number.isFinite(levels) || onCycle !== undefined);
         const kind = entry.isSymbolicLink() && (mayEnter || wanted(path)) ? this.follow(path) : entry;
         if (entry.isDirectory() || (mayEnter && kind?.isDirectory())) {
           const skipped = entry.name.startsWith(".") || entry.name === "node_modules" || path === "build";
-          if (!skipped && levels > 1) visit(path, levels - 1);
+          if (skipped || levels <= 1) continue;
+          if (entry.isSymbolicLink() && !Number.isFinite(levels) && this.leadsBack(path, top)) onCycle?.(path);
+          else visit(path, levels - 1);
         } else if (kind?.isFile() && wanted(path)) found.push(path);
       }
     };
@@ -85,18 +107,27 @@ export class Tree {
     return found.sort();
   }
 
+  /** Whether the link leads to a folder that was passed on the way to it, or to one above such a folder. */
+  private leadsBack(link: string, top: string): boolean {
+    const target = join(realpathSync(resolve(this.root, link)), "/");
+    for (let folder = dirname(link); ; folder = dirname(folder)) {
+      if (`${realpathSync(resolve(this.root, folder))}/`.startsWith(target)) return true;
+      if (folder.length <= top.length) return false;
+    }
+  }
+
   /** What a link leads to can come and go while its folder stays the same. */
   private follow(link: string): Stats | undefined {
     const absolute = resolve(this.root, link);
     this.files.add(absolute);
-    const stats = statOf(absolute);
-    if (stats) return stats;
     try {
-      this.looseLinks.set(link, relative(this.root, resolve(dirname(absolute), readlinkSync(absolute))));
+      const target = relative(this.root, resolve(dirname(absolute), readlinkSync(absolute)));
+      const stats = this.isOutput(target) ? undefined : statOf(absolute);
+      if (!stats) this.looseLinks.set(link, target);
+      return stats;
     } catch {
-      // It was removed after its folder was listed.
+      return undefined; // The link was removed after its folder was listed.
     }
-    return undefined;
   }
 
   private list(folder: string): readonly Dirent[] {

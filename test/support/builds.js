@@ -33,7 +33,7 @@ export function snapshot(workspace, ...folders) {
 
 /** What a build of the same sources makes from nothing, in another folder and with an empty cache. */
 export async function cleanBuild(t, workspace, args = []) {
-  const sources = workspace.list().filter((name) => !/^(build|gen)\//.test(name));
+  const sources = workspace.list().filter((name) => !/^(build|gen|\.dbuild)\//.test(name));
   const files = Object.fromEntries(sources.map((name) => [name, workspace.read(name, null)]));
   const copy = project(t, files, { ...workspace.env, DBUILD_CACHE_DIR: temporaryFolder(t) });
   const { ok } = await copy.build(args);

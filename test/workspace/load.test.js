@@ -258,7 +258,7 @@ test(refusal, writing('"a/../../x"'), '3:13: error: the output "../x" lies outsi
 test(refusal, writing('"/etc/x"'), '3:13: error: the output "/etc/x" lies outside the workspace');
 test(refusal, writing('".git/config"'), '3:13: error: the output ".git/config" belongs to git');
 test(refusal, writing('"build/cuda/x"'), '3:13: error: the output "build/cuda/x" lies among the built programs');
-test(refusal, writing('"x", "x/y"'), '3:18: error: the output "x/y" lies below "x", a file that command.c writes');
+test(refusal, writing('"x", "x/y"'), '3:18: error: the output "x/y" lies below "x", which command.c writes');
 test(refusal, `${writing('"x"')}\nmatrix.n = [1, 2]`, '3:13: error: the output "x" is also written by command.c-1');
 test(refusal, `${writing('"x"')}\ninputs = ["*.csv"]`, `4:12: error: no file and no step's output matches "*.csv"`);
 

@@ -84,7 +84,8 @@ async function leaveReceipt(project: Project, result: BuildResult, flags: Flags)
     write: (text) => output.push([descriptor, text]),
   });
   const reporter = createReporter(flags, { stdout: recorder(1, process.stdout), stderr: recorder(2, process.stderr) });
-  for (const message of result.messages) reporter.event({ type: "message", message });
-  reporter.finish({ ...result, actions: [] });
+  const messages = result.messages.filter(({ once }) => !once);
+  for (const message of messages) reporter.event({ type: "message", message });
+  reporter.finish({ ...result, messages, actions: [] });
   saveReceipt(situationOf(process.argv.slice(2)), stamps, output);
 }

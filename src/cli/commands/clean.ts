@@ -3,7 +3,11 @@
 import { join, relative } from "node:path";
 import { Command } from "commander";
 import { counted } from "../../compiler/report.ts";
-import { ownFiles, removeInside } from "../../engine/actions/outputs.ts";
+import { OutputRecord } from "../../engine/outputs/record.ts";
+import { removeOwn } from "../../engine/outputs/removal.ts";
+import { RequestedFiles } from "../../engine/outputs/requested.ts";
+import { statOf } from "../../system/stamp.ts";
+import { forgetTouched } from "../../watch/project.ts";
 import { projectOf, type WorkspaceFlags, withExample } from "../flags.ts";
 import { valueOrRefuse } from "../reporter.ts";
 import { withStore } from "../session.ts";
@@ -12,22 +16,30 @@ import { TRACE_NAME } from "../trace.ts";
 export function cleanCommand(): Command {
   const command = new Command("clean")
     .description("remove the workspace's products and its steps' outputs; the cache stays")
-    .option("--profile <name>", "the profile whose products are removed even if the cache has no record of them")
+    .option("--profile <name>", "the profile whose trace is removed too")
     .option("-v, --verbose", "name each file");
   return withExample(command, "dbuild clean").action(clean);
 }
 
 async function clean(flags: WorkspaceFlags): Promise<void> {
   const { plan } = valueOrRefuse(projectOf([], flags).planned, flags);
-  // A step's output could be any file of the user's until a build has written it, so it goes only if it is on record.
-  const declared = [...plan.producers().keys(), plan.absolute(join(plan.workspace.buildDir, TRACE_NAME))];
-  const products = declared.filter((path) => path.startsWith(`${plan.absolute(plan.workspace.buildDir)}/`));
-  // A former output that has been touched is the user's.
-  const isCurrent = (path: string): boolean => plan.producers().has(path) || path.startsWith(`${plan.root}/build/`);
-  const own = await withStore((store) =>
-    ownFiles(store, plan.root, (path, isTouched) => isCurrent(path) || !isTouched()),
-  );
-  const removed = removeInside(plan.root, [...products, ...own]);
-  if (flags.verbose) for (const path of removed) console.log(`removed ${relative(process.cwd(), path)}`);
+  const { removed, spared } = await withStore((store) => {
+    const record = new OutputRecord(plan.root, store.index);
+    forgetTouched(record, plan);
+    // A trace is written on request, so the cache and not the record knows it.
+    const trace = plan.absolute(join(plan.workspace.buildDir, TRACE_NAME));
+    const traced = new RequestedFiles(store).latest(trace);
+    if (traced && statOf(trace)) record.set([[trace, { digest: traced }]]);
+    const removal = removeOwn(
+      record,
+      store.hasher,
+      record.all().map(([path]) => path),
+    );
+    record.removeIfEmpty();
+    return removal;
+  });
+  const shown = (path: string): string => relative(process.cwd(), path);
+  for (const path of spared) console.log(`kept ${shown(path)}, which was changed after dbuild wrote it`);
+  if (flags.verbose) for (const path of removed) console.log(`removed ${shown(path)}`);
   console.log(`removed ${counted(removed.length, "file")}`);
 }

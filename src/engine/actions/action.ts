@@ -119,8 +119,12 @@ export interface Action {
    * action's result. It must have their `mounts`, and no `discover` of its own.
    */
   readonly parts?: Readonly<Record<string, Action>>;
-  /** Processes fail unless they write all of these. For a call, they are only what a dry run assumes. */
+  /** Files or folders. Processes fail unless they write all of these. For a call, they are only what a dry run assumes. */
   readonly outputs: readonly string[];
+  /** Folders that exist when the processes start, even if no input lies in them. */
+  readonly folders?: readonly string[];
+  /** Outputs that the rest of the build takes for files, each with the error to give if it is a folder. */
+  readonly notFolders?: Readonly<Record<string, string>>;
   /** Whatever else decides the result, by a name that `dbuild explain` can show. Empty if a dry run cannot know it. */
   readonly facts?: Readonly<Record<string, string>>;
   /** Absolute paths at which outputs are to appear. */

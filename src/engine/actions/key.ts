@@ -42,6 +42,7 @@ export function keyRecord(action: Action, contentOf: (input: Input) => Content, 
   // The folder decides what relative paths mean, and the outputs what the entry holds.
   record["working folder"] = work.cwd ?? ".";
   record["list of outputs"] = JSON.stringify(action.outputs);
+  if (action.folders) record["list of folders"] = JSON.stringify(action.folders);
   return record;
 }
 

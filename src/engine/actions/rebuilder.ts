@@ -1,10 +1,13 @@
 // Brings one action up to date: makes its key, gets its result, and delivers its outputs.
 
+import { join } from "node:path";
 import { type Digest, digestOf } from "../../../cache/digest.ts";
 import type { Entry } from "../../../cache/entry.ts";
 import type { Attempt } from "../attempt.ts";
 import { BuildError, LostBlob, Stopped } from "../errors.ts";
 import type { Runner } from "../execution/runner.ts";
+import { piecesOf } from "../outputs/collect.ts";
+import { OutputWriter } from "../outputs/writer.ts";
 import { ActionReporter } from "../reporting/action-reporter.ts";
 import type { Message } from "../reporting/events.ts";
 import { historyOf } from "../reporting/history.ts";
@@ -12,7 +15,6 @@ import type { Context } from "../tasks/task.ts";
 import { type Action, type ActionOutput, type Input, labelText, type Printed, STDERR, STDOUT } from "./action.ts";
 import type { Artifacts } from "./artifacts.ts";
 import { type Content, keyRecord, toolsOf } from "./key.ts";
-import { OutputWriter } from "./outputs.ts";
 import { Resolver } from "./resolver.ts";
 
 /** The task on whose behalf an action runs. */
@@ -93,12 +95,19 @@ export class Rebuilder {
   /** Gives the paths that had to be written. */
   private async deliver(action: Action, entry: Entry, caller: Caller): Promise<string[]> {
     const written: string[] = [];
-    const own = Object.entries(action.deliver ?? {}).map(([name, path]) => [path, entry[name]] as const);
-    for (const [path, blob] of [...Object.entries(action.companions ?? {}), ...own]) {
-      if (!blob) throw new BuildError("the cached result lacks this output; run `dbuild cache clear`", path);
-      if (await this.outputWriter.deliver(blob, path)) written.push(path);
-      this.reporter.delivered(path, action.label);
-      caller.stat(path);
+    const { companions = {}, deliver = {}, notFolders = {} } = action;
+    const outputs = [
+      ...Object.keys(companions).map((path) => ({ name: path, path, pieces: piecesOf(companions, path) })),
+      ...Object.entries(deliver).map(([name, path]) => ({ name, path, pieces: piecesOf(entry, name) })),
+    ];
+    for (const { name, path, pieces } of outputs) {
+      if (!pieces[0]) throw new BuildError("the cached result lacks this output; run `dbuild cache clear`", path);
+      if (pieces[0].isFolder && notFolders[name]) throw new BuildError(notFolders[name], path);
+    }
+    for (const { path, pieces } of outputs) {
+      if (await this.outputWriter.deliver(pieces, path)) written.push(path);
+      for (const piece of pieces) this.reporter.delivered(join(path, piece.path), action.label);
+      for (const file of this.outputWriter.watched(pieces, path)) caller.stat(file);
     }
     return written;
   }

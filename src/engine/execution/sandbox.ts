@@ -1,7 +1,7 @@
 // Carries out one action: processes in a scratch folder that holds only their inputs, or a call on their text.
 
 import * as fs from "node:fs";
-import { dirname, isAbsolute, join, relative } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
 import { type Digest, digestOf } from "../../../cache/digest.ts";
 import type { Blob, Entry } from "../../../cache/entry.ts";
 import { makeFolder, removeFolder } from "../../../cache/folder.ts";
@@ -21,6 +21,7 @@ import type { Artifacts } from "../actions/artifacts.ts";
 import { toolsOf } from "../actions/key.ts";
 import { BuildError } from "../errors.ts";
 import type { Files } from "../files.ts";
+import { collectOutputs } from "../outputs/collect.ts";
 import type { Demand, Executor } from "./executor.ts";
 import type { Workers } from "./workers.ts";
 
@@ -95,7 +96,8 @@ export class Sandbox {
     const [scratch, TMPDIR, stdout, stderr] = ["work", "tmp", STDOUT, STDERR].map((name) => join(folder, name));
     const cwd = join(scratch, work.cwd ?? "");
     const placed = [...Object.keys(action.inputs), ...action.outputs].filter((name) => !isAbsolute(name));
-    for (const path of new Set([TMPDIR, cwd, ...placed.map((name) => dirname(join(scratch, name)))])) {
+    const folders = (action.folders ?? []).map((name) => join(scratch, name));
+    for (const path of new Set([TMPDIR, cwd, ...folders, ...placed.map((name) => dirname(join(scratch, name)))])) {
       makeFolder(path);
     }
     for (const [name, target] of Object.entries(work.mounts ?? {})) {
@@ -121,15 +123,13 @@ export class Sandbox {
       lost = exit.lost;
       break;
     }
-    const missing = action.outputs.find((name) => !statOf(join(scratch, name))?.isFile());
-    if (missing) failure ??= `it did not write its output ${relative(cwd, join(scratch, missing))}`;
-
+    const discovered = work.discover?.(scratch);
+    const collected = failure ? undefined : collectOutputs(this.artifacts.store, { scratch, cwd }, action.outputs);
+    failure ??= collected?.failure;
     if (failure && isNearlyFull(folder)) failure += ", and the disk of the cache, where it ran, is full";
 
-    const discovered = work.discover?.(scratch);
     const { blobs } = this.artifacts.store;
-    const entry: Record<string, Blob> = {};
-    for (const name of failure ? [] : action.outputs) entry[name] = blobs.adopt(join(scratch, name));
+    const entry: Record<string, Blob> = { ...collected?.entry };
     for (const name of [STDOUT, STDERR])
       if (statOf(join(folder, name))?.size) entry[name] = blobs.adopt(join(folder, name));
     return { entry, failure, lost, discovered, sound: sound && readInPlace.every((path) => files.unchanged(path)) };

@@ -25,6 +25,8 @@ export interface Message {
   readonly sourceLine?: string;
   /** The action that it came from. */
   readonly label?: Label;
+  /** It tells of something that this build did, so no later build repeats it. */
+  readonly once?: boolean;
 }
 
 export interface ActionReport {

@@ -8,6 +8,7 @@ import { isUnknown } from "../actions/artifacts.ts";
 import type { Caller, Rebuilder } from "../actions/rebuilder.ts";
 import type { Attempt } from "../attempt.ts";
 import { BuildError, describeError, LostBlob, Stopped } from "../errors.ts";
+import type { Piece } from "../outputs/collect.ts";
 import type { Message } from "../reporting/events.ts";
 import type { Task } from "./task.ts";
 import { type Trace, TraceChecker, type Traces } from "./traces.ts";
@@ -191,6 +192,10 @@ class RunningTask implements Caller {
 
   isUnknown(path: string): boolean {
     return this.scheduler.attempt.dryRun === true && isUnknown(this.digest(path));
+  }
+
+  foreseen(folder: string): readonly Piece[] | undefined {
+    return this.scheduler.attempt.files.foreseen.get(folder);
   }
 
   wasBuilt(path: string): boolean {

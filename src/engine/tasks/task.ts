@@ -4,6 +4,7 @@ import type { Stats } from "node:fs";
 import type { Digest } from "../../../cache/digest.ts";
 import type { Action, ActionOutput, Artifact, Label } from "../actions/action.ts";
 import { LostBlob, Stopped } from "../errors.ts";
+import type { Piece } from "../outputs/collect.ts";
 import type { Message } from "../reporting/events.ts";
 
 /**
@@ -44,6 +45,8 @@ export interface Context {
   readable(path: string): string;
   /** Whether a dry run has skipped the action that would write this file. */
   isUnknown(path: string): boolean;
+  /** What a folder would hold, if a dry run has skipped restoring it. */
+  foreseen(folder: string): readonly Piece[] | undefined;
   /** Whether an earlier build wrote this file, and nobody has touched it since. */
   wasBuilt(path: string): boolean;
   /** The message is repeated whenever the task is answered from its trace. */

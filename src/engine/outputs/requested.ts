@@ -1,0 +1,33 @@
+// The files that dbuild writes on request and that are no workspace's outputs: what `diderotc` makes, reports, stored
+// test results, and what `dbuild run` leaves. The cache remembers them; if it forgets one, that is moved aside once.
+
+import type { Digest } from "../../../cache/digest.ts";
+import type { Notes, Store } from "../../../cache/store.ts";
+import { statOf } from "../../system/stamp.ts";
+import type { Authorship } from "./ownership.ts";
+
+export class RequestedFiles implements Authorship {
+  /** By absolute path. */
+  private readonly digests: Notes<Digest>;
+
+  /** `isRecognized` is asked about a file that is not on record, which an earlier release or another tool may have made. */
+  constructor(
+    private readonly store: Store,
+    private readonly isRecognized: (path: string, digest: Digest) => boolean = () => false,
+  ) {
+    this.digests = store.notes("requested");
+  }
+
+  latest(path: string): Digest | undefined {
+    return this.digests.get(path);
+  }
+
+  wrote(path: string, digest: Digest | undefined): boolean {
+    return digest !== undefined && (this.latest(path) === digest || this.isRecognized(path, digest));
+  }
+
+  /** Notes what the file holds now as dbuild's own. */
+  claim(path: string): void {
+    if (statOf(path)?.isFile()) this.digests.set(path, this.store.hasher.both(path).digest);
+  }
+}
