@@ -6,7 +6,7 @@
 
 namespace dd {
 
-void Session::require(Stage needed, const char *action) const {
+void CWorld::require(Stage needed, const char *action) const {
   if (stage == needed) return;
   if (stage == Stage::Broken) fail("cannot %s: an earlier error has ended this world", action);
   if (stage == Stage::New) fail("cannot %s before the world is initialized", action);
@@ -14,7 +14,7 @@ void Session::require(Stage needed, const char *action) const {
   fail("cannot %s after the %s", action, stage == Stage::Created ? "strands are created" : "world is initialized");
 }
 
-void Session::record(const char *message) {
+void CWorld::record(const char *message) {
   // Without memory for the message, the failing result must do.
   try {
     errors.format("[DIDEROT] %s\n", message);
@@ -24,9 +24,9 @@ void Session::record(const char *message) {
 
 namespace api {
 
-Session *newWorld(const char *logFile) {
+CWorld *newWorld(const Program &program, const char *logFile) {
   try {
-    Owned<Session> session(new Session);
+    Owned<CWorld> session(new CWorld(program));
     session->logFile.add(logFile);
     return session.release();
   } catch (...) {
@@ -34,16 +34,16 @@ Session *newWorld(const char *logFile) {
   }
 }
 
-bool initWorld(Session *session) {
-  return attempt(session, [](Session &s) {
+bool initWorld(CWorld *session) {
+  return attempt(session, [](CWorld &s) {
     s.require(Stage::New, "initialize the world");
     s.world.globals.installDefaults();
     s.stage = Stage::Initialized;
   });
 }
 
-bool createStrands(Session *session) {
-  return attempt(session, [](Session &s) {
+bool createStrands(CWorld *session) {
+  return attempt(session, [](CWorld &s) {
     s.require(Stage::Initialized, "create the strands");
     s.world.open();
     s.world.globals.completeInputs();
@@ -51,9 +51,9 @@ bool createStrands(Session *session) {
   });
 }
 
-dd_u32 run(Session *session, dd_u32 limit) {
+dd_u32 run(CWorld *session, dd_u32 limit) {
   Size steps = 0;
-  attempt(session, [&](Session &s) {
+  attempt(session, [&](CWorld &s) {
     s.require(Stage::Created, "run");
     double start = now();
     s.runCode([&] { steps = s.world.run(limit ? limit : NoLimit); });
@@ -62,98 +62,97 @@ dd_u32 run(Session *session, dd_u32 limit) {
   return dd_u32(lesser<Size>(steps, ~dd_u32(0)));
 }
 
-void shutdown(Session *session) {
+void shutdown(CWorld *session) {
   if (!session) return;
   if (table.runtimeLog) {
     session->errors.clear();
-    bool failed = attempt(session, [](Session &s) { s.world.services.log.write(s.logFile.string()); });
+    bool failed = attempt(session, [](CWorld &s) { s.world.services.log.write(s.logFile.string()); });
     if (failed && anyErrors(session)) fputs(session->errors.string(), stderr);
   }
   delete session;
 }
 
-dd_u32 countStrands(Session *session, int set) {
+dd_u32 countStrands(CWorld *session, int set) {
   Size count = 0;
-  attempt(session, [&](Session &s) { count = s.stage == Stage::Created ? s.world.counts().of(set) : 0; });
+  attempt(session, [&](CWorld &s) { count = s.stage == Stage::Created ? s.world.counts().of(set) : 0; });
   return dd_u32(count);
 }
 
-bool anyErrors(Session *session) { return session && session->errors.size() > 0; }
+bool anyErrors(CWorld *session) { return session && session->errors.size() > 0; }
 
-char *takeErrors(Session *session) {
+char *takeErrors(CWorld *session) {
   char *messages = nullptr;
-  attempt(session, [&](Session &s) {
+  attempt(session, [&](CWorld &s) {
     messages = strdup(s.errors.string());
     s.errors.clear();
   });
   return messages;
 }
 
-void setVerbose(Session *session, bool mode) {
+void setVerbose(CWorld *session, bool mode) {
   if (session) session->world.services.verbose = mode;
 }
 
-bool getVerbose(Session *session) { return session && session->world.services.verbose; }
+bool getVerbose(CWorld *session) { return session && session->world.services.verbose; }
 
-bool setPrinter(Session *session, bool (*printer)(void *, char *), void *data) {
-  return attempt(session, [&](Session &s) { s.world.services.printer.sendToCallback(printer, data); });
+bool setPrinter(CWorld *session, bool (*printer)(void *, char *), void *data) {
+  return attempt(session, [&](CWorld &s) { s.world.services.printer.sendToCallback(printer, data); });
 }
 
-bool setLogFile(Session *session, const char *path) {
-  return attempt(session, [&](Session &s) {
+bool setLogFile(CWorld *session, const char *path) {
+  return attempt(session, [&](CWorld &s) {
     if (!path) fail("the name of the log file is NULL");
     s.logFile.clear();
     s.logFile.add(path);
   });
 }
 
-dd_u32 getCores(Session *) { return backend.countCores(); }
+dd_u32 getCores(const Program &program) { return program.backend.countCores(); }
 
-dd_u32 getWorkers(Session *session) {
-  return session && session->world.services.workers ? session->world.services.workers : backend.countCores();
+dd_u32 getWorkers(const Program &program, CWorld *session) {
+  return session && session->session.choice().workers ? session->session.choice().workers : getCores(program);
 }
 
-bool setWorkers(Session *session, dd_u32 workers) {
-  bool tooMany = workers > backend.countCores();
-  bool failed = attempt(session, [&](Session &s) {
+bool setWorkers(CWorld *session, dd_u32 workers) {
+  bool tooMany = session && workers > getCores(session->world.program);
+  bool failed = attempt(session, [&](CWorld &s) {
     s.require(Stage::Initialized, "set the number of workers");
     s.world.close();
-    s.world.services.workers = tooMany ? 0 : workers;
+    s.session.choose({tooMany ? 0 : workers});
   });
   return failed || tooMany;
 }
 
-char *listDevices(Session *session) {
+char *listDevices(CWorld *session) {
   char *lines = nullptr;
-  attempt(session, [&](Session &) {
+  attempt(session, [&](CWorld &s) {
     Text text;
-    backend.listDevices(text);
+    s.session.backend.listDevices(s.world.program, text);
     lines = strdup(text.string());
   });
   return lines;
 }
 
-bool setDevice(Session *session, const char *device) {
-  return attempt(session, [&](Session &s) {
+bool setDevice(CWorld *session, const char *device) {
+  return attempt(session, [&](CWorld &s) {
     s.require(Stage::Initialized, "choose a device");
     s.world.close();
-    s.device.clear();
-    s.world.services.device = device ? s.device.add(device).string() : nullptr;
+    s.session.choose({0, device});
   });
 }
 
-static bool getArrays(Session *session, int state, int set, void *lengths, void *data) {
-  return attempt(session, [&](Session &s) {
+static bool getArrays(CWorld *session, int state, int set, void *lengths, void *data) {
+  return attempt(session, [&](CWorld &s) {
     s.require(Stage::Created, "get an output");
     copyOutput(s.world, table.namedState[state], set, lengths, data);
   });
 }
 
-bool getOutput(Session *session, int state, void *lengths, void *data) {
+bool getOutput(CWorld *session, int state, void *lengths, void *data) {
   return getArrays(session, state, outputSet(), lengths, data);
 }
 
-bool getSnapshot(Session *session, int state, void *lengths, void *data) {
+bool getSnapshot(CWorld *session, int state, void *lengths, void *data) {
   return getArrays(session, state, DD_SET_ALL, lengths, data);
 }
 

@@ -9,7 +9,8 @@ namespace dd {
 
 enum class Stage { New, Initialized, Created, Broken };
 
-struct Session {
+struct CWorld {
+  explicit CWorld(const Program &program) : session(program.backend), world(session, program) {}
   // Fails unless the world is at that stage. `action` completes "cannot ...".
   void require(Stage needed, const char *action) const;
   void record(const char *message);
@@ -23,12 +24,13 @@ struct Session {
   }
 
   Stage stage = Stage::New;
-  Text errors, device, logFile;
+  Text errors, logFile;
+  Session session;
   World world;
 };
 
 // Runs `work`, and gives whether it failed. No exception reaches the host program.
-template <class Work> bool attempt(Session *session, Work work) {
+template <class Work> bool attempt(CWorld *session, Work work) {
   if (!session) return true;
   try {
     work(*session);

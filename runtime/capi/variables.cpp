@@ -30,9 +30,9 @@ static void toC(World &world, const DataType &type, const char *stored, void *va
   }
 }
 
-bool setInput(Session *session, int index, const void *value) {
+bool setInput(CWorld *session, int index, const void *value) {
   const Input &input = table.inputs[index];
-  return attempt(session, [&](Session &s) {
+  return attempt(session, [&](CWorld &s) {
     s.require(Stage::Initialized, "set an input");
     requireValue(value, input.name);
     if (comesFromArray(input)) return s.world.globals.load(input, {nullptr, value});
@@ -42,32 +42,32 @@ bool setInput(Session *session, int index, const void *value) {
   });
 }
 
-bool loadInput(Session *session, int index, const char *path) {
-  return attempt(session, [&](Session &s) {
+bool loadInput(CWorld *session, int index, const char *path) {
+  return attempt(session, [&](CWorld &s) {
     s.require(Stage::Initialized, "set an input");
     requireValue(path, table.inputs[index].name);
     s.world.globals.load(table.inputs[index], {path, nullptr});
   });
 }
 
-static const char *storedInput(Session &session, const Input &input) {
+static const char *storedInput(CWorld &session, const Input &input) {
   if (session.stage != Stage::Created) session.require(Stage::Initialized, "get an input");
   return session.world.globals.bytes() + input.offset;
 }
 
-void getInput(Session *session, int index, void *value) {
+void getInput(CWorld *session, int index, void *value) {
   const Input &input = table.inputs[index];
-  attempt(session, [&](Session &s) {
+  attempt(session, [&](CWorld &s) {
     requireValue(value, input.name);
     if (comesFromArray(input)) *static_cast<void **>(value) = nullptr;
     else toC(s.world, input.type, storedInput(s, input), value);
   });
 }
 
-dd_u64 getInputSize(Session *session, int index) {
+dd_u64 getInputSize(CWorld *session, int index) {
   const Input &input = table.inputs[index];
   Size size = 0;
-  attempt(session, [&](Session &s) {
+  attempt(session, [&](CWorld &s) {
     const char *stored = storedInput(s, input);
     s.world.globals.loadDefault(input);
     if (isImage(input)) {
@@ -81,13 +81,13 @@ dd_u64 getInputSize(Session *session, int index) {
   return size;
 }
 
-dd_u32 countCreated(Session *session) {
+dd_u32 countCreated(CWorld *session) {
   Size count = 0;
-  attempt(session, [&](Session &s) { count = s.stage == Stage::Created ? s.world.strands().everCreated() : 0; });
+  attempt(session, [&](CWorld &s) { count = s.stage == Stage::Created ? s.world.strands().everCreated() : 0; });
   return dd_u32(count);
 }
 
-static int statusOf(Session &session, dd_u32 strand) {
+static int statusOf(CWorld &session, dd_u32 strand) {
   session.require(Stage::Created, "look at a strand");
   Strands &strands = session.world.informedStrands();
   if (strand >= strands.everCreated()) {
@@ -96,21 +96,21 @@ static int statusOf(Session &session, dd_u32 strand) {
   return strands.status(strand);
 }
 
-bool getStatus(Session *session, dd_u32 strand, int *status) {
-  return attempt(session, [&](Session &s) {
+bool getStatus(CWorld *session, dd_u32 strand, int *status) {
+  return attempt(session, [&](CWorld &s) {
     requireValue(status, "status");
     *status = statusOf(s, strand);
   });
 }
 
-static Strands &withLivingStrand(Session &session, dd_u32 strand) {
+static Strands &withLivingStrand(CWorld &session, dd_u32 strand) {
   if (statusOf(session, strand) == DD_DEAD) fail("strand %u is dead", strand);
   return session.world.strands();
 }
 
-bool getState(Session *session, int index, dd_u32 strand, void *value) {
+bool getState(CWorld *session, int index, dd_u32 strand, void *value) {
   const NamedState &state = table.namedState[index];
-  return attempt(session, [&](Session &s) {
+  return attempt(session, [&](CWorld &s) {
     requireValue(value, state.name);
     MemorySink stored;
     withLivingStrand(s, strand).readState(strand, state.column, stored);
@@ -119,9 +119,9 @@ bool getState(Session *session, int index, dd_u32 strand, void *value) {
   });
 }
 
-bool setState(Session *session, int index, dd_u32 strand, const void *value) {
+bool setState(CWorld *session, int index, dd_u32 strand, const void *value) {
   const NamedState &state = table.namedState[index];
-  return attempt(session, [&](Session &s) {
+  return attempt(session, [&](CWorld &s) {
     requireValue(value, state.name);
     Strands &strands = withLivingStrand(s, strand);
     List<char> stored;

@@ -10,7 +10,7 @@ namespace dd {
 
 class Executable {
  public:
-  explicit Executable(const char *program) : program(program) {}
+  Executable(const Program &code, const char *program) : program(program), session(code.backend), world(session, code) {}
 
   int main(Span<char *> words) {
     world.globals.installDefaults();
@@ -31,7 +31,7 @@ class Executable {
  private:
   void listDevices() {
     Text lines;
-    backend.listDevices(lines);
+    session.backend.listDevices(world.program, lines);
     world.services.printer.print(lines);
     world.services.printer.flush();
   }
@@ -65,8 +65,7 @@ class Executable {
   void prepare() {
     Services &services = world.services;
     services.verbose = settings.verbose;
-    services.workers = unsigned(settings.workers);
-    services.device = settings.device;
+    session.choose({unsigned(settings.workers), settings.device, true});
     forEachOutput(settings.outputFiles, [](const NamedState &output, const char *path) {
       if (path) checkDestination(output, path);
     });
@@ -122,15 +121,16 @@ class Executable {
 
   const char *program;
   Settings settings;
+  Session session;
   World world;
 };
 
-int runExecutable(int argc, char **argv) {
+int runExecutable(const Program &program, int argc, char **argv) {
   // A file size limit should fail a write, as a full disk does, and not kill the program.
   signal(SIGXFSZ, SIG_IGN);
   Error failure = {"out of memory"};
   try {
-    return Executable(baseName(argv[0])).main({argv + 1, Size(argc - 1)});
+    return Executable(program, baseName(argv[0])).main({argv + 1, Size(argc - 1)});
   } catch (const Error &error) {
     failure = error;
   } catch (...) {

@@ -36,10 +36,10 @@ CommandLine::CommandLine(Settings &settings, World &world)
   add("-print", "--print", "FILE", "where printed text goes; -, the default, is standard output").word =
       &settings.printFile;
   addOutputs();
-  if (backend.countCores) {
+  if (world.program.backend.countCores) {
     add("-n", "--nworkers", "N", "the number of threads; the default is one for each core").count = &settings.workers;
   }
-  if (backend.listDevices) {
+  if (world.program.backend.listDevices) {
     add("", "--device", "DEVICE", "the device to run on; the default is the best GPU").word = &settings.device;
     add("", "--list-devices", "", "list the devices and stop").flag = &settings.listDevices;
   }

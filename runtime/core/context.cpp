@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/program.h"
 #include "core/text.h"
 
 namespace dd {
@@ -134,9 +135,9 @@ dd_u64 dd_scratch_compact(dd_context *cx, dd_mark mark, dd_survivor *survivors, 
   return dd_scratch_allowance(cx) + 2 * parked.size();
 }
 
-void dd_fail(dd_context *cx, int fault, int line) { failWithFault(fault, cx->place, line); }
+void dd_fail(dd_context *cx, int fault, int line) { failWithFault(fault, cx->place, cx->owner->source, line); }
 
 void dd_print_bool(dd_context *cx, bool value) { textOf(cx).addBool(value); }
 void dd_print_int(dd_context *cx, dd_i64 value) { textOf(cx).addInt(value); }
-void dd_print_real(dd_context *cx, double value) { textOf(cx).addReal(value); }
+void dd_print_real(dd_context *cx, double value) { textOf(cx).addReal(value, cx->owner->realBytes); }
 void dd_print_string(dd_context *cx, dd_string value) { textOf(cx).add((*cx->strings)[value]); }

@@ -7,6 +7,7 @@
 #include "core/sequences.h"
 
 namespace dd {
+struct Program;
 class Strings;
 class Text;
 }  // namespace dd
@@ -19,6 +20,7 @@ struct dd_context {
   int speaker = 0;
   bool hasPrinted = false;  // since the text was last passed on
   const dd::Strings *strings = nullptr;
+  const dd::Program *owner = nullptr;  // of the code that is running
 };
 
 typedef dd::Scratch::Mark dd_mark;

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/table.h"
+#include "include/types.h"
 
 namespace dd {
 
@@ -40,8 +40,8 @@ static const char *describePlace(Place place) {
   }
 }
 
-void failWithFault(int fault, Place place, int line) {
-  if (line > 0 && table.source) fail("%s:%d: %s in %s", table.source, line, describeFault(fault), describePlace(place));
+void failWithFault(int fault, Place place, const char *source, int line) {
+  if (line > 0 && source) fail("%s:%d: %s in %s", source, line, describeFault(fault), describePlace(place));
   fail("%s in %s", describeFault(fault), describePlace(place));
 }
 

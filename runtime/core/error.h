@@ -7,6 +7,7 @@ namespace dd {
 // Holds its text in place, so that it can also report a lack of memory.
 struct Error {
   char message[1024];
+  bool isCancellation = false;
 };
 
 [[noreturn]] void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -17,7 +18,8 @@ enum class Place { Globals, GlobalStart, GlobalUpdate, Creation, Start, Update, 
 // The runtime's own faults, beside the DD_FAULT_* of generated code.
 enum { FaultMemory = 100, FaultSequenceLength };
 
-[[noreturn]] void failWithFault(int fault, Place place, int line);
+// `source` is null, and `line` 0, unless the program was built with -g.
+[[noreturn]] void failWithFault(int fault, Place place, const char *source, int line);
 
 }  // namespace dd
 

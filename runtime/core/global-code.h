@@ -6,13 +6,11 @@
 
 namespace dd {
 
-// Each program's global.cpp defines this.
 struct GlobalCode {
   void (*initialize)(dd_context *cx, void *globals, dd_i64 *first, dd_i64 *last);
   void (*start)(dd_context *cx, void *globals);
   void (*update)(dd_context *cx, void *globals);
 };
-extern const GlobalCode globalCode;
 
 // The world defines these.
 Size countStrands(dd_context *cx, int set);

@@ -5,7 +5,6 @@
 #include <pthread.h>
 
 #include "core/memory.h"
-#include "core/table.h"
 
 namespace dd {
 
@@ -14,9 +13,13 @@ double now();
 
 class Log : NoCopy {
  public:
+  explicit Log(bool isEnabled) : isEnabled(isEnabled) {}
+
   // Any thread may call this. `name` is a literal. `lane` is 0 for the main thread, else a worker's or queue's number.
   void record(const char *name, int lane, double start, double end);
   void write(const char *path);
+
+  const bool isEnabled;
 
  private:
   struct Event {
@@ -34,9 +37,9 @@ class Log : NoCopy {
 class Logged : NoCopy {
  public:
   Logged(Log &log, const char *name, int lane = 0)
-      : log(log), name(name), lane(lane), start(table.runtimeLog ? now() : 0) {}
+      : log(log), name(name), lane(lane), start(log.isEnabled ? now() : 0) {}
   ~Logged() {
-    if (table.runtimeLog) log.record(name, lane, start, now());
+    if (log.isEnabled) log.record(name, lane, start, now());
   }
 
  private:

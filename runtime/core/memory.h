@@ -65,6 +65,8 @@ template <class T> class List : NoCopy {
   void append(const T *more, Size extra) {
     if (extra > 0) __builtin_memcpy(extend(extra), more, extra * sizeof(T));
   }
+  // Keeps the order of the other items.
+  void remove(Size index) { __builtin_memmove(items + index, items + index + 1, (--count - index) * sizeof(T)); }
   void swap(List &other) {
     exchange(items, other.items);
     exchange(count, other.count);

@@ -4,36 +4,38 @@
 #ifndef DD_CORE_STRANDS_H
 #define DD_CORE_STRANDS_H
 
-#include "core/error.h"
+#include "core/cancellation.h"
 #include "core/log.h"
 #include "core/memory.h"
+#include "core/program.h"
 #include "core/progress.h"
 #include "core/sequences.h"
-#include "core/table.h"
 #include "core/text.h"
 
 namespace dd {
 
-// What a world lends to its strands. It outlives them.
+// What a run lends to its strands. It outlives them.
 struct Services {
+  explicit Services(const Program &program) : program(program), strings(program.strings), log(program.runtimeLog) {}
+
+  const Program &program;
   Strings strings;
   Printer printer;
   Log log;
   Progress progress;
+  Cancellation cancellation;
   bool verbose = false;
-  unsigned workers = 0;          // 0 asks for one a core
-  const char *device = nullptr;  // the user's choice, as typed; null asks for the best
 };
 
 // The globals as the host holds them: every dd_address in them is a host pointer, and every tag a SequenceTag.
 struct GlobalsView {
-  const char *bytes;       // table.globalBytes of them
+  const char *bytes;       // program.globalBytes of them
   const Size *imageBytes;  // of each image's samples. Images never change
 };
 
 // The values of the creation iterators. The last one runs fastest.
 struct Domain {
-  const dd_i64 *first;  // table.axes of each
+  const dd_i64 *first;  // program.axes of each
   const dd_i64 *sizes;
   Size strands;  // the product of the sizes, at most MaxStrands
 };
@@ -62,11 +64,11 @@ class Strands : NoCopy {
   // The sequences and images stay in place until global code runs again.
   virtual void setGlobals(const GlobalsView &globals) = 0;
 
-  // Makes the first strands. With table.quietCreation and no global `start` block, the work may be put off.
+  // Makes the first strands. With program.quietCreation and no global `start` block, the work may be put off.
   virtual void create(const Domain &domain) = 0;
 
   // Runs up to `limit` super-steps, `start` methods included, and gives the most that any strand took.
-  // Some strand is active, and `limit` is at least 1; it is 1 if table.stepped. Printed text is delivered by the end.
+  // Some strand is active, and `limit` is at least 1; it is 1 if program.stepped. Printed text is delivered by the end.
   virtual Size run(Size limit) = 0;
 
   virtual Counts counts() = 0;
@@ -84,7 +86,7 @@ class Strands : NoCopy {
   // The elements of a column of sequences, strand after strand.
   virtual void readElements(int column, int set, Sink &sink) = 0;
 
-  // Only with table.debugger. A strand's number is its place in order of creation, and the dead keep theirs.
+  // Only with program.debugger. A strand's number is its place in order of creation, and the dead keep theirs.
   virtual Size everCreated() = 0;
   virtual int status(Size strand) = 0;  // DD_ACTIVE, DD_STABLE or DD_DEAD
   // The value, or all the elements of a sequence. The strand is alive.
@@ -99,18 +101,6 @@ class MemorySink final : public Sink {
 
   List<char> bytes;
 };
-
-struct Backend {
-  // Called before any file is loaded. A slow device should start on a thread of its own, and report failure later.
-  Strands *(*open)(Services &services);
-  // Null unless the target has devices. Adds one line for each, and gives programs --device and --list-devices.
-  void (*listDevices)(Text &lines);
-  // Null unless the target has worker threads. Gives programs --nworkers.
-  unsigned (*countCores)();
-};
-
-// Each target's runtime defines this.
-extern const Backend backend;
 
 }  // namespace dd
 

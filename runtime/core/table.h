@@ -96,7 +96,7 @@ struct Table {
   const char *source;         // null without -g
 };
 
-extern const Table table;
+extern const Table &table;
 
 }  // namespace dd
 

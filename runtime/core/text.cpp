@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "core/error.h"
-#include "core/table.h"
 
 namespace dd {
 
@@ -51,17 +50,17 @@ Text &Text::addBool(bool value) { return add(value ? "true" : "false"); }
 
 Text &Text::addInt(dd_i64 value) { return format("%ld", value); }
 
-Text &Text::addReal(double value) {
+Text &Text::addReal(double value, int realBytes) {
   // C would show the sign of a NaN, which differs between processors.
-  return value != value ? add("nan") : format("%.*g", table.realBytes == 8 ? 17 : 9, value);
+  return value != value ? add("nan") : format("%.*g", realBytes == 8 ? 17 : 9, value);
 }
 
-Strings::Strings() {
-  for (const char *text : table.strings) texts.push(const_cast<char *>(text));
+Strings::Strings(Span<const char *const> constants) : constantCount(constants.count) {
+  for (const char *text : constants) texts.push(const_cast<char *>(text));
 }
 
 Strings::~Strings() {
-  for (Size index = table.strings.count; index < texts.size(); index++) free(texts[index]);
+  for (Size index = constantCount; index < texts.size(); index++) free(texts[index]);
 }
 
 dd_string Strings::intern(const char *text) {

@@ -7,6 +7,7 @@
 
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/table.h"
 
 namespace dd {
 
@@ -35,16 +36,16 @@ class Text {
   // The formats of `print`.
   Text &addBool(bool value);
   Text &addInt(dd_i64 value);
-  Text &addReal(double value);
+  Text &addReal(double value, int realBytes);
 
  private:
   List<char> characters;
 };
 
 // A world's strings: the program's constants, then those of its inputs. No text stands twice.
-class Strings {
+class Strings : NoCopy {
  public:
-  Strings();
+  explicit Strings(Span<const char *const> constants);
   ~Strings();
 
   dd_string intern(const char *text);
@@ -52,6 +53,7 @@ class Strings {
 
  private:
   List<char *> texts;
+  Size constantCount;
 };
 
 // The destination of `print`. One thread at a time may use it.

@@ -3,13 +3,15 @@
 
 namespace dd {
 
-World::World() : first(table.axes), sizes(table.axes) {
+World::World(Session &session, const Program &program)
+    : session(session), program(program), first(program.axes), sizes(program.axes) {
+  owner = &program;
   printed = &text;
   strings = &services.strings;
 }
 
 void World::open() {
-  if (!runner) runner.reset(backend.open(services));
+  if (!runner) runner.reset(session.hardware().openStrands(services));
 }
 
 template <class Code> void World::runGlobalCode(Place where, const char *event, Code code) {
@@ -36,7 +38,7 @@ Strands &World::informedStrands() {
 
 Size World::measureDomain(const List<dd_i64> &last) {
   double strands = 1;
-  for (int axis = 0; axis < table.axes; axis++) {
+  for (int axis = 0; axis < program.axes; axis++) {
     sizes[axis] = last[axis] < first[axis] ? 0 : lesser(Size(last[axis]) - Size(first[axis]), MaxStrands) + 1;
     strands *= double(sizes[axis]);
   }
@@ -45,9 +47,9 @@ Size World::measureDomain(const List<dd_i64> &last) {
 }
 
 void World::create() {
-  List<dd_i64> last(table.axes);
+  List<dd_i64> last(program.axes);
   runGlobalCode(Place::Globals, "initialize globals",
-                [&] { globalCode.initialize(this, globals.bytes(), first.data(), last.data()); });
+                [&] { program.globalCode.initialize(this, globals.bytes(), first.data(), last.data()); });
   globals.fixSequences();
   Size count = measureDomain(last);
   if (services.verbose) fprintf(stderr, "creating %lu strands\n", count);
@@ -57,23 +59,24 @@ void World::create() {
 }
 
 Size World::run(Size limit) {
-  if (!started && table.hasGlobalStart) {
-    runGlobalCode(Place::GlobalStart, "global start", [&] { globalCode.start(this, globals.bytes()); });
+  if (!started && program.hasGlobalStart) {
+    runGlobalCode(Place::GlobalStart, "global start", [&] { program.globalCode.start(this, globals.bytes()); });
   }
   started = true;
   Size done = 0;
   while (done < limit && counts().active > 0) {
+    services.cancellation.throwIfRequested();
     Size taken;
     {
-      Logged logged(services.log, table.stepped ? "step" : "steps");
-      taken = informedStrands().run(table.stepped ? 1 : limit - done);
+      Logged logged(services.log, program.stepped ? "step" : "steps");
+      taken = informedStrands().run(program.stepped ? 1 : limit - done);
     }
-    if (table.hasGlobalUpdate) {
-      runGlobalCode(Place::GlobalUpdate, "global update", [&] { globalCode.update(this, globals.bytes()); });
+    if (program.hasGlobalUpdate) {
+      runGlobalCode(Place::GlobalUpdate, "global update", [&] { program.globalCode.update(this, globals.bytes()); });
     }
     done += taken;
     steps += taken;
-    if (table.stepped) services.progress.reportStep(steps, counts().active);
+    if (program.stepped) services.progress.reportStep(steps, counts().active);
   }
   return done;
 }

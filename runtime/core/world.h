@@ -4,6 +4,7 @@
 
 #include "core/global-code.h"
 #include "core/globals.h"
+#include "core/session.h"
 
 namespace dd {
 
@@ -12,7 +13,7 @@ constexpr Size NoLimit = ~Size(0);
 // A world is also the context of its global code. After an Error from `create` or `run`, it can only be destroyed.
 class World : public dd_context {
  public:
-  World();
+  World(Session &session, const Program &program);
 
   // Starts whatever runs the strands, which may go on while files load.
   void open();
@@ -30,7 +31,9 @@ class World : public dd_context {
   void noteGlobalsChanged() { globalsChanged = true; }
   const List<dd_i64> &gridSizes() const { return sizes; }
 
-  Services services;
+  Session &session;
+  const Program &program;
+  Services services{program};
   Globals globals{services};
 
  private:

@@ -3,7 +3,7 @@
 #define DD_CPU_BATCHES_H
 
 #include "cpu/worker.h"
-#include "core/table.h"
+#include "core/program.h"
 
 namespace dd {
 
@@ -11,11 +11,12 @@ namespace dd {
 class Batches {
  public:
   // `rowLength` is that of the last creation iterator if strands may be taken in tiles, else 0.
-  Batches(Size strands, Size active, Size rowLength, unsigned threads) : rowLength(strands) {
+  Batches(const Program &program, Size strands, Size active, Size rowLength, unsigned threads) : rowLength(strands) {
+    const Size lanes = program.strandCode->lanes;
     // A super-step ends with its slowest batch, but so does the whole life of independent strands.
-    Size perThread = threads == 1 ? 1 : table.stepped ? 16 : 32;
-    Size wanted = divideUp(greater<Size>(active / (threads * perThread), 1), kernel.lanes) * kernel.lanes;
-    width = lesser<Size>(table.stepped ? wanted * (strands / greater<Size>(active, 1)) : wanted, MaxBatch);
+    Size perThread = threads == 1 ? 1 : program.stepped ? 16 : 32;
+    Size wanted = divideUp(greater<Size>(active / (threads * perThread), 1), lanes) * lanes;
+    width = lesser<Size>(program.stepped ? wanted * (strands / greater<Size>(active, 1)) : wanted, MaxBatch);
     for (Size side = 32; side >= 4 && height == 1; side /= 2) {
       if (side * side > wanted || side > rowLength || side > strands / rowLength) continue;
       this->rowLength = rowLength;

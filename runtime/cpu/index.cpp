@@ -17,23 +17,23 @@ constexpr int MostBinBits = 8;
 constexpr double CellWidthInRadii = 1.0137;
 
 // The bytes of the shared state variables that come before this offset in a dd_state.
-static Size sharedBefore(int end) {
+Size Index::sharedBefore(int end) const {
   Size bytes = 0;
-  for (const Column &column : table.columns) {
+  for (const Column &column : program.columns) {
     if ((column.bits & DD_COLUMN_SHARED) && column.offset < end) bytes += column.bytes;
   }
   return bytes;
 }
 
-Index::Index() : stride(recordBytes(sharedBefore(table.stateBytes))) {}
+Index::Index(const Program &program) : program(program), stride(recordBytes(sharedBefore(program.stateBytes))) {}
 
-bool Index::usesCells(const Store &store) { return table.spacePartition && store.size() > FewStrands; }
+bool Index::usesCells(const Store &store) const { return program.spacePartition && store.size() > FewStrands; }
 
 void Index::makeRoom(const Store &store) {
   if (store.size() > MostNeighbours) fail("too many strands: with queries there can be %lu", MostNeighbours);
   // An odd number of cache lines keeps the axes out of each other's cache sets.
   grid.pitch = (divideUp(store.size() + GridSlack, 16) | 1) * 16;
-  positions.resize(table.queryDimension * grid.pitch * table.realBytes);
+  positions.resize(program.queryDimension * grid.pitch * program.realBytes);
   records.resize((store.size() + GridSlack) * stride);
   // Strand 0 is always readable.
   memset(records.data(), 0, stride);
@@ -54,13 +54,15 @@ struct Interval {
 // Where most strands lie along an axis, from a sample. The grid wraps around, so a poor estimate costs only time.
 static Interval estimateInterval(const Store &store, int axis) {
   constexpr Size Samples = 48, Outliers = 1;
+  const Program &program = store.program;
   double values[Samples];
   Size count = 0;
   for (Size sample = 0; sample < Samples; sample++) {
     // Even strides could all meet the same column of a lattice.
     Size strand = (sample * 0x9e3779b9u & 0xffffffffu) * store.size() >> 32;
     if (store.status()[strand] == DD_DEAD) continue;
-    double value = loadReal(store.at(table.positionColumn, strand) + axis * table.realBytes);
+    const char *at = store.at(program.positionColumn, strand) + axis * program.realBytes;
+    double value = program.realBytes == 8 ? loadAs<double>(at) : loadAs<float>(at);
     if (!__builtin_isfinite(value)) continue;
     Size place = count++;
     for (; place > 0 && values[place - 1] > value; place--) values[place] = values[place - 1];
@@ -71,22 +73,20 @@ static Interval estimateInterval(const Store &store, int axis) {
   return {(low + high) / 2, 1.125 * (high - low)};
 }
 
-static double roundToReal(double value) { return table.realBytes == 8 ? value : float(value); }
-
 void Index::chooseCells(const Store &store, double radius) {
   int bits[3] = {}, allBits = 0;
   grid.scale = grid.origin[0] = grid.origin[1] = grid.origin[2] = 0;
   if (usesCells(store)) {
     Interval intervals[3] = {};
     double widest = 0;
-    for (int axis = 0; axis < table.queryDimension; axis++) {
+    for (int axis = 0; axis < program.queryDimension; axis++) {
       intervals[axis] = estimateInterval(store, axis);
       widest = greater(widest, intervals[axis].extent);
     }
-    if (radius == 0) radius = widest / __builtin_pow(double(store.size()) / 4, 1.0 / table.queryDimension);
+    if (radius == 0) radius = widest / __builtin_pow(double(store.size()) / 4, 1.0 / program.queryDimension);
     double width = CellWidthInRadii * radius, cells[3] = {};
     bool isUsable = roundToReal(1 / width) > 0 && __builtin_isfinite(roundToReal(1 / width));
-    int axes = isUsable ? table.queryDimension : 0;
+    int axes = isUsable ? program.queryDimension : 0;
     for (int axis = 0; axis < axes; axis++) cells[axis] = intervals[axis].extent / width + 3;
     // Each bit goes to the axis that wraps around most often, up to four buckets a strand.
     while ((Size(1) << allBits) <= 2 * store.size() && allBits < 30) {
@@ -118,8 +118,8 @@ void Index::chooseCells(const Store &store, double radius) {
 
 template <class Real> void Index::findBuckets(const Store &store, Size begin, Size end, dd_u32 *binCounts) {
   const Grid cells = grid;
-  const int dimension = table.queryDimension, shift = binShift;
-  const Real *position = reinterpret_cast<const Real *>(store.at(table.positionColumn, begin));
+  const int dimension = program.queryDimension, shift = binShift;
+  const Real *position = reinterpret_cast<const Real *>(store.at(program.positionColumn, begin));
   const unsigned char *status = store.status();
   dd_u32 *found = bucketOf.data(), nowhere = dd_u32(buckets);
   for (Size strand = begin; strand < end; strand++, position += dimension) {
@@ -151,16 +151,16 @@ void Index::sortBin(Size bin, Size begin, Size end) {
 }
 
 template <class Real> void Index::copyPositions(Size begin, Size end) {
-  const char *from = records.data() + sharedBefore(table.columns[table.positionColumn].offset);
-  for (int axis = 0; axis < table.queryDimension; axis++, from += sizeof(Real)) {
+  const char *from = records.data() + sharedBefore(program.columns[program.positionColumn].offset);
+  for (int axis = 0; axis < program.queryDimension; axis++, from += sizeof(Real)) {
     Real *to = reinterpret_cast<Real *>(positions.data()) + axis * grid.pitch;
     for (Size index = begin, step = stride; index < end; index++) to[index] = loadAs<Real>(from + index * step);
   }
 }
 
 void Index::copyShared(const Store &store, Size begin, Size end) {
-  for (Size slot = 0; slot < table.columns.count; slot++) {
-    const Column &column = table.columns[slot];
+  for (Size slot = 0; slot < program.columns.count; slot++) {
+    const Column &column = program.columns[slot];
     if (!(column.bits & DD_COLUMN_SHARED)) continue;
     char *to = records.data() + sharedBefore(column.offset);
     withWidth(column.bytes, [=, from = store.columns()[slot], strands = sorted.data(), step = stride](auto width) {
@@ -170,7 +170,7 @@ void Index::copyShared(const Store &store, Size begin, Size end) {
       storeAs(to + index * stride, borrow(loadAs<dd_seq>(to + index * stride)));
     }
   }
-  if (table.realBytes == 8) copyPositions<double>(begin, end);
+  if (program.realBytes == 8) copyPositions<double>(begin, end);
   else copyPositions<float>(begin, end);
 }
 
@@ -189,7 +189,7 @@ Grid Index::build(const Store &store, double radius, Pool &pool) {
   auto boundary = [&](Size share) { return strands * share / shares; };
 
   pool.run(shares, [&](unsigned, Size share) {
-    auto find = table.realBytes == 8 ? &Index::findBuckets<double> : &Index::findBuckets<float>;
+    auto find = program.realBytes == 8 ? &Index::findBuckets<double> : &Index::findBuckets<float>;
     (this->*find)(store, boundary(share), boundary(share + 1), &cursors[share * rowLength]);
   });
 
@@ -230,8 +230,8 @@ Grid Index::build(const Store &store, double radius, Pool &pool) {
     bucketOf[binned[index]] = dd_u32(index);
   }
   // Queries read a little past the last neighbour, and a stray denormal there would be slow.
-  for (int axis = 0; axis < table.queryDimension; axis++) {
-    memset(&positions[(axis * grid.pitch + starts[buckets]) * table.realBytes], 0, GridSlack * table.realBytes);
+  for (int axis = 0; axis < program.queryDimension; axis++) {
+    memset(&positions[(axis * grid.pitch + starts[buckets]) * program.realBytes], 0, GridSlack * program.realBytes);
   }
   grid.starts = starts.data();
   grid.places = bucketOf.data();

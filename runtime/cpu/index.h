@@ -9,10 +9,10 @@ namespace dd {
 
 class Index : NoCopy {
  public:
-  Index();
+  explicit Index(const Program &program);
 
   // With few strands, or without space partition, there is one cell, and queries see the strands in their order.
-  static bool usesCells(const Store &store);
+  bool usesCells(const Store &store) const;
 
   // A grid in which queries find nothing and note their radius.
   Grid forRehearsal(const Store &store);
@@ -22,6 +22,8 @@ class Index : NoCopy {
   const dd_u32 *strandsByCell() const { return sorted.data(); }
 
  private:
+  Size sharedBefore(int end) const;
+  double roundToReal(double value) const { return program.realBytes == 8 ? value : float(value); }
   void makeRoom(const Store &store);
   void chooseCells(const Store &store, double radius);
   template <class Real> void findBuckets(const Store &store, Size begin, Size end, dd_u32 *binCounts);
@@ -29,6 +31,7 @@ class Index : NoCopy {
   template <class Real> void copyPositions(Size begin, Size end);
   void copyShared(const Store &store, Size begin, Size end);
 
+  const Program &program;
   Grid grid = {};
   Size buckets = 1;
   // Strands are sorted first into bins of consecutive buckets, then each bin by itself. The last bin holds the dead

@@ -16,8 +16,9 @@ constexpr Size ManyChildBytes = 16 << 20;
 // The leaves of a reduction's tree. Its shape must not depend on the number of threads.
 constexpr Size StrandsPerLeaf = 1024;
 
-Runner::Runner(Services &services, unsigned threads) : services(services), team(services, threads) {
-  checkProcessor(kernel.processorFeatures);
+Runner::Runner(Services &services, Pool &pool)
+    : program(services.program), code(*program.strandCode), services(services), team(services, pool) {
+  checkProcessor(code.processorFeatures);
 }
 
 Scene Runner::scene() const {
@@ -27,19 +28,19 @@ Scene Runner::scene() const {
 
 void Runner::setGlobals(const GlobalsView &view) {
   globals.clear();
-  globals.append(view.bytes, table.globalBytes);
-  for (const GlobalSequence &sequence : table.globalSequences) {
+  globals.append(view.bytes, program.globalBytes);
+  for (const GlobalSequence &sequence : program.globalSequences) {
     dd_seq &value = *reinterpret_cast<dd_seq *>(&globals[sequence.offset]);
     value = borrow(value);
   }
 }
 
 void Runner::create(const Domain &domain) {
-  first.append(domain.first, table.axes);
-  sizes.append(domain.sizes, table.axes);
+  first.append(domain.first, program.axes);
+  sizes.append(domain.sizes, program.axes);
   store.grow(domain.strands);
   // An independent strand that is made when it first runs may never need its state in memory.
-  bool putOff = table.quietCreation && !table.hasGlobalStart && !table.stepped;
+  bool putOff = program.quietCreation && !program.hasGlobalStart && !program.stepped;
   if (!putOff) materialize();
   living.active = domain.strands;
 }
@@ -52,17 +53,17 @@ void Runner::materialize() {
 
 void Runner::runActive(const char *event, Orders orders) {
   orders.create = !isCreated;
-  bool mayTile = !table.stepped && !table.prints && table.axes > 1;
-  Batches batches(store.size(), isCreated ? living.active : store.size(), mayTile ? sizes[table.axes - 1] : 0,
-                  team.pool.size);
+  bool mayTile = !program.stepped && !program.prints && program.axes > 1;
+  Batches batches(program, store.size(), isCreated ? living.active : store.size(),
+                  mayTile ? sizes[program.axes - 1] : 0, team.pool.size);
   // Strands of one cell read the same neighbours. But printed text and new strands come in the order of running.
-  bool byCell = orders.budget > 0 && table.queryDimension > 0 && !table.prints && !table.spawns;
+  bool byCell = orders.budget > 0 && program.queryDimension > 0 && !program.prints && !program.spawns;
   const dd_u32 *order = byCell && store.size() > StrandsInCache ? index.strandsByCell() : nullptr;
   runTasks(event, batches.count(), [&](Worker &worker, Size task) {
     Batch batch;
     batches.fill(task, orders.create ? nullptr : store.status(), order, batch);
-    kernel.run(worker, batch, orders);
-    bool reports = !table.stepped && orders.budget > 0 && &worker == team.workers.begin();
+    code.run(worker, batch, orders);
+    bool reports = !program.stepped && orders.budget > 0 && &worker == team.workers.begin();
     if (reports) services.progress.reportShare(store.size() * task / batches.count(), store.size());
   });
   isCreated = true;
@@ -70,7 +71,7 @@ void Runner::runActive(const char *event, Orders orders) {
 
 void Runner::runMethods(Size budget) {
   // Only printed text can show whether all `start` methods come first. But new strands must stay in order of parents.
-  if (table.hasStart && table.prints && !table.startSpawns && firstToStart < store.size()) {
+  if (program.hasStart && program.prints && !program.startSpawns && firstToStart < store.size()) {
     runActive("start", {false, firstToStart, false, 0, false});
     firstToStart = StartNone;
   }
@@ -86,7 +87,7 @@ Size Runner::run(Size limit) {
 void Runner::stabilizeAll() {
   if (living.active == 0) return;
   Orders orders = {false, StartNone, true, 0, false};
-  if (table.hasStabilize) indexNeighbours(orders);
+  if (program.hasStabilize) indexNeighbours(orders);
   runActive("stabilize", orders);
   endStep();
 }
@@ -109,9 +110,9 @@ Size Runner::endStep() {
     for (dd_seq &sequence : worker.retired) freeSequence(sequence);
     worker.retired.clear();
   }
-  if (table.stepped) dropDead();
+  if (program.stepped) dropDead();
   firstToStart = store.size();
-  if (table.spawns) adoptChildren();
+  if (program.spawns) adoptChildren();
   return steps;
 }
 
@@ -126,7 +127,7 @@ void Runner::unpack(Span<SpawnRange> some, Size mostTasks) {
   team.pool.run(tasks, [&](unsigned, Size task) {
     for (Size number = some.count * task / tasks; number < some.count * (task + 1) / tasks; number++) {
       const SpawnRange &range = some[number];
-      Size count = (range.end - range.begin) / table.stateBytes;
+      Size count = (range.end - range.begin) / program.stateBytes;
       store.unpack(&range.worker->children[range.begin], count, range.firstStrand);
     }
   });
@@ -146,7 +147,7 @@ void Runner::adoptChildren() {
   for (SpawnRange range : spawnRanges) {
     if (range.begin == range.end) continue;
     range.firstStrand = next;
-    next += (range.end - range.begin) / table.stateBytes;
+    next += (range.end - range.begin) / program.stateBytes;
     spawnRanges[kept++] = range;
   }
   if (kept > 0) {
@@ -155,7 +156,7 @@ void Runner::adoptChildren() {
     store.grow(born);
     living.active += born;
     // A great many are moved in parts, and their records given back as they go, so that no state is held twice.
-    Size parts = born * table.stateBytes > ManyChildBytes ? 16 : 1;
+    Size parts = born * program.stateBytes > ManyChildBytes ? 16 : 1;
     for (Size part = 0; part < parts; part++) {
       Span<SpawnRange> some = {&spawnRanges[kept * part / parts], kept * (part + 1) / parts - kept * part / parts};
       unpack(some, divideUp(born / parts, MaxBatch));
@@ -167,9 +168,9 @@ void Runner::adoptChildren() {
 }
 
 void Runner::indexNeighbours(const Orders &orders) {
-  if (table.queryDimension == 0) return;
+  if (program.queryDimension == 0) return;
   Logged logged(services.log, "build index");
-  if (Index::usesCells(store)) rehearse(orders);
+  if (index.usesCells(store)) rehearse(orders);
   grid = index.build(store, queryRadius, team.pool);
 }
 
@@ -192,12 +193,12 @@ void Runner::rehearse(Orders orders) {
     dd_u32 strand = batch.strands[0] = dd_u32(static_cast<const unsigned char *>(active) - store.status());
     worker.widestQuery = 0;
     try {
-      kernel.run(worker, batch, orders);
+      code.run(worker, batch, orders);
     } catch (const Error &) {
       // It may well fail for want of neighbours. A true fault comes again in the step itself.
     }
-    for (Size slot = 0; slot < table.columns.count; slot++) {
-      if (table.columns[slot].elementBytes) forgetAppends(store.sequence(slot, strand));
+    for (Size slot = 0; slot < program.columns.count; slot++) {
+      if (program.columns[slot].elementBytes) forgetAppends(store.sequence(slot, strand));
     }
     if (worker.widestQuery == 0) continue;
     Size place = found++;
@@ -205,7 +206,7 @@ void Runner::rehearse(Orders orders) {
     radii[place] = worker.widestQuery;
   }
   freeChildren(worker);
-  if (table.prints) releaseTexts(worker, 1);
+  if (program.prints) releaseTexts(worker, 1);
   worker.speaker = 0;
   worker.printed->clear();
   worker.scratch.reset();
@@ -221,12 +222,12 @@ Number Runner::reduce(const Reduction &reduction) {
   team.run("reduce", scene(), tasks, [&](Worker &worker, Size task) {
     for (Size leaf = leaves * task / tasks; leaf < leaves * (task + 1) / tasks; leaf++) {
       Size begin = leaf * StrandsPerLeaf;
-      partials[leaf] = kernel.reduce(worker, reduction, begin, lesser(begin + StrandsPerLeaf, store.size()));
+      partials[leaf] = code.reduce(worker, reduction, begin, lesser(begin + StrandsPerLeaf, store.size()));
     }
   });
   for (Size gap = 1; gap < leaves; gap *= 2) {
     for (Size left = 0; left + gap < leaves; left += 2 * gap) {
-      partials[left] = kernel.combine(reduction, partials[left], partials[left + gap]);
+      partials[left] = code.combine(reduction, partials[left], partials[left + gap]);
     }
   }
   return partials[0];
@@ -249,7 +250,7 @@ int Runner::status(Size strand) {
 }
 
 void Runner::readState(Size strand, int column, Sink &sink) {
-  const Column &layout = table.columns[column];
+  const Column &layout = program.columns[column];
   if (layout.elementBytes == 0) return sink.write(store.at(column, store.placeOf(strand)), layout.bytes);
   dd_seq value = store.sequence(column, store.placeOf(strand));
   sink.write(elementsOf(value), Size(value.length) * layout.elementBytes);
@@ -257,7 +258,7 @@ void Runner::readState(Size strand, int column, Sink &sink) {
 
 void Runner::writeState(Size strand, int column, const void *bytes, Size count) {
   char *to = store.at(column, store.placeOf(strand));
-  if (int elementBytes = table.columns[column].elementBytes) {
+  if (int elementBytes = program.columns[column].elementBytes) {
     dd_seq fresh = allocateSequence(count / elementBytes, elementBytes), &stored = *reinterpret_cast<dd_seq *>(to);
     freeSequence(stored);
     to = elementsOf(stored = fresh);

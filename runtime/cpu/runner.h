@@ -10,7 +10,7 @@ namespace dd {
 // Keeps strands in order of creation, those of one step in the order of their parents.
 class Runner : public Strands {
  public:
-  Runner(Services &services, unsigned threads);
+  Runner(Services &services, Pool &pool);
 
   void setGlobals(const GlobalsView &view) override;
   void create(const Domain &domain) override;
@@ -40,17 +40,19 @@ class Runner : public Strands {
   virtual void runMethods(Size budget);
   virtual void dropDead();
 
-  // Runs tasks that each call kernel.run.
+  // Runs tasks that each call code.run.
   template <class Work> void runTasks(const char *event, Size tasks, Work work) {
-    SpawnRange *range = spawnRanges.extend(table.spawns ? tasks : 0);
+    SpawnRange *range = spawnRanges.extend(program.spawns ? tasks : 0);
     team.run(event, scene(), tasks, [&](Worker &worker, Size task) {
       Size begin = worker.children.size();
       work(worker, task);
-      if (table.spawns) range[task] = {&worker, begin, worker.children.size(), 0};
+      if (program.spawns) range[task] = {&worker, begin, worker.children.size(), 0};
     });
   }
 
-  Store store;
+  const Program &program;
+  const StrandCode &code;
+  Store store{program};
   Counts living = {0, 0};
   Size firstToStart = 0;  // the strands from here on have not run yet
 
@@ -70,7 +72,7 @@ class Runner : public Strands {
   List<char> globals;
   List<dd_i64> first, sizes;
   bool isCreated = false;  // false while creation is put off
-  Index index;
+  Index index{program};
   Grid grid = {};
   double queryRadius = 0;
   List<SpawnRange> spawnRanges;

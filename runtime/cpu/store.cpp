@@ -5,16 +5,17 @@
 
 namespace dd {
 
-Store::Store() : memory(table.columns.count + 1 + table.debugger), addresses(memory.size()) {
-  for (const Column &column : table.columns) widths.push(column.bytes);
+Store::Store(const Program &program)
+    : program(program), memory(program.columns.count + 1 + program.debugger), addresses(memory.size()) {
+  for (const Column &column : program.columns) widths.push(column.bytes);
   widths.push(1);
-  if (table.debugger) widths.push(sizeof(dd_u32));
+  if (program.debugger) widths.push(sizeof(dd_u32));
   addresses.fillBytes(0);
 }
 
 Store::~Store() {
-  for (Size column = 0; column < table.columns.count; column++) {
-    for (Size strand = 0; table.columns[column].elementBytes && strand < strands; strand++) {
+  for (Size column = 0; column < program.columns.count; column++) {
+    for (Size strand = 0; program.columns[column].elementBytes && strand < strands; strand++) {
       freeSequence(sequence(column, strand));
     }
   }
@@ -27,20 +28,20 @@ void Store::grow(Size extra) {
     memory[column].resize((strands + extra) * widths[column] + 1);
     addresses[column] = memory[column].data();
   }
-  for (Size column = 0; column < table.columns.count; column++) {
-    if (table.columns[column].elementBytes) memset(at(column, strands), 0, extra * widths[column]);
+  for (Size column = 0; column < program.columns.count; column++) {
+    if (program.columns[column].elementBytes) memset(at(column, strands), 0, extra * widths[column]);
   }
-  for (Size index = 0; table.debugger && index < extra; index++) numbers()[strands + index] = dd_u32(created + index);
+  for (Size index = 0; program.debugger && index < extra; index++) numbers()[strands + index] = dd_u32(created + index);
   strands += extra;
   created += extra;
   places.clear();
 }
 
 void Store::unpack(const char *records, Size count, Size first) {
-  for (Size column = 0; column < table.columns.count; column++) {
-    const char *from = records + table.columns[column].offset;
+  for (Size column = 0; column < program.columns.count; column++) {
+    const char *from = records + program.columns[column].offset;
     char *to = at(column, first);
-    withWidth(widths[column], [=, stride = Size(table.stateBytes)](auto width) {
+    withWidth(widths[column], [=, stride = Size(program.stateBytes)](auto width) {
       for (Size index = 0; index < count; index++) memcpy(to + index * width, from + index * stride, width);
     });
   }
@@ -49,8 +50,8 @@ void Store::unpack(const char *records, Size count, Size first) {
 
 void Store::kill(Size strand) {
   status()[strand] = DD_DEAD;
-  for (Size column = 0; column < table.columns.count; column++) {
-    if (table.columns[column].elementBytes) freeSequence(sequence(column, strand));
+  for (Size column = 0; column < program.columns.count; column++) {
+    if (program.columns[column].elementBytes) freeSequence(sequence(column, strand));
   }
 }
 
@@ -87,7 +88,7 @@ static Size copySet(char *to, const char *column, Size bytes, const unsigned cha
 void Store::dropDead(Pool &pool) {
   const void *firstDead = memchr(status(), DD_DEAD, strands);
   if (!firstDead) return;
-  Size begin = static_cast<const unsigned char *>(firstDead) - status(), statusColumn = table.columns.count;
+  Size begin = static_cast<const unsigned char *>(firstDead) - status(), statusColumn = program.columns.count;
   auto closeUp = [&](Size column) {
     return copySet(at(column, begin), addresses[column], widths[column], status(), DD_SET_ALL, begin, strands);
   };
@@ -124,7 +125,7 @@ void Store::readElements(int column, int set, Sink &sink) const {
   for (Size strand = 0; strand < strands; strand++) {
     if (!isInSet(status()[strand], set)) continue;
     dd_seq value = sequence(column, strand);
-    Size bytes = Size(value.length) * table.columns[column].elementBytes;
+    Size bytes = Size(value.length) * program.columns[column].elementBytes;
     if (piece.size() + bytes > PieceBytes) flush();
     if (bytes > PieceBytes) sink.write(elementsOf(value), bytes);
     else piece.append(elementsOf(value), bytes);

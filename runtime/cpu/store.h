@@ -26,12 +26,12 @@ template <class Use> void withWidth(Size bytes, Use use) {
 
 class Store : NoCopy {
  public:
-  Store();
+  explicit Store(const Program &program);
   ~Store();
 
   Size size() const { return strands; }
   char *const *columns() const { return addresses.data(); }
-  unsigned char *status() const { return reinterpret_cast<unsigned char *>(addresses[table.columns.count]); }
+  unsigned char *status() const { return reinterpret_cast<unsigned char *>(addresses[program.columns.count]); }
   char *at(int column, Size strand) const { return addresses[column] + strand * widths[column]; }
   dd_seq &sequence(int column, Size strand) const { return *reinterpret_cast<dd_seq *>(at(column, strand)); }
 
@@ -55,8 +55,10 @@ class Store : NoCopy {
   Size everCreated() const { return created; }
   dd_u32 placeOf(Size number);
 
+  const Program &program;
+
  private:
-  dd_u32 *numbers() const { return reinterpret_cast<dd_u32 *>(addresses[table.columns.count + 1]); }
+  dd_u32 *numbers() const { return reinterpret_cast<dd_u32 *>(addresses[program.columns.count + 1]); }
 
   // The state variables, then the status, then for a debugger each strand's number.
   Objects<List<char>> memory;

@@ -5,12 +5,21 @@ namespace dd {
 
 constexpr Size NoFailure = ~Size(0);
 
-Team::Team(Services &services, unsigned size) : workers(size), pool(size), services(services), desks(size) {
-  for (unsigned thread = 0; thread < size; thread++) {
+Team::Team(Services &services, Pool &pool)
+    : workers(pool.size),
+      pool(pool),
+      services(services),
+      program(services.program),
+      busyTimes(pool.size),
+      textsPerWorker(program.prints ? 1 + MaxBatch : 1),
+      texts(pool.size * textsPerWorker) {
+  for (unsigned thread = 0; thread < pool.size; thread++) {
     Worker &worker = workers[thread];
     worker.team = this;
     worker.firstFailure = &firstFailure;
-    worker.printed = desks[thread].texts.begin();
+    worker.cancellation = &services.cancellation;
+    worker.owner = &program;
+    worker.printed = &texts[thread * textsPerWorker];
     worker.strings = &services.strings;
   }
 }
@@ -67,29 +76,30 @@ void Team::finishText(Worker &worker) {
 void Team::share(const char *event, const Scene &scene, Size tasks, void *closure, Function function) {
   firstFailure = NoFailure;
   firstUnprinted = 0;
-  held.resize(table.prints ? tasks : 0);
+  held.resize(program.prints ? tasks : 0);
   held.fillBytes(0);
 
   pool.run(tasks, [&](unsigned thread, Size task) {
     Worker &worker = workers[thread];
-    Desk &desk = desks[thread];
+    BusyTime &busy = busyTimes[thread];
     worker.task = task;
     if (worker.isAbandoned()) return;
     worker.scene = scene;
-    if (table.runtimeLog && !desk.hasWorked) desk.began = now();
+    if (program.runtimeLog && !busy.hasWorked) busy.began = now();
     guard(task, [&] { function(closure, worker, task); });
     if (worker.speaker != 0) guard(task, [&] { releaseTexts(worker, MaxBatch); });
     worker.speaker = 0;
-    if (table.prints) guard(task, [&] { finishText(worker); });
-    if (table.runtimeLog) desk.ended = now(), desk.hasWorked = true;
+    if (program.prints) guard(task, [&] { finishText(worker); });
+    if (program.runtimeLog) busy.ended = now(), busy.hasWorked = true;
   });
 
   for (Held &unprinted : held) delete unprinted.text;
-  for (unsigned thread = 0; table.runtimeLog && thread < desks.size(); thread++) {
-    Desk &desk = desks[thread];
-    if (desk.hasWorked) services.log.record(event, thread, desk.began, desk.ended);
-    desk.hasWorked = false;
+  for (unsigned thread = 0; program.runtimeLog && thread < busyTimes.size(); thread++) {
+    BusyTime &busy = busyTimes[thread];
+    if (busy.hasWorked) services.log.record(event, thread, busy.began, busy.ended);
+    busy.hasWorked = false;
   }
+  services.cancellation.throwIfRequested();
   if (firstFailure != NoFailure) throw failure;
 }
 

@@ -10,7 +10,7 @@ namespace dd {
 
 class Team : NoCopy {
  public:
-  Team(Services &services, unsigned size);
+  Team(Services &services, Pool &pool);
 
   // Calls work(worker, task) for each task, and throws the Error of the first that fails. `event` names it in the log.
   template <class Work> void run(const char *event, const Scene &scene, Size tasks, Work work) {
@@ -21,13 +21,13 @@ class Team : NoCopy {
   void passOnText(Worker &worker);
 
   Objects<Worker> workers;
-  Pool pool;
+  Pool &pool;
 
  private:
   typedef void (*Function)(void *closure, Worker &worker, Size task);
 
-  struct alignas(64) Desk {
-    Objects<Text> texts{Size(table.prints ? 1 + MaxBatch : 1)};  // the task's, then those that lanes hold back
+  // For the log: when a thread began and ended its part of the tasks.
+  struct alignas(64) BusyTime {
     bool hasWorked = false;
     double began = 0, ended = 0;
   };
@@ -42,7 +42,10 @@ class Team : NoCopy {
   void finishText(Worker &worker);
 
   Services &services;
-  Objects<Desk> desks;
+  const Program &program;
+  Objects<BusyTime> busyTimes;
+  const Size textsPerWorker;  // the task's, then those that lanes hold back
+  Objects<Text> texts;
 
   pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   List<Held> held;

@@ -1,7 +1,7 @@
 // Who owns the sequences in a strand's state, and in the strands that it makes.
 #include "cpu/worker.h"
 
-#include "core/table.h"
+#include "core/program.h"
 #include "core/values.h"
 
 namespace dd {
@@ -13,8 +13,9 @@ Worker::~Worker() {
 }
 
 void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status) {
-  for (Size slot = 0; slot < table.columns.count; slot++) {
-    const Column &column = table.columns[slot];
+  const Program &program = *worker.owner;
+  for (Size slot = 0; slot < program.columns.count; slot++) {
+    const Column &column = program.columns[slot];
     if (column.elementBytes == 0) continue;
     dd_seq &value = *sequences++, &stored = reinterpret_cast<dd_seq *>(worker.scene.columns[slot])[strand];
     if (status == DD_DEAD || (status == DD_STABLE && !(column.bits & LastingColumns))) value = {};
@@ -28,14 +29,15 @@ void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status)
 }
 
 void spawn(Worker &worker, const void *state) {
+  const Program &program = *worker.owner;
   worker.parents.push(worker.self);
-  char *child = worker.children.extend(table.stateBytes);
-  __builtin_memcpy(child, state, table.stateBytes);
+  char *child = worker.children.extend(program.stateBytes);
+  __builtin_memcpy(child, state, program.stateBytes);
   // Should a copy fail, the child must not seem to own its parent's sequences.
-  for (const Column &column : table.columns) {
+  for (const Column &column : program.columns) {
     if (column.elementBytes) storeAs(child + column.offset, borrow(loadAs<dd_seq>(child + column.offset)));
   }
-  for (const Column &column : table.columns) {
+  for (const Column &column : program.columns) {
     if (column.elementBytes == 0) continue;
     dd_seq value = loadAs<dd_seq>(child + column.offset);
     keepSequence(value, {}, column.elementBytes, false);
@@ -45,7 +47,7 @@ void spawn(Worker &worker, const void *state) {
 
 void sortChildren(Worker &worker, const Batch &batch) {
   const List<dd_u32> &parents = worker.parents;
-  Size count = parents.size(), bytes = table.stateBytes, ordered = 1;
+  Size count = parents.size(), bytes = worker.owner->stateBytes, ordered = 1;
   while (ordered < count && parents[ordered - 1] <= parents[ordered]) ordered++;
   if (ordered >= count) return;
   // The batch of a stepped program lies within MaxBatch consecutive strands.
@@ -61,8 +63,10 @@ void sortChildren(Worker &worker, const Batch &batch) {
 }
 
 void freeChildren(Worker &worker) {
-  for (const Column &column : table.columns) {
-    for (Size at = 0; column.elementBytes && at < worker.children.size(); at += table.stateBytes) {
+  if (worker.children.size() == 0) return;
+  const Program &program = *worker.owner;
+  for (const Column &column : program.columns) {
+    for (Size at = 0; column.elementBytes && at < worker.children.size(); at += program.stateBytes) {
       dd_seq sequence = loadAs<dd_seq>(&worker.children[at + column.offset]);
       freeSequence(sequence);
     }

@@ -3,6 +3,7 @@
 #define DD_CPU_WORKER_H
 
 #include "cpu/grid.h"
+#include "core/cancellation.h"
 #include "core/context.h"
 
 namespace dd {
@@ -31,6 +32,9 @@ struct Orders {
 constexpr Size StartNone = ~Size(0);
 
 constexpr int MaxBatch = 1024, MostLanes = 16;
+// A strand that runs on its own looks this often whether its batch is abandoned. Looking in every step would keep the
+// compiler from moving loads out of the loop.
+constexpr Size StepsPerCheck = 256;
 
 // Active strands, by their place in the columns. Those of a grid lie close together in it.
 struct Batch {
@@ -45,8 +49,10 @@ class Team;
 struct alignas(64) Worker : dd_context {
   ~Worker();
 
-  // Whether a batch that comes before this one has failed, so that this one's results will never be seen.
-  bool isAbandoned() const { return __atomic_load_n(firstFailure, __ATOMIC_RELAXED) < task; }
+  // Whether this batch's results will never be seen, because the run is cancelled or an earlier batch has failed.
+  __attribute__((always_inline)) bool isAbandoned() const {
+    return __atomic_load_n(firstFailure, __ATOMIC_RELAXED) < task || cancellation->isRequested();
+  }
 
   Scene scene;
   dd_u32 self;           // the strand that is running
@@ -69,6 +75,7 @@ struct alignas(64) Worker : dd_context {
   Team *team = nullptr;
   Size task = 0;
   const Size *firstFailure = nullptr;
+  const Cancellation *cancellation = nullptr;
 };
 
 union Number {
@@ -81,8 +88,8 @@ struct Reduction {
   int term, how, set;
 };
 
-// Each program's strand code defines this.
-struct Kernel {
+// What the runtime calls in a program's strand code.
+struct StrandCode {
   void (*run)(Worker &worker, const Batch &batch, const Orders &orders);
   // A left fold over the strands from `begin` to just before `end`.
   Number (*reduce)(Worker &worker, const Reduction &reduction, Size begin, Size end);
@@ -90,7 +97,6 @@ struct Kernel {
   Size lanes;              // how many strands it runs at once
   Size processorFeatures;  // one bit for each of DD_PROCESSOR_FEATURES that the code may use
 };
-extern const Kernel kernel;
 
 // The columns that matter once a strand is stable.
 constexpr int LastingColumns = DD_COLUMN_NAMED | DD_COLUMN_SHARED | DD_COLUMN_REDUCED;

@@ -90,7 +90,7 @@ static void writeExactText(const Nrrd *nrrd, const char *path) {
   Text word;
   for (Size index = 0, count = nrrdElementNumber(nrrd); index < count; index++) {
     word.clear();
-    if (nrrd->type == nrrdTypeDouble) word.addReal(nrrdDLookup[nrrd->type](nrrd->data, index));
+    if (nrrd->type == nrrdTypeDouble) word.addReal(nrrdDLookup[nrrd->type](nrrd->data, index), table.realBytes);
     else if (nrrd->type == nrrdTypeLLong) word.addInt(static_cast<const dd_i64 *>(nrrd->data)[index]);
     else word.addInt(nrrdILookup[nrrd->type](nrrd->data, index));
     file.write(word.add((index + 1) % columns == 0 ? "\n" : " "));

@@ -36,7 +36,7 @@ static void convertToInteger(const void *from, int fromType, char *to, int toTyp
     bool inRange = whole >= nrrdTypeMin[toType] && whole < nrrdTypeMax[toType] + 1;
     if (!inRange || (fit == Fit::Exactly && whole != value)) {
       Text number;
-      fail("its value %s does not fit the type \"%s\" in which the program holds it", number.addReal(value).string(),
+      fail("its value %s does not fit the type \"%s\" in which the program holds it", number.addReal(value, table.realBytes).string(),
            airEnumStr(nrrdType, toType));
     }
     nrrdDInsert[toType](to, index, whole);

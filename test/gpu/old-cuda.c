@@ -27,6 +27,8 @@ int cudaDeviceGetAttribute(int *value, int which) {
 }
 int cudaSetDevice(void) { return 0; }
 int cudaFree(void) { return 0; }
+int cudaMallocHost(void) { return 0; }
+int cudaFreeHost(void) { return 0; }
 
 int main(void) {
   Diderot_world_t *world = Diderot_new_world();

@@ -1,12 +1,23 @@
 // The parallel target: strands on as many threads as the user asks for.
+#include "core/backend.h"
 #include "cpu/runner.h"
 
 namespace dd {
 
-static Strands *open(Services &services) {
-  return new Runner(services, services.workers ? services.workers : countCores());
+class Threads final : public Hardware {
+ public:
+  explicit Threads(unsigned count) : pool(count) {}
+
+  Strands *openStrands(Services &services) override { return new Runner(services, pool); }
+
+ private:
+  Pool pool;
+};
+
+static Hardware *open(const HardwareChoice &choice) {
+  return new Threads(choice.workers ? choice.workers : countCores());
 }
 
-const Backend backend = {open, nullptr, countCores};
+extern const Backend parallelBackend = {open, nullptr, countCores};
 
 }  // namespace dd

@@ -1,4 +1,5 @@
 // The sequential target: one thread, and the same order of strands as in programs that diderotc built.
+#include "core/backend.h"
 #include "cpu/runner.h"
 
 namespace dd {
@@ -7,7 +8,7 @@ namespace dd {
 // first active strand, and one that dies with the last, which then runs next.
 class ListRunner final : public Runner {
  public:
-  explicit ListRunner(Services &services) : Runner(services, 1) {}
+  using Runner::Runner;
 
  private:
   struct Swap {
@@ -21,7 +22,7 @@ class ListRunner final : public Runner {
     list.resize(end);
     for (Size place = begin; place < end; place++) list[place] = dd_u32(place);
     runTasks("update", 1, [&](Worker &worker, Size) {
-      if (table.hasStart && firstToStart < end) scan(worker, {false, firstToStart, false, 0, false}, firstToStart);
+      if (program.hasStart && firstToStart < end) scan(worker, {false, firstToStart, false, 0, false}, firstToStart);
       scan(worker, {false, StartNone, false, budget, false}, 0);
     });
     for (Swap swap : swaps) store.swap(swap.a, swap.b);
@@ -31,9 +32,9 @@ class ListRunner final : public Runner {
   void scan(Worker &worker, const Orders &orders, Size firstToRun) {
     Batch batch;
     batch.count = 1;
-    for (Size place = begin; place < end;) {
+    for (Size place = begin; place < end && !worker.isAbandoned();) {
       dd_u32 strand = batch.strands[0] = list[place];
-      if (strand >= firstToRun) kernel.run(worker, batch, orders);
+      if (strand >= firstToRun) code.run(worker, batch, orders);
       int status = store.status()[strand];
       if (status == DD_DEAD) swap(place, --end);
       else if (status == DD_STABLE) swap(place++, begin++);
@@ -54,10 +55,19 @@ class ListRunner final : public Runner {
   List<Swap> swaps;
 };
 
-static Strands *open(Services &services) {
-  return table.stepped && table.reordered ? new ListRunner(services) : new Runner(services, 1);
-}
+class CallingThread final : public Hardware {
+ public:
+  Strands *openStrands(Services &services) override {
+    const Program &program = services.program;
+    return program.stepped && program.reordered ? new ListRunner(services, pool) : new Runner(services, pool);
+  }
 
-const Backend backend = {open, nullptr, nullptr};
+ private:
+  Pool pool{1};
+};
+
+static Hardware *open(const HardwareChoice &) { return new CallingThread; }
+
+extern const Backend sequentialBackend = {open, nullptr, nullptr};
 
 }  // namespace dd

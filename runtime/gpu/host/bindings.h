@@ -7,20 +7,30 @@
 namespace dd {
 
 struct Bindings {
-  explicit Bindings(Device &device) : device(device) {}
+  Bindings(const Program &program, Device &device, Kernels &kernels)
+      : program(program), device(device), kernels(kernels) {}
 
   void start(Kernel kernel, Size blocks, unsigned blockSize) {
-#define DD_ARGUMENT(type, name) {&name.memory, sizeof(Handle)},
-    const Argument arguments[] = {{&launch, sizeof launch}, globals, DD_BUFFERS(DD_ARGUMENT)};
-    if (blocks > 0) device.launch(kernel, blocks, blockSize, {arguments, sizeof arguments / sizeof(Argument)});
+#define DD_ARGUMENT(type, name) {&name.handle(), sizeof(Handle)},
+    const Argument fixed[] = {{&launch, sizeof launch}, globals, DD_BUFFERS(DD_ARGUMENT)};
+    arguments.clear();
+    arguments.append(fixed, sizeof fixed / sizeof(Argument));
+    for (const Handle &image : images) arguments.push({&image, sizeof image});
+    if (blocks > 0) kernels.launch(kernel, blocks, blockSize, {arguments.data(), arguments.size()});
   }
   void start(Kernel kernel, Size threads) { start(kernel, divideUp(threads, HelperBlockSize), HelperBlockSize); }
 
+  const Program &program;
   Device &device;
+  Kernels &kernels;
   dd_launch launch = {};
   Argument globals = {};
 #define DD_BUFFER(type, name) Buffer name{device};
   DD_BUFFERS(DD_BUFFER)
+  List<Handle> images;  // the session owns them
+
+ private:
+  List<Argument> arguments;
 };
 
 }  // namespace dd

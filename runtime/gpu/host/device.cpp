@@ -16,19 +16,19 @@ void failForMemory(const char *device, Size bytes) {
   fail("too little device memory: %s cannot give another %lu MiB", device, divideUp(bytes, 1 << 20));
 }
 
-bool hasSequences() {
-  bool found = table.allocates || table.globalSequences.count > 0;
-  for (const Column &column : table.columns) found = found || column.elementBytes > 0;
+bool hasSequences(const Program &program) {
+  bool found = program.allocates || program.globalSequences.count > 0;
+  for (const Column &column : program.columns) found = found || column.elementBytes > 0;
   return found;
 }
 
-double realOfBits(dd_u64 word) {
+double realOfBits(const Program &program, dd_u64 word) {
   float narrow;
   double wide;
   const dd_u32 low = dd_u32(word);
   __builtin_memcpy(&narrow, &low, sizeof narrow);
   __builtin_memcpy(&wide, &word, sizeof wide);
-  return table.realBytes == sizeof(float) ? narrow : wide;
+  return program.realBytes == sizeof(float) ? narrow : wide;
 }
 
 void Buffer::reserve(Size wanted) {
@@ -64,7 +64,7 @@ void Buffer::zero(Size count) {
   if (count > 0) device.zero(memory, count);
 }
 
-void Buffer::pour(Size offset, Size count, Size valueBytes, Sink &sink) const {
+void Buffer::readInto(Size offset, Size count, Size valueBytes, Sink &sink) const {
   const Size total = count * valueBytes;
   if (total == 0) return;
   List<char> piece(lesser(count, divideUp(PieceBytes, valueBytes)) * valueBytes);

@@ -4,10 +4,7 @@
 #define DD_GPU_HOST_DEVICE_H
 
 #include "gpu/kernels/launch.h"
-#include "core/strands.h"
-
-// The program's fat binary or OpenCL source.
-extern "C" const char dd_device_code[], dd_device_code_end[];
+#include "core/backend.h"
 
 namespace dd {
 
@@ -20,10 +17,9 @@ enum class Tuning {
   BlockBound,
   GridSize,
   GlobalsByValue,
-  Registers,
-  OwnsProcess
+  Registers
 };
-inline dd_i64 tuning(Tuning which) { return table.tuning[Size(which)]; }
+inline dd_i64 tuning(const Program &program, Tuning which) { return program.tuning[Size(which)]; }
 
 // A CUDA pointer or a cl_mem.
 typedef void *Handle;
@@ -35,11 +31,9 @@ typedef void *Handle;
 #define DD_ENUMERATOR(name) name,
 enum class Kernel { DD_PROGRAM_KERNELS(DD_ENUMERATOR) DD_HELPERS(DD_ENUMERATOR) };
 
-inline bool isHelper(Kernel kernel) { return kernel >= Kernel::flag; }
 const char *nameOf(Kernel kernel);
 
 constexpr int KernelCount = int(Kernel::follow) + 1;
-constexpr int MostArguments = 32;
 constexpr unsigned HelperBlockSize = 256;
 
 struct Argument {
@@ -53,6 +47,17 @@ struct Shape {
   unsigned largestBlock;  // for this kernel
 };
 
+// One program's kernels, loaded on a device. They do not depend on the program's memory, so they may outlive it.
+class Kernels : NoCopy {
+ public:
+  virtual ~Kernels() = default;
+
+  virtual Shape shape() = 0;
+  // How many blocks of `dd_run` fill the device.
+  virtual Size residentBlocks(unsigned blockSize) = 0;
+  virtual void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) = 0;
+};
+
 class Device : NoCopy {
  public:
   virtual ~Device() = default;
@@ -61,9 +66,8 @@ class Device : NoCopy {
   virtual void activate() {}
 
   virtual Size memoryBytes() = 0;
-  virtual Shape shape() = 0;
-  // How many blocks of `dd_run` fill the device.
-  virtual Size residentBlocks(unsigned blockSize) = 0;
+  // `code` is a copy of the program's device code, which outlives the result.
+  virtual Kernels *load(const Program &program, Span<const char> code) = 0;
 
   virtual Handle allocate(Size bytes) = 0;
   virtual void release(Handle memory) noexcept = 0;
@@ -73,7 +77,7 @@ class Device : NoCopy {
   // Clears the first bytes, a multiple of four.
   virtual void zero(Handle memory, Size bytes) = 0;
 
-  virtual void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) = 0;
+  virtual void launchHelper(Kernel helper, Size blocks, Span<const Argument> arguments) = 0;
 
   // Replaces each of `count` 32-bit words by the sum of those before it.
   virtual void scan(Handle words, Size count) = 0;
@@ -86,21 +90,22 @@ class Device : NoCopy {
   // Runs a helper kernel on at least so many threads. The arguments must have exactly the types of its parameters.
   template <class... T> void runHelper(Kernel helper, Size threads, T... values) {
     const Argument arguments[] = {{&values, sizeof values}...};
-    if (threads > 0) launch(helper, divideUp(threads, HelperBlockSize), HelperBlockSize, {arguments, sizeof...(T)});
+    if (threads > 0) launchHelper(helper, divideUp(threads, HelperBlockSize), {arguments, sizeof...(T)});
   }
 };
 
-// Each of the two runtimes defines these. `choice` is what the user typed, or null.
-Device *openDevice(const char *choice);
-void listDevices(Text &lines);
+// Opens the device that `choice` names as the user typed it; if that is empty, the best that can run the program.
+typedef Device *OpenDevice(const char *choice, const Program &program);
+// The hardware of a session, which opens its device for the first program that it runs.
+Hardware *openDeviceHardware(const HardwareChoice &choice, OpenDevice *open);
 
 [[noreturn]] void failForMemory(const char *device, Size bytes);
 
 // Whether the program has a dynamic sequence anywhere that strands can see.
-bool hasSequences();
+bool hasSequences(const Program &program);
 
 // The value of a word that holds the bits of one of the program's reals.
-double realOfBits(dd_u64 word);
+double realOfBits(const Program &program, dd_u64 word);
 
 // Owns a piece of device memory, or none.
 class Buffer : NoCopy {
@@ -108,7 +113,7 @@ class Buffer : NoCopy {
   explicit Buffer(Device &device, Size bytes = 0) : device(device) { reserve(bytes); }
   ~Buffer() { clear(); }
 
-  Handle handle() const { return memory; }
+  const Handle &handle() const { return memory; }
   Size size() const { return bytes; }
 
   // These make it hold at least so many bytes. Only `grow` keeps any contents: the first `kept` bytes.
@@ -126,14 +131,12 @@ class Buffer : NoCopy {
     return value;
   }
   // Gives the sink `count` values of `valueBytes` each, a piece at a time.
-  void pour(Size offset, Size count, Size valueBytes, Sink &sink) const;
+  void readInto(Size offset, Size count, Size valueBytes, Sink &sink) const;
 
  private:
   Device &device;
   Handle memory = nullptr;
   Size bytes = 0;
-
-  friend struct Bindings;
 };
 
 }  // namespace dd

@@ -1,23 +1,22 @@
-// The device's copy of the globals, in which the addresses of images and sequences are offsets in its buffers.
+// Brings the globals, with their images and sequences, to the device.
 #include "gpu/host/globals.h"
 
 #include <string.h>
 
 namespace dd {
 
-constexpr Size ImageAlignment = 256;
 // See include/probes/gpu.h.
 constexpr dd_i64 MostPlaneScalars = 0x7fffffff;
 
 DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap)
     : bound(bound),
       heap(heap),
-      bytes(Size(table.globalBytes)),
-      sequences(table.globalSequences.count),
+      bytes(Size(program.globalBytes)),
+      sequences(program.globalSequences.count),
       buffer(bound.device) {
   bytes.fillBytes(0);
   sequences.fillBytes(0);
-  if (tuning(Tuning::GlobalsByValue)) {
+  if (tuning(program, Tuning::GlobalsByValue)) {
     bound.globals = {bytes.data(), bytes.size()};
   } else {
     buffer.reserve(bytes.size());
@@ -27,31 +26,27 @@ DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap)
 }
 
 void DeviceGlobals::copyImages(const GlobalsView &view) {
-  Size total = 0;
-  for (int image = 0; image < table.images; image++) {
-    imageAddresses.push(total);
-    total += divideUp(view.imageBytes[image], ImageAlignment) * ImageAlignment;
-  }
-  bound.images.reserve(total);
-  for (int image = 0; image < table.images; image++) {
-    const auto *samples = reinterpret_cast<const dd_samples *>(view.bytes + image * table.imageBytes);
+  for (int image = 0; image < program.images; image++) {
+    const auto *samples = reinterpret_cast<const dd_samples *>(view.bytes + image * program.imageBytes);
     const dd_i64 plane = samples->stride[0] * samples->size[0] * samples->size[1];
     if (plane > MostPlaneScalars)
       fail("an image has %ld values in one plane, and a device takes at most %ld", plane, MostPlaneScalars);
-    bound.images.write(imageAddresses[image], reinterpret_cast<const void *>(samples->samples), view.imageBytes[image]);
+    imageBuffers.push(new Buffer(bound.device, view.imageBytes[image]));
+    bound.images.push(imageBuffers[image]->handle());
+    imageBuffers[image]->write(0, reinterpret_cast<const void *>(samples->samples), view.imageBytes[image]);
   }
 }
 
 bool DeviceGlobals::set(const GlobalsView &view) {
   previous.clear();
   previous.append(bytes.data(), bytes.size());
-  if (imageAddresses.size() == 0) copyImages(view);
+  if (bound.images.size() == 0) copyImages(view);
   memcpy(bytes.data(), view.bytes, bytes.size());
-  for (int image = 0; image < table.images; image++) {
-    reinterpret_cast<dd_samples *>(bytes.data() + image * table.imageBytes)->samples = imageAddresses[image];
+  for (int image = 0; image < program.images; image++) {
+    reinterpret_cast<dd_samples *>(bytes.data() + image * program.imageBytes)->samples = dd_address(image);
   }
   for (Size index = 0; index < sequences.size(); index++) {
-    const dd_seq now = *reinterpret_cast<const dd_seq *>(view.bytes + table.globalSequences[index].offset);
+    const dd_seq now = *reinterpret_cast<const dd_seq *>(view.bytes + program.globalSequences[index].offset);
     Copied &copied = sequences[index];
     if (now.tag != FixedSequence || memcmp(&now, &copied.onHost, sizeof now) != 0) copied = {now, {}};
   }
@@ -66,7 +61,7 @@ void DeviceGlobals::addSequencesAgain() {
 
 void DeviceGlobals::publish() {
   for (Size index = 0; index < sequences.size(); index++) {
-    const GlobalSequence &global = table.globalSequences[index];
+    const GlobalSequence &global = program.globalSequences[index];
     Copied &copied = sequences[index];
     if (copied.onDevice.length == 0) {
       const void *elements = reinterpret_cast<const void *>(copied.onHost.data);

@@ -1,4 +1,4 @@
-// The device's copy of the globals, in which the addresses of images and sequences are offsets in its buffers.
+// The device's copy of the globals, in which an image's address is its number, and a sequence's an offset in the heap.
 #ifndef DD_GPU_HOST_GLOBALS_H
 #define DD_GPU_HOST_GLOBALS_H
 
@@ -10,6 +10,7 @@ class DeviceGlobals : NoCopy {
  public:
   DeviceGlobals(Bindings &bound, Heap &heap);
 
+  ~DeviceGlobals() { for (Buffer *b : imageBuffers) delete b; }
   // Says whether they differ from before.
   bool set(const GlobalsView &view);
   // After a collection, which drops the sequences.
@@ -24,9 +25,10 @@ class DeviceGlobals : NoCopy {
   void publish();
 
   Bindings &bound;
+  const Program &program = bound.program;
   Heap &heap;
   List<char> bytes, previous;
-  List<dd_address> imageAddresses;
+  List<Buffer *> imageBuffers;
   List<Copied> sequences;
   Buffer buffer;  // if they are too large for a parameter
   Handle handle = nullptr;

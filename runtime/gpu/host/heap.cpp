@@ -16,7 +16,7 @@ static Size checked(Size bytes) {
 
 Heap::Heap(Bindings &bound, Store &store)
     : bound(bound), store(store), comfortableBytes(lesser<Size>(bound.device.memoryBytes() / 16, Size(1) << 31)) {
-  if (!hasSequences()) return;
+  if (!hasSequences(program)) return;
   resize(FirstBytes);
   bound.launch.heap_start = ReservedBytes;
 }
@@ -54,7 +54,7 @@ void Heap::leaveRoom() {
 
 void Heap::collect(Size leastBytes) {
   const dd_u32 alive = DD_ANY_ALIVE;
-  for (const Column &column : table.columns) {
+  for (const Column &column : program.columns) {
     if (column.elementBytes == 0) continue;
     store.runOnSequences(Kernel::forward, 1, column, alive, bound.heap.handle(), ReservedBytes, bound.report.handle());
   }
@@ -62,7 +62,7 @@ void Heap::collect(Size leastBytes) {
   bound.report.zero(sizeof(dd_report));
 
   Buffer fresh(bound.device, checked(greater(greater(bound.heap.size(), leastBytes), 2 * live)));
-  for (const Column &column : table.columns) {
+  for (const Column &column : program.columns) {
     if (column.elementBytes == 0) continue;
     store.runOnSequences(Kernel::move, DD_COPY_TEAM, column, alive, bound.heap.handle(), fresh.handle());
     store.runOnSequences(Kernel::follow, 1, column, alive, bound.heap.handle());

@@ -31,6 +31,7 @@ class Heap : NoCopy {
 
  private:
   Bindings &bound;
+  const Program &program = bound.program;
   Store &store;
   const Size comfortableBytes;
 };

@@ -15,16 +15,16 @@ static int bitsFor(Size count) {
   return bits;
 }
 
-static Size seenBytes() {
-  Size bytes = 4 * Size(table.realBytes);
-  for (Size index = 0; index < table.columns.count; index++) {
-    const Column &column = table.columns[index];
-    if ((column.bits & DD_COLUMN_SHARED) && int(index) != table.positionColumn) bytes += Size(column.bytes);
+static Size seenBytes(const Program &program) {
+  Size bytes = 4 * Size(program.realBytes);
+  for (Size index = 0; index < program.columns.count; index++) {
+    const Column &column = program.columns[index];
+    if ((column.bits & DD_COLUMN_SHARED) && int(index) != program.positionColumn) bytes += Size(column.bytes);
   }
   return bytes;
 }
 
-bool SpatialIndex::hasCells() const { return table.spacePartition && bound.launch.strands >= FewStrands; }
+bool SpatialIndex::hasCells() const { return program.spacePartition && bound.launch.strands >= FewStrands; }
 
 void SpatialIndex::prepare() {
   dd_launch &launch = bound.launch;
@@ -32,7 +32,7 @@ void SpatialIndex::prepare() {
   launch.sample_mask = (1u << bitsFor(divideUp(launch.strands, RadiusSamples))) - 1;
   Buffer *const byStrand[] = {&bound.keys, &bound.tickets, &bound.members, &bound.order};
   for (Buffer *buffer : byStrand) buffer->reserve(launch.capacity * sizeof(dd_u32));
-  bound.seen.reserve((Size(launch.capacity) + DD_QUERY_BATCH) * seenBytes());
+  bound.seen.reserve((Size(launch.capacity) + DD_QUERY_BATCH) * seenBytes(program));
   if (needsRadius()) bound.seen.zero(bound.seen.size());
   const Size cellBytes = ((Size(1) << launch.cell_bits) + 1) * sizeof(dd_u32);
   bound.cells.reserve(cellBytes);

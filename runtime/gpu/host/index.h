@@ -22,6 +22,7 @@ class SpatialIndex : NoCopy {
   bool hasCells() const;
 
   Bindings &bound;
+  const Program &program = bound.program;
   float radius = 0;
   bool crowded = true;
 };

@@ -1,4 +1,4 @@
-// The strands of one world on a device: super-steps, reductions and outputs, for CUDA and OpenCL alike.
+// The strands of one run on a device: super-steps, reductions and outputs, for CUDA and OpenCL alike.
 //
 // A round gives every active strand the same task. It takes one launch, and another attempt each time a buffer fills.
 #include "gpu/host/population.h"
@@ -14,7 +14,7 @@ static dd_u32 statusesOf(int set) {
 }
 
 // Whether a launch can overflow or fail, so that the host must see its report before it goes on.
-static bool needsWatching() { return table.prints || table.allocates || table.canFail; }
+bool Population::needsWatching() const { return program.prints || program.allocates || program.canFail; }
 
 static void accumulate(dd_report &total, const dd_report &attempt) {
   total.paused += attempt.paused;
@@ -27,7 +27,8 @@ static void accumulate(dd_report &total, const dd_report &attempt) {
   total.radius_max = greater(total.radius_max, attempt.radius_max);
 }
 
-Population::Population(Device &device, Services &services) : services(services), bound(device) {
+Population::Population(Services &services, Device &device, Kernels &kernels)
+    : services(services), program(services.program), bound(program, device, kernels) {
   bound.report.reserve(sizeof(dd_report));
   bound.report.zero(sizeof(dd_report));
   bound.launch.failed_turn = DD_NOBODY;
@@ -41,10 +42,10 @@ void Population::setGlobals(const GlobalsView &view) {
 void Population::create(const Domain &domain) {
   store.create(domain);
   scheduler.tile(domain);
-  census = {domain.strands, 0};
+  living = {domain.strands, 0};
   unborn = true;
   // Otherwise a strand is created as it first runs, and may never leave the registers.
-  if (!table.quietCreation || table.hasGlobalStart || table.stepped) finishCreation();
+  if (!program.quietCreation || program.hasGlobalStart || program.stepped) finishCreation();
 }
 
 void Population::finishCreation() {
@@ -56,21 +57,22 @@ void Population::finishCreation() {
 Size Population::run(Size limit) {
   Size steps = 0;
   spawnBuffer.beginStep();
-  while (steps < limit && census.active > 0) {
-    const dd_report report = round(DD_TASK_STEP, lesser(limit - steps, Size(tuning(Tuning::StepsPerLaunch))));
-    steps += table.stepped ? 1 : report.steps;
+  while (steps < limit && living.active > 0) {
+    const Size stepsPerLaunch = Size(tuning(program, Tuning::StepsPerLaunch));
+    const dd_report report = round(DD_TASK_STEP, lesser(limit - steps, stepsPerLaunch));
+    steps += program.stepped ? 1 : report.steps;
     // A term may count the strands.
-    if (report.paused != census.active) forecast.spoil();
-    census = {report.paused, census.stable + report.stabilized};
-    if (table.stepped) continue;
-    services.progress.reportStep(steps, census.active);
+    if (report.paused != living.active) forecast.spoil();
+    living = {report.paused, living.stable + report.stabilized};
+    if (program.stepped) continue;
+    services.progress.reportStep(steps, living.active);
     transcript.deliverNowAndThen(lesser(~report.not_first_paused, bound.launch.failed_turn));
   }
   conclude();
-  if (table.stepped) {
-    census.active += spawnBuffer.adopt(census.of(DD_SET_ALL));
-    const Size alive = census.of(DD_SET_ALL), dead = bound.launch.strands - alive;
-    if (dead > alive / 2 && alive > 0 && !table.debugger) {
+  if (program.stepped) {
+    living.active += spawnBuffer.adopt(living.of(DD_SET_ALL));
+    const Size alive = living.of(DD_SET_ALL), dead = bound.launch.strands - alive;
+    if (dead > alive / 2 && alive > 0 && !program.debugger) {
       store.compact(alive, 0);
       forecast.spoil();
     }
@@ -79,34 +81,35 @@ Size Population::run(Size limit) {
 }
 
 void Population::stabilizeAll() {
-  if (census.active == 0) return;
+  if (living.active == 0) return;
   round(DD_TASK_STABILIZE, 1);
   conclude();
-  census = {0, census.of(DD_SET_ALL)};
+  living = {0, living.of(DD_SET_ALL)};
 }
 
 void Population::killAll() {
   forecast.spoil();
   bound.device.runHelper(Kernel::kill, bound.launch.strands, bound.launch.strands, bound.status.handle());
-  census.active = 0;
+  living.active = 0;
 }
 
 dd_report Population::round(dd_u32 task, Size limit) {
   dd_launch &launch = bound.launch;
   launch.task = task;
   launch.limit = dd_u32(limit);
-  launch.active = task == DD_TASK_CREATE ? 0 : dd_u32(census.active);
-  launch.stable = dd_u32(census.stable);
+  launch.active = task == DD_TASK_CREATE ? 0 : dd_u32(living.active);
+  launch.stable = dd_u32(living.stable);
   launch.resumed = false;
   if (heap.isDue()) collectGarbage();
-  if (table.queryDimension > 0 && (task == DD_TASK_STEP || (task == DD_TASK_STABILIZE && table.hasStabilize))) {
+  if (program.queryDimension > 0 && (task == DD_TASK_STEP || (task == DD_TASK_STABILIZE && program.hasStabilize))) {
     prepareQueries();
   }
 
   forecast.spoil();
-  const bool foresees = task == DD_TASK_STEP && table.stepped && !table.spawns && !needsWatching();
+  const bool foresees = task == DD_TASK_STEP && program.stepped && !program.spawns && !needsWatching();
   dd_report total = {};
   for (bool heapWasFull = false;; launch.resumed = true) {
+    services.cancellation.throwIfRequested();
     Logged logged(services.log, launch.resumed ? "launch again" : "launch", 1);
     scheduler.launch();
     if (foresees) reduceAhead();
@@ -173,7 +176,7 @@ void Population::conclude() {
   const dd_u32 mark = bound.marks.read<dd_u32>((turn & ~DD_AFTER_START) * sizeof(dd_u32));
   const dd_u32 fault = mark % (1 << DD_MARK_PLACE_SHIFT),
                place = mark % (1 << DD_MARK_LINE_SHIFT) >> DD_MARK_PLACE_SHIFT;
-  failWithFault(int(fault), places[place], int(mark >> DD_MARK_LINE_SHIFT));
+  failWithFault(int(fault), places[place], program.source, int(mark >> DD_MARK_LINE_SHIFT));
 }
 
 void Population::startTerms(const Reduction &reduction) {
@@ -206,8 +209,8 @@ dd_u64 Population::reduce(const Reduction &reduction) {
   Logged logged(services.log, "reduce", 1);
   if (const dd_u64 *known = forecast.ask(reduction)) return *known;
   if (heap.isDue()) collectGarbage();
-  bound.launch.active = dd_u32(census.active);
-  bound.launch.stable = dd_u32(census.stable);
+  bound.launch.active = dd_u32(living.active);
+  bound.launch.stable = dd_u32(living.stable);
 
   // Terms change nothing, so one that overflows is simply begun anew.
   for (;;) {
@@ -225,12 +228,12 @@ dd_u64 Population::reduce(const Reduction &reduction) {
 
 void Population::readColumn(int column, int set, Sink &sink) {
   finishCreation();
-  store.readColumn(table.columns[column], {statusesOf(set), census.of(set)}, sink);
+  store.readColumn(program.columns[column], {statusesOf(set), living.of(set)}, sink);
 }
 
 void Population::readElements(int column, int set, Sink &sink) {
   finishCreation();
-  store.readElements(table.columns[column], statusesOf(set), sink);
+  store.readElements(program.columns[column], statusesOf(set), sink);
 }
 
 int Population::status(Size strand) {
@@ -244,16 +247,16 @@ Size Population::addressOf(Size strand, const Column &column) {
 }
 
 void Population::readState(Size strand, int number, Sink &sink) {
-  const Column &column = table.columns[number];
+  const Column &column = program.columns[number];
   const Size address = addressOf(strand, column);
-  if (column.elementBytes == 0) return bound.state.pour(address, 1, Size(column.bytes), sink);
+  if (column.elementBytes == 0) return bound.state.readInto(address, 1, Size(column.bytes), sink);
   const dd_seq sequence = bound.state.read<dd_seq>(address);
-  bound.heap.pour(sequence.data, Size(sequence.length), Size(column.elementBytes), sink);
+  bound.heap.readInto(sequence.data, Size(sequence.length), Size(column.elementBytes), sink);
 }
 
 void Population::writeState(Size strand, int number, const void *bytes, Size count) {
   forecast.spoil();
-  const Column &column = table.columns[number];
+  const Column &column = program.columns[number];
   const Size address = addressOf(strand, column);
   if (column.elementBytes == 0) return bound.state.write(address, bytes, count);
   const dd_seq sequence = heap.add(bytes, count / Size(column.elementBytes), column.elementBytes);

@@ -1,4 +1,4 @@
-// The strands of one world on a device: super-steps, reductions and outputs, for CUDA and OpenCL alike.
+// The strands of one run on a device: super-steps, reductions and outputs, for CUDA and OpenCL alike.
 #ifndef DD_GPU_HOST_POPULATION_H
 #define DD_GPU_HOST_POPULATION_H
 
@@ -13,12 +13,12 @@ namespace dd {
 
 class Population : NoCopy {
  public:
-  Population(Device &device, Services &services);
+  Population(Services &services, Device &device, Kernels &kernels);
 
   void setGlobals(const GlobalsView &view);
   void create(const Domain &domain);
   Size run(Size limit);
-  Counts counts() const { return census; }
+  Counts counts() const { return living; }
   // The result as `dd_combine` holds it.
   dd_u64 reduce(const Reduction &reduction);
   void stabilizeAll();
@@ -43,9 +43,11 @@ class Population : NoCopy {
   void makeHeapRoom(const dd_report &attempt, bool again, bool mayCollect);
   void collectGarbage(Size leastBytes = 0);
   void conclude();
+  bool needsWatching() const;
   Size addressOf(Size strand, const Column &column);
 
   Services &services;
+  const Program &program;
   Bindings bound;
   Store store{bound};
   Heap heap{bound, store};
@@ -56,7 +58,7 @@ class Population : NoCopy {
   Scheduler scheduler{bound};
   Forecast forecast;
 
-  Counts census = {};
+  Counts living = {};
   bool unborn = false;  // whether the first strands are yet to be created
 };
 

@@ -19,21 +19,24 @@ static dd_u32 shuffleFor(Size groups) {
 }
 
 Scheduler::Scheduler(Bindings &bound) : bound(bound) {
-  const Shape shape = bound.device.shape();
-  const unsigned preferred = lesser(unsigned(tuning(Tuning::BlockBound)), WarpsPerBlock * shape.warp);
-  blockSize = tuning(Tuning::BlockSize) ? unsigned(tuning(Tuning::BlockSize)) : lesser(preferred, shape.largestBlock);
+  const Shape shape = bound.kernels.shape();
+  const unsigned preferred = lesser(unsigned(tuning(program, Tuning::BlockBound)), WarpsPerBlock * shape.warp);
+  const unsigned chosen = unsigned(tuning(program, Tuning::BlockSize));
+  blockSize = chosen ? chosen : lesser(preferred, shape.largestBlock);
   if (blockSize > shape.largestBlock) {
     fail("the block size %u is too large: the device runs this program in blocks of at most %u threads", blockSize,
          shape.largestBlock);
   }
-  gridSize = Size(tuning(Tuning::GridSize));
-  if (gridSize == 0 && tuning(Tuning::GlobalQueue)) gridSize = greater<Size>(1, bound.device.residentBlocks(blockSize));
+  gridSize = Size(tuning(program, Tuning::GridSize));
+  if (gridSize == 0 && tuning(program, Tuning::GlobalQueue)) {
+    gridSize = greater<Size>(1, bound.kernels.residentBlocks(blockSize));
+  }
 }
 
 void Scheduler::tile(const Domain &domain) {
   // With these, the store soon leaves the domain's shape, or the index gives a better order.
-  if (table.axes < 2 || domain.strands == 0 || table.queryDimension > 0 || table.spawns) return;
-  const Size width = Size(domain.sizes[table.axes - 1]), height = Size(domain.sizes[table.axes - 2]);
+  if (program.axes < 2 || domain.strands == 0 || program.queryDimension > 0 || program.spawns) return;
+  const Size width = Size(domain.sizes[program.axes - 1]), height = Size(domain.sizes[program.axes - 2]);
   const Size extent[3] = {width, height, domain.strands / width / height};
 
   int bits[3] = {};
@@ -58,7 +61,7 @@ void Scheduler::launch() {
   dd_launch &launch = bound.launch;
   launch.tiled = tiledSlots > 0 && launch.strands == launch.extent[0] * launch.extent[1] * launch.extent[2];
   launch.slots = dd_u32(launch.tiled ? tiledSlots : divideUp(launch.strands, DD_GROUP) * DD_GROUP);
-  if (tuning(Tuning::Permute)) launch.shuffle = shuffleFor(launch.slots / DD_GROUP);
+  if (tuning(program, Tuning::Permute)) launch.shuffle = shuffleFor(launch.slots / DD_GROUP);
   const Size blocks = divideUp(launch.slots, blockSize);
   bound.start(Kernel::run, gridSize > 0 ? lesser(gridSize, blocks) : blocks, blockSize);
 }

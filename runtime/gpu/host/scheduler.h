@@ -16,6 +16,7 @@ class Scheduler : NoCopy {
 
  private:
   Bindings &bound;
+  const Program &program = bound.program;
   unsigned blockSize;
   Size gridSize;  // 0 for a thread a slot
   Size tiledSlots = 0;

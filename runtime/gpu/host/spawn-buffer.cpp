@@ -6,18 +6,18 @@ namespace dd {
 constexpr Size FirstChildren = 1 << 10;
 
 SpawnBuffer::SpawnBuffer(Bindings &bound, Store &store) : bound(bound), store(store) {
-  if (table.spawns) resize(FirstChildren);
+  if (program.spawns) resize(FirstChildren);
 }
 
 void SpawnBuffer::resize(Size capacity) {
   if (capacity > MostDeviceStrands) fail("too many strands: a device holds at most %lu", MostDeviceStrands);
-  const Size childBytes = DD_CHILD_BYTES(table.stateBytes);
+  const Size childBytes = DD_CHILD_BYTES(program.stateBytes);
   bound.spawnBuffer.grow(capacity * childBytes, bound.launch.child_start * childBytes);
   bound.launch.child_capacity = dd_u32(capacity);
 }
 
 void SpawnBuffer::beginStep() {
-  if (!table.spawns) return;
+  if (!program.spawns) return;
   bound.births.reserve((Size(bound.launch.capacity) + 1) * sizeof(dd_u32));
   bound.births.zero((Size(bound.launch.strands) + 1) * sizeof(dd_u32));
 }

@@ -20,6 +20,7 @@ class SpawnBuffer : NoCopy {
   void resize(Size capacity);
 
   Bindings &bound;
+  const Program &program = bound.program;
   Store &store;
 };
 

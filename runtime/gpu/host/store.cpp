@@ -12,9 +12,9 @@ static void checkCount(Size strands) {
 }
 
 void Store::resize(Size capacity, Buffer &state, Buffer &status) {
-  state.reserve(capacity * Size(table.stateBytes));
+  state.reserve(capacity * Size(program.stateBytes));
   status.reserve(capacity);
-  if (table.prints || table.allocates || table.spawns || table.canFail) bound.marks.reserve(capacity * sizeof(dd_u32));
+  if (program.prints || program.allocates || program.spawns || program.canFail) bound.marks.reserve(capacity * sizeof(dd_u32));
 }
 
 void Store::create(const Domain &domain) {
@@ -26,7 +26,7 @@ void Store::create(const Domain &domain) {
   bound.launch.capacity = dd_u32(capacity);
 
   List<dd_i64> ranges;
-  for (int axis = 0; axis < table.axes; axis++) {
+  for (int axis = 0; axis < program.axes; axis++) {
     ranges.push(domain.first[axis]);
     ranges.push(domain.sizes[axis]);
   }
@@ -54,15 +54,15 @@ void Store::gather(Selection selection, int bytes, const Buffer &from, Size from
 }
 
 void Store::compact(Size alive, Size extra) {
-  const Selection kept = {DD_ANY_ALIVE, table.debugger ? bound.launch.strands : alive};
+  const Selection kept = {DD_ANY_ALIVE, program.debugger ? bound.launch.strands : alive};
   const Size needed = kept.count + extra;
   checkCount(needed);
-  const Size capacity = capacityFor(table.spawns ? lesser(needed + needed / 2, MostDeviceStrands) : needed);
+  const Size capacity = capacityFor(program.spawns ? lesser(needed + needed / 2, MostDeviceStrands) : needed);
 
   Buffer state(bound.device), status(bound.device);
   resize(capacity, state, status);
   findPlaces(kept);
-  for (const Column &column : table.columns) {
+  for (const Column &column : program.columns) {
     gather(kept, column.bytes, bound.state, offsetOf(column), state, capacity * Size(column.offset));
   }
   gather(kept, 1, bound.status, 0, status, 0);
@@ -75,12 +75,12 @@ void Store::compact(Size alive, Size extra) {
 void Store::readColumn(const Column &column, Selection selection, Sink &sink) {
   if (selection.count == 0) return;
   if (selection.count == bound.launch.strands) {
-    return bound.state.pour(offsetOf(column), selection.count, Size(column.bytes), sink);
+    return bound.state.readInto(offsetOf(column), selection.count, Size(column.bytes), sink);
   }
   Buffer packed(bound.device, selection.count * Size(column.bytes));
   findPlaces(selection);
   gather(selection, column.bytes, bound.state, offsetOf(column), packed, 0);
-  packed.pour(0, selection.count, Size(column.bytes), sink);
+  packed.readInto(0, selection.count, Size(column.bytes), sink);
 }
 
 // The host has refused an output whose elements an int cannot count, so the sums here do not wrap.
@@ -95,7 +95,7 @@ void Store::readElements(const Column &column, dd_u32 statuses, Sink &sink) {
 
   Buffer packed(bound.device, elements * Size(column.elementBytes));
   runOnSequences(Kernel::unpack, DD_COPY_TEAM, column, statuses, bound.heap.handle(), places.handle(), packed.handle());
-  packed.pour(0, elements, Size(column.elementBytes), sink);
+  packed.readInto(0, elements, Size(column.elementBytes), sink);
 }
 
 }  // namespace dd

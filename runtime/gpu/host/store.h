@@ -41,6 +41,7 @@ class Store : NoCopy {
   void gather(Selection selection, int bytes, const Buffer &from, Size fromOffset, Buffer &to, Size toOffset);
 
   Bindings &bound;
+  const Program &program = bound.program;
   Buffer places;  // by strand: where its value goes
 };
 

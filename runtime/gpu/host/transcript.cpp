@@ -13,7 +13,7 @@ constexpr double LeastPause = 0.1;
 static dd_u32 kindOf(const dd_record &record) { return record.kind & ((1 << DD_PRINT_KIND_BITS) - 1); }
 
 Transcript::Transcript(Bindings &bound, Services &services) : bound(bound), services(services) {
-  if (table.prints) resize(FirstRecords);
+  if (program.prints) resize(FirstRecords);
 }
 
 void Transcript::resize(Size capacity) {
@@ -69,7 +69,7 @@ void Transcript::deliver(dd_u32 lastTurn) {
     switch (kindOf(record)) {
       case DD_PRINT_BOOL: text.addBool(record.value != 0); break;
       case DD_PRINT_INT: text.addInt(dd_i64(record.value)); break;
-      case DD_PRINT_REAL: text.addReal(realOfBits(record.value)); break;
+      case DD_PRINT_REAL: text.addReal(realOfBits(program, record.value), program.realBytes); break;
       default: text.add(services.strings[dd_string(record.value)]);
     }
   }

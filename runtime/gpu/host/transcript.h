@@ -24,6 +24,7 @@ class Transcript : NoCopy {
   void sortByTurn();
 
   Bindings &bound;
+  const Program &program = bound.program;
   Services &services;
   List<dd_record> records;
   double due = 0;

@@ -22,12 +22,15 @@ DD_ASSERT(state_as_on_the_host, 0 DD_COLUMNS(DD_ADD_BYTES) == DD_HOST_STATE_BYTE
 #endif
 
 #define DD_PARAMETER(type, name) , DD_MEMORY type *__restrict name
-#define DD_PARAMETERS const dd_launch launch, DD_GLOBALS_PARAMETER DD_BUFFERS(DD_PARAMETER)
+#define DD_IMAGE_PARAMETER(number) DD_PARAMETER(const char, image##number)
+#define DD_PARAMETERS \
+  const dd_launch launch, DD_GLOBALS_PARAMETER DD_BUFFERS(DD_PARAMETER) DD_IMAGES(DD_IMAGE_PARAMETER)
 
 #define DD_BIND(type, name) context.name = name;
+#define DD_BIND_IMAGE(number) DD_BIND(const char, image##number)
 #define DD_OPEN_CONTEXT                          \
   dd_context context = {launch}, *cx = &context; \
-  DD_BUFFERS(DD_BIND)
+  DD_BUFFERS(DD_BIND) DD_IMAGES(DD_BIND_IMAGE)
 
 DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
   DD_OPEN_CONTEXT

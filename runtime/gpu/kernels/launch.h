@@ -119,17 +119,17 @@ typedef struct {
 
 #define DD_CHILD_BYTES(state_bytes) (sizeof(dd_birth) + DD_PADDED_BYTES(1, state_bytes))
 
-// The buffers that a program's kernels take, in order. Those that the program has no use for are null.
+// The buffers that a program's kernels take, in order, before one for each image. Those that the program has no use for
+// are null.
 #define DD_BUFFERS(X)                                                                          \
   X(char, state)           /* one column a state variable */                                   \
   X(unsigned char, status) /* by strand */                                                     \
   X(dd_u32, marks)         /* by strand: the steps taken so far in this round, or its fault */ \
   X(dd_report, report)                                                                         \
   X(const dd_i64, ranges) /* each creation iterator's first value and size */                  \
-  X(const char, images)                                                                        \
   X(char, heap)                                                                                \
   X(dd_record, records)                                                                        \
-  X(char, spawnBuffer)                                                                             \
+  X(char, spawnBuffer)                                                                         \
   X(dd_u32, births)  /* by strand: its children in this step */                                \
   X(dd_u32, keys)    /* by strand: its cell */                                                 \
   X(dd_u32, tickets) /* by strand: a place within its cell, in order of arrival */             \

@@ -20,9 +20,11 @@
 enum { DD_GOING, DD_FAILED, DD_ABANDONED };
 
 #define DD_MEMBER(type, name) DD_MEMORY type *name;
+#define DD_IMAGE_MEMBER(number) DD_MEMBER(const char, image##number)
 typedef struct {
   dd_launch launch;
   DD_BUFFERS(DD_MEMBER)
+  DD_IMAGES(DD_IMAGE_MEMBER)
 
   dd_u32 strand;
   dd_u32 entry;   // the strand's place in the index
@@ -64,8 +66,13 @@ DD_FN void dd_abandon(dd_context *cx, dd_u32 full) {
   if ((cx->report->full & full) == 0) dd_atomic_or(&cx->report->full, full);
 }
 
+// OpenCL 1.2 has no pointers to buffers in memory, so each image is a kernel parameter, and its address is its number.
+// Indexing an array of them would push the whole context out of the registers.
 DD_FN DD_MEMORY char *dd_resolve(const dd_context *cx, dd_address samples) {
-  return (DD_MEMORY char *)cx->images + samples;
+  DD_MEMORY const char *buffer = 0;
+#define DD_PICK_IMAGE(number) buffer = number == 0 || (dd_u32)samples == number ? cx->image##number : buffer;
+  DD_IMAGES(DD_PICK_IMAGE)
+  return (DD_MEMORY char *)buffer;
 }
 
 DD_FN dd_int dd_count(const dd_context *cx, int set) {

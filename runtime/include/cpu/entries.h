@@ -65,19 +65,23 @@ constexpr int dd_at_once = 1;
 // One strand after another, each in registers for all of its steps. Every method is inlined here once, and only here.
 static void dd_run_strands(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
                            const dd::Orders orders) {
-  for (int index = 0; index < batch.count; index++) {
+  for (int index = 0; index < batch.count && !worker.isAbandoned(); index++) {
     dd_u32 strand = batch.strands[index];
     dd_state state;
     int status = dd_begin_strand(worker, g, orders, strand, &state);
     dd::Size steps = 0;
     dd_enter(worker, dd::Place::Update);
     while (status == DD_ACTIVE && steps < orders.budget) {
-      status = dd_update(&worker, g, &state);
-      steps++;
+      const dd::Size nextCheck = dd::lesser(orders.budget, steps + dd::StepsPerCheck);
+      do {
+        status = dd_update(&worker, g, &state);
+        steps++;
+        if (DD_STEPPED) break;
+        dd_pass_on_text(worker);
+        if (DD_ALLOCATES && worker.scratch.isLarge()) dd_keep_sequences(worker, strand, &state, DD_ACTIVE);
+      } while (status == DD_ACTIVE && steps < nextCheck);
       if (DD_STEPPED) break;
-      if (DD_MAY_THROW && worker.isAbandoned()) return;
-      dd_pass_on_text(worker);
-      if (DD_ALLOCATES && worker.scratch.isLarge()) dd_keep_sequences(worker, strand, &state, DD_ACTIVE);
+      if (steps == nextCheck && worker.isAbandoned()) return;
     }
     worker.mostSteps = dd::greater(worker.mostSteps, steps);
     dd_end_strand(worker, g, orders, strand, &state, status);
@@ -93,9 +97,9 @@ static void dd_run_batch(dd::Worker &worker, const dd::Batch &batch, const dd::O
 
 #if DD_TERMS
 #include "include/cpu/reduce.h"
-const dd::Kernel dd::kernel = {dd_run_batch, dd_reduce, dd_combine, dd_at_once, dd::compiledFeatures()};
+extern const dd::StrandCode dd_strand_code = {dd_run_batch, dd_reduce, dd_combine, dd_at_once, dd::compiledFeatures()};
 #else
-const dd::Kernel dd::kernel = {dd_run_batch, nullptr, nullptr, dd_at_once, dd::compiledFeatures()};
+extern const dd::StrandCode dd_strand_code = {dd_run_batch, nullptr, nullptr, dd_at_once, dd::compiledFeatures()};
 #endif
 
 #endif

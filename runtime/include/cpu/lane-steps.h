@@ -13,14 +13,15 @@ void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, LaneGroup
   dd_int running = group.running, status = group.status;
   dd_uint stepsLeft = group.stepsLeft;
   dd_i64 patience = canRefill ? DD_LANES / 2 : ~0ul >> 2;
-  for (;;) {
+  for (dd::Size taken = 1;; taken++) {
     const dd_int asked = dd_update(&worker, g, running, &state);
     status |= asked & running;
     stepsLeft += dd_uint(running);
     running &= (asked == int(DD_ACTIVE)) & dd_int(stepsLeft != 0);
     const int busy = __builtin_popcount(dd_bits(running));
     patience += busy == DD_LANES ? DD_LANES / 4 : busy - DD_LANES;
-    if (DD_STEPPED || busy == 0 || patience <= 0 || (DD_MAY_THROW && worker.isAbandoned())) break;
+    if (DD_STEPPED || busy == 0 || patience <= 0) break;
+    if (__builtin_expect(taken % dd::StepsPerCheck == 0, 0) && worker.isAbandoned()) break;
     if ((DD_ALLOCATES && worker.crowdedLanes != 0) || (DD_PRINTS && worker.hasPrinted)) break;
   }
   group = {state, running, status, stepsLeft};

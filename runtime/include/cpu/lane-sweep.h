@@ -82,7 +82,7 @@ DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd
   dd_u32 strands[DD_LANES] = {};
   worker.selves = strands;
   dd_enter(worker, dd::Place::Update);
-  for (int first = 0, busy; first < batch.count; first += busy) {
+  for (int first = 0, busy; first < batch.count && !worker.isAbandoned(); first += busy) {
     const bool isDense = dd_is_dense(batch, first);
     group.status = group.running = dd_int{};
     if (isDense) {

@@ -2,7 +2,7 @@
 #ifndef DD_INCLUDE_GLOBAL_ENTRIES_H
 #define DD_INCLUDE_GLOBAL_ENTRIES_H
 
-const dd::GlobalCode dd::globalCode = {
+extern const dd::GlobalCode dd_global_code = {
     [](dd_context *cx, void *globals, dd_i64 *first, dd_i64 *last) {
       dd_int low[DD_AXES], high[DD_AXES];
       dd_initialize(cx, static_cast<dd_globals *>(globals), low, high);

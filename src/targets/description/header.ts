@@ -54,7 +54,7 @@ export function definitionsOf(library: Library): string {
   const functions = [...groups, ...(library.state ?? [])].flatMap(functionsOf);
   return [
     '#include "capi/c-names.h"',
-    `typedef dd::Session ${library.namespace}_world_t;`,
+    `typedef dd::CWorld ${library.namespace}_world_t;`,
     ...library.inputs
       .flatMap((input) => input.description ?? [])
       .map(({ symbol, text }) => `DD_EXPORT const char *${symbol};\nconst char *${symbol} = ${cString(text)};`),

@@ -11,14 +11,14 @@ import { tableOf } from "./table.ts";
 
 export type { TargetProfile };
 
-const MAIN = "int main(int argc, char **argv) { return dd::runExecutable(argc, argv); }\n";
+const MAIN = "int main(int argc, char **argv) { return dd::runExecutable(dd::program, argc, argv); }\n";
 
 export function descriptionFiles(program: Program, options: CodegenOptions, profile: TargetProfile): GeneratedFile[] {
   const library = options.kind === "executable" ? undefined : libraryOf(program, options, profile);
   const entries = library ? definitionsOf(library) : MAIN;
   const files: GeneratedFile[] = [
     { name: "global.cpp", role: "global", text: globalCode(program, options) },
-    { name: "table.cpp", role: "global", text: `${tableOf(program, options, profile.tuning)}\n${entries}` },
+    { name: "table.cpp", role: "global", text: `${tableOf(program, options, profile)}\n${entries}` },
   ];
   if (library) files.push({ name: "library.h", role: "header", text: headerOf(library, options.name) });
   if (library && options.json) {

@@ -90,7 +90,7 @@ class FunctionMaker {
       ],
     };
     const logFile = cString(`${this.#options.namespace}.trace.json`);
-    const create = { ...this.#function("new_world", this.#world, `newWorld(${logFile})`), params: [] };
+    const create = { ...this.#function("new_world", this.#world, `newWorld(dd::program, ${logFile})`), params: [] };
     // The attributes of `maxNSteps` and `mode` make no sense, but they are what diderotc writes.
     const steps = { name: "maxNSteps", type: UINT32, attributes: ["world"] };
     const mode = { name: "mode", type: BOOL, attributes: ["out"] };
@@ -118,8 +118,8 @@ class FunctionMaker {
 
   workers(): Group[] {
     return [
-      this.#one("get", "get_num_cores", UINT32, "getCores(wrld)"),
-      this.#one("get", "get_num_workers", UINT32, "getWorkers(wrld)"),
+      this.#one("get", "get_num_cores", UINT32, "getCores(dd::program)"),
+      this.#one("get", "get_num_workers", UINT32, "getWorkers(dd::program, wrld)"),
       this.#setting("num_workers", "setWorkers(wrld, nWorkers)", input("nWorkers", UINT32)),
     ];
   }

@@ -6,6 +6,6 @@ export interface TargetProfile {
   /** Whether a library has the functions for worker threads, and those for devices. */
   readonly workers: boolean;
   readonly devices: boolean;
-  /** The target's own numbers, which its runtime finds in `table.tuning`. */
+  /** The target's own numbers, which its runtime finds in `Program::tuning`. */
   readonly tuning: readonly number[];
 }

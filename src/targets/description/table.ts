@@ -1,4 +1,4 @@
-// Writes a program's `dd::Table` (see `runtime/core/table.h`): all that the runtime knows of it, as data.
+// Writes a program's `dd::Program` (see `runtime/core/program.h`): all that the runtime knows of it, as data.
 
 import { isSequence, type Literal } from "../../ir/code.ts";
 import {
@@ -14,6 +14,7 @@ import { cString } from "../c-string.ts";
 import { bytesOf, elementBytes, globalsLayout, imageBytes, stateLayout } from "../layout.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { traitsOf } from "../traits.ts";
+import type { TargetProfile } from "./profile.ts";
 
 type Field = string | number | boolean;
 
@@ -95,7 +96,7 @@ function inputEntry(program: Program, offsets: readonly number[], arrays: Arrays
   );
 }
 
-export function tableOf(program: Program, options: CodegenOptions, tuning: readonly number[]): string {
+export function tableOf(program: Program, options: CodegenOptions, profile: TargetProfile): string {
   const traits = traitsOf(program);
   const globals = globalsLayout(program);
   const state = stateLayout(program);
@@ -152,16 +153,24 @@ export function tableOf(program: Program, options: CodegenOptions, tuning: reado
     inputs: arrays.span("Input", "inputs", inputs),
     namedState: arrays.span("NamedState", "namedState", named),
     strings: arrays.span("const char *", "strings", traits.strings.map(cString)),
-    tuning: arrays.span("dd_i64", "tuning", tuning),
+    tuning: arrays.span("dd_i64", "tuning", profile.tuning),
     source: optionalText(options.debugSource),
   };
+  const backend = `${profile.macro.toLowerCase()}Backend`;
+  const strands = profile.devices ? "nullptr, dd_device_code, dd_device_code_end" : "&dd_strand_code, nullptr, nullptr";
   return [
     '#include "core/api.h"',
+    "extern const dd::GlobalCode dd_global_code;",
+    profile.devices
+      ? 'extern "C" const char dd_device_code[], dd_device_code_end[];'
+      : "extern const dd::StrandCode dd_strand_code;",
     "namespace dd {",
+    `extern const Backend ${backend};`,
     ...arrays.definitions,
-    "const Table table = {",
+    "static const Program program = {{",
     ...Object.entries(members).map(([name, value]) => `  ${value},  // ${name}`),
-    "};",
+    `}, ${backend}, dd_global_code, ${strands}};`,
+    "const Table &table = program;",
     "}\n",
   ].join("\n");
 }

@@ -47,6 +47,7 @@ export function deviceCode(
     DD_REGISTERS: registers,
     DD_BATCH_IN_BLOCK: Number(blockBound <= BLOCK_BOUND_FOR_BATCHES && sharesBatches(program)),
     DD_GLOBALS_BY_VALUE: Number(globalsByValue),
+    "DD_IMAGES(X)": program.images.map((_, image) => `X(${image})`).join(" "),
     ...(kept === undefined ? {} : { DD_KEPT_IMAGE: kept }),
   };
   // In the order of `Tuning` in runtime/gpu/host/device.h.
@@ -59,7 +60,6 @@ export function deviceCode(
     options.gridSize ?? 0,
     Number(globalsByValue),
     registers,
-    Number(options.kind === "executable"),
   ];
   return {
     strands: strandCode(program, options, { folder: "gpu/kernels", device: "gpu", macros }),

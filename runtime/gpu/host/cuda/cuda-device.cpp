@@ -73,37 +73,21 @@ class CudaDevice final : public Device {
     self = candidates[Size(number)];
     activate();
     check(cudaFree(nullptr), "start");
-    check(driver.cuModuleLoadData(&module, dd_device_code), "load the program");
     check(cudaMallocHost(&pinned, LandingBytes), "start");
   }
 
-  ~CudaDevice() override {
-    cudaFreeHost(pinned);
-    driver.cuModuleUnload(module);
-  }
+  ~CudaDevice() override { cudaFreeHost(pinned); }
 
   void activate() override { check(cudaSetDevice(number), "start"); }
   Size memoryBytes() override { return self.memoryBytes; }
 
-  Shape shape() override {
-    int largest = 0;
-    check(driver.cuFuncGetAttribute(&largest, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function(Kernel::run)),
-          "load the program");
-    return {unsigned(attribute(cudaDevAttrWarpSize, number)), unsigned(largest)};
-  }
-
-  Size residentBlocks(unsigned blockSize) override {
-    int blocks = 0;
-    check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function(Kernel::run), int(blockSize), 0),
-          "load the program");
-    return Size(blocks) * Size(attribute(cudaDevAttrMultiProcessorCount, number));
-  }
+  Kernels *load(const Program &, Span<const char> code) override { return new CudaKernels(*this, code.items); }
 
   Handle allocate(Size bytes) override {
     Handle memory = nullptr;
     const cudaError_t status = cudaMalloc(&memory, bytes);
     if (status == cudaErrorMemoryAllocation) {
-      cudaGetLastError();  // or CUB would find it in another world's next call
+      cudaGetLastError();  // or CUB would find it in another run's next call
       failForMemory(self.name, bytes);
     }
     check(status, "allocate memory");
@@ -126,16 +110,9 @@ class CudaDevice final : public Device {
   }
   void zero(Handle memory, Size bytes) override { check(cudaMemsetAsync(memory, 0, bytes), "clear memory"); }
 
-  void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) override {
-    void *values[MostArguments];
-    for (Size index = 0; index < arguments.count; index++) values[index] = const_cast<void *>(arguments[index].value);
-    const unsigned grid = unsigned(blocks);
-    if (isHelper(kernel)) {
-      check(cudaLaunchKernel(helperFunction(kernel), grid, blockSize, values, 0, nullptr), "launch a kernel");
-    } else {
-      check(driver.cuLaunchKernel(function(kernel), grid, 1, 1, blockSize, 1, 1, 0, nullptr, values, nullptr),
-            "launch a kernel");
-    }
+  void launchHelper(Kernel helper, Size blocks, Span<const Argument> arguments) override {
+    check(cudaLaunchKernel(helperFunction(helper), unsigned(blocks), HelperBlockSize, valuesOf(arguments), 0, nullptr),
+          "launch a kernel");
   }
 
   void scan(Handle words, Size count) override {
@@ -156,6 +133,48 @@ class CudaDevice final : public Device {
   }
 
  private:
+  class CudaKernels final : public Kernels {
+   public:
+    CudaKernels(CudaDevice &device, const char *fatBinary) : device(device), driver(device.driver) {
+      device.check(driver.cuModuleLoadData(&module, fatBinary), "load the program");
+    }
+    ~CudaKernels() override { driver.cuModuleUnload(module); }
+
+    Shape shape() override {
+      int largest = 0;
+      device.check(driver.cuFuncGetAttribute(&largest, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function(Kernel::run)),
+                   "load the program");
+      return {unsigned(attribute(cudaDevAttrWarpSize, device.number)), unsigned(largest)};
+    }
+
+    Size residentBlocks(unsigned blockSize) override {
+      int blocks = 0;
+      const CUfunction run = function(Kernel::run);
+      device.check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, run, int(blockSize), 0),
+                   "load the program");
+      return Size(blocks) * Size(attribute(cudaDevAttrMultiProcessorCount, device.number));
+    }
+
+    void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) override {
+      const CUfunction launched = function(kernel);
+      void **values = device.valuesOf(arguments);
+      device.check(driver.cuLaunchKernel(launched, unsigned(blocks), 1, 1, blockSize, 1, 1, 0, nullptr, values, nullptr),
+                   "launch a kernel");
+    }
+
+   private:
+    CUfunction function(Kernel kernel) {
+      CUfunction &found = functions[int(kernel)];
+      if (!found) device.check(driver.cuModuleGetFunction(&found, module, nameOf(kernel)), "load the program");
+      return found;
+    }
+
+    CudaDevice &device;
+    const Driver &driver;
+    CUmodule module = nullptr;
+    CUfunction functions[KernelCount] = {};
+  };
+
   static char *at(Handle memory, Size offset) { return static_cast<char *>(memory) + offset; }
   static dd_u32 *wordsOf(Handle memory) { return static_cast<dd_u32 *>(memory); }
 
@@ -172,10 +191,11 @@ class CudaDevice final : public Device {
     fail("%s failed to %s: %s", self.name, action, reason ? reason : "unknown error");
   }
 
-  CUfunction function(Kernel kernel) {
-    CUfunction &found = functions[int(kernel)];
-    if (!found) check(driver.cuModuleGetFunction(&found, module, nameOf(kernel)), "load the program");
-    return found;
+  // Valid until the next call. A launch copies the values before it returns.
+  void **valuesOf(Span<const Argument> arguments) {
+    argumentValues.clear();
+    for (const Argument &argument : arguments) argumentValues.push(const_cast<void *>(argument.value));
+    return argumentValues.data();
   }
 
   template <class Algorithm> void withScratch(const char *action, Algorithm algorithm) {
@@ -189,17 +209,20 @@ class CudaDevice final : public Device {
   int number;
   Candidate self;
   void *pinned = nullptr;
-  CUmodule module = nullptr;
-  CUfunction functions[KernelCount] = {};
+  List<void *> argumentValues;
   Buffer scratch{*this}, spareKeys{*this};
 };
 
-Device *openDevice(const char *choice) { return new CudaDevice(choice); }
+static Hardware *open(const HardwareChoice &choice) {
+  return openDeviceHardware(choice, [](const char *name, const Program &) -> Device * { return new CudaDevice(name); });
+}
 
-void listDevices(Text &lines) {
+static void listDevices(const Program &, Text &lines) {
   List<Candidate> candidates;
   findDevices(Driver(), candidates);
   describeDevices(candidates, lines);
 }
+
+extern const Backend cudaBackend = {open, listDevices, nullptr};
 
 }  // namespace dd

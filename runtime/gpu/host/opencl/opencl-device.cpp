@@ -1,9 +1,8 @@
 // A Device on OpenCL, with the scan, sort and reduction of toolkit.cl.
 #include <string.h>
 
-#include "gpu/host/choice.h"
 #include "gpu/host/device.h"
-#include "gpu/host/opencl/api.h"
+#include "gpu/host/opencl/devices.h"
 
 namespace dd {
 
@@ -14,65 +13,12 @@ constexpr char EndOfToolkit[] = "#define DD_END_OF_TOOLKIT";
 // Enough to fill a compute unit of any GPU. OpenCL cannot tell how many really fit, and the rest only wait.
 constexpr Size ResidentThreads = 2048;
 
-static bool hasExtension(cl_device_id device, const char *name) {
-  Text extensions;
-  addDeviceInfo(device, CL_DEVICE_EXTENSIONS, extensions);
-  return strstr(extensions.string(), name) != nullptr;
-}
-
-static const char *problemWith(cl_device_id device) {
-  if (!deviceInfo<cl_bool>(device, CL_DEVICE_AVAILABLE)) return "is not available";
-  if (bool(deviceInfo<cl_bool>(device, CL_DEVICE_ENDIAN_LITTLE)) != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)) {
-    return "has another byte order than the host";
-  }
-  if (table.realBytes == sizeof(double) && !hasExtension(device, "cl_khr_fp64")) {
-    return "has no double precision; build the program without --double";
-  }
-  if (hasSequences() && !hasExtension(device, "cl_khr_int64_base_atomics")) {
-    return "has no 64-bit atomics, which dynamic sequences need";
-  }
-  return nullptr;
-}
-
-static Candidate describe(cl_device_id device) {
-  const cl_device_type type = deviceInfo<cl_device_type>(device, CL_DEVICE_TYPE);
-  Candidate candidate = {};
-  Text name;
-  addDeviceInfo(device, CL_DEVICE_NAME, name);
-  snprintf(candidate.name, sizeof candidate.name, "%s", name.string());
-  candidate.kind = type & CL_DEVICE_TYPE_GPU ? "gpu" : type & CL_DEVICE_TYPE_CPU ? "cpu" : "accelerator";
-  candidate.integrated = deviceInfo<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
-  candidate.memoryBytes = deviceInfo<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
-  candidate.speed = double(deviceInfo<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS)) *
-                    deviceInfo<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY);
-  candidate.problem = problemWith(device);
-  return candidate;
-}
-
-static void findDevices(List<cl_device_id> &devices, List<Candidate> &candidates) {
-  // Drivers start on the first call, and some cannot do that on two threads at once.
-  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-  Locked locked(mutex);
-  cl_uint count = 0;
-  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) {
-    fail("no OpenCL device: no driver is installed (for the CPU, Debian has pocl-opencl-icd)");
-  }
-  List<cl_platform_id> platforms(count);
-  check(clGetPlatformIDs(count, platforms.data(), nullptr), "start");
-  for (const cl_platform_id platform : platforms) {
-    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || count == 0) continue;
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.extend(count), nullptr), "start");
-  }
-  if (devices.size() == 0) fail("no OpenCL device: the installed drivers list none");
-  for (const cl_device_id device : devices) candidates.push(describe(device));
-}
-
 class OpenClDevice final : public Device {
  public:
-  explicit OpenClDevice(const char *choice) {
+  OpenClDevice(const char *choice, const Program &program) {
     List<cl_device_id> devices;
     List<Candidate> candidates;
-    findDevices(devices, candidates);
+    findDevices(program, devices, candidates);
     const Size number = chooseDevice(candidates, choice);
     device = devices[number];
     self = candidates[number];
@@ -81,20 +27,18 @@ class OpenClDevice final : public Device {
     check(status, "start");
     queue.object = clCreateCommandQueue(context.object, device, 0, &status);
     check(status, "start");
-    buildStrandCode();
   }
 
   ~OpenClDevice() override { clFinish(queue.object); }
 
   Size memoryBytes() override { return self.memoryBytes; }
 
-  Shape shape() override {
-    const LoadedKernel &run = find(Kernel::run);
-    return {unsigned(kernelInfo(run, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)), unsigned(run.largestGroup)};
-  }
-
-  Size residentBlocks(unsigned blockSize) override {
-    return deviceInfo<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS) * divideUp(ResidentThreads, blockSize);
+  // The code is the toolkit's source, which is the same in every program, and then the program's own.
+  Kernels *load(const Program &program, Span<const char> code) override {
+    if (const char *problem = problemWith(device, program)) fail("the device %s %s", self.name, problem);
+    const char *own = static_cast<const char *>(memmem(code.items, code.count, EndOfToolkit, strlen(EndOfToolkit)));
+    if (toolkitSource.size() == 0) toolkitSource.append(code.items, own - code.items);
+    return new OpenClKernels(*this, program, {own, Size(code.end() - own)});
   }
 
   Handle allocate(Size bytes) override {
@@ -126,11 +70,9 @@ class OpenClDevice final : public Device {
           "clear memory");
   }
 
-  void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) override {
-    const LoadedKernel &loaded = find(kernel);
-    // The scheduler fits `dd_run` to the device. The other kernels only use their global index, so any split will do.
-    const Size groupSize = kernel == Kernel::run ? blockSize : fitGroup(loaded, blockSize);
-    enqueue(loaded, divideUp(blocks * blockSize, groupSize), groupSize, arguments);
+  void launchHelper(Kernel helper, Size blocks, Span<const Argument> arguments) override {
+    enqueueInAnyGroups(loadKernel(helpers[int(helper)], toolkitProgram(), nameOf(helper)), blocks, HelperBlockSize,
+                       arguments);
   }
 
   void scan(Handle words, Size count) override { scanLevel(words, count, 0); }
@@ -174,31 +116,52 @@ class OpenClDevice final : public Device {
          divideUp(bytes, 1 << 20), self.name, largest >> 20, self.memoryBytes >> 20);
   }
 
-  static const char *strandCode() {
-    const void *found =
-        memmem(dd_device_code, Size(dd_device_code_end - dd_device_code), EndOfToolkit, strlen(EndOfToolkit));
-    return static_cast<const char *>(found);
-  }
+  class OpenClKernels final : public Kernels {
+   public:
+    OpenClKernels(OpenClDevice &owner, const Program &program, Span<const char> source)
+        : owner(owner), built(owner.buildStrandCode(program, source)) {}
 
-  void buildStrandCode() {
+    Shape shape() override {
+      const LoadedKernel &run = find(Kernel::run);
+      return {unsigned(owner.kernelInfo(run, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)), unsigned(run.largestGroup)};
+    }
+
+    Size residentBlocks(unsigned blockSize) override {
+      return deviceInfo<cl_uint>(owner.device, CL_DEVICE_MAX_COMPUTE_UNITS) * divideUp(ResidentThreads, blockSize);
+    }
+
+    // The scheduler has fitted `dd_run` to the device.
+    void launch(Kernel kernel, Size blocks, unsigned blockSize, Span<const Argument> arguments) override {
+      if (kernel == Kernel::run) owner.enqueue(find(kernel), blocks, blockSize, arguments);
+      else owner.enqueueInAnyGroups(find(kernel), blocks, blockSize, arguments);
+    }
+
+   private:
+    const LoadedKernel &find(Kernel kernel) { return owner.loadKernel(kernels[int(kernel)], built.object, nameOf(kernel)); }
+
+    OpenClDevice &owner;
+    Held<cl_program, clReleaseProgram> built;
+    LoadedKernel kernels[KernelCount];
+  };
+
+  cl_program buildStrandCode(const Program &program, Span<const char> source) {
     Text options;
     options.format(
         "-w -DDD_HOST_GLOBAL_BYTES=%d -DDD_HOST_STATE_BYTES=%d -DDD_HOST_LAUNCH_BYTES=%zu -DDD_HOST_REPORT_BYTES=%zu",
-        table.globalBytes, table.stateBytes, sizeof(dd_launch), sizeof(dd_report));
+        program.globalBytes, program.stateBytes, sizeof(dd_launch), sizeof(dd_report));
     if (deviceInfo<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) {
       options.add(" -cl-fp32-correctly-rounded-divide-sqrt");
     }
-    if (tuning(Tuning::Registers) > 0 && hasExtension(device, "cl_nv_compiler_options")) {
-      options.format(" -cl-nv-maxrregcount=%ld", tuning(Tuning::Registers));
+    if (tuning(program, Tuning::Registers) > 0 && hasExtension(device, "cl_nv_compiler_options")) {
+      options.format(" -cl-nv-maxrregcount=%ld", tuning(program, Tuning::Registers));
     }
-    const char *source = strandCode();
-    program.object = buildProgram(context.object, device, source, Size(dd_device_code_end - source), options.string());
+    return buildProgram(context.object, device, source.items, source.count, options.string());
   }
 
   // Many programs never need it.
   cl_program toolkitProgram() {
     if (!toolkit.object)
-      toolkit.object = buildProgram(context.object, device, dd_device_code, Size(strandCode() - dd_device_code), "-w");
+      toolkit.object = buildProgram(context.object, device, toolkitSource.data(), toolkitSource.size(), "-w");
     return toolkit.object;
   }
 
@@ -208,7 +171,7 @@ class OpenClDevice final : public Device {
     return value;
   }
 
-  const LoadedKernel &load(LoadedKernel &kernel, cl_program owner, const char *name) const {
+  const LoadedKernel &loadKernel(LoadedKernel &kernel, cl_program owner, const char *name) const {
     if (kernel.object) return kernel;
     cl_int status = CL_SUCCESS;
     kernel.object = clCreateKernel(owner, name, &status);
@@ -219,10 +182,6 @@ class OpenClDevice final : public Device {
           "load the program");
     kernel.largestGroup = lesser<Size>(kernelInfo(kernel, CL_KERNEL_WORK_GROUP_SIZE), axisLimits[0]);
     return kernel;
-  }
-
-  const LoadedKernel &find(Kernel kernel) {
-    return load(kernels[int(kernel)], isHelper(kernel) ? toolkitProgram() : program.object, nameOf(kernel));
   }
 
   // Halving keeps the size a divisor of the power of two that was wanted.
@@ -240,9 +199,15 @@ class OpenClDevice final : public Device {
           "launch a kernel");
   }
 
+  // For a kernel that uses only its global index, so that any split into work-groups will do.
+  void enqueueInAnyGroups(const LoadedKernel &kernel, Size blocks, Size blockSize, Span<const Argument> arguments) {
+    const Size groupSize = fitGroup(kernel, blockSize);
+    enqueue(kernel, divideUp(blocks * blockSize, groupSize), groupSize, arguments);
+  }
+
   template <class... T> void runGroups(LoadedKernel &kernel, const char *name, Size groups, T... values) {
     const Argument arguments[] = {{&values, sizeof values}...};
-    load(kernel, toolkitProgram(), name);
+    loadKernel(kernel, toolkitProgram(), name);
     enqueue(kernel, groups, fitGroup(kernel, GroupItems), {arguments, sizeof...(T)});
   }
 
@@ -262,20 +227,24 @@ class OpenClDevice final : public Device {
   Candidate self;
   Held<cl_context, clReleaseContext> context;
   Held<cl_command_queue, clReleaseCommandQueue> queue;
-  Held<cl_program, clReleaseProgram> program, toolkit;
-  LoadedKernel kernels[KernelCount], scanSum, scanSpread, sortCount, sortMove, fold;
+  Held<cl_program, clReleaseProgram> toolkit;
+  List<char> toolkitSource;
+  LoadedKernel helpers[KernelCount], scanSum, scanSpread, sortCount, sortMove, fold;
   // Two levels of totals cover 2^36 words.
   Buffer scanTotals[2] = {Buffer(*this), Buffer(*this)};
   Buffer spareKeys{*this}, digitCounts{*this};
 };
 
-Device *openDevice(const char *choice) { return new OpenClDevice(choice); }
+static Device *openDevice(const char *choice, const Program &program) { return new OpenClDevice(choice, program); }
+static Hardware *open(const HardwareChoice &choice) { return openDeviceHardware(choice, openDevice); }
 
-void listDevices(Text &lines) {
+static void listDevices(const Program &program, Text &lines) {
   List<cl_device_id> devices;
   List<Candidate> candidates;
-  findDevices(devices, candidates);
+  findDevices(program, devices, candidates);
   describeDevices(candidates, lines);
 }
+
+extern const Backend openclBackend = {open, listDevices, nullptr};
 
 }  // namespace dd

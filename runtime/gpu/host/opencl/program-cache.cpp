@@ -48,9 +48,9 @@ static void makeParents(char *path) {
 
 // One process at a time builds a program. Runs that start together then compile it once, and PoCL needs it: two
 // builds of one source remove each other's files, and the binary of either may come out with a part missing.
-class Turn {
+class BuildLock {
  public:
-  explicit Turn(const char *cacheFile) {
+  explicit BuildLock(const char *cacheFile) {
     Text path;
     path.format("%s.lock", cacheFile);
     makeParents(path.string());
@@ -61,8 +61,8 @@ class Turn {
       usleep(WaitMicroseconds);
     }
   }
-  Turn(const Turn &) = delete;
-  ~Turn() {
+  BuildLock(const BuildLock &) = delete;
+  ~BuildLock() {
     if (lock >= 0) close(lock);
   }
 
@@ -153,11 +153,11 @@ cl_program buildProgram(cl_context context, cl_device_id device, const char *sou
   key.format("%s\n%lu\n", options, length).add(source, length);
   if (!findCacheFile(key, path)) return compile(context, device, source, length, options);
 
-  const Turn turn(path.string());
-  if (!turn.lastLoadEnded()) unlink(path.string());
-  turn.markLoading(true);
+  const BuildLock lock(path.string());
+  if (!lock.lastLoadEnded()) unlink(path.string());
+  lock.markLoading(true);
   cl_program program = loadCached(context, device, key, path.string(), options);
-  turn.markLoading(false);
+  lock.markLoading(false);
   if (program) return program;
   program = compile(context, device, source, length, options);
   saveCached(program, key, path.string());

@@ -1,0 +1,35 @@
+// What a target's part of the runtime offers: threads or a device, on which the strands of many runs can live.
+#ifndef DD_CORE_BACKEND_H
+#define DD_CORE_BACKEND_H
+
+#include "core/strands.h"
+
+namespace dd {
+
+struct HardwareChoice {
+  unsigned workers = 0;          // 0 asks for one a core
+  const char *device = nullptr;  // as the user typed it; null asks for the best
+  bool ownsProcess = false;      // whether it may set variables of the environment, which a library must not
+};
+
+// A session's threads or device.
+class Hardware : NoCopy {
+ public:
+  virtual ~Hardware() = default;
+
+  // Comes before the run's files are loaded. Slow preparations go on meanwhile, and report their failure later.
+  // The strands must be destroyed before the hardware.
+  virtual Strands *openStrands(Services &services) = 0;
+};
+
+struct Backend {
+  Hardware *(*open)(const HardwareChoice &choice);
+  // Null unless the target has devices. Adds a line for each, which says so if it cannot run the program.
+  void (*listDevices)(const Program &program, Text &lines);
+  // Null unless the target has worker threads.
+  unsigned (*countCores)();
+};
+
+}  // namespace dd
+
+#endif
