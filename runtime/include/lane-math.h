@@ -36,7 +36,7 @@ DD_FN dd_real dd_round(dd_real x) {
 DD_UNARY_FUNCTIONS(DD_ADDRESSABLE)
 
 template <::dd_real (*function)(::dd_real)> DD_OUTLINED dd_real dd_by_lane(dd_real x) {
-  DD_EACH_LANE(dd_real, function(x[lane]));
+  DD_EACH_LANE(dd_real, lane, function(x[lane]));
 }
 
 #define DD_UNARY_BY_LANE(name) \
@@ -57,7 +57,7 @@ DD_UNARY_BY_LANE(cos)
 #endif
 
 #define DD_BINARY_BY_LANE(name, Second) \
-  DD_OUTLINED dd_real dd_##name(dd_real x, Second y) { DD_EACH_LANE(dd_real, ::dd_##name(x[lane], y[lane])); }
+  DD_OUTLINED dd_real dd_##name(dd_real x, Second y) { DD_EACH_LANE(dd_real, lane, ::dd_##name(x[lane], y[lane])); }
 DD_BINARY_BY_LANE(atan2, dd_real)
 DD_BINARY_BY_LANE(pow, dd_real)
 DD_BINARY_BY_LANE(fmod, dd_real)

@@ -32,7 +32,7 @@ DD_FN dd_real dd_min(dd_real a, dd_real b) { return b < a ? b : a; }
 DD_FN dd_real dd_max(dd_real a, dd_real b) { return a < b ? b : a; }
 
 #if DD_LONG_INT
-DD_FN dd_int dd_int_div(dd_int a, dd_int b) { DD_EACH_LANE(dd_int, ::dd_int_div(a[lane], b[lane])); }
+DD_FN dd_int dd_int_div(dd_int a, dd_int b) { DD_EACH_LANE(dd_int, lane, ::dd_int_div(a[lane], b[lane])); }
 #else
 // Doubles hold every quotient of 32-bit ints exactly enough.
 DD_FN dd_int dd_int_div(dd_int a, dd_int b) {
@@ -63,7 +63,7 @@ dd_int dd_vector_of(dd_i64);
 template <class Entry> DD_FN auto dd_gather(const Entry *table, dd_int index, dd_i32 count, dd_i64 stride) {
   typedef decltype(dd_vector_of(dd_in_lane(*table, 0))) Vector;
   const dd_int within = index & dd_int(dd_uint(index) < dd_u32(count));
-  DD_EACH_LANE(Vector, dd_in_lane(table[within[lane] * stride], lane));
+  DD_EACH_LANE(Vector, lane, dd_in_lane(table[within[lane] * stride], lane));
 }
 
 #undef DD_LOOK_UP

@@ -51,10 +51,10 @@ DD_FN dd_seq dd_empty(void) {
   return empty;
 }
 
-#define DD_ELEMENTS(type, sequence) ((DD_MEMORY type *)dd_seq_data(cx, sequence))
-#define DD_LAST(type, sequence, width) (DD_ELEMENTS(type, sequence) + (dd_i64)((sequence).length - 1) * (width))
-#define DD_ELEMENT(type, sequence, index, width, part) \
-  ((dd_uint)(index) < (dd_uint)(sequence).length ? DD_ELEMENTS(type, sequence)[(dd_i64)(index) * (width) + (part)] : 0)
+#define DD_ELEMENTS(cx, type, sequence) ((DD_MEMORY type *)dd_seq_data(cx, sequence))
+#define DD_LAST(cx, type, sequence, width) (DD_ELEMENTS(cx, type, sequence) + (dd_i64)((sequence).length - 1) * (width))
+#define DD_ELEMENT(cx, type, sequence, index, width, part) \
+  ((dd_uint)(index) < (dd_uint)(sequence).length ? DD_ELEMENTS(cx, type, sequence)[(dd_i64)(index) * (width) + (part)] : 0)
 #define DD_LOOK_UP(table, index, count, stride) ((table)[((dd_uint)(index) < (count) ? (index) : 0) * (stride)])
 
 // Along one axis, in index space: whether a kernel of this support finds all its taps; whether a tap misses.

@@ -24,10 +24,11 @@
 #define DD_LANES (DD_X86_BITS ? DD_X86_BITS / 8 / DD_LANE_BYTES : 4)
 #define DD_VECTOR_OF(Scalar) Scalar __attribute__((vector_size(sizeof(Scalar) * DD_LANES)))
 
-#define DD_EACH_LANE(Vector, expression)                                   \
-  Vector result = {};                                                      \
-  for (int lane = 0; lane < DD_LANES; lane++) result[lane] = (expression); \
-  return result
+// Returns the vector that has `expression` in each lane, whose number is in a variable of the given name.
+#define DD_EACH_LANE(Vector, lane, expression)                                \
+  Vector dd_result = {};                                                      \
+  for (int lane = 0; lane < DD_LANES; lane++) dd_result[lane] = (expression); \
+  return dd_result
 
 namespace dd_lanes {
 
@@ -104,7 +105,7 @@ DD_FN dd_real dd_sqrt(dd_real x) {
 #elif DD_X86_BITS == 128
   return __builtin_ia32_sqrtps(x);
 #else
-  DD_EACH_LANE(dd_real, ::dd_sqrt(x[lane]));
+  DD_EACH_LANE(dd_real, lane, ::dd_sqrt(x[lane]));
 #endif
 }
 

@@ -1,7 +1,7 @@
 // A program that has passed the checker: names are resolved, overloads chosen and coercions written out.
 // Lowering relies on all that the checker enforces, such as placement and assignment before use.
 
-import type { Literal } from "../ir/code.ts";
+import type { Literal } from "../ir/instructions.ts";
 import type { Kernel } from "../ir/kernels.ts";
 import type { SampleType } from "../ir/program.ts";
 import type { Range } from "./api.ts";

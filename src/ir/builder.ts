@@ -1,21 +1,13 @@
 // Makes IR code. Equal pure values are made once, which is all the value numbering that the compiler needs.
 
-import {
-  type Block,
-  isSequence,
-  type Literal,
-  literalOf,
-  type Statement,
-  type StatementOp,
-  type Type,
-  typesOf,
-  type Value,
-} from "./code.ts";
+import { attributesOf } from "./attributes.ts";
+import { type Block, isSequence, literalOf, type Statement, type Type, typesOf, type Value } from "./code.ts";
+import type { Action, ArithmeticOp, Literal, Operation } from "./instructions.ts";
 import { fit, overloadOf } from "./operations.ts";
 import type { Precision } from "./program.ts";
 
 /** Gives a simpler equal of the operation, if it knows one. */
-export type Simplifier = (builder: Builder, op: string, args: readonly Value[]) => Value | undefined;
+export type Simplifier = (builder: Builder, op: Operation["op"], args: readonly Value[]) => Value | undefined;
 
 const NONE: readonly never[] = [];
 const ZEROS: Readonly<Record<string, Literal>> = { bool: false, int: 0n, real: 0, string: "" };
@@ -37,10 +29,10 @@ function mix(hash: number, part: number): number {
 }
 
 /** A small int, which a map holds without allocating. */
-function hashOf(op: string, args: readonly Value[], attrs: readonly Literal[]): number {
+function hashOf(op: string, args: readonly Value[], attributes: readonly unknown[]): number {
   let hash = mix(op.charCodeAt(0), op.length << 8);
   for (let index = 0; index < args.length; index++) hash = mix(hash, args[index].id);
-  for (const attr of attrs) hash = mix(hash, typeof attr === "number" ? attr : 0);
+  for (const attribute of attributes) hash = mix(hash, typeof attribute === "number" ? attribute : 0);
   return hash;
 }
 
@@ -72,7 +64,7 @@ export class Builder {
     const key = Object.is(exact, -0) ? NONE : exact;
     let value = this.#constants.get(key);
     if (!value) {
-      value = this.unique("const", typeOfLiteral(exact), NONE, [exact]);
+      value = this.unique({ op: "const", literal: exact }, typeOfLiteral(exact));
       this.#constants.set(key, value);
     }
     return value;
@@ -84,34 +76,38 @@ export class Builder {
 
   /** Some value of the type, for a place that is never read. */
   zero(type: Type): Value {
-    if (isSequence(type)) return this.value("empty", type, NONE);
-    return type === "strand" ? this.value("nobody", type, NONE) : this.constant(ZEROS[type]);
+    if (isSequence(type)) return this.value({ op: "empty" }, type);
+    return type === "strand" ? this.value({ op: "nobody" }, type) : this.constant(ZEROS[type]);
   }
 
   /** A value that equals no other, however it is made. */
-  unique(op: string, type: Type, args: readonly Value[] = NONE, attrs: readonly Literal[] = NONE): Value {
-    return { id: this.#nextId++, op, type, args, attrs, line: this.line };
+  unique(operation: Operation, type: Type, args: readonly Value[] = NONE): Value {
+    return { ...operation, id: this.#nextId++, type, args, line: this.line };
   }
 
-  value(op: string, type: Type, args: readonly Value[], attrs: readonly Literal[] = NONE): Value {
+  /** The operation may be another value, whose own type and operands are then ignored. */
+  value(operation: Operation, type: Type, args: readonly Value[] = NONE): Value {
+    if (operation.op === "const") return this.constant(operation.literal);
+    const { op } = operation;
     const simpler = this.#simplify?.(this, op, args);
     if (simpler) return simpler;
+    const attributes = attributesOf(operation);
     // Equal values have the same hash, so the first free place from there on ends the search.
-    let place = hashOf(op, args, attrs);
+    let place = hashOf(op, args, attributes);
     for (let known = this.#values.get(place); known; known = this.#values.get(++place)) {
-      if (known.op === op && known.type === type && areSame(known.args, args) && areSame(known.attrs, attrs))
-        return known;
+      const isAlike = known.op === op && known.type === type && areSame(known.args, args);
+      if (isAlike && areSame(attributesOf(known), attributes)) return known;
     }
-    const value = this.unique(op, type, args, attrs);
+    const value = this.unique(operation, type, args);
     this.#values.set(place, value);
     return value;
   }
 
-  /** One of `OPERATIONS`, whose type follows from its operands. */
-  op(op: string, ...args: Value[]): Value {
+  /** Arithmetic, whose type follows from its operands. */
+  op(op: ArithmeticOp, ...args: Value[]): Value {
     const overload = overloadOf(op, args);
     if (!overload) throw new Error(`there is no ${op} of ${typesOf(args).join(" and ")}`);
-    return this.value(op, overload.result, args);
+    return this.value({ op }, overload.result, args);
   }
 
   add(a: Value, b: Value): Value {
@@ -131,19 +127,18 @@ export class Builder {
   }
 
   select(condition: Value, yes: Value, no: Value): Value {
-    return this.value("select", yes.type, [condition, yes, no]);
+    return this.value({ op: "select" }, yes.type, [condition, yes, no]);
   }
 
   /** Adds a statement to the block that is being built, and gives its results. */
   statement(
-    op: StatementOp,
-    args: readonly Value[],
+    action: Action,
+    args: readonly Value[] = NONE,
     resultTypes: readonly Type[] = NONE,
-    attrs: readonly Literal[] = NONE,
     blocks: Block[] = [],
   ): Value[] {
-    const results = resultTypes.map((type) => this.unique("bound", type));
-    const statement: Statement = { op, attrs, args: [...args], results, blocks, line: this.line };
+    const results = resultTypes.map((type) => this.unique({ op: "bound" }, type));
+    const statement: Statement = { ...action, args: [...args], results, blocks, line: this.line };
     for (const result of results) this.definitions.set(result, statement);
     for (const block of blocks) for (const param of block.params) this.definitions.set(param, statement);
     this.#body.push(statement);
@@ -154,7 +149,7 @@ export class Builder {
   block(paramTypes: readonly Type[], fill: (params: Value[]) => readonly Value[]): Block {
     const outer = this.#body;
     const line = this.line;
-    const params = paramTypes.map((type) => this.unique("bound", type));
+    const params = paramTypes.map((type) => this.unique({ op: "bound" }, type));
     const body: Statement[] = [];
     this.#body = body;
     const yields = [...fill([...params])];
@@ -168,6 +163,6 @@ export class Builder {
     const known = literalOf(condition);
     if (known !== undefined) return known ? yes() : no();
     const blocks = [this.block(NONE, yes), this.block(NONE, no)];
-    return this.statement("if", [condition], typesOf(blocks[0].yields), NONE, blocks);
+    return this.statement({ op: "if" }, [condition], typesOf(blocks[0].yields), blocks);
   }
 }

@@ -7,7 +7,7 @@ import type { Program } from "./program.ts";
 export function callsIn(block: Block, counts: (call: Statement) => boolean = () => true): number[] {
   const callees: number[] = [];
   forEachStatement(block, (statement) => {
-    if (statement.op === "call" && counts(statement)) callees.push(Number(statement.attrs[0]));
+    if (statement.op === "call" && counts(statement)) callees.push(statement.callee);
   });
   return callees;
 }

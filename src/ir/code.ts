@@ -1,6 +1,8 @@
 // The executable part of the IR. Pure values form a graph and have no place of their own; statements, which have
 // effects or steer control, stand in blocks. `schedule.ts` gives the values a place when text or code is written.
 
+import type { Action, Literal, Operation } from "./instructions.ts";
+
 export type Scalar = "bool" | "int" | "real" | "string" | "strand";
 
 /** A dynamic sequence whose elements are so many scalars each. */
@@ -8,49 +10,25 @@ export type SequenceType = `seq<${Scalar},${number}>`;
 
 export type Type = Scalar | SequenceType;
 
-/** The constants of the four value types: bool, int, real and string. */
-export type Literal = boolean | bigint | number | string;
-
-export interface Value {
+export type Value = Operation & {
   /** Rises with creation, so a value's operands always have lower numbers. */
   readonly id: number;
-  /** An operation of `docs/ir.md`, `const`, or `bound` for a block's parameter or a statement's result. */
-  readonly op: string;
   readonly type: Type;
   readonly args: readonly Value[];
-  readonly attrs: readonly Literal[];
   /** The source line, or 0. It is kept beside the IR's text, never in it. */
   readonly line: number;
-}
+};
 
-export const STATEMENT_OPS = [
-  "if",
-  "for",
-  "sphere",
-  "call",
-  "check",
-  "print",
-  "append",
-  "concat",
-  "get",
-  "set",
-  "new",
-  "count",
-  "reduce",
-  "stabilize",
-  "die",
-] as const;
-
-export type StatementOp = (typeof STATEMENT_OPS)[number];
-
-export interface Statement {
-  readonly op: StatementOp;
-  readonly attrs: readonly Literal[];
+export type Statement = Action & {
   readonly args: Value[];
   readonly results: Value[];
   readonly blocks: Block[];
   readonly line: number;
-}
+};
+
+/** The values, or the statements, of one kind. */
+export type ValueOf<Op extends Operation["op"]> = Value & { readonly op: Op };
+export type StatementOf<Op extends Action["op"]> = Statement & { readonly op: Op };
 
 export interface Block {
   readonly params: Value[];
@@ -73,7 +51,7 @@ export function elementOf(type: Type): { scalar: Scalar; width: number } {
 
 /** The literal if the value is a constant. */
 export function literalOf(value: Value): Literal | undefined {
-  return value.op === "const" ? value.attrs[0] : undefined;
+  return value.op === "const" ? value.literal : undefined;
 }
 
 export function typesOf(values: readonly Value[]): Type[] {

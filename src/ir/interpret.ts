@@ -1,7 +1,8 @@
 // Runs code that needs nothing from outside, which is how the compiler finds the values of constants.
 
-import { type Block, elementOf, type Literal, type Statement, type Value, walkValues } from "./code.ts";
-import { fit, overloadOf } from "./operations.ts";
+import { type Block, elementOf, type Statement, type Value, walkValues } from "./code.ts";
+import { type Fault, isArithmetic, type Literal } from "./instructions.ts";
+import { fit, type Overload, overloadOf } from "./operations.ts";
 import type { Precision } from "./program.ts";
 
 /** A scalar, or the scalars of a dynamic sequence: the first `size` of `store`, which longer sequences may share. */
@@ -9,8 +10,9 @@ type Datum = Literal | { readonly store: Literal[]; readonly size: number };
 type Sequence = Exclude<Datum, Literal>;
 type Frame = { readonly values: Map<Value, Datum>; readonly outer?: Frame };
 
+const NOT_CONSTANT = "it is known only when the program runs";
 const MAX_STEPS = 2_000_000;
-const FAULTS: Readonly<Record<string, string>> = {
+const FAULTS: Readonly<Record<Fault, string>> = {
   index: "an index is out of range",
   division: "an int is divided by zero",
 };
@@ -34,7 +36,7 @@ function extended({ store, size }: Sequence, more: readonly Literal[]): Sequence
 }
 
 function lookUp(value: Value, frame: Frame | undefined): Datum | undefined {
-  if (value.op === "const") return value.attrs[0];
+  if (value.op === "const") return value.literal;
   return frame && (frame.values.get(value) ?? lookUp(value, frame.outer));
 }
 
@@ -60,9 +62,10 @@ class Interpreter {
     if (this.#steps > MAX_STEPS) throw new EvaluationError(`it takes more than ${MAX_STEPS} steps`);
   }
 
-  #execute({ op, attrs, blocks }: Statement, args: readonly Datum[], frame: Frame): readonly Datum[] {
+  #execute(statement: Statement, args: readonly Datum[], frame: Frame): readonly Datum[] {
     this.#spend(1);
-    switch (op) {
+    const { blocks } = statement;
+    switch (statement.op) {
       case "if":
         return this.run(blocks[args[0] ? 0 : 1], [], frame);
       case "for": {
@@ -75,7 +78,7 @@ class Interpreter {
         return carried;
       }
       case "check":
-        if (!args[0]) throw new EvaluationError(FAULTS[String(attrs[0])]);
+        if (!args[0]) throw new EvaluationError(FAULTS[statement.fault]);
         return [];
       case "append":
       case "concat": {
@@ -83,8 +86,17 @@ class Interpreter {
         this.#spend(more.length);
         return [extended(args[0] as Sequence, more)];
       }
-      default:
-        throw new EvaluationError("it is known only when the program runs");
+      case "sphere":
+      case "call":
+      case "print":
+      case "get":
+      case "set":
+      case "new":
+      case "count":
+      case "reduce":
+      case "stabilize":
+      case "die":
+        throw new EvaluationError(NOT_CONSTANT);
     }
   }
 
@@ -100,7 +112,13 @@ class Interpreter {
 
   #compute(value: Value, args: readonly Datum[]): Datum {
     this.#spend(1);
+    if (isArithmetic(value)) {
+      const overload = overloadOf(value.op, value.args) as Overload;
+      return fit(overload.evaluate(args as Literal[], this.#precision), this.#precision);
+    }
     switch (value.op) {
+      case "const":
+        return value.literal;
       case "select":
         return args[args[0] ? 1 : 2];
       case "pick":
@@ -110,12 +128,17 @@ class Interpreter {
       case "length":
         return BigInt((args[0] as Sequence).size / elementOf(value.args[0].type).width);
       case "at":
-        return (args[0] as Sequence).store[
-          Number(args[1]) * elementOf(value.args[0].type).width + Number(value.attrs[0])
-        ];
+        return (args[0] as Sequence).store[Number(args[1]) * elementOf(value.args[0].type).width + value.part];
+      case "bound":
+      case "variable":
+      case "nobody":
+      case "global":
+      case "neighbour":
+      case "size":
+      case "transform":
+      case "inside":
+      case "probe":
+        throw new EvaluationError(NOT_CONSTANT);
     }
-    const overload = overloadOf(value.op, value.args);
-    if (!overload) throw new EvaluationError("it is known only when the program runs");
-    return fit(overload.evaluate(args as Literal[], this.#precision), this.#precision);
   }
 }

@@ -28,6 +28,8 @@ const PIECES = {
 
 export type Kernel = keyof typeof PIECES;
 
+export const KERNELS = Object.keys(PIECES) as Kernel[];
+
 export const BORDERS = ["clamp", "mirror", "wrap", "constant"] as const;
 
 export type Border = (typeof BORDERS)[number];

@@ -1,7 +1,7 @@
 // The pure operations on scalars: their types and their meaning. All are total, so they may run where no one asked.
 
-import type { Literal, Type, Value } from "./code.ts";
-import type { Border, Kernel } from "./kernels.ts";
+import type { Type, Value } from "./code.ts";
+import type { ArithmeticOp, Literal } from "./instructions.ts";
 import type { Precision } from "./program.ts";
 import { erf, erfc } from "./special-functions.ts";
 
@@ -12,20 +12,25 @@ export interface Overload {
   evaluate(args: readonly Literal[], precision: Precision): Literal;
 }
 
-interface Host {
+/** How the compiler holds a constant of each type. */
+interface Literals {
   bool: boolean;
   int: bigint;
   real: number;
   string: string;
 }
 
-function overload<T extends keyof Host, R extends keyof Host>(
+function overload<T extends keyof Literals, R extends keyof Literals>(
   type: T,
   arity: number,
   result: R,
-  compute: (a: Host[T], b: Host[T]) => Host[R],
+  compute: (a: Literals[T], b: Literals[T]) => Literals[R],
 ): Overload {
-  return { args: Array<Type>(arity).fill(type), result, evaluate: ([a, b]) => compute(a as Host[T], b as Host[T]) };
+  return {
+    args: Array<Type>(arity).fill(type),
+    result,
+    evaluate: ([a, b]) => compute(a as Literals[T], b as Literals[T]),
+  };
 }
 
 const unary = (compute: (x: number) => number): Overload => overload("real", 1, "real", compute);
@@ -34,7 +39,7 @@ const integer = (compute: (a: bigint, b: bigint) => bigint): Overload => overloa
 const lesser = <T>(a: T, b: T): T => (b < a ? b : a);
 const greater = <T>(a: T, b: T): T => (a < b ? b : a);
 
-function comparison(types: readonly (keyof Host)[], holds: (a: Literal, b: Literal) => boolean): Overload[] {
+function comparison(types: readonly (keyof Literals)[], holds: (a: Literal, b: Literal) => boolean): Overload[] {
   return types.map((type) => overload(type, 2, "bool", holds));
 }
 
@@ -54,51 +59,49 @@ function evaluatePower([base, exponent]: readonly Literal[], precision: Precisio
   return BigInt(exponent) < 0n ? 1 / power : power;
 }
 
-export const OPERATIONS: ReadonlyMap<string, readonly Overload[]> = new Map(
-  Object.entries({
-    add: [integer((a, b) => a + b), binary((a, b) => a + b)],
-    sub: [integer((a, b) => a - b), binary((a, b) => a - b)],
-    mul: [integer((a, b) => a * b), binary((a, b) => a * b)],
-    div: [integer((a, b) => (b === 0n ? 0n : a / b)), binary((a, b) => a / b)],
-    rem: [integer((a, b) => (b === 0n ? 0n : a % b))],
-    neg: [overload("int", 1, "int", (a) => -a), unary((a) => -a)],
-    abs: [overload("int", 1, "int", (a) => (a < 0n ? -a : a)), unary(Math.abs)],
-    min: [integer(lesser), binary(lesser)],
-    max: [integer(greater), binary(greater)],
-    lt: comparison(["int", "real"], (a, b) => a < b),
-    le: comparison(["int", "real"], (a, b) => a <= b),
-    eq: comparison(["bool", "int", "real", "string"], (a, b) => a === b),
-    not: [overload("bool", 1, "bool", (a) => !a)],
-    and: [overload("bool", 2, "bool", (a, b) => a && b)],
-    or: [overload("bool", 2, "bool", (a, b) => a || b)],
-    real: [overload("int", 1, "real", Number)],
-    sqrt: [unary(Math.sqrt)],
-    exp: [unary(Math.exp)],
-    sin: [unary(Math.sin)],
-    cos: [unary(Math.cos)],
-    tan: [unary(Math.tan)],
-    asin: [unary(Math.asin)],
-    acos: [unary(Math.acos)],
-    atan: [unary(Math.atan)],
-    log: [unary(Math.log)],
-    log2: [unary(Math.log2)],
-    log10: [unary(Math.log10)],
-    erf: [unary(erf)],
-    erfc: [unary(erfc)],
-    floor: [unary(Math.floor)],
-    ceil: [unary(Math.ceil)],
-    trunc: [unary(Math.trunc)],
-    round: [unary((x) => (x < 0 ? -Math.round(-x) : Math.round(x)))],
-    atan2: [binary(Math.atan2)],
-    // C gives 1 in these two cases, and JavaScript NaN.
-    pow: [binary((x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y))],
-    fmod: [binary((x, y) => x % y)],
-    powi: [{ args: ["real", "int"], result: "real", evaluate: evaluatePower }],
-  } satisfies Record<string, Overload[]>),
-);
+const OVERLOADS: Readonly<Record<ArithmeticOp, readonly Overload[]>> = {
+  add: [integer((a, b) => a + b), binary((a, b) => a + b)],
+  sub: [integer((a, b) => a - b), binary((a, b) => a - b)],
+  mul: [integer((a, b) => a * b), binary((a, b) => a * b)],
+  div: [integer((a, b) => (b === 0n ? 0n : a / b)), binary((a, b) => a / b)],
+  rem: [integer((a, b) => (b === 0n ? 0n : a % b))],
+  neg: [overload("int", 1, "int", (a) => -a), unary((a) => -a)],
+  abs: [overload("int", 1, "int", (a) => (a < 0n ? -a : a)), unary(Math.abs)],
+  min: [integer(lesser), binary(lesser)],
+  max: [integer(greater), binary(greater)],
+  lt: comparison(["int", "real"], (a, b) => a < b),
+  le: comparison(["int", "real"], (a, b) => a <= b),
+  eq: comparison(["bool", "int", "real", "string"], (a, b) => a === b),
+  not: [overload("bool", 1, "bool", (a) => !a)],
+  and: [overload("bool", 2, "bool", (a, b) => a && b)],
+  or: [overload("bool", 2, "bool", (a, b) => a || b)],
+  real: [overload("int", 1, "real", Number)],
+  sqrt: [unary(Math.sqrt)],
+  exp: [unary(Math.exp)],
+  sin: [unary(Math.sin)],
+  cos: [unary(Math.cos)],
+  tan: [unary(Math.tan)],
+  asin: [unary(Math.asin)],
+  acos: [unary(Math.acos)],
+  atan: [unary(Math.atan)],
+  log: [unary(Math.log)],
+  log2: [unary(Math.log2)],
+  log10: [unary(Math.log10)],
+  erf: [unary(erf)],
+  erfc: [unary(erfc)],
+  floor: [unary(Math.floor)],
+  ceil: [unary(Math.ceil)],
+  trunc: [unary(Math.trunc)],
+  round: [unary((x) => (x < 0 ? -Math.round(-x) : Math.round(x)))],
+  atan2: [binary(Math.atan2)],
+  // C gives 1 in these two cases, and JavaScript NaN.
+  pow: [binary((x, y) => (x === 1 || (x === -1 && Math.abs(y) === Infinity) ? 1 : x ** y))],
+  fmod: [binary((x, y) => x % y)],
+  powi: [{ args: ["real", "int"], result: "real", evaluate: evaluatePower }],
+};
 
-export function overloadOf(op: string, args: readonly Value[]): Overload | undefined {
-  for (const form of OPERATIONS.get(op) ?? []) {
+export function overloadOf(op: ArithmeticOp, args: readonly Value[]): Overload | undefined {
+  for (const form of OVERLOADS[op]) {
     // No operation has more than two operands.
     if (form.args.length === args.length && form.args[0] === args[0].type && form.args[1] === args[1]?.type)
       return form;
@@ -111,25 +114,3 @@ export function fit<T extends Literal>(literal: T, precision: Precision): T {
   if (typeof literal === "bigint") return BigInt.asIntN(precision.intBits, literal) as T;
   return typeof literal === "number" && precision.realBits === 32 ? (Math.fround(literal) as T) : literal;
 }
-
-export interface Probe {
-  readonly image: number;
-  readonly kernel: Kernel;
-  readonly border: Border;
-  readonly component: number;
-  /** How often it is differentiated along each axis of the image. */
-  readonly orders: readonly number[];
-}
-
-/** A probe's operands are its position in index space and then, under a constant border, the value outside. */
-export function probeOf(value: Value): Probe {
-  const [image, kernel, border, component, ...orders] = value.attrs;
-  return { image, kernel, border, component, orders } as Probe;
-}
-
-export function probeAttributes({ image, kernel, border, component, orders }: Probe): Literal[] {
-  return [image, kernel, border, component, ...orders];
-}
-
-/** The operations whose first attribute is the number of an image. */
-export const IMAGE_OPERATIONS: ReadonlySet<string> = new Set(["size", "transform", "inside", "probe"]);

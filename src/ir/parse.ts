@@ -1,7 +1,8 @@
 // Reads the text that `docs/ir.md` defines. It checks the form only: `verify/` checks the meaning.
 
+import { isAction, readInstruction } from "./attributes.ts";
 import { Builder } from "./builder.ts";
-import { type Block, type Literal, STATEMENT_OPS, type StatementOp, type Type, type Value } from "./code.ts";
+import { type Block, literalOf, type Type, type Value } from "./code.ts";
 import { IR_MAGIC } from "./print.ts";
 import {
   type DataType,
@@ -166,22 +167,16 @@ class CodeParser {
     builder.line = this.#positions[tokens.line - 1] ?? 0;
     const declared = tokens.peek()?.startsWith("%") ? tokens.until("=", () => this.#declaration()) : [];
     const types = declared.map(({ type }) => type);
-    const op = tokens.matching(/^(?!const$|bound$)[a-z][a-z0-9]*$/, "an operation");
-    const attrs = tokens.peek() === "[" ? tokens.bracketed(() => this.#attribute()) : [];
+    const instruction = readInstruction(tokens);
     const args = this.#operands();
-    if ((STATEMENT_OPS as readonly string[]).includes(op)) {
+    if (isAction(instruction)) {
       const blocks: Block[] = [];
       while (tokens.peek() !== undefined) blocks.push(this.block(depth + 1));
-      this.#define(declared, builder.statement(op as StatementOp, args, types, attrs, blocks));
+      this.#define(declared, builder.statement(instruction, args, types, blocks));
       return;
     }
-    if (types.length !== 1) throw tokens.error(`${op} is no statement, so it must have one result`);
-    this.#define(declared, [builder.value(op, types[0], args, attrs)]);
-  }
-
-  #attribute(): Literal {
-    const word = this.#tokens.matching(/^(\d{1,9}|[a-z]\w*)$/, "an attribute");
-    return /^\d/.test(word) ? Number(word) : word;
+    if (types.length !== 1) throw tokens.error(`${instruction.op} is no statement, so it must have one result`);
+    this.#define(declared, [builder.value(instruction, types[0], args)]);
   }
 
   #declaration(): Declaration {
@@ -211,7 +206,8 @@ class CodeParser {
   #constant(): Value {
     const literal = this.#tokens.literal();
     const value = this.#builder.constant(literal);
-    if (value.type === "int" && value.attrs[0] !== literal) throw this.#tokens.error(`${literal} is too large an int`);
+    if (value.type === "int" && literalOf(value) !== literal)
+      throw this.#tokens.error(`${literal} is too large an int`);
     return value;
   }
 }

@@ -1,6 +1,8 @@
 // Writes a program as the canonical text that `docs/ir.md` defines.
 
-import { type Block, type Literal, literalOf, type Value } from "./code.ts";
+import { spell } from "./attributes.ts";
+import { type Block, literalOf, type Value } from "./code.ts";
+import type { Literal } from "./instructions.ts";
 import { type DataType, ENTRY_NAMES, type Input, IR_VERSION, type Program } from "./program.ts";
 import { type Schedule, schedule } from "./schedule.ts";
 
@@ -100,8 +102,8 @@ class Printer {
     return params.length > 0 ? ` (${this.#declare(params)}) {` : " {";
   }
 
-  #operation(op: string, attrs: readonly Literal[], args: readonly Value[]): string {
-    let text = attrs.length > 0 ? `${op}[${attrs.join(" ")}]` : op;
+  #operation(head: string, args: readonly Value[]): string {
+    let text = head;
     for (const arg of args) {
       const literal = literalOf(arg);
       text += ` ${literal === undefined ? this.#names.get(arg) : printLiteral(literal)}`;
@@ -111,7 +113,7 @@ class Printer {
 
   #values(values: readonly Value[], indent: string): void {
     for (const value of values) {
-      const operation = this.#operation(value.op, value.attrs, value.args);
+      const operation = this.#operation(spell(value), value.args);
       this.line(`${indent}${this.#declareOne(value)} = ${operation}`, value.line);
     }
   }
@@ -120,7 +122,7 @@ class Printer {
     for (const { values, statement, blocks } of steps) {
       this.#values(values, indent);
       const results = statement.results.length > 0 ? `${this.#declare(statement.results)} = ` : "";
-      let text = indent + results + this.#operation(statement.op, statement.attrs, statement.args);
+      let text = indent + results + this.#operation(spell(statement), statement.args);
       for (const inner of blocks) {
         this.line(text + this.#opening(inner.block), statement.line);
         this.#contents(inner, `${indent}  `);
@@ -129,6 +131,6 @@ class Printer {
       this.line(text, statement.line);
     }
     this.#values(last, indent);
-    if (block.yields.length > 0) this.line(indent + this.#operation("yield", [], block.yields));
+    if (block.yields.length > 0) this.line(indent + this.#operation("yield", block.yields));
   }
 }

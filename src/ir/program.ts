@@ -1,6 +1,7 @@
 // A whole program in the IR: what it shows to the outside, what it stores, and its code.
 
-import { type Block, type Literal, sequenceOf, type Type } from "./code.ts";
+import { type Block, sequenceOf, type Type } from "./code.ts";
+import type { Literal } from "./instructions.ts";
 
 export const IR_VERSION = 1;
 
@@ -61,11 +62,6 @@ export interface NamedState {
 
 /** What a method asks for, as the first value that it yields. */
 export const STATUS = { active: 0n, stable: 1n, dead: 2n } as const;
-
-/** The words that `check`, `count` and `reduce` take as attributes. */
-export const FAULTS = ["index", "division"] as const;
-export const STRAND_SETS = ["active", "stable", "all"] as const;
-export const REDUCTIONS = ["sum", "product", "min", "max"] as const;
 
 /** The entry points. "State" is the values of all state slots, in order. */
 export interface Entries {

@@ -49,14 +49,14 @@ export class Rewriter {
   /** Copies one value, given the copies of its operands. */
   protected value(original: Value, args: readonly Value[]): Value {
     if (original.op === "bound") throw new Error("a value is used outside its block");
-    if (original.op === "const") return this.builder.constant(original.attrs[0]);
-    return this.builder.value(original.op, original.type, args, original.attrs);
+    return this.builder.value(original, original.type, args);
   }
 
   /** Copies one statement and binds its results. */
-  protected statement({ op, args, results, attrs, blocks }: Statement): void {
+  protected statement(statement: Statement): void {
+    const { args, results, blocks } = statement;
     const operands = this.values(args);
     const copies = blocks.map((block) => this.block(block));
-    this.bind(results, this.builder.statement(op, operands, typesOf(results), attrs, copies));
+    this.bind(results, this.builder.statement(statement, operands, typesOf(results), copies));
   }
 }

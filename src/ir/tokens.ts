@@ -1,6 +1,6 @@
 // Reads the words of an IR text, line by line.
 
-import type { Literal } from "./code.ts";
+import type { Literal } from "./instructions.ts";
 
 /** A fault in IR that came from outside: in its text if there is a line, else in its meaning. */
 export class IrError extends Error {

@@ -1,6 +1,6 @@
 // What the preview knows of one thing that it shows, after a build has made it. All of it is JSON.
 
-import type { Literal } from "../ir/code.ts";
+import type { Literal } from "../ir/instructions.ts";
 import { componentsOf, type Input, type NamedState, type Program } from "../ir/program.ts";
 import type { Control } from "./protocol.ts";
 

@@ -1,7 +1,8 @@
 // What a program's code does, as far as targets and the runtime must know.
 
 import { calleesFirst } from "../ir/calls.ts";
-import { type Block, forEachStatement, type StatementOp, type Value, valuesOf } from "../ir/code.ts";
+import { type Block, forEachStatement, literalOf, type Value, valuesOf } from "../ir/code.ts";
+import type { Action } from "../ir/instructions.ts";
 import { allBlocks, type Program, slotNumbers } from "../ir/program.ts";
 
 /** Bits that describe one state slot; `runtime/include/types.h` has the same. */
@@ -30,8 +31,8 @@ export function calledFunctions(program: Program, blocks: readonly Block[]): num
   return calleesFirst(program, blocks).sort((a, b) => a - b);
 }
 
-export function statementsUsed(program: Program, blocks: readonly Block[]): Set<StatementOp> {
-  const used = new Set<StatementOp>();
+export function statementsUsed(program: Program, blocks: readonly Block[]): Set<Action["op"]> {
+  const used = new Set<Action["op"]>();
   for (const block of [...blocks, ...calledFunctions(program, blocks).map((index) => program.functions[index])]) {
     forEachStatement(block, (statement) => used.add(statement.op));
   }
@@ -57,7 +58,7 @@ function findTraits(program: Program): Traits {
   const used = statementsUsed(program, [create, ...methodsOf(program), ...program.terms]);
   const creation = statementsUsed(program, [create]);
   const values = allBlocks(program).flatMap((block) => [...valuesOf(block)]);
-  const strings = values.filter((value) => value.op === "const" && value.type === "string");
+  const strings = values.map(literalOf).filter((literal) => typeof literal === "string");
   return {
     prints: used.has("print"),
     allocates: used.has("append") || used.has("concat"),
@@ -67,7 +68,7 @@ function findTraits(program: Program): Traits {
     quietCreation: !creation.has("print") && !creation.has("check"),
     startSpawns: start !== undefined && statementsUsed(program, [start]).has("new"),
     columns: columnBits(program, values),
-    strings: [...new Set(strings.map((value) => String(value.attrs[0])))],
+    strings: [...new Set(strings)],
   };
 }
 
@@ -76,7 +77,7 @@ function columnBits(program: Program, values: readonly Value[]): number[] {
   const slotOf = slotNumbers(program.state);
   for (const { state } of program.namedState) bits[state] |= COLUMN.named;
   if (program.position !== undefined) bits[program.position] |= COLUMN.shared;
-  for (const value of values) if (value.op === "neighbour") bits[Number(value.attrs[0])] |= COLUMN.shared;
+  for (const value of values) if (value.op === "neighbour") bits[value.slot] |= COLUMN.shared;
   for (const method of methodsOf(program)) {
     const after = method.yields.slice(method.yields.length - slotOf.length);
     for (const [index, before] of method.params.entries()) {

@@ -51,10 +51,13 @@ const REFUSED = {
   "an unknown name": [withUpdate("yield 1 %y"), "13: %y is not defined"],
   "a name defined twice": [withUpdate("%x:real = neg %x"), "13: %x is defined twice"],
   "an int out of range": [withUpdate("yield 2147483648 %x"), "13: 2147483648 is too large an int"],
+  "an unknown operation": [withUpdate("%y:real = cube %x"), "13: expected an operation, but found cube"],
+  "a missing attribute": [withUpdate("%y:real = global[0]"), "13: expected a whole number, but found ]"],
+  "a spare attribute": [withUpdate("%y:real = neg[0] %x"), "13: expected ], but found 0"],
   "an open block": [VALID.slice(0, -2), "14: the text ends inside a block"],
   "wrong operands": [
     withUpdate("%y:real = add %x 1", "yield 1 %y"),
-    "-: in update: there is no add[] from (real int) to real",
+    "-: in update: there is no add from (real int) to real",
   ],
   "wrong yields": [withUpdate("yield %x"), "-: update has the wrong parameters or yields"],
   "a value of a closed block": [
@@ -62,7 +65,7 @@ const REFUSED = {
     "-: in update: a value is used outside its block",
   ],
   "a global statement in a method": [withUpdate("die", "yield 1 %x"), "-: in update: die is not allowed here"],
-  "a new strand among independent ones": [withUpdate("new %x", "yield 1 %x"), "-: in update: malformed new[]"],
+  "a new strand among independent ones": [withUpdate("new %x", "yield 1 %x"), "-: in update: malformed new"],
   "a global that does not exist": [
     withUpdate("%y:real = global[0 0]", "yield 1 %y"),
     "-: in update: there is no global[0 0] from () to real",

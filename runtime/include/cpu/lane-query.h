@@ -19,7 +19,7 @@ DD_FN dd_uint dd_load_lanes(const dd_u32 *table, dd_int index) {
 #if DD_LANES == 16
   return dd_uint(__builtin_ia32_gathersiv16si(dd_int{}, table, index, -1, 4));
 #else
-  DD_EACH_LANE(dd_uint, table[index[lane]]);
+  DD_EACH_LANE(dd_uint, lane, table[index[lane]]);
 #endif
 }
 
@@ -66,7 +66,7 @@ DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
     q->at = at + DD_QUERY_LANES;
     // The next rows are fetched first, which hides the wait for them.
     const bool goesOn = dd_any(isBusy & (q->at < q->end)) || dd_next_runs(dd_worker(cx).scene.grid, q);
-    DD_FOR_LANES(isBusy) {
+    DD_FOR_LANES(lane, isBusy) {
       counts[lane] += dd_gather_hits(positions, at[lane], others[lane], q->centre[0][lane], q->centre[1][lane],
                                      q->centre[2][lane], q->limit[lane], q->found[lane] + counts[lane]);
       highest = dd::greater(highest, counts[lane]);

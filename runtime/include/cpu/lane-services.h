@@ -4,9 +4,9 @@
 
 #define DD_UNROLLED _Pragma("GCC unroll 16")
 
-// Declares `lane`, and runs what follows for each lane of the mask.
-#define DD_FOR_LANES(mask) \
-  for (dd_u32 rest = dd_bits(mask), lane; rest != 0 && (lane = __builtin_ctz(rest), true); rest &= rest - 1)
+// Runs what follows for each lane of the mask, with its number in a variable of the given name.
+#define DD_FOR_LANES(lane, mask) \
+  for (dd_u32 dd_rest = dd_bits(mask), lane; dd_rest != 0 && (lane = __builtin_ctz(dd_rest), true); dd_rest &= dd_rest - 1)
 
 namespace dd_lanes {
 
@@ -67,7 +67,7 @@ template <class Scalar> DD_FN auto dd_element(const ::dd_seq &shared, dd_int ind
 
 template <class Scalar> DD_FN auto dd_element(const dd_seq &sequences, dd_int index, int width, int part) {
   typename dd_in_lanes<Scalar>::type result = {};
-  DD_FOR_LANES(dd_truth(dd_uint(index) < dd_uint(sequences.length))) {
+  DD_FOR_LANES(lane, dd_truth(dd_uint(index) < dd_uint(sequences.length))) {
     ::dd_seq own;
     dd_get_lane(own, sequences, lane);
     dd_set_lane(result, lane, reinterpret_cast<const Scalar *>(own.data)[dd_i64(index[lane]) * width + part]);
@@ -75,7 +75,7 @@ template <class Scalar> DD_FN auto dd_element(const dd_seq &sequences, dd_int in
   return result;
 }
 #undef DD_ELEMENT
-#define DD_ELEMENT(type, sequence, index, width, part) dd_element<::type>(sequence, index, width, part)
+#define DD_ELEMENT(cx, type, sequence, index, width, part) dd_element<::type>(sequence, index, width, part)
 
 // While one exists, sequences are built in a lane's own scratch memory, which lasts as long as the strand there.
 class dd_lane_scratch {
@@ -109,7 +109,7 @@ template <class Scalar, int Width>
 DD_OUTLINED void dd_append(dd_context *cx, dd_truth running, dd_seq &sequences,
                            const typename dd_in_lanes<Scalar>::type *parts) {
   const dd_int lengths = sequences.length;
-  DD_FOR_LANES(running) {
+  DD_FOR_LANES(lane, running) {
     ::dd_seq own;
     dd_get_lane(own, sequences, lane);
     if (!dd::extendInPlace(own, 1)) own = dd_lengthen(cx, sequences, lane, {}, 1, Width * sizeof(Scalar));
@@ -120,7 +120,7 @@ DD_OUTLINED void dd_append(dd_context *cx, dd_truth running, dd_seq &sequences,
 }
 
 DD_FN dd_seq dd_concat(dd_context *cx, dd_truth running, dd_seq sequences, const dd_seq &others, int elementBytes) {
-  DD_FOR_LANES(running) {
+  DD_FOR_LANES(lane, running) {
     ::dd_seq more;
     dd_get_lane(more, others, lane);
     dd_lengthen(cx, sequences, lane, more, 0, elementBytes);

@@ -116,8 +116,8 @@ DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd
       }
     }
     const dd_truth halts = group.status == int(DD_STABLE), dies = (group.status != int(DD_ACTIVE)) & ~halts;
-    DD_FOR_LANES(halts) halting.strands[halting.count++] = strands[lane];
-    DD_FOR_LANES(dies) scene.status[strands[lane]] = DD_DEAD;
+    DD_FOR_LANES(lane, halts) halting.strands[halting.count++] = strands[lane];
+    DD_FOR_LANES(lane, dies) scene.status[strands[lane]] = DD_DEAD;
     worker.died += __builtin_popcount(dd_bits(dies));
   }
 }

@@ -1,6 +1,6 @@
 // Reads the text of `--Cname=text` as a value of the constant's type.
 
-import type { Literal } from "../../ir/code.ts";
+import type { Literal } from "../../ir/instructions.ts";
 import { STRING_LITERAL, unescapeString } from "../syntax/strings.ts";
 import type { Type } from "../types.ts";
 import { fitsInt } from "./constants.ts";

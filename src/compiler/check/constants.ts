@@ -1,6 +1,6 @@
 // Decides which expressions are constant, and finds their values.
 
-import type { Literal } from "../../ir/code.ts";
+import type { Literal } from "../../ir/instructions.ts";
 import { evaluateConstant } from "../lower/constant.ts";
 import type { Expression } from "../typed.ts";
 import type { Context } from "./context.ts";

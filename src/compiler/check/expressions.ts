@@ -1,6 +1,6 @@
 // Checks expressions. Types are found bottom-up; only loads and `{}` take theirs from the context.
 
-import type { Literal } from "../../ir/code.ts";
+import type { Literal } from "../../ir/instructions.ts";
 import type { ExpressionNode, NodeOf } from "../syntax/tree.ts";
 import type { Expression } from "../typed.ts";
 import type { Type } from "../types.ts";

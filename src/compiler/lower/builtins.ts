@@ -2,6 +2,7 @@
 
 import type { Builder } from "../../ir/builder.ts";
 import type { Value } from "../../ir/code.ts";
+import { type ArithmeticOp, isArithmeticOp, type StrandSet } from "../../ir/instructions.ts";
 import type { Border } from "../../ir/kernels.ts";
 import { product } from "../../ir/program.ts";
 import type { Builtin } from "../typed.ts";
@@ -25,27 +26,30 @@ type OnValues = (b: Builder, args: readonly Scalars[], shapes: readonly Shape[])
 type OnOperands = (b: Builder, args: readonly Operand[], types: readonly Type[]) => Operand;
 
 const scalar =
-  (op: string): OnValues =>
+  (op: ArithmeticOp): OnValues =>
   (b, args) => [b.op(op, ...args.flat())];
 const swapped =
-  (op: string): OnValues =>
+  (op: ArithmeticOp): OnValues =>
   (b, [x, y]) => [b.op(op, y[0], x[0])];
 const zipped =
-  (op: string): OnValues =>
+  (op: ArithmeticOp): OnValues =>
   (b, [x, y]) =>
     tensors.zip(b, op, x, y);
 const counted =
-  (set: string): OnValues =>
+  (set: StrandSet): OnValues =>
   (b) =>
-    b.statement("count", [], ["int"], [set]);
+    b.statement({ op: "count", set }, [], ["int"]);
 
 function checkedDivisor(b: Builder, [divisor]: Scalars): Value {
-  if (divisor.type === "int") b.statement("check", [b.op("not", b.op("eq", divisor, b.int(0)))], [], ["division"]);
+  if (divisor.type === "int")
+    b.statement({ op: "check", fault: "division" }, [b.op("not", b.op("eq", divisor, b.int(0)))]);
   return divisor;
 }
 
-/** The math functions, `min`, `max` and `not` are missing: they are the IR's operations of the same names. */
-const ON_VALUES: Partial<Record<Builtin, OnValues>> = {
+/** The math functions, `min`, `max` and `not` are the IR's arithmetic of the same names. `length` needs no operand's value. */
+type Written = Exclude<Builtin, ArithmeticOp | keyof typeof ON_OPERANDS | "length"> | "add";
+
+const ON_VALUES: Readonly<Record<Written, OnValues>> = {
   add: zipped("add"),
   subtract: zipped("sub"),
   modulate: zipped("mul"),
@@ -74,7 +78,7 @@ const ON_VALUES: Partial<Record<Builtin, OnValues>> = {
   evecs: (b, [x]) => eigensystem(b, x).vectors(),
   lerp: tensors.lerp,
   clerp: (b, args) => {
-    const [low, high] = ["min", "max"].map((op) => tensors.zip(b, op, args[0], args[1]));
+    const [low, high] = (["min", "max"] as const).map((op) => tensors.zip(b, op, args[0], args[1]));
     return tensors.clamp(b, low, high, tensors.lerp(b, args));
   },
   clamp: (b, [low, high, x]) => tensors.clamp(b, low, high, x),
@@ -90,14 +94,16 @@ const bordered =
   (border: Border): OnOperands =>
   (_b, [image, fill = []]) => ({ ...(image as ImageOperand), border, captured: fill as Scalars });
 
-const ON_OPERANDS: Partial<Record<Builtin, OnOperands>> = {
+const ON_OPERANDS = {
   convolve: (_b, args, types) => {
     const at = types[0].kind === "image" ? 0 : 1;
     return convolution(args[at] as ImageOperand, (args[1 - at] as KernelOperand).kernel, product(shapeOf(types[at])));
   },
   inside: (b, [position, field]) => [Site.at(b, position as Scalars).inside(field as Field)],
   size: (b, [image], [type]) =>
-    times((type as ImageType).dimension, (axis) => b.value("size", "int", [], [(image as ImageOperand).image, axis])),
+    times((type as ImageType).dimension, (axis) =>
+      b.value({ op: "size", image: (image as ImageOperand).image, axis }, "int"),
+    ),
   clampImage: bordered("clamp"),
   mirrorImage: bordered("mirror"),
   wrapImage: bordered("wrap"),
@@ -112,12 +118,20 @@ const ON_OPERANDS: Partial<Record<Builtin, OnOperands>> = {
       const turn = (i: number, j: number): Value => b.sub(rows[j][i], rows[i][j]);
       return position.length === 2 ? [turn(0, 1)] : [turn(1, 2), turn(2, 0), turn(0, 1)];
     }),
-};
+} satisfies Partial<Record<Builtin, OnOperands>>;
 
-export function lowerBuiltin(b: Builder, name: Builtin, args: readonly Operand[], types: readonly Type[]): Operand {
-  const special = ON_OPERANDS[name];
-  if (special) return special(b, args, types);
-  const compute = ON_VALUES[name] ?? scalar(name);
+function takesOperands(name: Builtin): name is keyof typeof ON_OPERANDS {
+  return Object.hasOwn(ON_OPERANDS, name);
+}
+
+export function lowerBuiltin(
+  b: Builder,
+  name: Exclude<Builtin, "length">,
+  args: readonly Operand[],
+  types: readonly Type[],
+): Operand {
+  if (takesOperands(name)) return (ON_OPERANDS[name] as OnOperands)(b, args, types);
+  const compute = isArithmeticOp(name) && name !== "add" ? scalar(name) : ON_VALUES[name];
   return lift(args, (values) => compute(b, values, types.map(shapeOf)));
 }
 

@@ -1,7 +1,7 @@
 // The value of a constant expression. It is lowered and run like any other, so the two cannot disagree.
 
 import { Builder } from "../../ir/builder.ts";
-import type { Literal } from "../../ir/code.ts";
+import type { Literal } from "../../ir/instructions.ts";
 import { EvaluationError, interpret } from "../../ir/interpret.ts";
 import type { Precision } from "../../ir/program.ts";
 import type { Expression } from "../typed.ts";

@@ -105,7 +105,7 @@ function lowerMember({ unit, builder: b, reduced }: Scope, strand: Value, variab
   if (!unit.strand?.position || unit.place === "globalBlock") return placeholder(b, variable.type);
   return unit.state.load(variable, (slot) => {
     const { type, count } = unit.state.slots[slot];
-    return times(count, (part) => b.value("neighbour", type, [strand], [slot, part]));
+    return times(count, (part) => b.value({ op: "neighbour", slot, part }, type, [strand]));
   });
 }
 

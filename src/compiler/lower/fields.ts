@@ -3,7 +3,6 @@
 import type { Builder } from "../../ir/builder.ts";
 import type { Value } from "../../ir/code.ts";
 import { type Kernel, supportOf } from "../../ir/kernels.ts";
-import { probeAttributes } from "../../ir/operations.ts";
 import { Differentiator } from "./differentiate.ts";
 import type { ImageOperand, Scalars } from "./operands.ts";
 import { dot } from "./tensors.ts";
@@ -70,7 +69,7 @@ function capturesOf(operands: readonly (Field | Scalars)[]): Scalars {
 export function convolution(image: ImageOperand, kernel: Kernel, components: number): Field {
   const indexPosition = ({ builder: b, position }: Site): Value[] =>
     position.map((_, axis) => {
-      const entry = (column: number): Value => b.value("transform", "real", [], [image.image, axis, column]);
+      const entry = (column: number): Value => b.value({ op: "transform", image: image.image, axis, column }, "real");
       const row = position.map((_, column) => entry(column));
       return b.add(dot(b, row, position), entry(3));
     });
@@ -82,10 +81,11 @@ export function convolution(image: ImageOperand, kernel: Kernel, components: num
       return Array.from({ length: components }, (_, component) => {
         const probe = { image: image.image, kernel, border: image.border, component, orders: index.map(() => 0) };
         const fill = image.border === "constant" ? [site.resolve(image.captured[component])] : [];
-        return site.builder.value("probe", "real", [...index, ...fill], probeAttributes(probe));
+        return site.builder.value({ op: "probe", ...probe }, "real", [...index, ...fill]);
       });
     },
-    inside: (site) => site.builder.value("inside", "bool", indexPosition(site), [image.image, supportOf(kernel)]),
+    inside: (site) =>
+      site.builder.value({ op: "inside", image: image.image, support: supportOf(kernel) }, "bool", indexPosition(site)),
   };
 }
 

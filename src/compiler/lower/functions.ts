@@ -12,7 +12,7 @@ export function lowerCall(unit: Unit, callee: FunctionDefinition, args: readonly
   if (unit.expandsCalls || !ofValues) return expand(unit, callee, args);
   const index = unit.functions.get(callee) ?? unit.functions.size;
   unit.functions.set(callee, index);
-  return unit.builder.statement("call", (args as Scalars[]).flat(), scalarTypes(callee.result), [index]);
+  return unit.builder.statement({ op: "call", callee: index }, (args as Scalars[]).flat(), scalarTypes(callee.result));
 }
 
 export function lowerFunction(unit: Unit, definition: FunctionDefinition): Block {

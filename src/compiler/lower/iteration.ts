@@ -78,7 +78,15 @@ const COMBINERS = {
 } as const;
 
 /** Over strands, bools are reduced as 0 and 1, and a mean is a sum at first. */
-const OVER_STRANDS: Partial<Record<Reduction, Reduction>> = { all: "min", exists: "max", mean: "sum" };
+const OVER_STRANDS = {
+  all: "min",
+  exists: "max",
+  sum: "sum",
+  mean: "sum",
+  product: "product",
+  max: "max",
+  min: "min",
+} as const;
 
 function startOf(b: Builder, how: Reduction, isInt: boolean): Value {
   if (how === "all" || how === "exists") return b.constant(how === "all");
@@ -137,7 +145,11 @@ function reduceStrands(scope: Scope, { how, variable, body }: ReductionExpressio
   unit.place = place;
   for (const { global, operand } of inner.passed.values()) unit.writeGlobal(global, operand);
   const types = logical ? ["int" as const] : scalarTypes(body.type);
-  const [total] = b.statement("reduce", [], types, [unit.terms.push(term) - 1, OVER_STRANDS[how] ?? how, set]);
+  const [total] = b.statement(
+    { op: "reduce", term: unit.terms.push(term) - 1, how: OVER_STRANDS[how], set },
+    [],
+    types,
+  );
   if (logical) return b.op("lt", b.int(0), total);
-  return how === "mean" ? b.div(total, b.op("real", b.statement("count", [], ["int"], [set])[0])) : total;
+  return how === "mean" ? b.div(total, b.op("real", b.statement({ op: "count", set }, [], ["int"])[0])) : total;
 }

@@ -16,8 +16,9 @@ export function link(program: Program, simplify?: Simplifier): Program {
     }
 
     protected override statement(statement: Statement): void {
-      const number = statement.op === "call" ? numbers.get(Number(statement.attrs[0])) : undefined;
-      super.statement(number === undefined ? statement : { ...statement, attrs: [number] });
+      super.statement(
+        statement.op === "call" ? { ...statement, callee: numbers.get(statement.callee) as number } : statement,
+      );
     }
   }
 

@@ -33,7 +33,7 @@ class Writer {
   }
 
   flush(): void {
-    if (this.#pending.length > 0) this.#builder.statement("print", this.#pending);
+    if (this.#pending.length > 0) this.#builder.statement({ op: "print" }, this.#pending);
     this.#pending = [];
   }
 

@@ -76,7 +76,7 @@ export class Scope {
     const joins = keys
       .filter((key) => keepDeclared || key === "result" || this.find(key))
       .map((key) => ({ key, join: this.#join(arms[0].find(key), arms[1].find(key), blocks) }));
-    const results = this.builder.statement("if", [condition], typesOf(blocks[0].yields), [], blocks);
+    const results = this.builder.statement({ op: "if" }, [condition], typesOf(blocks[0].yields), blocks);
     for (const { key, join } of joins) this.set(key, join(results));
   }
 

@@ -16,11 +16,11 @@ export interface Elements {
 }
 
 export function append(b: Builder, sequence: Value, element: Scalars): Value {
-  return b.statement("append", [sequence, ...element], [sequence.type])[0];
+  return b.statement({ op: "append" }, [sequence, ...element], [sequence.type])[0];
 }
 
 export function concat(b: Builder, first: Value, second: Value): Value {
-  return b.statement("concat", [first, second], [first.type])[0];
+  return b.statement({ op: "concat" }, [first, second], [first.type])[0];
 }
 
 function dynamicSequence(b: Builder, element: Type, elements: readonly Scalars[]): Value {
@@ -35,14 +35,16 @@ function dynamicSequence(b: Builder, element: Type, elements: readonly Scalars[]
 }
 
 export function checkIndex(b: Builder, index: Value, length: Value): void {
-  b.statement("check", [b.op("and", b.op("le", b.int(0), index), b.op("lt", index, length))], [], ["index"]);
+  b.statement({ op: "check", fault: "index" }, [b.op("and", b.op("le", b.int(0), index), b.op("lt", index, length))]);
 }
 
 /** One of several equally long lists, chosen at run time. */
 export function pick(b: Builder, index: Value, choices: readonly Scalars[]): Scalars {
   const known = literalOf(index);
   if (known !== undefined) return choices[Number(known)] ?? choices[0];
-  return choices[0].map(({ type }, part) => b.value("pick", type, [index, ...choices.map((choice) => choice[part])]));
+  return choices[0].map(({ type }, part) =>
+    b.value({ op: "pick" }, type, [index, ...choices.map((choice) => choice[part])]),
+  );
 }
 
 export function elementsOf(b: Builder, sequence: Scalars, type: Type): Elements {
@@ -53,8 +55,8 @@ export function elementsOf(b: Builder, sequence: Scalars, type: Type): Elements 
   }
   const { scalar, width } = elementOf(sequence[0].type);
   return {
-    length: b.value("length", "int", sequence),
-    at: (index) => times(width, (part) => b.value("at", scalar, [sequence[0], index], [part])),
+    length: b.value({ op: "length" }, "int", sequence),
+    at: (index) => times(width, (part) => b.value({ op: "at", part }, scalar, [sequence[0], index])),
   };
 }
 
@@ -81,5 +83,5 @@ export function loop(
 ): Scalars {
   const types = initial.map(({ type }) => type);
   const body = b.block([op === "for" ? "int" : "strand", ...types], ([item, ...carried]) => step(item, carried));
-  return b.statement(op, [...header, ...initial], types, [], [body]);
+  return b.statement({ op }, [...header, ...initial], types, [body]);
 }

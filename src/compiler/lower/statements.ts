@@ -103,7 +103,7 @@ function lowerForm(scope: Scope, s: Statement): void {
       );
       break;
     case "new":
-      b.statement("new", initialState(unit, lowerAll(scope, s.args)));
+      b.statement({ op: "new" }, initialState(unit, lowerAll(scope, s.args)));
       break;
     case "return":
       leave(scope, lowerExpression(scope, s.value));
@@ -118,11 +118,13 @@ function lowerForm(scope: Scope, s: Statement): void {
       leave(scope, [b.constant(STATUS.dead)]);
       break;
     case "stabilizeAll":
-      b.statement("stabilize", []);
+      b.statement({ op: "stabilize" });
       break;
     case "killAll":
-      b.statement("die", []);
+      b.statement({ op: "die" });
       break;
+    default:
+      s satisfies never;
   }
 }
 

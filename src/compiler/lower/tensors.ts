@@ -2,6 +2,7 @@
 
 import type { Builder } from "../../ir/builder.ts";
 import type { Value } from "../../ir/code.ts";
+import type { ArithmeticOp } from "../../ir/instructions.ts";
 import { type Scalars, split, times } from "./operands.ts";
 
 export function sum(b: Builder, terms: Scalars): Value {
@@ -9,7 +10,7 @@ export function sum(b: Builder, terms: Scalars): Value {
 }
 
 /** Applies a binary operation to each pair of components. */
-export function zip(b: Builder, op: string, x: Scalars, y: Scalars): Value[] {
+export function zip(b: Builder, op: ArithmeticOp, x: Scalars, y: Scalars): Value[] {
   return x.map((component, index) => b.op(op, component, y[index]));
 }
 

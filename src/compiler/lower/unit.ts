@@ -71,14 +71,14 @@ export class Unit {
 
   writeGlobal(variable: Variable, operand: Operand): void {
     for (const { slot, values } of this.globals.contents(variable, operand)) {
-      this.builder.statement("set", values, [], [slot]);
+      this.builder.statement({ op: "set", slot }, values);
     }
   }
 
   #readSlot(index: number): Scalars {
     const slot = this.globals.slots[index];
-    if (this.place !== "readOnly") return this.builder.statement("get", [], slotTypes([slot]), [index]);
-    return times(slot.count, (component) => this.builder.value("global", slot.type, [], [index, component]));
+    if (this.place !== "readOnly") return this.builder.statement({ op: "get", slot: index }, [], slotTypes([slot]));
+    return times(slot.count, (part) => this.builder.value({ op: "global", slot: index, part }, slot.type));
   }
 }
 

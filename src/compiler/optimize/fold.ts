@@ -8,14 +8,14 @@ import {
   literalOf,
   loopHeaderLength,
   type Statement,
+  type StatementOf,
   typesOf,
   type Value,
-  valuesOf,
 } from "../../ir/code.ts";
 import { entryBlocks, mapBlocks, type Program } from "../../ir/program.ts";
 import { Rewriter } from "../../ir/rewrite.ts";
 import { chooseInlined } from "./inlining.ts";
-import { GlobalReads } from "./reads.ts";
+import { GlobalReads, globalsRead } from "./reads.ts";
 import { simplify } from "./simplify.ts";
 
 /** A longer constant global stays in memory, where it can be indexed. */
@@ -44,8 +44,8 @@ export function fold(program: Program): Program {
   });
 }
 
-function setsIn(block: Block): Statement[] {
-  const sets: Statement[] = [];
+function setsIn(block: Block): StatementOf<"set">[] {
+  const sets: StatementOf<"set">[] = [];
   forEachStatement(block, (statement) => statement.op === "set" && sets.push(statement));
   return sets;
 }
@@ -53,9 +53,9 @@ function setsIn(block: Block): Statement[] {
 function soleDefinitions(program: Program): Set<Statement> {
   const writes = program.globals.map(() => 0);
   for (const { into } of program.inputs) if (into.kind === "global") writes[into.global]++;
-  for (const { attrs } of entryBlocks(program).flatMap(setsIn)) writes[Number(attrs[0])]++;
+  for (const { slot } of entryBlocks(program).flatMap(setsIn)) writes[slot]++;
   return new Set(
-    program.entries.initialize.body.filter(({ op, attrs }) => op === "set" && writes[Number(attrs[0])] === 1),
+    program.entries.initialize.body.filter((statement) => statement.op === "set" && writes[statement.slot] === 1),
   );
 }
 
@@ -80,21 +80,23 @@ class Folder extends Rewriter {
 
   protected override value(original: Value, args: readonly Value[]): Value {
     if (original.op !== "global") return super.value(original, args);
-    const [slot, component] = original.attrs.map(Number);
-    return this.#fetched.get(slot)?.[component] ?? this.#constant(slot, component) ?? super.value(original, args);
+    const { slot, part } = original;
+    return this.#fetched.get(slot)?.[part] ?? this.#constant(slot, part) ?? super.value(original, args);
   }
 
   protected override statement(statement: Statement): void {
-    const { op, attrs, results } = statement;
-    const index = Number(attrs[0]);
+    const { op, results } = statement;
     const args = this.values(statement.args);
     if (op === "check" && literalOf(args[0]) === true) return;
-    if (this.#plan.definitions.has(statement)) this.#plan.known.set(index, args);
-    if (op === "set") this.#reads.noteSet(index);
+    if (op === "set") {
+      if (this.#plan.definitions.has(statement)) this.#plan.known.set(statement.slot, args);
+      this.#reads.noteSet(statement.slot);
+    }
     if (op === "if") this.bind(results, this.#branch(args[0], statement.blocks));
     else if (isLoop(statement)) this.#loop(statement, args);
-    else if (op === "get") this.bind(results, this.#get(index));
-    else if (op === "call" && this.#plan.inlined.has(index)) this.bind(results, this.#inline(index, args));
+    else if (op === "get") this.bind(results, this.#get(statement.slot));
+    else if (op === "call" && this.#plan.inlined.has(statement.callee))
+      this.bind(results, this.#inline(statement.callee, args));
     else super.statement(statement);
   }
 
@@ -115,9 +117,8 @@ class Folder extends Rewriter {
     const callee = this.#plan.program.functions[index];
     const inner = new Folder(this.builder, this.#plan, this.#root, this.#reads);
     const { assigned } = this.#reads;
-    for (const { op, attrs } of assigned.size > 0 ? valuesOf(callee) : []) {
-      const slot = Number(attrs[0]);
-      if (op === "global" && assigned.has(slot) && !inner.#fetched.has(slot)) inner.#fetched.set(slot, this.#get(slot));
+    for (const slot of assigned.size > 0 ? globalsRead(callee) : []) {
+      if (assigned.has(slot)) inner.#fetched.set(slot, this.#get(slot));
     }
     return inner.splice(callee, args);
   }
@@ -132,7 +133,7 @@ class Folder extends Rewriter {
     const blocks = [yes, no].map((arm) => ({ ...arm, yields: differing.map((index) => arm.yields[index]) }));
     if (isCheap(blocks, firstNew))
       return yes.yields.map((value, index) => b.select(condition, value, no.yields[index]));
-    const results = b.statement("if", [condition], typesOf(blocks[0].yields), [], blocks);
+    const results = b.statement({ op: "if" }, [condition], typesOf(blocks[0].yields), blocks);
     const joined = [...yes.yields];
     for (const [result, index] of differing.entries()) joined[index] = results[result];
     return joined;

@@ -22,7 +22,7 @@ export function hoist(program: Program): Program {
       const slot = slots.get(original);
       return slot === undefined
         ? super.value(original, args)
-        : this.builder.value("global", original.type, [], [slot, 0]);
+        : this.builder.value({ op: "global", slot, part: 0 }, original.type);
     }
   }
 
@@ -35,18 +35,18 @@ export function hoist(program: Program): Program {
       if (block !== initialize) return;
       this.#isHoisting = true;
       this.builder.line = 0;
-      for (const [value, slot] of slots) this.builder.statement("set", this.values([value]), [], [slot]);
+      for (const [value, slot] of slots) this.builder.statement({ op: "set", slot }, this.values([value]));
     }
 
     protected override value(original: Value, args: readonly Value[]): Value {
       // A breakpoint on a strand's line must not stop in the globals.
       if (this.#isHoisting) this.builder.line = 0;
-      const [slot, component] = original.attrs.map(Number);
-      if (original.op !== "global" || !assigned.has(slot)) return super.value(original, args);
+      if (original.op !== "global" || !assigned.has(original.slot)) return super.value(original, args);
+      const { slot, part } = original;
       const values =
-        this.#fetched.get(slot) ?? this.builder.statement("get", [], slotTypes([program.globals[slot]]), [slot]);
+        this.#fetched.get(slot) ?? this.builder.statement({ op: "get", slot }, [], slotTypes([program.globals[slot]]));
       this.#fetched.set(slot, values);
-      return values[component];
+      return values[part];
     }
   }
 
@@ -67,9 +67,7 @@ function uniformRoots(block: Block, changing: ReadonlySet<number>): Value[] {
   const used = [block.yields as readonly Value[]];
   for (const value of valuesOf(block)) {
     const varies =
-      value.op === "bound" ||
-      value.op === "neighbour" ||
-      (value.op === "global" && changing.has(Number(value.attrs[0])));
+      value.op === "bound" || value.op === "neighbour" || (value.op === "global" && changing.has(value.slot));
     if (!varies && value.args.every((arg) => uniform.has(arg))) uniform.add(value);
     else used.push(value.args);
   }

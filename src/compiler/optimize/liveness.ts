@@ -1,10 +1,33 @@
 // Finds what a program needs: all that prints, fails, steers strands or reaches an output, and what that depends on.
 
 import { type Block, forEachStatement, isLoop, loopHeaderLength, type Statement, type Value } from "../../ir/code.ts";
-import { IMAGE_OPERATIONS } from "../../ir/operations.ts";
+import type { Action } from "../../ir/instructions.ts";
 import { entryBlocks, type Program, slotNumbers } from "../../ir/program.ts";
+import { referenceOf } from "../../ir/references.ts";
 
-const EFFECTS: ReadonlySet<string> = new Set(["check", "print", "new", "stabilize", "die"]);
+/** Whether a statement must run even if nothing uses its results. For `call` and `reduce` the callee decides. */
+const HAS_EFFECT: Readonly<Record<Action["op"], boolean>> = {
+  check: true,
+  print: true,
+  new: true,
+  stabilize: true,
+  die: true,
+  if: false,
+  for: false,
+  sphere: false,
+  call: false,
+  append: false,
+  concat: false,
+  get: false,
+  set: false,
+  count: false,
+  reduce: false,
+};
+
+function referentOf(instruction: Value | Statement): string | undefined {
+  const reference = referenceOf(instruction);
+  return reference && `${reference.to} ${reference.number}`;
+}
 
 /** Slots, images and callees are named by strings such as `global 3`, so that all needs fit one graph. */
 type Need = Value | Statement | string;
@@ -22,8 +45,8 @@ export class Liveness {
     this.stateSlots = slotNumbers(program.state);
     const effectful = new Set<string>();
     for (const [kind, blocks] of [
-      ["call", program.functions],
-      ["reduce", program.terms],
+      ["function", program.functions],
+      ["term", program.terms],
     ] as const) {
       for (const [index, block] of blocks.entries()) {
         const name = `${kind} ${index}`;
@@ -82,17 +105,16 @@ export class Liveness {
   #connect(block: Block, effectful: ReadonlySet<string>): Statement[] {
     const effects: Statement[] = [];
     forEachStatement(block, (statement) => {
-      const { op, attrs, args, results, blocks } = statement;
-      const target = `${op} ${attrs[0]}`;
-      if (EFFECTS.has(op) || effectful.has(target)) effects.push(statement);
+      const { op, args, results, blocks } = statement;
+      const referent = referentOf(statement);
+      if (HAS_EFFECT[op] || (referent && effectful.has(referent))) effects.push(statement);
       for (const result of results) this.#imply(result, [statement]);
       for (const inner of blocks) for (const nested of inner.body) this.#imply(nested, [statement]);
       if (blocks.length > 0) this.#connectControl(statement);
       else if (op !== "new") this.#imply(statement, args);
       if (op === "new") this.#writesState(args);
-      if (op === "call" || op === "reduce") this.#imply(statement, [target]);
-      if (op === "get") this.#imply(statement, [`global ${attrs[0]}`]);
-      if (op === "set") this.#imply(`global ${attrs[0]}`, [statement]);
+      if (referent && op === "set") this.#imply(referent, [statement]);
+      else if (referent) this.#imply(statement, [referent]);
       if (op === "sphere") this.#imply(statement, ["position", `state ${this.#program.position}`]);
     });
     return effects;
@@ -127,10 +149,9 @@ export class Liveness {
         continue;
       }
       for (const arg of need.args) if (arg.op !== "const") live.add(arg);
-      if (need.op === "global") live.add(`global ${need.attrs[0]}`);
-      else if (need.op === "neighbour")
-        live.add(`state ${need.attrs[0]}`).add("position").add(`state ${this.#program.position}`);
-      else if (IMAGE_OPERATIONS.has(need.op)) live.add(`image ${need.attrs[0]}`);
+      const referent = referentOf(need);
+      if (referent) live.add(referent);
+      if (need.op === "neighbour") live.add("position").add(`state ${this.#program.position}`);
     }
   }
 }

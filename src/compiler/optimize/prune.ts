@@ -3,48 +3,30 @@
 
 import { Builder } from "../../ir/builder.ts";
 import { calleesFirst } from "../../ir/calls.ts";
-import {
-  type Block,
-  forEachStatement,
-  isLoop,
-  type Literal,
-  type Statement,
-  type Value,
-  valuesOf,
-} from "../../ir/code.ts";
-import { IMAGE_OPERATIONS } from "../../ir/operations.ts";
+import { type Block, forEachStatement, isLoop, type Statement, type Value, valuesOf } from "../../ir/code.ts";
 import { entryBlocks, type Input, mapEntries, type Program } from "../../ir/program.ts";
+import { type Referent, referenceOf } from "../../ir/references.ts";
 import { Rewriter } from "../../ir/rewrite.ts";
 import { Liveness } from "./liveness.ts";
 
 /** From old numbers to new. The keys are in the new order. */
 type Numbering = ReadonlyMap<number, number>;
-type Numberings = Readonly<Record<"image" | "global" | "state" | "call" | "reduce", Numbering>>;
-
-/** Which list each operation's first attribute points into. Those on images come in addition. */
-const NUMBERED: Readonly<Record<string, keyof Numberings | undefined>> = {
-  global: "global",
-  get: "global",
-  set: "global",
-  neighbour: "state",
-  call: "call",
-  reduce: "reduce",
-};
+type Numberings = Readonly<Record<Referent, Numbering>>;
 
 export function prune(program: Program): Program {
   const live = new Liveness(program);
   const numbering = (kept: readonly number[]): Numbering => new Map(kept.map((index, number) => [index, number]));
-  const survivors = (kind: string, items: readonly unknown[]): Numbering =>
+  const survivors = (kind: Referent, items: readonly unknown[]): Numbering =>
     numbering([...items.keys()].filter((index) => live.has(`${kind} ${index}`)));
   const kept = <T>(items: readonly T[], numbers: Numbering): T[] => [...numbers.keys()].map((index) => items[index]);
-  const reduce = survivors("reduce", program.terms);
-  const terms = kept(program.terms, reduce);
+  const term = survivors("term", program.terms);
+  const terms = kept(program.terms, term);
   const numbers: Numberings = {
     image: survivors("image", program.images),
     global: survivors("global", program.globals),
     state: survivors("state", program.state),
-    call: numbering(calleesFirst(program, [...entryBlocks(program), ...terms], (call) => live.has(call))),
-    reduce,
+    function: numbering(calleesFirst(program, [...entryBlocks(program), ...terms], (call) => live.has(call))),
+    term,
   };
   const pruner = (): Pruner => new Pruner(new Builder(program), live, numbers);
   return {
@@ -55,7 +37,7 @@ export function prune(program: Program): Program {
     state: kept(program.state, numbers.state),
     namedState: program.namedState.map((named) => ({ ...named, state: numbers.state.get(named.state) as number })),
     position: live.has("position") ? numbers.state.get(program.position as number) : undefined,
-    functions: kept(program.functions, numbers.call).map((block) => pruner().pruned(block)),
+    functions: kept(program.functions, numbers.function).map((block) => pruner().pruned(block)),
     terms: terms.map((block) => pruner().pruned(block, true)),
     entries: mapEntries(program.entries, (block, name) =>
       name === "initialize" || name === "globalStart" || name === "globalUpdate"
@@ -91,7 +73,7 @@ class Pruner extends Rewriter {
   }
 
   #isIntact(block: Block): boolean {
-    const keepsNumber = (item: Value | Statement): boolean => this.#renumbered(item)[0] === item.attrs[0];
+    const keepsNumber = (item: Value | Statement): boolean => this.#renumbered(item) === item;
     let isIntact = true;
     forEachStatement(block, (statement) => {
       const { op, args, results, blocks } = statement;
@@ -103,22 +85,22 @@ class Pruner extends Rewriter {
   }
 
   protected override value(original: Value, args: readonly Value[]): Value {
-    const attrs = this.#renumbered(original);
-    return attrs === original.attrs
-      ? super.value(original, args)
-      : this.builder.value(original.op, original.type, args, attrs);
+    return super.value(this.#renumbered(original), args);
   }
 
   protected override statement(statement: Statement): void {
     if (!this.#live.has(statement)) return;
     if (statement.blocks.length > 0) super.statement(this.#narrowed(statement));
     else if (statement.op === "new") super.statement({ ...statement, args: this.#liveState(statement.args) });
-    else super.statement({ ...statement, attrs: this.#renumbered(statement) });
+    else super.statement(this.#renumbered(statement));
   }
 
-  #renumbered({ op, attrs }: Value | Statement): readonly Literal[] {
-    const kind = IMAGE_OPERATIONS.has(op) ? "image" : NUMBERED[op];
-    return kind ? attrs.with(0, this.#numbers[kind].get(Number(attrs[0])) as number) : attrs;
+  /** Gives the instruction itself if its number stays. */
+  #renumbered<T extends Value | Statement>(instruction: T): T {
+    const reference = referenceOf(instruction);
+    if (!reference) return instruction;
+    const number = this.#numbers[reference.to].get(reference.number) as number;
+    return number === reference.number ? instruction : reference.renumber(number);
   }
 
   /** Drops the dead slots from a list that ends with the state. */

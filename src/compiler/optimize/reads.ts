@@ -2,18 +2,24 @@
 
 import type { Builder } from "../../ir/builder.ts";
 import { calleesFirst } from "../../ir/calls.ts";
-import { type Block, forEachStatement, isSequence, type StatementOp, type Value, valuesOf } from "../../ir/code.ts";
+import { type Block, forEachStatement, isSequence, type Value, valuesOf } from "../../ir/code.ts";
 import { type Program, slotTypes } from "../../ir/program.ts";
 
-function slotsOf(wanted: StatementOp, blocks: readonly Block[]): Set<number> {
+function slotsOf(wanted: "get" | "set", blocks: readonly Block[]): Set<number> {
   const slots = new Set<number>();
-  for (const block of blocks) forEachStatement(block, ({ op, attrs }) => op === wanted && slots.add(Number(attrs[0])));
+  for (const block of blocks)
+    forEachStatement(block, (statement) => "slot" in statement && statement.op === wanted && slots.add(statement.slot));
   return slots;
 }
 
 /** The globals that the blocks assign. */
 export function assignedGlobals(blocks: readonly Block[]): Set<number> {
   return slotsOf("set", blocks);
+}
+
+/** The globals that the block reads as pure values. */
+export function globalsRead(block: Block): Set<number> {
+  return new Set([...valuesOf(block)].flatMap((value) => (value.op === "global" ? value.slot : [])));
 }
 
 export class GlobalReads {
@@ -33,10 +39,10 @@ export class GlobalReads {
   read(slot: number): readonly Value[] {
     const types = slotTypes([this.#program.globals[slot]]);
     if (!this.assigned.has(slot))
-      return types.map((type, part) => this.#builder.value("global", type, [], [slot, part]));
+      return types.map((type, part) => this.#builder.value({ op: "global", slot, part }, type));
     const copy = this.#copies.find((copies) => copies.has(slot))?.get(slot);
     if (copy) return copy;
-    const values = this.#builder.statement("get", [], types, [slot]);
+    const values = this.#builder.statement({ op: "get", slot }, [], types);
     // A loop may move a sequence's elements, and a copy of the global would not follow.
     if (!isSequence(types[0])) this.#copies.at(-1)?.set(slot, values);
     return values;
@@ -54,7 +60,7 @@ export class GlobalReads {
     for (const slot of changing) this.noteSet(slot);
     const wanted = slotsOf("get", [body]);
     for (const callee of calleesFirst(this.#program, [body]))
-      for (const { op, attrs } of valuesOf(functions[callee])) if (op === "global") wanted.add(Number(attrs[0]));
+      for (const slot of globalsRead(functions[callee])) wanted.add(slot);
     for (const slot of wanted) if (!changing.has(slot) && globals[slot].count > 1) this.read(slot);
   }
 

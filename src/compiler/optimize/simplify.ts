@@ -2,6 +2,7 @@
 
 import type { Builder, Simplifier } from "../../ir/builder.ts";
 import { literalOf, type Value } from "../../ir/code.ts";
+import { isArithmeticOp, type Operation } from "../../ir/instructions.ts";
 import { integerPower, overloadOf } from "../../ir/operations.ts";
 
 type Identity = (b: Builder, ...args: Value[]) => Value | undefined;
@@ -24,7 +25,7 @@ function exactReciprocal(divisor: Value): number | undefined {
   return Math.abs(exponent) < 100 && 2 ** exponent === Math.abs(literal) ? 1 / literal : undefined;
 }
 
-const IDENTITIES: Readonly<Record<string, Identity | undefined>> = {
+const IDENTITIES: Readonly<Partial<Record<Operation["op"], Identity>>> = {
   add: eitherWay((b, x, y) => {
     if (is(y, y.type === "int" ? 0 : -0)) return x;
     return y.op === "neg" ? b.sub(x, y.args[0]) : undefined;
@@ -73,8 +74,8 @@ const IDENTITIES: Readonly<Record<string, Identity | undefined>> = {
 
 export const simplify: Simplifier = (builder, op, args) => {
   if (args.length === 0) return undefined;
-  const overload = args.every((arg) => arg.op === "const") ? overloadOf(op, args) : undefined;
+  const overload = args.every((arg) => arg.op === "const") && isArithmeticOp(op) ? overloadOf(op, args) : undefined;
   if (!overload) return IDENTITIES[op]?.(builder, ...args);
-  const literals = args.map(({ attrs }) => attrs[0]);
+  const literals = args.flatMap((arg) => literalOf(arg) ?? []);
   return builder.constant(overload.evaluate(literals, builder.precision));
 };

@@ -1,6 +1,7 @@
 // Checks all of a program but its code.
 
-import { isSequence, type Literal } from "../code.ts";
+import { isSequence } from "../code.ts";
+import type { Literal } from "../instructions.ts";
 import { fit } from "../operations.ts";
 import { componentsOf, type DataType, type Input, type Program, product, type Slot, slotFor } from "../program.ts";
 import { IrError } from "../tokens.ts";

@@ -1,20 +1,21 @@
 // Checks that a program means something: whatever passes here, every target can translate.
 
+import { spell } from "../attributes.ts";
 import {
   type Block,
   elementOf,
   forEachStatement,
   isSequence,
   type Statement,
-  type StatementOp,
   type Type,
   typesOf,
   type Value,
   walkValues,
 } from "../code.ts";
-import { ENTRY_NAMES, type Entries, FAULTS, type Program, REDUCTIONS, STRAND_SETS, slotTypes } from "../program.ts";
+import type { Action } from "../instructions.ts";
+import { ENTRY_NAMES, type Entries, type Program, slotTypes } from "../program.ts";
 import { demand, verifyDeclarations } from "./declarations.ts";
-import { itemAt, resultType } from "./values.ts";
+import { resultType } from "./values.ts";
 
 type Place = keyof Entries | "function" | "term";
 
@@ -23,7 +24,7 @@ const METHODS: readonly Place[] = ["start", "update", "stabilize"];
 const GLOBAL_BLOCKS: readonly Place[] = ["globalStart", "globalUpdate"];
 
 /** The statements that may not stand everywhere. */
-const PLACES: Partial<Record<StatementOp, readonly Place[]>> = {
+const PLACES: Partial<Record<Action["op"], readonly Place[]>> = {
   sphere: METHODS,
   new: ["start", "update"],
   get: ["initialize", ...GLOBAL_BLOCKS],
@@ -76,7 +77,7 @@ class Verifier {
   readonly #place: Place;
   readonly #root: Block;
   readonly #callable: readonly Block[];
-  readonly #assigned = new Set<unknown>();
+  readonly #assigned = new Set<number>();
   /** The bound values in scope. */
   readonly #scope = new Map<Value, number>();
   /** For each checked value, the last defined of the bound values that it depends on. The others outlive that one. */
@@ -91,7 +92,7 @@ class Verifier {
   }
 
   run(): void {
-    forEachStatement(this.#root, ({ op, attrs }) => op === "set" && this.#assigned.add(attrs[0]));
+    forEachStatement(this.#root, (statement) => statement.op === "set" && this.#assigned.add(statement.slot));
     this.#block(this.#root);
   }
 
@@ -110,10 +111,10 @@ class Verifier {
   #block(block: Block): void {
     this.#define(block.params);
     for (const statement of block.body) {
-      const { op, args, attrs, results } = statement;
+      const { op, args, results } = statement;
       this.#use(args);
       this.#demand(PLACES[op]?.includes(this.#place) ?? true, `${op} is not allowed here`);
-      if (!this.#isWellFormed(statement)) this.#demand(false, `malformed ${op}[${attrs.join(" ")}]`);
+      if (!this.#isWellFormed(statement)) this.#demand(false, `malformed ${spell(statement)}`);
       for (const inner of statement.blocks) this.#block(inner);
       this.#define(results);
     }
@@ -146,75 +147,69 @@ class Verifier {
   }
 
   #checkValue(value: Value): void {
-    const { op, attrs, args, type } = value;
+    const { op, args, type } = value;
     if (op === "bound") this.#demand(false, "a value is used outside its block");
     if (resultType(value, this.#program) !== type) {
-      this.#demand(false, `there is no ${op}[${attrs.join(" ")}] from (${typesOf(args).join(" ")}) to ${type}`);
+      this.#demand(false, `there is no ${spell(value)} from (${typesOf(args).join(" ")}) to ${type}`);
     }
-    if (op === "global") this.#demand(!this.#assigned.has(attrs[0]), "a global that is set needs get");
+    if (op === "global") this.#demand(!this.#assigned.has(value.slot), "a global that is set needs get");
     if (op === "neighbour") {
       this.#demand(METHODS.includes(this.#place) && this.#program.position !== undefined, "there are no neighbours");
     }
   }
 
-  #isWellFormed({ op, attrs, args, results, blocks }: Statement): boolean {
+  #isWellFormed(statement: Statement): boolean {
+    const { args, results, blocks } = statement;
     const program = this.#program;
     const gives = typesOf(results);
-    const plain = (attributes: number, from: readonly Type[], to: readonly Type[]): boolean =>
-      attrs.length === attributes && blocks.length === 0 && haveTypes(args, from) && haveTypes(results, to);
+    const plain = (from: readonly Type[], to: readonly Type[]): boolean =>
+      blocks.length === 0 && haveTypes(args, from) && haveTypes(results, to);
     const loop = (header: readonly Type[], item: Type): boolean =>
-      attrs.length === 0 &&
       haveTypes(args, [...header, ...gives]) &&
       blocks.length === 1 &&
       fits(blocks[0], [item, ...gives], ["bool", ...gives]);
-    const names = (words: readonly string[], index: number): boolean => words.includes(String(attrs[index]));
-    const slot = itemAt(program.globals, attrs[0]);
+    const slot = "slot" in statement ? program.globals.at(statement.slot) : undefined;
     const sequence = gives.length === 1 && isSequence(gives[0]) ? gives[0] : undefined;
-    switch (op) {
+    switch (statement.op) {
       case "if":
-        return (
-          attrs.length === 0 &&
-          haveTypes(args, ["bool"]) &&
-          blocks.length === 2 &&
-          blocks.every((arm) => fits(arm, [], gives))
-        );
+        return haveTypes(args, ["bool"]) && blocks.length === 2 && blocks.every((arm) => fits(arm, [], gives));
       case "for":
         return loop(["int", "int"], "int");
       case "sphere": {
-        const position = itemAt(program.state, program.position);
+        const position = program.position === undefined ? undefined : program.state[program.position];
         return program.stepped && !!position && loop([...slotTypes([position]), "real"], "strand");
       }
       case "call": {
-        const callee = itemAt(this.#callable, attrs[0]);
-        return !!callee && plain(1, typesOf(callee.params), typesOf(callee.yields));
+        const callee = this.#callable.at(statement.callee);
+        return !!callee && plain(typesOf(callee.params), typesOf(callee.yields));
       }
       case "check":
-        return names(FAULTS, 0) && plain(1, ["bool"], []);
+        return plain(["bool"], []);
       case "print":
-        return plain(0, typesOf(args), []) && args.every(({ type }) => type !== "strand" && !isSequence(type));
+        return plain(typesOf(args), []) && args.every(({ type }) => type !== "strand" && !isSequence(type));
       case "append": {
         if (!sequence) return false;
         const { scalar, width } = elementOf(sequence);
-        return plain(0, [sequence, ...Array<Type>(width).fill(scalar)], gives);
+        return plain([sequence, ...Array<Type>(width).fill(scalar)], gives);
       }
       case "concat":
-        return !!sequence && plain(0, [sequence, sequence], gives);
+        return !!sequence && plain([sequence, sequence], gives);
       case "get":
-        return !!slot && plain(1, [], slotTypes([slot]));
+        return !!slot && plain([], slotTypes([slot]));
       case "set":
-        return !!slot && plain(1, slotTypes([slot]), []);
+        return !!slot && plain(slotTypes([slot]), []);
       case "new":
-        return program.stepped && !program.grid && plain(0, slotTypes(program.state), []);
+        return program.stepped && !program.grid && plain(slotTypes(program.state), []);
       case "count":
-        return names(STRAND_SETS, 0) && plain(1, [], ["int"]);
+        return plain([], ["int"]);
       case "reduce": {
-        const term = itemAt(program.terms, attrs[0]);
-        return !!term && names(REDUCTIONS, 1) && names(STRAND_SETS, 2) && plain(3, [], typesOf(term.yields));
+        const term = program.terms.at(statement.term);
+        return !!term && plain([], typesOf(term.yields));
       }
       case "stabilize":
-        return plain(0, [], []);
+        return plain([], []);
       case "die":
-        return !program.grid && plain(0, [], []);
+        return !program.grid && plain([], []);
     }
   }
 }

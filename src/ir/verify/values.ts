@@ -1,71 +1,59 @@
 // The type of each pure operation.
 
-import { elementOf, isSequence, type Literal, type Type, type Value } from "../code.ts";
-import { BORDERS, isKernel } from "../kernels.ts";
-import { overloadOf, probeOf } from "../operations.ts";
-import { type Image, type Program, product, type Slot } from "../program.ts";
+import { elementOf, isSequence, type Type, type Value } from "../code.ts";
+import { isArithmetic } from "../instructions.ts";
+import { overloadOf } from "../operations.ts";
+import { type Program, product, type Slot } from "../program.ts";
 
 const MAX_SUPPORT = 3;
 
-function isBelow(attribute: Literal | undefined, limit: number): attribute is number {
-  return typeof attribute === "number" && attribute < limit;
-}
-
-export function itemAt<T>(items: readonly T[], attribute: Literal | undefined): T | undefined {
-  return typeof attribute === "number" ? items[attribute] : undefined;
-}
-
-/** What the operation gives for its operands and attributes, or nothing if they are wrong. */
+/** What the operation gives for its operands and fields, or nothing if they are wrong. */
 export function resultType(value: Value, program: Program): Type | undefined {
-  const { op, type, args, attrs } = value;
-  const takes = (attributes: number, ...types: Type[]): boolean =>
-    attrs.length === attributes && args.length === types.length && args.every((arg, at) => arg.type === types[at]);
+  if (isArithmetic(value)) return overloadOf(value.op, value.args)?.result;
+  const { type, args } = value;
+  const takes = (...types: Type[]): boolean =>
+    args.length === types.length && args.every((arg, at) => arg.type === types[at]);
   const when = (holds: boolean, result: Type): Type | undefined => (holds ? result : undefined);
-  const component = (slot: Slot | undefined): Type | undefined =>
-    slot && when(isBelow(attrs[1], slot.count), slot.type);
+  const component = (slot: Slot | undefined, part: number): Type | undefined =>
+    slot && when(part < slot.count, slot.type);
+  const reals = (count: number): Type[] => Array<Type>(count).fill("real");
   const sequence = args.length > 0 && isSequence(args[0].type) ? args[0].type : undefined;
-  switch (op) {
+  const image = "image" in value ? program.images.at(value.image) : undefined;
+  switch (value.op) {
     case "const":
       return type;
+    case "bound":
+    case "variable":
+      return undefined;
     case "select":
-      return when(takes(0, "bool", type, type), type);
+      return when(takes("bool", type, type), type);
     case "pick":
-      return when(args.length > 1 && attrs.length === 0 && args.every((a, at) => a.type === (at ? type : "int")), type);
+      return when(args.length > 1 && args.every((arg, at) => arg.type === (at ? type : "int")), type);
     case "empty":
-      return when(takes(0) && isSequence(type), type);
+      return when(takes() && isSequence(type), type);
     case "nobody":
-      return when(takes(0), "strand");
+      return when(takes(), "strand");
     case "length":
-      return sequence && when(takes(0, sequence), "int");
+      return sequence && when(takes(sequence), "int");
     case "at": {
       if (!sequence) return undefined;
       const { scalar, width } = elementOf(sequence);
-      return when(takes(1, sequence, "int") && isBelow(attrs[0], width), scalar);
+      return when(takes(sequence, "int") && value.part < width, scalar);
     }
     case "global":
-      return takes(2) ? component(itemAt(program.globals, attrs[0])) : undefined;
+      return takes() ? component(program.globals.at(value.slot), value.part) : undefined;
     case "neighbour":
-      return takes(2, "strand") ? component(itemAt(program.state, attrs[0])) : undefined;
+      return takes("strand") ? component(program.state.at(value.slot), value.part) : undefined;
     case "size":
+      return image && when(takes() && value.axis < image.dimension, "int");
     case "transform":
+      return image && when(takes() && value.axis < 3 && value.column < 4, "real");
     case "inside":
+      return image && when(takes(...reals(image.dimension)) && value.support <= MAX_SUPPORT, "bool");
     case "probe": {
-      const image = itemAt(program.images, attrs[0]);
-      if (!image) return undefined;
-      const position = Array<Type>(image.dimension).fill("real");
-      if (op === "size") return when(takes(2) && isBelow(attrs[1], image.dimension), "int");
-      if (op === "transform") return when(takes(3) && isBelow(attrs[1], 3) && isBelow(attrs[2], 4), "real");
-      if (op === "inside") return when(takes(2, ...position) && isBelow(attrs[1], MAX_SUPPORT + 1), "bool");
-      if (attrs[2] === "constant") position.push("real");
-      return when(takes(4 + image.dimension, ...position) && isProbeOf(value, image), "real");
+      if (!image || value.orders.length !== image.dimension || value.component >= product(image.shape))
+        return undefined;
+      return when(takes(...reals(image.dimension + Number(value.border === "constant"))), "real");
     }
-    default:
-      return attrs.length === 0 ? overloadOf(op, args)?.result : undefined;
   }
-}
-
-function isProbeOf(value: Value, image: Image): boolean {
-  const { kernel, border, component, orders } = probeOf(value);
-  const counted = orders.every((order) => typeof order === "number");
-  return isKernel(kernel) && BORDERS.includes(border) && isBelow(component, product(image.shape)) && counted;
 }

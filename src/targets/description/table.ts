@@ -1,6 +1,7 @@
 // Writes a program's `dd::Program` (see `runtime/core/program.h`): all that the runtime knows of it, as data.
 
-import { isSequence, type Literal } from "../../ir/code.ts";
+import { isSequence } from "../../ir/code.ts";
+import type { Literal } from "../../ir/instructions.ts";
 import {
   componentsOf,
   type DataType,

@@ -8,7 +8,6 @@ import {
   isLoop,
   isSequence,
   loopHeaderLength,
-  type Statement,
   type Value,
   valuesOf,
 } from "../../ir/code.ts";
@@ -18,7 +17,7 @@ import { elementBytes } from "../layout.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { calledFunctions, methodsOf, statementsUsed, traitsOf } from "../traits.ts";
 import { selection, storedType, valueType } from "./spelling.ts";
-import { StatementWriter, stateMembers } from "./statements.ts";
+import { type SimpleStatement, StatementWriter, stateMembers } from "./statements.ts";
 
 /** Below this many operations, moving strands into lanes and out costs more than one step saves. */
 const LEAST_WORK_PER_STEP = 60;
@@ -105,7 +104,7 @@ export class LaneWriter extends StatementWriter {
     return goesOn;
   }
 
-  protected override simple(statement: Statement): void {
+  protected override simple(statement: SimpleStatement): void {
     const { text, program } = this;
     const { mask } = this.values;
     const { op, results } = statement;
@@ -122,13 +121,13 @@ export class LaneWriter extends StatementWriter {
         `dd_concat(cx, ${mask}, ${operands.join(", ")}, ${elementBytes(results[0].type, program)})`,
       ]);
     } else if (op === "print") {
-      text.block(`DD_FOR_LANES(${mask})`, () => {
+      text.block(`DD_FOR_LANES(lane, ${mask})`, () => {
         for (const [index, { type }] of statement.args.entries()) {
           text.line(`dd_print_${type}(cx, dd_spoken<::${storedType(type)}>(cx, ${operands[index]}, lane));`);
         }
       });
     } else if (op === "new") {
-      text.block(`DD_FOR_LANES(${mask})`, () => {
+      text.block(`DD_FOR_LANES(lane, ${mask})`, () => {
         text.line("::dd_state child;");
         for (const [at, { array, index }] of stateMembers(program).entries()) {
           text.line(`dd_get_lane(child.${array}[${index}], ${operands[at]}, lane);`);

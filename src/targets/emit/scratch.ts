@@ -3,6 +3,7 @@
 import { forEachStatement, isSequence, type Statement, type Type } from "../../ir/code.ts";
 import { elementBytes } from "../layout.ts";
 import { statementsUsed } from "../traits.ts";
+import { globalMember } from "./spelling.ts";
 import type { ValueWriter } from "./values.ts";
 
 /**
@@ -33,8 +34,9 @@ export function reclaimScratch(writer: ValueWriter, loop: Statement, variables: 
 /** The variables and globals through which a value outlasts its iteration. */
 function storesOf({ results, blocks: [body] }: Statement, variables: readonly string[]): Map<string, Type> {
   const stores = new Map(results.map(({ type }, index) => [variables[index], type]));
-  forEachStatement(body, ({ op, attrs, args }) => {
-    if (op === "set") for (const [index, { type }] of args.entries()) stores.set(`g->g${attrs[0]}[${index}]`, type);
+  forEachStatement(body, (statement) => {
+    if (statement.op !== "set") return;
+    for (const [part, { type }] of statement.args.entries()) stores.set(globalMember(statement.slot, part), type);
   });
   return stores;
 }

@@ -1,6 +1,7 @@
 // How the IR's types, constants and operations are written in C. `runtime/include/` defines the names.
 
-import { elementOf, isSequence, type Type, type Value } from "../../ir/code.ts";
+import { isSequence, type Type, type ValueOf } from "../../ir/code.ts";
+import type { ArithmeticOp } from "../../ir/instructions.ts";
 import type { Precision } from "../../ir/program.ts";
 import type { Mode } from "./text.ts";
 
@@ -34,7 +35,7 @@ export function intLiteral(value: bigint, { intBits }: Precision): string {
   return value === -(1n << BigInt(intBits - 1)) ? `(${value + 1n}${suffix} - 1)` : `(${value}${suffix})`;
 }
 
-const INFIX: Readonly<Record<string, string | undefined>> = {
+const INFIX: Readonly<Partial<Record<ArithmeticOp, string>>> = {
   add: "+",
   sub: "-",
   mul: "*",
@@ -47,37 +48,18 @@ const INFIX: Readonly<Record<string, string | undefined>> = {
 };
 
 /** Whether the operation is a C operator. Arithmetic on ints is not, since it must wrap. */
-export function isInfix({ op, type }: Value): boolean {
+export function isInfix({ op, type }: ValueOf<ArithmeticOp>): boolean {
   return INFIX[op] !== undefined && type !== "int";
 }
 
-/** A pure operation other than a probe or a `pick`, given its operands' text. */
-export function operation(value: Value, args: readonly string[]): string {
-  const { op, type, attrs } = value;
+/** Arithmetic, given its operands' text. */
+export function arithmetic(value: ValueOf<ArithmeticOp>, args: readonly string[]): string {
+  const { op, type } = value;
   if (isInfix(value)) return `${args[0]} ${INFIX[op]} ${args[1]}`;
-  switch (op) {
-    case "not":
-      return `!${args[0]}`;
-    case "real":
-      return `dd_to_real(${args[0]})`;
-    case "select":
-      return selection(type, ...args);
-    case "length":
-      return `${args[0]}.length`;
-    case "at": {
-      const { width } = elementOf(value.args[0].type);
-      return `DD_ELEMENT(${storedType(type)}, ${args[0]}, ${args[1]}, ${width}, ${attrs[0]})`;
-    }
-    case "inside": {
-      const limits = args.map(
-        (position, axis) => `dd_inside(${position}, ${attrs[1]}, ${samples(attrs[0])}.size[${axis}])`,
-      );
-      return limits.join(" & ");
-    }
-    default:
-      if (op === "neg" && type === "real") return `-${args[0]}`;
-      return `dd_${type === "int" ? "int_" : ""}${op}(${args.join(", ")})`;
-  }
+  if (op === "not") return `!${args[0]}`;
+  if (op === "real") return `dd_to_real(${args[0]})`;
+  if (op === "neg" && type === "real") return `-${args[0]}`;
+  return `dd_${type === "int" ? "int_" : ""}${op}(${args.join(", ")})`;
 }
 
 /** The operands are the condition, the value where it holds, and the value where it does not. */
@@ -85,7 +67,11 @@ export function selection(type: Type, ...operands: readonly string[]): string {
   return `DD_SELECT${isSequence(type) || type === "strand" ? "_WHOLE" : ""}(${operands.join(", ")})`;
 }
 
-export function samples(image: unknown): string {
+export function globalMember(slot: number, part: number): string {
+  return `g->g${slot}[${part}]`;
+}
+
+export function samples(image: number): string {
   return `g->images[${image}].data`;
 }
 

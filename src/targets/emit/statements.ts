@@ -1,26 +1,22 @@
 // Writes the body of one function.
 
-import {
-  type Block,
-  elementOf,
-  isLoop,
-  literalOf,
-  loopHeaderLength,
-  type Statement,
-  type Value,
-} from "../../ir/code.ts";
+import { type Block, elementOf, literalOf, loopHeaderLength, type Statement, type Value } from "../../ir/code.ts";
+import { unreachable } from "../../ir/instructions.ts";
 import type { Program } from "../../ir/program.ts";
 import { type Schedule, type Step, schedule } from "../../ir/schedule.ts";
 import { elementBytes } from "../layout.ts";
 import { reclaimScratch } from "./scratch.ts";
-import { maskArgument, storedType, valueType } from "./spelling.ts";
+import { globalMember, maskArgument, storedType, valueType } from "./spelling.ts";
 import type { Text } from "./text.ts";
 import { type Element, type Unit, ValueWriter } from "./values.ts";
 
 /** An OpenCL compiler may refuse braces more than 256 deep, and a colour map can have that many `else if`. */
 const LONGEST_NESTED_CHAIN = 16;
 
-const constantName = (prefix: string, word: unknown): string => `DD_${prefix}_${String(word).toUpperCase()}`;
+const constantName = (prefix: string, word: string): string => `DD_${prefix}_${word.toUpperCase()}`;
+
+/** A statement without blocks. */
+export type SimpleStatement = Exclude<Statement, { readonly op: "if" | "for" | "sphere" }>;
 
 /** The member of a `dd_state` that holds each of the state's values. */
 export function stateMembers(program: Program): Element[] {
@@ -174,18 +170,19 @@ export class StatementWriter {
   }
 
   #statement(step: Step): void {
-    const { op } = step.statement;
-    if (op === "if") {
+    const { statement } = step;
+    if (statement.op === "if") {
       this.branch(step);
-    } else if (isLoop(step.statement)) {
+    } else if (statement.op === "for" || statement.op === "sphere") {
       this.values.prepareTables(step.blocks[0]);
       this.loop(step);
     } else {
-      this.simple(step.statement);
+      this.simple(statement);
     }
   }
 
-  protected simple({ op, attrs, args, results, line }: Statement): void {
+  protected simple(statement: SimpleStatement): void {
+    const { args, results, line } = statement;
     const { text, program } = this;
     const operands = this.names(args);
     const gives = (value: string, index = 0): string => {
@@ -193,16 +190,16 @@ export class StatementWriter {
       this.values.bind(results[index], name);
       return name;
     };
-    switch (op) {
+    switch (statement.op) {
       case "call": {
         const outputs = this.declare(results).map((name) => `&${name}`);
         text.line(
-          `dd_function${attrs[0]}(${[`cx, g${maskArgument(this.values)}`, ...operands, ...outputs].join(", ")});`,
+          `dd_function${statement.callee}(${[`cx, g${maskArgument(this.values)}`, ...operands, ...outputs].join(", ")});`,
         );
         break;
       }
       case "check":
-        text.line(`if (${this.failsIf(operands[0])}) dd_fail(cx, ${constantName("FAULT", attrs[0])}, ${line});`);
+        text.line(`if (${this.failsIf(operands[0])}) dd_fail(cx, ${constantName("FAULT", statement.fault)}, ${line});`);
         break;
       case "print":
         for (const [index, { type }] of args.entries()) text.line(`dd_print_${type}(cx, ${operands[index]});`);
@@ -211,7 +208,7 @@ export class StatementWriter {
         const { scalar, width } = elementOf(results[0].type);
         const longer = gives(`dd_seq_extend(cx, ${operands[0]}, 1, ${elementBytes(results[0].type, program)})`);
         text.block(`if (${longer}.length > 0)`, () => {
-          text.line(`DD_MEMORY ${storedType(scalar)} *last = DD_LAST(${storedType(scalar)}, ${longer}, ${width});`);
+          text.line(`DD_MEMORY ${storedType(scalar)} *last = DD_LAST(cx, ${storedType(scalar)}, ${longer}, ${width});`);
           for (const [index, part] of operands.slice(1).entries()) text.line(`last[${index}] = ${part};`);
         });
         break;
@@ -220,11 +217,11 @@ export class StatementWriter {
         gives(`dd_seq_concat(cx, ${operands.join(", ")}, ${elementBytes(results[0].type, program)})`);
         break;
       case "get":
-        for (const index of results.keys()) gives(`g->g${attrs[0]}[${index}]`, index);
+        for (const index of results.keys()) gives(globalMember(statement.slot, index), index);
         break;
       case "set":
         this.assign(
-          operands.map((_, index) => `g->g${attrs[0]}[${index}]`),
+          operands.map((_, index) => globalMember(statement.slot, index)),
           operands,
         );
         break;
@@ -239,15 +236,21 @@ export class StatementWriter {
         });
         break;
       case "count":
-        gives(this.values.widen(`dd_count(cx, ${constantName("SET", attrs[0])})`, "int"));
+        gives(this.values.widen(`dd_count(cx, ${constantName("SET", statement.set)})`, "int"));
         break;
       case "reduce":
         gives(
-          `dd_reduce_${results[0].type}(cx, ${attrs[0]}, ${constantName("REDUCE", attrs[1])}, ${constantName("SET", attrs[2])})`,
+          `dd_reduce_${results[0].type}(cx, ${statement.term}, ${constantName("REDUCE", statement.how)}, ${constantName("SET", statement.set)})`,
         );
         break;
+      case "stabilize":
+        text.line("dd_stabilize_all(cx);");
+        break;
+      case "die":
+        text.line("dd_kill_all(cx);");
+        break;
       default:
-        text.line(op === "stabilize" ? "dd_stabilize_all(cx);" : "dd_kill_all(cx);");
+        unreachable(statement);
     }
   }
 }

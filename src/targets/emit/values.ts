@@ -1,16 +1,40 @@
 // Writes the pure values of one function, and knows their names.
 
-import { type Block, isSequence, type Literal, type Type, type Value, valuesOf } from "../../ir/code.ts";
+import { type Block, elementOf, isSequence, type Type, type Value, type ValueOf, valuesOf } from "../../ir/code.ts";
+import { type ArithmeticOp, isArithmetic, type Literal, type Probe } from "../../ir/instructions.ts";
 import type { Program } from "../../ir/program.ts";
 import type { Schedule } from "../../ir/schedule.ts";
 import { stateLayout } from "../layout.ts";
 import { chooseFusions } from "./fusion.ts";
 import { insideKey, ProbeWriter, windowKey } from "./probes/index.ts";
-import { intLiteral, isInfix, operation, realLiteral, samples, storedType, valueType, widened } from "./spelling.ts";
+import {
+  arithmetic,
+  globalMember,
+  intLiteral,
+  isInfix,
+  realLiteral,
+  samples,
+  selection,
+  storedType,
+  valueType,
+  widened,
+} from "./spelling.ts";
 import type { Mode, Text } from "./text.ts";
 
 /** A `pick` among no more than these is a chain of conditions; among more, a table. */
 const LONGEST_CHAIN = 4;
+
+const LEAVES = ["const", "global", "size", "transform", "empty", "nobody"] as const;
+
+/** A value that needs no variable and is the same for all strands. */
+type Leaf = ValueOf<(typeof LEAVES)[number]>;
+
+/** The probes of one block, by `windowKey`. */
+type Windows = ReadonlyMap<string, readonly Probe[]>;
+
+function isLeaf(value: Value): value is Leaf {
+  return (LEAVES as readonly string[]).includes(value.op);
+}
 
 /** The file that is being written. */
 export interface Unit {
@@ -69,29 +93,30 @@ export class ValueWriter {
     return widened(scalar, type, this.mode);
   }
 
-  /** The text of a value that needs no variable and is the same for all strands. */
-  leaf({ op, attrs }: Value): string | undefined {
-    switch (op) {
+  leaf(value: Value): string | undefined {
+    return isLeaf(value) ? this.#leaf(value) : undefined;
+  }
+
+  #leaf(value: Leaf): string {
+    switch (value.op) {
       case "const":
-        return this.#literal(attrs[0]);
+        return this.#literal(value.literal);
       case "global":
-        return `g->g${attrs[0]}[${attrs[1]}]`;
+        return globalMember(value.slot, value.part);
       case "size":
-        return `(dd_scalar_int)${samples(attrs[0])}.size[${attrs[1]}]`;
+        return `(dd_scalar_int)${samples(value.image)}.size[${value.axis}]`;
       case "transform":
-        return `g->images[${attrs[0]}].to_index[${attrs[1]}][${attrs[2]}]`;
+        return `g->images[${value.image}].to_index[${value.axis}][${value.column}]`;
       case "empty":
         return "dd_empty()";
       case "nobody":
         return "0";
-      default:
-        return undefined;
     }
   }
 
   /** Gives a function that writes values of the block, so that its probes can share their work. */
   writerFor({ steps, last }: Schedule): (values: readonly Value[]) => void {
-    const windows = new Map<string, Value[]>();
+    const windows = new Map<string, Probe[]>();
     for (const value of [...steps.flatMap((step) => step.values), ...last]) {
       if (value.op !== "probe") continue;
       const key = windowKey(value);
@@ -101,11 +126,7 @@ export class ValueWriter {
       for (const value of values) {
         if (value.args.length === 0 || this.#fused.has(value)) continue;
         this.text.reach(value.line);
-        const text =
-          value.op === "probe"
-            ? this.#probes.write(value, windows.get(windowKey(value)) ?? [])
-            : this.#expression(value);
-        this.bind(value, this.text.define(valueType(value.type), text));
+        this.bind(value, this.text.define(valueType(value.type), this.#expression(value, windows)));
       }
     };
   }
@@ -130,8 +151,9 @@ export class ValueWriter {
   /** Notes what follows, for the present block, from a condition having this outcome. */
   assume(condition: Value, outcome: boolean): void {
     const pending: [Value, boolean][] = [[condition, outcome]];
-    for (const [{ op, attrs, args }, holds] of pending) {
-      if (op === "inside" && holds) this.text.remember(insideKey(attrs[0], attrs[1], args), "true");
+    for (const [value, holds] of pending) {
+      const { op, args } = value;
+      if (op === "inside" && holds) this.text.remember(insideKey(value.image, value.support, args), "true");
       else if (op === "not") pending.push([args[0], !holds]);
       else if (op === (holds ? "and" : "or") && pending.length < 256) pending.push([args[0], holds], [args[1], holds]);
     }
@@ -143,33 +165,59 @@ export class ValueWriter {
     return String(typeof literal === "string" ? this.#strings.get(literal) : literal);
   }
 
-  #expression(value: Value): string {
-    const { op, type, attrs, args } = value;
+  #expression(value: Value, windows: Windows): string {
+    if (isArithmetic(value)) return this.#arithmetic(value);
+    if (isLeaf(value)) return this.name(value);
+    const { type, args } = value;
+    const operands = (): string[] => args.map((arg) => this.name(arg));
+    switch (value.op) {
+      case "bound":
+        return this.name(value);
+      case "variable":
+        return this.name(args[0]);
+      case "probe":
+        return this.#probes.write(value, windows.get(windowKey(value)) ?? []);
+      case "pick":
+        return this.#pick(value);
+      case "select":
+        return selection(type, ...operands());
+      case "length": {
+        const length = `${this.name(args[0])}.length`;
+        return isLeaf(args[0]) ? this.widen(length, type) : length;
+      }
+      case "at":
+        return `DD_ELEMENT(cx, ${storedType(type)}, ${operands().join(", ")}, ${elementOf(args[0].type).width}, ${value.part})`;
+      case "inside":
+        return operands()
+          .map((at, axis) => `dd_inside(${at}, ${value.support}, ${samples(value.image)}.size[${axis}])`)
+          .join(" & ");
+      case "neighbour": {
+        const { slot, part } = value;
+        const column = [
+          `s${slot}`,
+          storedType(type),
+          this.program.state[slot].count,
+          stateLayout(this.program).offsets[slot],
+        ];
+        return `DD_NEIGHBOUR(cx, ${this.name(args[0])}, ${column.join(", ")}, ${part})`;
+      }
+    }
+  }
+
+  #arithmetic(value: ValueOf<ArithmeticOp>): string {
+    const { op, args } = value;
     const product = this.#fusions.get(value);
     if (product !== undefined) {
       const [left, right] = args[product].args.map((arg) => this.name(arg));
       const minus = (operand: number): string => (op === "sub" && operand === 1 ? "-" : "");
       return `dd_fma(${minus(product)}${left}, ${right}, ${minus(1 - product)}${this.name(args[1 - product])})`;
     }
-    if (op === "pick") return this.#pick(value);
-    if (op === "neighbour") {
-      const slot = Number(attrs[0]);
-      const column = [
-        `s${slot}`,
-        storedType(type),
-        this.program.state[slot].count,
-        stateLayout(this.program).offsets[slot],
-      ];
-      return `DD_NEIGHBOUR(cx, ${this.name(args[0])}, ${column.join(", ")}, ${attrs[1]})`;
-    }
-    // An operator takes a scalar beside a vector as it is.
-    const bare =
-      isInfix(value) && args[0].type === "real"
-        ? args.findIndex((arg) => arg.args.length === 0 && arg.op !== "bound")
-        : -1;
-    const operands = args.map((arg, index) => (index === bare ? (this.leaf(arg) as string) : this.name(arg)));
-    const isShared = op === "length" && this.leaf(args[0]) !== undefined;
-    return isShared ? this.widen(operation(value, operands), type) : operation(value, operands);
+    // A C operator takes a scalar beside a vector, so in lanes one operand need not be widened.
+    const bare = isInfix(value) && args[0].type === "real" ? args.findIndex(isLeaf) : -1;
+    return arithmetic(
+      value,
+      args.map((arg, index) => (index === bare ? (this.leaf(arg) as string) : this.name(arg))),
+    );
   }
 
   #pick({ args: [indexValue, ...choices] }: Value): string {
@@ -212,6 +260,6 @@ export class ValueWriter {
 
   #elementOf(value: Value): Element | undefined {
     if (value.op !== "global") return this.#elements.get(value);
-    return { array: `g->g${value.attrs[0]}`, index: Number(value.attrs[1]) };
+    return { array: `g->g${value.slot}`, index: value.part };
   }
 }

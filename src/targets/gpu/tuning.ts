@@ -2,7 +2,6 @@
 
 import { forEachStatement, type Statement, valuesOf } from "../../ir/code.ts";
 import { supportOf } from "../../ir/kernels.ts";
-import { probeOf } from "../../ir/operations.ts";
 import { allBlocks, type Program } from "../../ir/program.ts";
 import { windowKey } from "../emit/probes/index.ts";
 import { stateLayout } from "../layout.ts";
@@ -33,11 +32,11 @@ export function keptImage(program: Program): number | undefined {
   const isSmall = size <= MOST_VALUES && stateLayout(program).bytes <= MOST_STATE_BYTES;
   if (!isSmall || program.realBits !== 32 || program.functions.length > 0) return undefined;
 
-  const probes = [...valuesOf(update)].filter(
-    (value) => value.op === "probe" && program.images[probeOf(value).image].dimension === 3,
-  );
+  const probes = [...valuesOf(update)]
+    .filter((value) => value.op === "probe")
+    .filter(({ image }) => program.images[image].dimension === 3);
   if (new Set(probes.map(windowKey)).size !== 1) return undefined;
-  const { image, kernel } = probeOf(probes[0]);
+  const { image, kernel } = probes[0];
   return supportOf(kernel) === 2 && program.images[image].shape.length === 0 ? image : undefined;
 }
 

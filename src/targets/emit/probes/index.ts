@@ -1,8 +1,9 @@
 // Writes the probes of one function. All those at one position share their weights, loads and partial sums.
 
-import { type Value, valuesOf } from "../../../ir/code.ts";
+import { spell } from "../../../ir/attributes.ts";
+import { type Value, type ValueOf, valuesOf } from "../../../ir/code.ts";
+import type { Probe } from "../../../ir/instructions.ts";
 import { supportOf } from "../../../ir/kernels.ts";
-import { type Probe, probeOf } from "../../../ir/operations.ts";
 import { allBlocks, type Program, product } from "../../../ir/program.ts";
 import { contextParameters, maskArgument } from "../spelling.ts";
 import { READERS } from "./readers.ts";
@@ -15,13 +16,13 @@ const LEAST_OUTLINED_QUADS = 8;
 const SUPPORTS = [1, 2, 3];
 
 /** What probes have in common if they read the same samples with the same kernel. */
-export function windowKey(probe: Value): string {
-  const { image, kernel, border, orders } = probeOf(probe);
+export function windowKey(probe: ValueOf<"probe">): string {
+  const { image, kernel, border, orders } = probe;
   return `${image} ${kernel} ${border} ${probe.args.slice(0, orders.length).map(({ id }) => id)}`;
 }
 
 /** The key under which a true `inside` is remembered. */
-export function insideKey(image: unknown, support: unknown, position: readonly Value[]): string {
+export function insideKey(image: number, support: number, position: readonly Value[]): string {
   return `inside ${image} ${support} ${position.map(({ id }) => id)}`;
 }
 
@@ -32,8 +33,8 @@ function quadsIn(program: Program, { image, kernel }: Probe): number {
 }
 
 function quadsAmong(program: Program, values: Iterable<Value>): number {
-  const probes = [...values].filter(({ op }) => op === "probe");
-  const windows = new Map(probes.map((probe) => [windowKey(probe), quadsIn(program, probeOf(probe))]));
+  const probes = [...values].filter((value) => value.op === "probe");
+  const windows = new Map(probes.map((probe) => [windowKey(probe), quadsIn(program, probe)]));
   return [...windows.values()].reduce((sum, quads) => sum + quads, 0);
 }
 
@@ -59,10 +60,9 @@ export class ProbeWriter {
   }
 
   /** The text of a probe's value. `companions` are all the probes of its window that the block will need. */
-  write(value: Value, companions: readonly Value[]): string {
+  write(probe: ValueOf<"probe">, companions: readonly Probe[]): string {
     const context = this.#context;
-    const probe = probeOf(value);
-    const position = value.args.slice(0, probe.orders.length);
+    const position = probe.args.slice(0, probe.orders.length);
     const isInside = SUPPORTS.slice(supportOf(probe.kernel) - 1).some((support) =>
       context.text.recall(insideKey(probe.image, support, position)),
     );
@@ -74,20 +74,20 @@ export class ProbeWriter {
       READERS[context.mode],
     );
     if (this.#outlines && !window.masksTaps && quadsIn(context.program, probe) >= LEAST_OUTLINED_QUADS) {
-      return outlined(window, companions.map(probeOf));
+      return outlined(window, companions);
     }
-    const sum = sumOf(window, probe, companions.map(probeOf));
-    return window.masksTaps ? withBorder(window, probe, sum, context.name(value.args[position.length])) : sum;
+    const sum = sumOf(window, probe, companions);
+    return window.masksTaps ? withBorder(window, probe, sum, context.name(probe.args[position.length])) : sum;
   }
 }
 
 function outlined(window: Window, companions: readonly Probe[]): string {
   const { context, position, isInside } = window;
   const { text } = context;
-  const key = (probe: Probe): string => `probe ${position} ${JSON.stringify(probe)}`;
+  const key = (probe: Probe): string => `probe ${position} ${spell(probe)}`;
   if (!text.recall(key(window.probe))) {
     const probes = companions.toSorted((a, b) => (key(a) < key(b) ? -1 : 1));
-    const callee = text.onceAtTop(`probes ${context.mode} ${isInside} ${JSON.stringify(probes)}`, () => {
+    const callee = text.onceAtTop(`probes ${context.mode} ${isInside} ${probes.map(spell)}`, () => {
       const name = text.fresh("dd_probes");
       const coordinates = range(position.length).map((axis) => `u${axis}`);
       const parameters = [contextParameters(context.mode), ...coordinates.map((at) => `dd_real ${at}`), "dd_real *out"];

@@ -1,7 +1,7 @@
 // Sums a window over z, then y, into lines: rows of partial sums along x. Its samples are loaded in quads, once for all
 // the derivatives that are wanted.
 
-import type { Probe } from "../../../ir/operations.ts";
+import type { Probe } from "../../../ir/instructions.ts";
 import { samples } from "../spelling.ts";
 import { type LinePart, type Rows, range, type Window } from "./window.ts";
 

@@ -1,6 +1,6 @@
 // The last step of a probe: one line is summed over x.
 
-import type { Probe } from "../../../ir/operations.ts";
+import type { Probe } from "../../../ir/instructions.ts";
 import { lineOf, missingParts, writeLines } from "./lines.ts";
 import type { Window } from "./window.ts";
 

@@ -1,7 +1,7 @@
 // The samples around one position, and the weights of their taps.
 
+import type { Probe } from "../../../ir/instructions.ts";
 import { supportOf, tapPolynomials } from "../../../ir/kernels.ts";
-import type { Probe } from "../../../ir/operations.ts";
 import { type Image, type Program, product } from "../../../ir/program.ts";
 import { realLiteral, samples, widened } from "../spelling.ts";
 import type { Mode, Text } from "../text.ts";
