@@ -4,7 +4,7 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { referencedFiles } from "../src/compiler/index.ts";
-import { dataFilesOf } from "../src/nrrd/describe.ts";
+import { dataFilesOf } from "../src/nrrd/data-files.ts";
 import { statOf } from "../src/system/stamp.ts";
 import { headersNamed, placesOf } from "../src/toolchain/includes.ts";
 import type { Command, Host, Program, Run, Selection, Test } from "../src/workspace/model.ts";

@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { Action, Input } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
 import { all, type Context } from "../src/engine/tasks/task.ts";
-import { dataFilesOf } from "../src/nrrd/describe.ts";
+import { dataFilesOf } from "../src/nrrd/data-files.ts";
 import { statOf } from "../src/system/stamp.ts";
 import { contentsOf } from "./folders.ts";
 import type { Plan } from "./plan.ts";

@@ -5,7 +5,7 @@ import { join, relative, resolve } from "node:path";
 import { type Label, STDOUT } from "../src/engine/actions/action.ts";
 import type { Context, Task } from "../src/engine/tasks/task.ts";
 import { compareFiles } from "../src/nrrd/compare.ts";
-import { dataFilesOf } from "../src/nrrd/describe.ts";
+import { dataFilesOf } from "../src/nrrd/data-files.ts";
 import type { TargetName, Test } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";
 import { runAction } from "./run.ts";

@@ -3,7 +3,7 @@
 import { appendFileSync, copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { readChunks } from "../../cache/digest.ts";
-import { dataFilesOf } from "./describe.ts";
+import { dataFilesOf } from "./data-files.ts";
 
 /** For what a Diderot program wrote, whose header names its one data file on the last line. Copies any other file. */
 export function copyAttached(from: string, to: string): void {

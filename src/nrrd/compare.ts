@@ -2,13 +2,13 @@
 
 import { readFileSync } from "node:fs";
 import { causeOf } from "../system/cause.ts";
-import type { Tolerance } from "../workspace/model.ts";
-import { sizesOf, storedType } from "./describe.ts";
+import { leadingComponents, sizesOf, storedType } from "./describe.ts";
 import { type Header, readHeader } from "./header.ts";
 import { readSamples, type Samples } from "./samples.ts";
+import { defaultJudge, type Judge, judgeBy, type Tolerance } from "./tolerance.ts";
 
 /** Says how `stored` differs, in words that complete a sentence about it. Nothing if it matches. */
-export async function compareFiles(stored: string, actual: string, tolerance: Tolerance): Promise<string | undefined> {
+export async function compareFiles(stored: string, actual: string, tolerance?: Tolerance): Promise<string | undefined> {
   try {
     const produced = nrrdHeader(actual);
     if (produced === undefined)
@@ -18,7 +18,8 @@ export async function compareFiles(stored: string, actual: string, tolerance: To
     const [wanted, got] = [expected, produced].map(layoutOf);
     if (wanted !== got) return `holds ${wanted}, but the run wrote ${got}`;
     const samples = [await readSamples(stored, expected), await readSamples(actual, produced)] as const;
-    return compareSamples(...samples, sizesOf(expected), tolerance);
+    const judge = tolerance ? judgeBy(tolerance, samples[0]) : defaultJudge(samples[0], leadingComponents(produced));
+    return compareSamples(...samples, sizesOf(expected), judge);
   } catch (error) {
     return `cannot be compared: ${causeOf(error)}`;
   }
@@ -41,7 +42,7 @@ function compareSamples(
   expected: Samples,
   actual: Samples,
   sizes: readonly number[],
-  { absolute, relative }: Tolerance,
+  allows: Judge,
 ): string | undefined {
   let differing = 0;
   let worst = { at: 0, error: 0 };
@@ -51,7 +52,7 @@ function compareSamples(
     if (wanted === got || Object.is(wanted, got)) continue;
     // Both are numbers or both bigints. The difference is NaN or infinite where only one of them is.
     const error = Math.abs(Number((wanted as number) - (got as number)));
-    if (Number.isFinite(error) && error <= absolute + relative * Math.abs(Number(wanted))) continue;
+    if (Number.isFinite(error) && allows(at, error)) continue;
     differing++;
     const size = Number.isFinite(error) ? error : Number.POSITIVE_INFINITY;
     if (size > worst.error) worst = { at, error: size };

@@ -1,6 +1,5 @@
-// What a build needs to know of an array: how it looks as an image, and which other files hold its samples.
+// What a header says of its array: the type and sizes of the samples, and how they look as an image.
 
-import type { ImageDescription, ImageLookup } from "../compiler/api.ts";
 import { causeOf } from "../system/cause.ts";
 import { type Header, HeaderError, readHeader } from "./header.ts";
 
@@ -19,9 +18,17 @@ const SPELLINGS = {
 
 export type StoredType = keyof typeof SPELLINGS;
 
+export interface ImageDescription {
+  /** The number of spatial axes. */
+  readonly dimension: number;
+  readonly components: number;
+  /** Whether the component axis has the kind `2D-matrix` or `3D-matrix`. */
+  readonly matrix: boolean;
+  readonly sample: "i8" | "u8" | "i16" | "u16" | "real";
+}
+
 const SPATIAL_KINDS = new Set(["domain", "space", "time", "none", "???"]);
 const MOST_AXES = 16;
-const MOST_DATA_FILES = 1_000_000;
 
 export function storedType(header: Header): StoredType {
   const name = required(header, "type").toLowerCase();
@@ -38,6 +45,13 @@ export function sizesOf(header: Header): number[] {
     throw new HeaderError("its sizes do not fit its dimension");
   }
   return sizes;
+}
+
+/** How many components each value of a program's output has. They lie along the first axis. */
+export function leadingComponents(header: Header): number {
+  const sizes = sizesOf(header);
+  const [kind = "none"] = header.fields.get("kinds")?.toLowerCase().split(/\s+/) ?? [];
+  return sizes.length > 1 && !SPATIAL_KINDS.has(kind) ? sizes[0] : 1;
 }
 
 export function describeHeader(header: Header): ImageDescription {
@@ -62,37 +76,12 @@ export function describeHeader(header: Header): ImageDescription {
   };
 }
 
-export const describeImage: ImageLookup = (path) => {
+export function describeImage(path: string): ImageDescription | { readonly problem: string } {
   try {
     return describeHeader(readHeader(path));
   } catch (error) {
     return { problem: causeOf(error) };
   }
-};
-
-/** The names in a detached header, relative to its folder unless absolute. None for any other file. */
-export function dataFilesOf(path: string): string[] {
-  try {
-    return dataFilesIn(readHeader(path));
-  } catch {
-    return [];
-  }
-}
-
-export function dataFilesIn({ format, fields, listedFiles }: Header): string[] {
-  const value = format === "nrrd" ? fields.get("datafile") : undefined;
-  if (!value) return [];
-  if (/^LIST(\s|$)/.test(value)) return [...listedFiles];
-  const series = /^([^%\s]*)%(0?)(\d{0,2})d(\S*) +(-?\d+) +(-?\d+) +(-?\d+)(?: +\d+)?$/.exec(value);
-  if (!series) return [value];
-  const [, before, zero, width, after] = series;
-  const [first, last, step] = series.slice(5).map(Number);
-  const count = Math.floor((last - first) / step) + 1;
-  if (!(count > 0 && count <= MOST_DATA_FILES)) return [];
-  return Array.from(
-    { length: count },
-    (_, at) => before + String(first + at * step).padStart(Number(width), zero || " ") + after,
-  );
 }
 
 function spaceDimension({ fields }: Header): number | undefined {

@@ -10,11 +10,14 @@ export interface Header {
   readonly format: "nrrd" | "png" | "pnm" | "vtk" | "text";
   /** By name, in lower case and without spaces, as in `datafile`. */
   readonly fields: ReadonlyMap<string, string>;
-  /** The lines after `data file: LIST`. */
+  /** The lines after `data file: LIST` or `SKIPLIST`. */
   readonly listedFiles: readonly string[];
   /** Of a NRRD: the offset of what follows the header. */
   readonly length: number;
 }
+
+/** The values of `data file` after which the rest of the header names files. */
+export const LIST_OF_FILES = /^(SKIP)?LIST\s*(\d|$)/;
 
 const MOST_HEADER_BYTES = 16 << 20;
 const PNG_SIGNATURE_BYTES = 8;
@@ -61,7 +64,10 @@ type Fields = Map<string, string>;
 /** Nothing for a comment or a `key:=value` line. */
 function field(line: string): [string, string] | undefined {
   const match = /^([^#:][^:]*):(?: |$)/.exec(line);
-  return match ? [match[1].toLowerCase().replaceAll(" ", ""), line.slice(match[0].length).trim()] : undefined;
+  if (!match) return undefined;
+  const [name, value] = [match[1].toLowerCase().replaceAll(" ", ""), line.slice(match[0].length)];
+  // Teem takes spaces at the end of the line for part of a file's name.
+  return [name, name === "datafile" ? value.replace(/^[ \t]+/, "") : value.trim()];
 }
 
 function nrrd(text: string, isWhole: boolean): Header | undefined {
@@ -70,17 +76,17 @@ function nrrd(text: string, isWhole: boolean): Header | undefined {
   const length = blank ? blank.index + blank[0].length : text.length;
   const [magic, ...lines] = new TextDecoder()
     .decode(Buffer.from(text.slice(0, length), "latin1"))
-    .trimEnd()
-    .split(/\r\n|\r|\n/);
-  if (!/^NRRD(000[1-5]|00\.01)$/.test(magic)) throw new HeaderError("it is not a NRRD file of versions 1 to 5");
+    .split(/\r\n|\r|\n/)
+    .filter((line) => line !== "");
+  if (!/^NRRD(000[1-6]|00\.01)$/.test(magic)) throw new HeaderError("it is not a NRRD file of versions 1 to 6");
   const fields: Fields = new Map();
   for (const [at, line] of lines.entries()) {
     const entry = field(line);
-    if (!entry && !line.startsWith("#") && !line.includes(":="))
+    if (!entry && line.trim() !== "" && !line.startsWith("#") && !line.includes(":="))
       throw new HeaderError(`line ${at + 2} of its header is not a field`);
     if (!entry) continue;
     fields.set(...entry);
-    if (entry[0] === "datafile" && /^LIST(\s|$)/.test(entry[1]))
+    if (entry[0] === "datafile" && LIST_OF_FILES.test(entry[1]))
       return { format: "nrrd", fields, listedFiles: lines.slice(at + 1), length };
   }
   return { format: "nrrd", fields, listedFiles: [], length };

@@ -3,19 +3,12 @@
 import { type FileHandle, open, readFile, writeFile } from "node:fs/promises";
 import { decode } from "fast-png";
 import { componentsOf, type DataType, product } from "../ir/program.ts";
+import { sizesOf, storedType } from "../nrrd/describe.ts";
+import { readHeader } from "../nrrd/header.ts";
 import { type ArrayInfo, SAMPLE_BYTES, type Sample, type Slice } from "./protocol.ts";
 
 /** The most that is sent at once. Volumes can be any size, since they go out a slice at a time. */
 const MAX_SENT_BYTES = 256 * 2 ** 20;
-const MAX_HEADER_BYTES = 4096;
-
-const NRRD_SAMPLES: Readonly<Record<string, Sample>> = {
-  "unsigned char": "u8",
-  int: "i32",
-  "long long int": "i64",
-  float: "f32",
-  double: "f64",
-};
 
 interface Stored extends ArrayInfo {
   readonly path: string;
@@ -31,7 +24,7 @@ export class ArrayStore {
 
   /** Takes over a NRRD or PNG file that a Diderot program wrote, from values of the given type. */
   async add(path: string, type: DataType): Promise<ArrayInfo> {
-    const { offset, ...layout } = await (path.endsWith(".png") ? unpackPng : readHeader)(path, type);
+    const { offset, ...layout } = await (path.endsWith(".png") ? unpackPng : nrrdLayout)(path, type);
     const info = { id: String(++this.#added), ...layout };
     this.#arrays.set(info.id, { ...info, path, offset });
     return info;
@@ -58,16 +51,15 @@ export class ArrayStore {
 
 type Layout = Omit<Stored, "id" | "path">;
 
-async function readHeader(path: string, type: DataType): Promise<Layout> {
+function nrrdLayout(path: string, type: DataType): Layout {
   const components = componentsOf(type);
-  const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(MAX_HEADER_BYTES)).finally(() => file.close());
-  const header = buffer.toString("latin1", 0, buffer.indexOf("\n\n") + 1);
-  const field = (name: string): string => new RegExp(`^${name}: (.*)$`, "m").exec(header)?.[1] ?? "";
-  const sample = NRRD_SAMPLES[field("type")];
-  if (!sample || field("encoding") !== "raw") throw new Error("an output is not the raw NRRD file that programs write");
-  const sizes = field("sizes").split(" ").map(Number);
-  return { sample, components, sizes: sizes.slice(components > 1 ? 1 : 0), offset: header.length + 1 };
+  const header = readHeader(path);
+  const sample = storedType(header);
+  if (!Object.hasOwn(SAMPLE_BYTES, sample) || header.fields.get("encoding") !== "raw") {
+    throw new Error("an output is not the raw NRRD file that programs write");
+  }
+  const sizes = sizesOf(header).slice(components > 1 ? 1 : 0);
+  return { sample: sample as Sample, components, sizes, offset: header.length };
 }
 
 /**

@@ -137,7 +137,10 @@ const test = table(
     targets: [list(target, 1), "The targets to test. Default: the program's."],
     expected: [dictionary(path, path), "For each NRRD file that the run writes, the stored file to compare it with."],
     printed: [path, "A file that holds what the run must print."],
-    tolerance: [tolerance, "How far samples may differ: one number is both absolute and relative. Default: 1e-5."],
+    tolerance: [
+      tolerance,
+      "How far samples may differ: one number is both absolute and relative. Default: 1e-5 of their size.",
+    ],
     ...process,
   },
   ["program"],

@@ -2,6 +2,8 @@
 // Unless a field says otherwise, a path is normalised and relative to `Workspace.root`. One that the manifest gave as
 // absolute stays so, and an input's may begin with `..`. Outputs always lie inside the root.
 
+import type { Tolerance } from "../nrrd/tolerance.ts";
+
 export const TARGET_NAMES = ["sequential", "parallel", "cuda", "opencl"] as const;
 export type TargetName = (typeof TARGET_NAMES)[number];
 
@@ -111,13 +113,8 @@ export interface Test extends ProcessStep {
   readonly expected: readonly string[];
   /** A file that holds what it must print. */
   readonly printed?: string;
-  readonly tolerance: Tolerance;
-}
-
-/** A sample passes if it is within `absolute + relative * |expected|` of the expected one. */
-export interface Tolerance {
-  readonly absolute: number;
-  readonly relative: number;
+  /** Absent: one that follows the size of the expected values. */
+  readonly tolerance?: Tolerance;
 }
 
 /** A C or C++ program that links Diderot libraries. */

@@ -13,7 +13,6 @@ import { type KeyPath, suggestion } from "./shapes.ts";
 import { StepFiles } from "./step-files.ts";
 import type { Tree } from "./tree.ts";
 
-const DEFAULT_TOLERANCE = { absolute: 1e-5, relative: 1e-5 };
 const HOST_SOURCE = /\.(c|cc|cpp|cxx|C)$/;
 
 type Kind = "run" | "command" | "test" | "host";
@@ -148,7 +147,7 @@ export class Steps {
       targets,
       expected: pairs.map(([output, stored]) => writable(["expected", output], stored)),
       printed: table.printed && writable(["printed"], table.printed),
-      tolerance: table.tolerance ? { absolute: 0, relative: 0, ...table.tolerance } : DEFAULT_TOLERANCE,
+      tolerance: table.tolerance && { absolute: 0, relative: 0, ...table.tolerance },
     };
   }
 

@@ -1,7 +1,8 @@
 import { deflateSync } from "node:zlib";
 import test from "ava";
 import fc from "fast-check";
-import { dataFilesIn, describeHeader, describeImage } from "../../src/nrrd/describe.ts";
+import { dataFilesIn } from "../../src/nrrd/data-files.ts";
+import { describeHeader, describeImage } from "../../src/nrrd/describe.ts";
 import { HeaderError, parseHeader } from "../../src/nrrd/header.ts";
 import { project } from "../support/dbuild.js";
 
@@ -77,11 +78,12 @@ test("a file that is no image says why", (t) => {
 });
 
 test("a detached header's data files are one name, a list or a series", (t) => {
-  const files = (value) => dataFilesIn(parseHeader(bytesOf(`NRRD0004\ndatafile: ${value}\n`), true));
+  const files = (value) =>
+    dataFilesIn(parseHeader(bytesOf(`NRRD0004\ndatafile: ${value}\n`), true)).map(({ name }) => name);
   t.deepEqual(files("../my data.raw"), ["../my data.raw"]);
   t.deepEqual(files("LIST 2\na.raw\nb: c.raw"), ["a.raw", "b: c.raw"]);
   t.deepEqual(files("s%03d.raw 12 8 -2 2"), ["s012.raw", "s010.raw", "s008.raw"]);
-  t.deepEqual(files("s%d.raw 0 1 0"), []);
+  t.throws(() => files("s%d.raw 0 1 0"), { message: /is not a series/ });
 });
 
 test("no damage to a header gives anything but a description or a refusal", (t) => {

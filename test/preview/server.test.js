@@ -98,7 +98,7 @@ test.serial("settings reach only the program's inputs, and its runs write nothin
   const view = await viewOnce("program.ramp", ({ result }) => result);
   t.deepEqual(view.settings, { "-note": [note] });
   t.is(view.printed, `note: ${note}\n`);
-  t.deepEqual(readdirSync(workspace.root).sort(), ["build", "ramp.diderot", "tmp"]);
+  t.deepEqual(readdirSync(workspace.root).sort(), [".dbuild", "build", "ramp.diderot", "tmp"]);
   t.is((await workspace.exec(["sh", "-c", view.commandLine])).stdout, `note: ${note}\n`);
 
   await show("program.ramp", { "-gain": ["steep"] });
@@ -115,7 +115,7 @@ test.serial("a trial leaves no trace in the workspace", async (t) => {
   await show("program.ramp", { "-gain": ["2"] });
   const view = await viewOnce("program.ramp", ({ result, error }) => result || error);
   t.deepEqual([view.error, view.printed], [undefined, "note: plain\n"]);
-  t.deepEqual(readdirSync(workspace.root).sort(), ["build", "dbuild.toml", "ramp.diderot", "tmp"]);
+  t.deepEqual(readdirSync(workspace.root).sort(), [".dbuild", "build", "dbuild.toml", "ramp.diderot", "tmp"]);
   t.deepEqual(workspace.list("build"), ["parallel/ramp"]);
 });
 
