@@ -14,7 +14,8 @@ const ARCHIVE = "runtime.a";
 const COMMON_FOLDERS = ["core", "io", "cli", "capi"];
 const WARNINGS = ["-Wall", "-Wextra"];
 /** These have no loop over strands or samples. Optimising them in full would add a tenth to the first build. */
-const SELDOM_RUN = /^(cli|capi)\/|^(core\/(globals|log|world)|io\/load)\.cpp$/;
+const SELDOM_RUN =
+  /^(cli|capi)\/|^(core\/(globals|image|image-axes|log|world)|io\/(formats|input-file|load|nrrd-header|output-file|paths|teem-\w+))\.cpp$/;
 
 /** It is compiled for no particular CPU, so that it can tell the user when a program's CPU is missing. */
 export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: readonly string[]): Task<Artifact> {

@@ -1,7 +1,7 @@
 // The C functions that make, run and end a world.
 #include <string.h>
 
-#include "io/outputs.h"
+#include "capi/nrrds.h"
 #include "capi/session.h"
 
 namespace dd {
@@ -99,6 +99,13 @@ bool setPrinter(CWorld *session, bool (*printer)(void *, char *), void *data) {
   return attempt(session, [&](CWorld &s) { s.world.services.printer.sendToCallback(printer, data); });
 }
 
+bool setSpace(CWorld *session, const char *name) {
+  return attempt(session, [&](CWorld &s) {
+    s.require(Stage::Initialized, "choose the world space");
+    s.world.globals.space = name ? anatomicalSpaceNamed(name) : Space::None;
+  });
+}
+
 bool setLogFile(CWorld *session, const char *path) {
   return attempt(session, [&](CWorld &s) {
     if (!path) fail("the name of the log file is NULL");
@@ -144,7 +151,14 @@ bool setDevice(CWorld *session, const char *device) {
 static bool getArrays(CWorld *session, int state, int set, void *lengths, void *data) {
   return attempt(session, [&](CWorld &s) {
     s.require(Stage::Created, "get an output");
-    copyOutput(s.world, table.namedState[state], set, lengths, data);
+    Logged logged(s.world.services.log, "copy output");
+    const NamedState &output = table.namedState[state];
+    if (!data || (output.type.dynamic && !lengths)) fail("the array for \"%s\" is NULL", output.name);
+    if (s.world.counts().of(set) == 0) {
+      fail("no %s strands, so no output \"%s\"", set == DD_SET_STABLE ? "stable" : "living", output.name);
+    }
+    NrrdReceiver receiver(lengths, data);
+    sendOutput(s.world, output, set, receiver);
   });
 }
 

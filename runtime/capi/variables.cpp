@@ -1,7 +1,7 @@
 // The C functions that read and set inputs and, for a debugger, the state of single strands.
 #include <string.h>
 
-#include "io/outputs.h"
+#include "capi/nrrds.h"
 #include "capi/session.h"
 #include "core/values.h"
 
@@ -35,7 +35,7 @@ bool setInput(CWorld *session, int index, const void *value) {
   return attempt(session, [&](CWorld &s) {
     s.require(Stage::Initialized, "set an input");
     requireValue(value, input.name);
-    if (comesFromArray(input)) return s.world.globals.load(input, {nullptr, value});
+    if (comesFromArray(input)) return s.world.globals.load(input, sourceOfNrrd(value, input.name));
     List<char> stored;
     fromC(s.world, input.type, input.name, value, stored);
     s.world.globals.set(input, stored.data());
@@ -46,7 +46,7 @@ bool loadInput(CWorld *session, int index, const char *path) {
   return attempt(session, [&](CWorld &s) {
     s.require(Stage::Initialized, "set an input");
     requireValue(path, table.inputs[index].name);
-    s.world.globals.load(table.inputs[index], {path, nullptr});
+    s.world.globals.load(table.inputs[index], {path, {}});
   });
 }
 
@@ -114,9 +114,18 @@ bool getState(CWorld *session, int index, dd_u32 strand, void *value) {
     requireValue(value, state.name);
     MemorySink stored;
     withLivingStrand(s, strand).readState(strand, state.column, stored);
-    if (state.type.dynamic) copySequence(state.type, stored.bytes, value);
+    NrrdReceiver receiver(nullptr, value);
+    if (state.type.dynamic) sendElements(state.type, stored.bytes, receiver);
     else toC(s.world, state.type, stored.bytes.data(), value);
   });
+}
+
+static void loadElements(const NamedState &state, const void *nrrd, List<char> &elements) {
+  struct Loaded {
+    ~Loaded() { freeSequence(sequence); }
+    dd_seq sequence;
+  } loaded = {loadSequence(sourceOfNrrd(nrrd, state.name), elementTypeOf(state.type), state.name)};
+  elements.append(elementsOf(loaded.sequence), Size(loaded.sequence.length) * bytesOf(state.type));
 }
 
 bool setState(CWorld *session, int index, dd_u32 strand, const void *value) {
@@ -125,7 +134,7 @@ bool setState(CWorld *session, int index, dd_u32 strand, const void *value) {
     requireValue(value, state.name);
     Strands &strands = withLivingStrand(s, strand);
     List<char> stored;
-    if (state.type.dynamic) loadElements(value, state.type, state.name, stored);
+    if (state.type.dynamic) loadElements(state, value, stored);
     else fromC(s.world, state.type, state.name, value, stored);
     strands.writeState(strand, state.column, stored.data(), stored.size());
   });

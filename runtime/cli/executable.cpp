@@ -1,10 +1,9 @@
 // A built executable, from its command line to its exit status.
 #include <signal.h>
 
+#include "cli/destinations.h"
 #include "core/api.h"
-#include "io/file.h"
-#include "cli/options.h"
-#include "io/outputs.h"
+#include "io/output-file.h"
 
 namespace dd {
 
@@ -36,58 +35,47 @@ class Executable {
     world.services.printer.flush();
   }
 
-  // A run that fails leaves its log too.
+  // A run that fails leaves its log and its printed text too, since they help to find the cause.
   void runLogged() {
+    Text defaultLog;
+    defaultLog.add(program).add(".trace.json");
+    const char *logFile = !table.runtimeLog ? nullptr : settings.logFile ? settings.logFile : defaultLog.string();
+    checkDestinations(settings, logFile);
     try {
       prepare();
       run();
       finish();
     } catch (const Error &) {
-      writeLog();
+      if (printed && !ferror(printed->stream())) printed->commit();
+      if (logFile) world.services.log.write(logFile);
       throw;
     }
-    writeLog();
-  }
-
-  void writeLog() {
-    if (!table.runtimeLog) return;
-    Text path;
-    world.services.log.write(settings.logFile ? settings.logFile : path.add(program).add(".trace.json").string());
-  }
-
-  // Calls `use` with each output and the path or prefix that the user chose for it, or null.
-  template <class Use> void forEachOutput(const List<const char *> &choices, Use use) {
-    for (Size index = 0; index < table.namedState.count; index++) {
-      if (table.namedState[index].output) use(table.namedState[index], choices[index]);
-    }
+    if (printed) printed->commit();
+    if (logFile) world.services.log.write(logFile);
   }
 
   void prepare() {
     Services &services = world.services;
     services.verbose = settings.verbose;
     session.choose({unsigned(settings.workers), settings.device, true});
-    forEachOutput(settings.outputFiles, [](const NamedState &output, const char *path) {
-      if (path) checkDestination(output, path);
-    });
-    services.printer.sendToFile(settings.printFile);
-    services.printer.takeTerminalFrom(services.progress);
     if (!settings.verbose) services.progress.enableOnTerminal();
 
     world.open();
     for (Size index = 0; index < table.inputs.count; index++) {
-      if (settings.inputFiles[index]) world.globals.load(table.inputs[index], {settings.inputFiles[index], nullptr});
+      if (settings.inputFiles[index]) world.globals.load(table.inputs[index], {settings.inputFiles[index], {}});
     }
     world.globals.completeInputs();
+    if (!isStandardStream(settings.printFile)) {
+      printed.reset(new OutputFile(settings.printFile));
+      services.printer.sendToStream(printed->stream());
+    }
+    services.printer.takeTerminalFrom(services.progress);
     world.create();
   }
 
   void snapshot(Size step) {
     if (world.counts().of(DD_SET_ALL) == 0) fail("no strand is alive for the snapshot after %lu steps", step);
-    Text suffix;
-    suffix.format("-%04lu.nrrd", step);
-    forEachOutput(settings.snapshotPrefixes, [&](const NamedState &output, const char *prefix) {
-      writeOutput(world, output, DD_SET_ALL, prefix ? prefix : output.name, suffix.string());
-    });
+    writeSnapshot(world, settings, step);
   }
 
   void run() {
@@ -108,19 +96,21 @@ class Executable {
     } else if (settings.timing) {
       OutputFile out("-");
       out.write(Text().format("usr=%.6f\n", seconds));
-      out.close();
+      out.commit();
     }
   }
 
   void finish() {
-    if (world.counts().stable == 0) fail("no stable strands at termination, so no output");
-    forEachOutput(settings.outputFiles, [&](const NamedState &output, const char *path) {
-      writeOutput(world, output, outputSet(), path ? path : output.name, path && !output.type.dynamic ? "" : ".nrrd");
-    });
+    bool foundNothing = world.counts().of(DD_SET_ALL) == 0;
+    if (world.counts().stable == 0 && !(foundNothing && outputsCanBeEmpty(settings))) {
+      fail("no stable strands at termination, so no output");
+    }
+    writeOutputs(world, settings);
   }
 
   const char *program;
   Settings settings;
+  Owned<OutputFile> printed;  // null for standard output
   Session session;
   World world;
 };
@@ -128,6 +118,7 @@ class Executable {
 int runExecutable(const Program &program, int argc, char **argv) {
   // A file size limit should fail a write, as a full disk does, and not kill the program.
   signal(SIGXFSZ, SIG_IGN);
+  removeTemporariesOnSignals();
   Error failure = {"out of memory"};
   try {
     return Executable(program, baseName(argv[0])).main({argv + 1, Size(argc - 1)});

@@ -1,15 +1,15 @@
 // One list of options serves both the parser and the usage text.
 #include "cli/options.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/values.h"
 #include "cli/words.h"
+#include "io/numbers.h"
 
 namespace dd {
 
-constexpr Size MostBuiltInOptions = 12, MostWorkers = 4096;
+constexpr Size MostBuiltInOptions = 13, MostWorkers = 4096;
 
 Settings::Settings()
     : outputFiles(table.namedState.count), snapshotPrefixes(table.namedState.count), inputFiles(table.inputs.count) {
@@ -36,6 +36,8 @@ CommandLine::CommandLine(Settings &settings, World &world)
   add("-print", "--print", "FILE", "where printed text goes; -, the default, is standard output").word =
       &settings.printFile;
   addOutputs();
+  add("", "--space", "RAS|LAS|LPS", "the world space; the default is that of the first image that has one").word =
+      &settings.space;
   if (world.program.backend.countCores) {
     add("-n", "--nworkers", "N", "the number of threads; the default is one for each core").count = &settings.workers;
   }
@@ -60,16 +62,10 @@ CommandLine::Option &CommandLine::add(const char *shortName, const char *longNam
   return option;
 }
 
-// The fewest digits that read back as the same real.
 static void addShortestReal(Text &text, double value) {
-  bool single = table.realBytes == 4;
-  if (single) value = float(value);
-  char digits[32];
-  for (int precision = 6; precision <= 17; precision++) {
-    snprintf(digits, sizeof digits, "%.*g", precision, value);
-    if ((single ? strtof(digits, nullptr) : strtod(digits, nullptr)) == value) break;
-  }
-  text.add(digits);
+  char stored[sizeof value];
+  storeReal(stored, value);
+  addNumber(text, stored, sampleTypeOf(Scalar::Real));
 }
 
 static void describeDefault(Text &text, const Input &input) {
@@ -168,6 +164,7 @@ void CommandLine::parse(Span<char *> words) {
     Text &name = option.shortName.size() > 0 ? option.shortName : option.longName;
     if (option.missing) fail("the input \"%s\" has no default, so %s is needed", option.input->name, name.string());
   }
+  if (settings.space) world.globals.space = anatomicalSpaceNamed(settings.space);
   settings.workers = lesser(settings.workers, MostWorkers);
 }
 

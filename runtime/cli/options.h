@@ -12,7 +12,7 @@ struct Settings {
 
   bool help = false, longHelp = false, timing = false, verbose = false, listDevices = false;
   Size limit = 0, snapshotPeriod = 0, workers = 0;
-  const char *printFile = "-", *device = nullptr, *logFile = nullptr;
+  const char *printFile = "-", *device = nullptr, *logFile = nullptr, *space = nullptr;
   List<const char *> outputFiles, snapshotPrefixes;  // null for the default
   List<const char *> inputFiles;                     // null unless given
 };

@@ -1,13 +1,10 @@
 // The syntax of values on a command line.
 #include "cli/words.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <strings.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "core/error.h"
+#include "io/numbers.h"
 
 namespace dd {
 
@@ -19,27 +16,24 @@ bool parseBool(const char *option, const char *word) {
   fail("%s needs true or false, not \"%s\"", option, word);
 }
 
-// Scripts written for diderotc's programs may rely on text after a number being ignored, as in an int given as 2.0.
-// A decimal comma is never meant that way.
-static void checkNumber(const char *option, const char *word, const char *end, const char *kind) {
-  if (end == word) fail("%s needs %s, not \"%s\"", option, kind, word);
-  if (end[0] == ',' && end[1] != 0) {
+// Blanks around a number come from scripts: from `wc`, or from a line that ends in CR LF.
+template <class T> static T parseAs(SampleType type, const char *option, const char *word) {
+  Size length = strlen(word);
+  while (length > 0 && strchr(" \t\r\n", word[length - 1])) length--;
+  T value;
+  Parsed result = parseNumber(Text().add(word, length).string(), type, &value);
+  if (result == Parsed::Whole) return value;
+  if (strchr(word, ',')) {
     fail("%s cannot take \"%s\": write decimals with a point, and components as separate words", option, word);
   }
-  if (end[0] != 0 && isatty(STDERR_FILENO)) {
-    fprintf(stderr, "Warning: %s needs %s, so \"%s\" is read as %.*s\n", option, kind, word, int(end - word), word);
+  if (result == Parsed::NotNumber || result == Parsed::Fraction) {
+    fail("%s needs %s, not \"%s\"", option, isReal(type) ? "a number" : "an integer", word);
   }
+  fail("%s cannot take %s, which %s", option, word, explain(result, type));
 }
 
 dd_i64 parseInt(const char *option, const char *word, int bytes) {
-  char *end;
-  errno = 0;
-  dd_i64 value = strtol(word, &end, 10);
-  if (errno == ERANGE || (bytes == 4 && value != dd_i32(value))) {
-    fail("%s cannot take %s, which does not fit an int of %d bits", option, word, 8 * bytes);
-  }
-  checkNumber(option, word, end, "an integer");
-  return value;
+  return bytes == 8 ? parseAs<dd_i64>(SampleType::Int64, option, word) : parseAs<dd_i32>(SampleType::Int32, option, word);
 }
 
 Size parseCount(const char *option, const char *word) {
@@ -49,10 +43,8 @@ Size parseCount(const char *option, const char *word) {
 }
 
 double parseReal(const char *option, const char *word, int bytes) {
-  char *end;
-  double value = bytes == 8 ? strtod(word, &end) : strtof(word, &end);
-  checkNumber(option, word, end, "a number");
-  return value;
+  if (bytes == 8) return parseAs<double>(SampleType::Float64, option, word);
+  return parseAs<float>(SampleType::Float32, option, word);
 }
 
 }  // namespace dd

@@ -26,6 +26,7 @@ char *takeErrors(CWorld *session);
 void setVerbose(CWorld *session, bool mode);
 bool getVerbose(CWorld *session);
 bool setPrinter(CWorld *session, bool (*printer)(void *, char *), void *data);
+bool setSpace(CWorld *session, const char *name);
 bool setLogFile(CWorld *session, const char *path);
 
 dd_u32 getCores(const Program &program);

@@ -12,6 +12,9 @@ enum class Space { None, RAS, LAS, LPS, RightUp, RightDown, Scanner, RightHanded
 
 inline bool isAnatomical(Space space) { return space == Space::RAS || space == Space::LAS || space == Space::LPS; }
 
+// Takes "RAS", "LAS" or "LPS", in any case, and fails on any other name.
+Space anatomicalSpaceNamed(const char *name);
+
 // Those from List on hold the components of one value. Those from Vector on change with the coordinate system.
 enum class AxisKind {
   Unknown,

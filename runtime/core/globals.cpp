@@ -60,21 +60,59 @@ void Globals::replaceSequence(int offset, dd_seq value) {
   sequenceAt(offset) = kept[index] = value;
 }
 
-void Globals::load(const Input &input, ArrayOrigin origin) {
+ElementType elementTypeOf(const DataType &type) { return {type.components, sampleTypeOf(type.scalar), type.text}; }
+
+static ImageType imageTypeOf(const Input &input) {
+  // In the order of the DD_SAMPLE_*.
+  const SampleType samples[] = {sampleTypeOf(Scalar::Real), SampleType::Int8, SampleType::UInt8, SampleType::Int16,
+                                SampleType::UInt16};
+  return {input.dimension, input.type.components, samples[input.sample], isMatrix(input.type), input.type.text};
+}
+
+void Globals::storeImage(const Input &input) {
+  const Array &image = imageOf(input);
+  double toIndex[3][4];
+  worldToIndex(image, toIndex);
+  char *to = &block[input.offset];
+  storeAs(to, samplesOf(image));
+  for (int entry = 0; entry < 12; entry++) {
+    storeReal(to + sizeof(dd_samples) + entry * table.realBytes, toIndex[entry / 4][entry % 4]);
+  }
+  imageBytes[input.offset / table.imageBytes] = image.bytes();
+}
+
+void Globals::load(const Input &input, const ArraySource &source) {
   Logged logged(services.log, isImage(input) ? "load image" : "load sequence");
-  if (services.verbose && origin.path) fprintf(stderr, "loading %s\n", origin.path);
+  if (services.verbose && source.path) fprintf(stderr, "loading %s\n", source.path);
   if (isImage(input)) {
-    int image = input.offset / table.imageBytes;
-    loadImage(origin, input, &block[input.offset], images[image]);
-    imageBytes[image] = images[image].size();
+    Array image = loadImage(source, imageTypeOf(input), input.name);
+    imageOf(input) = image.memory() == Memory::Borrowed ? image.copy() : image;
+    storeImage(input);
   } else {
-    replaceSequence(input.offset, loadSequence(origin, input.type, input.name));
+    replaceSequence(input.offset, loadSequence(source, elementTypeOf(input.type), input.name));
   }
   hasValue(input) = true;
 }
 
+// The inputs are in the order of their declarations, whatever the order in which they were set.
+void Globals::unifySpaces() {
+  Space world = space;
+  for (const Input &input : table.inputs) {
+    if (!isImage(input)) continue;
+    if (world == Space::None) world = spaceOf(imageOf(input));
+    hasValue(input) = false;
+    try {
+      imageOf(input) = inSpace(moved(imageOf(input)), world);
+    } catch (const Error &error) {
+      fail("cannot bring the image \"%s\" into the world space: %s", input.name ? input.name : input.file, error.message);
+    }
+    hasValue(input) = true;
+    storeImage(input);
+  }
+}
+
 void Globals::loadDefault(const Input &input) {
-  if (!hasValue(input) && input.file) load(input, {input.file, nullptr});
+  if (!hasValue(input) && input.file) load(input, {input.file, {}});
 }
 
 void Globals::completeInputs() {
@@ -82,6 +120,7 @@ void Globals::completeInputs() {
     if (!hasValue(input) && !input.file) fail("undefined input \"%s\"", input.name);
   }
   for (const Input &input : table.inputs) loadDefault(input);
+  unifySpaces();
 }
 
 void Globals::keepSequences() {

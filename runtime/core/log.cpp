@@ -6,9 +6,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "io/file.h"
+#include "core/error.h"
 #include "core/progress.h"
 #include "core/text.h"
+#include "io/output-file.h"
 
 namespace dd {
 
@@ -38,7 +39,7 @@ void Log::write(const char *path) {
                 1e6 * (event.start - origin), 1e6 * (event.end - event.start));
   }
   file.write(text.add("\n]}\n"));
-  file.close();
+  file.commit();
 }
 
 constexpr double SecondsBeforeProgress = 1, SecondsBetweenReports = 0.2;

@@ -10,6 +10,7 @@
 #include "core/program.h"
 #include "core/progress.h"
 #include "core/sequences.h"
+#include "core/sink.h"
 #include "core/text.h"
 
 namespace dd {
@@ -45,15 +46,6 @@ struct Counts {
   Size active, stable;
 
   Size of(int set) const { return (set & DD_SET_ACTIVE ? active : 0) + (set & DD_SET_STABLE ? stable : 0); }
-};
-
-// Takes bytes in pieces, so that an output needs no whole copy. A piece holds whole values, and is valid for the call.
-class Sink {
- public:
-  virtual void write(const void *bytes, Size count) = 0;
-
- protected:
-  ~Sink() = default;
 };
 
 class Strands : NoCopy {
@@ -92,14 +84,6 @@ class Strands : NoCopy {
   // The value, or all the elements of a sequence. The strand is alive.
   virtual void readState(Size strand, int column, Sink &sink) = 0;
   virtual void writeState(Size strand, int column, const void *bytes, Size count) = 0;
-};
-
-// Collects what a sink is given.
-class MemorySink final : public Sink {
- public:
-  void write(const void *more, Size count) override { bytes.append(static_cast<const char *>(more), count); }
-
-  List<char> bytes;
 };
 
 }  // namespace dd

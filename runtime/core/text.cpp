@@ -74,17 +74,6 @@ dd_string Strings::intern(const char *text) {
   return dd_string(texts.size() - 1);
 }
 
-Printer::~Printer() {
-  if (file != stdout) fclose(file);
-}
-
-void Printer::sendToFile(const char *path) {
-  if (strcmp(path, "-") == 0) return;
-  FILE *opened = fopen(path, "w");
-  if (!opened) fail("cannot write \"%s\": %s", path, strerror(errno));
-  file = opened;
-}
-
 void Printer::sendToCallback(Callback to, void *data) {
   callback = to;
   callbackData = data;

@@ -61,8 +61,8 @@ class Printer : NoCopy {
  public:
   typedef bool (*Callback)(void *data, char *text);
 
-  ~Printer();
-  void sendToFile(const char *path);
+  // The stream stays the caller's.
+  void sendToStream(FILE *stream) { file = stream; }
   void sendToCallback(Callback callback, void *data);
   // The first text that reaches a terminal ends this line of progress, which would overwrite it.
   void takeTerminalFrom(Progress &progress);

@@ -2,7 +2,8 @@
 #ifndef DD_CORE_VALUES_H
 #define DD_CORE_VALUES_H
 
-#include "core/memory.h"
+#include "core/error.h"
+#include "core/samples.h"
 #include "core/table.h"
 
 namespace dd {
@@ -23,6 +24,15 @@ inline int bytesOf(Scalar scalar) {
 
 // Of one element, if the type is dynamic.
 inline int bytesOf(const DataType &type) { return bytesOf(type.scalar) * type.components; }
+
+inline SampleType sampleTypeOf(Scalar scalar) {
+  if (scalar == Scalar::Real) return table.realBytes == 8 ? SampleType::Float64 : SampleType::Float32;
+  if (scalar == Scalar::Int) return table.intBytes == 8 ? SampleType::Int64 : SampleType::Int32;
+  if (scalar == Scalar::Bool) return SampleType::Bool;
+  fail("an array cannot hold strings");
+}
+
+inline bool isMatrix(const DataType &type) { return type.axis == Axis::Matrix2 || type.axis == Axis::Matrix3; }
 
 inline void storeReal(void *to, double value) {
   if (table.realBytes == 8) storeAs(to, value);

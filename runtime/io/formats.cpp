@@ -1,144 +1,85 @@
-// Writes arrays. A NRRD goes straight from the strands to its file; Teem encodes the other formats.
+// Chooses a format by a file's first bytes, or by its ending.
 #include "io/formats.h"
 
-#include "io/file.h"
-#include "core/values.h"
+#include <string.h>
+
+#include "core/error.h"
 
 namespace dd {
 
-static int kindOf(Axis axis) {
-  switch (axis) {
-    case Axis::Vector2: return nrrdKind2Vector;
-    case Axis::Vector3: return nrrdKind3Vector;
-    case Axis::Vector4: return nrrdKind4Vector;
-    case Axis::Matrix2: return nrrdKind2DMatrix;
-    case Axis::Matrix3: return nrrdKind3DMatrix;
-    default: return nrrdKindList;
-  }
-}
-
-void Raster::addAxis(Size size, int kind) {
-  if (dimension == NRRD_DIM_MAX) fail("an output cannot have more than %d axes", NRRD_DIM_MAX);
-  sizes[dimension] = size;
-  kinds[dimension++] = kind;
-}
-
-void Raster::addComponentAxis(const DataType &valueType) {
-  if (valueType.axis != Axis::None) addAxis(valueType.components, kindOf(valueType.axis));
-}
-
-Size Raster::scalars() const {
-  Size product = 1;
-  for (unsigned axis = 0; axis < dimension; axis++) product *= sizes[axis];
-  return product;
-}
-
-void Raster::describe(Nrrd *nrrd, void *samples, int sampleType) const {
-  TeemCall().check(nrrdWrap_nva(nrrd, samples, sampleType, dimension, sizes));
-  nrrdAxisInfoSet_nva(nrrd, nrrdAxisInfoKind, kinds);
-}
-
-void Raster::copyTo(Nrrd *nrrd) {
-  MemorySink samples;
-  samples.bytes.reserve(scalars() * nrrdTypeSize[type]);
-  send(samples);
-  nrrdEmpty(nrrd);
-  if (scalars() == 0) return;
-  describe(nrrd, samples.bytes.data(), type);
-  samples.bytes.release();
-}
-
-void Raster::saveRaw(const char *path) {
-  Text header;
-  header.format("NRRD0003\ntype: %s\ndimension: %u\nsizes:", airEnumStr(nrrdType, type), dimension);
-  for (unsigned axis = 0; axis < dimension; axis++) header.format(" %zu", sizes[axis]);
-  header.add("\nkinds:");
-  for (unsigned axis = 0; axis < dimension; axis++) header.format(" %s", airEnumStr(nrrdKind, kinds[axis]));
-  header.format("\nendian: %s\nencoding: raw\n", airEnumStr(airEndian, airMyEndian()));
-
-  OutputFile file(path);
-  if (endsWith(path, NRRD_EXT_NHDR)) {
-    Text rawPath;
-    OutputFile raw(rawPath.add(path, strlen(path) - strlen(NRRD_EXT_NHDR)).add(".raw").string());
-    send(raw);
-    raw.close();
-    file.write(header.format("data file: ./%s\n", baseName(rawPath.string())));
-  } else {
-    file.write(header.add("\n"));
-    send(file);
-  }
-  file.close();
-}
-
-static void encode(const Nrrd *nrrd, const NrrdFormat *format, const char *path) {
-  IoState io;
-  io->format = format;
-  io->encoding = format == nrrdFormatText ? nrrdEncodingAscii : nrrdEncodingRaw;
-  OutputFile file(path);
-  try {
-    TeemCall().check(nrrdWrite(file.stream(), nrrd, io));
-  } catch (const Error &error) {
-    fail("cannot write \"%s\": %s", path, ferror(file.stream()) ? strerror(errno) : error.message);
-  }
-  file.close();
-}
-
-// Teem's own text goes through floats, which would change large ints and cut doubles short.
-static void writeExactText(const Nrrd *nrrd, const char *path) {
-  OutputFile file(path);
-  Size columns = nrrd->dim == 1 ? 1 : nrrd->axis[0].size;
-  Text word;
-  for (Size index = 0, count = nrrdElementNumber(nrrd); index < count; index++) {
-    word.clear();
-    if (nrrd->type == nrrdTypeDouble) word.addReal(nrrdDLookup[nrrd->type](nrrd->data, index), table.realBytes);
-    else if (nrrd->type == nrrdTypeLLong) word.addInt(static_cast<const dd_i64 *>(nrrd->data)[index]);
-    else word.addInt(nrrdILookup[nrrd->type](nrrd->data, index));
-    file.write(word.add((index + 1) % columns == 0 ? "\n" : " "));
-  }
-  file.close();
-}
-
-// Takes reals from 0..1, ints from 0..255, and bools to black and white.
-class PixelSink final : public Sink {
- public:
-  explicit PixelSink(int type) : type(type) {}
-
-  void write(const void *samples, Size bytes) override {
-    Size count = bytes / nrrdTypeSize[type];
-    double scale = type == nrrdTypeInt || type == nrrdTypeLLong ? 1 : 255;
-    unsigned char *to = pixels.extend(count);
-    for (Size index = 0; index < count; index++) {
-      double value = scale * nrrdDLookup[type](samples, index);
-      to[index] = static_cast<unsigned char>(value > 0 ? lesser(value, 255.0) + 0.5 : 0);
-    }
-  }
-
-  List<unsigned char> pixels;
-
- private:
-  int type;
+static const InputFormat inputFormats[] = {
+    {"NRRD", openNrrd},  {"\x89PNG", openPicture}, {"P2", openPicture},        {"P3", openPicture},
+    {"P5", openPicture}, {"P6", openPicture},      {"# vtk DataFile", openVtk},
 };
 
-void Raster::savePicture(const char *path) {
-  PixelSink sink(type);
-  sink.pixels.reserve(scalars());
-  send(sink);
-  NrrdView picture;
-  TeemCall().check(nrrdWrap_nva(picture, sink.pixels.data(), nrrdTypeUChar, dimension, sizes));
-  encode(picture, nrrdFormatPNG, path);
+static const struct {
+  const char *ending;
+  const OutputFormat &format;
+} outputFormats[] = {
+    {".nrrd", nrrdFormat}, {".nhdr", detachedNrrdFormat}, {".raw", rawFormat}, {".png", pngFormat}, {".pgm", pnmFormat},
+    {".ppm", pnmFormat},   {".pnm", pnmFormat},           {".vtk", vtkFormat}, {".txt", tableFormat},
+};
+
+// Endings by which other programs expect a format that is not written here. Each has a blank after it.
+static const char *const ForeignEndings =
+    ".gz .bz2 .xz .zst .lz4 .z .zip .7z .tar .tgz "
+    ".nii .nia .hdr .img .mgh .mgz .mnc .mif .mih .mha .mhd .zraw .gipl .dcm .dicom .ima .gii .mrc .fits .fit .fts .am "
+    ".tif .tiff .btf .lsm .czi .nd2 .ims .zarr .n5 .h5 .hdf .hdf5 .nc .npy .npz .mat .pkl .pt .rds .parquet .vdb "
+    ".jpg .jpeg .jp2 .jxl .gif .bmp .webp .avif .heic .tga .exr .pfm .pbm .pam .ico .psd .svg .eps .ps .pdf "
+    ".mp4 .mov .avi .webm .mkv .wav "
+    ".vti .vtp .vtu .vts .vtr .vtkhdf .ply .obj .stl .off .gltf .glb .pcd .xyz .las .tck .trk .trx .swc .fcsv "
+    ".csv .tsv .xls .xlsx .ods .json .xml .html .yaml .yml .toml ";
+
+Reader *openReader(InputFile &file, SampleType wanted) {
+  for (const InputFormat &format : inputFormats) {
+    if (!file.startsWith(format.magic)) continue;
+    // A table's header row may begin as a PNM file does, as in "P2,P3".
+    if (format.magic[0] != 'P' || strchr(" \r\n#", file.start()[2])) return format.open(file, wanted);
+  }
+  return openTable(file, wanted);
 }
 
-void Raster::save(const char *path) {
-  if (endsWith(path, NRRD_EXT_PNG)) return savePicture(path);
-  const NrrdFormat *const formats[] = {nrrdFormatText, nrrdFormatPNM, nrrdFormatVTK};
-  for (const NrrdFormat *format : formats) {
-    if (!format->nameLooksLike(path)) continue;
-    OwnedNrrd whole;
-    copyTo(whole);
-    if (!format->fitsInto(whole, nrrdEncodingRaw, false)) continue;
-    return format == nrrdFormatText && type != nrrdTypeFloat ? writeExactText(whole, path) : encode(whole, format, path);
+static const char *endingOf(const char *path) {
+  const char *dot = strrchr(baseName(path), '.');
+  return dot ? dot : "";
+}
+
+[[noreturn]] static void failForEnding(const char *path) {
+  Text known;
+  for (const auto &entry : outputFormats) known.add(known.size() ? ", " : "").add(entry.ending);
+  fail("cannot write \"%s\": dbuild does not write %s files. It writes %s", path, endingOf(path), known.string());
+}
+
+const OutputFormat &formatFor(const char *path, const ArrayHeader &header) {
+  for (const auto &entry : outputFormats) {
+    if (!hasEnding(path, entry.ending)) continue;
+    const char *need = entry.format.refuses ? entry.format.refuses(header, path) : nullptr;
+    if (!need) return entry.format;
+    Text shape;
+    if (int axes = gridAxesOf(header)) shape.format("a %d-D grid", axes);
+    else shape.add("a list");
+    Size components = componentsOf(header);
+    fail("cannot write \"%s\": %s, and this output is %s with %lu component%s", path, need, shape.string(), components,
+         components == 1 ? "" : "s");
   }
-  saveRaw(path);
+  PlainLocale plain;
+  const char *ending = endingOf(path);
+  if (*ending && strcasestr(ForeignEndings, Text().add(ending).add(" ").string())) failForEnding(path);
+  return nrrdFormat;
+}
+
+void checkPrefix(const char *path) {
+  if (hasEnding(path, ".tck") || hasEnding(path, ".trk") || hasEnding(path, ".vtp")) failForEnding(path);
+}
+
+Size componentsOf(const ArrayHeader &header) {
+  return header.rank > 1 && header.axes[0].kind >= AxisKind::List ? header.axes[0].size : 1;
+}
+
+int gridAxesOf(const ArrayHeader &header) {
+  int axes = 0;
+  while (axes < header.rank && header.axes[header.rank - 1 - axes].kind < AxisKind::List) axes++;
+  return axes;
 }
 
 }  // namespace dd

@@ -1,37 +1,60 @@
-// An array on its way out, and the formats in which it can be written.
+// The file formats. To add one, write its reader or writer in a file of its own, and list it in formats.cpp.
+// A format that needs a library loads it in its `open` or `write`, so that other files do not pay for it.
 #ifndef DD_IO_FORMATS_H
 #define DD_IO_FORMATS_H
 
-#include "io/teem.h"
+#include "core/reader.h"
+#include "io/input-file.h"
+#include "io/output-file.h"
 
 namespace dd {
 
-// The samples are not held here: `send` streams them from wherever they lie.
-class Raster : NoCopy {
+// An array on its way out. The samples are not held here: `send` streams them from wherever they lie.
+class OutgoingArray : NoCopy {
  public:
-  explicit Raster(int type) : type(type) {}
-  virtual ~Raster() = default;
-
+  // Gives all samples, with axis 0 fastest.
   virtual void send(Sink &sink) = 0;
 
-  void addAxis(Size size, int kind);
-  void addComponentAxis(const DataType &valueType);
-  Size scalars() const;
+  ArrayHeader header;
 
-  void copyTo(Nrrd *nrrd);
-  // The file's name chooses the format.
-  void save(const char *path);
-
- private:
-  void describe(Nrrd *nrrd, void *samples, int sampleType) const;
-  void saveRaw(const char *path);
-  void savePicture(const char *path);
-
-  int type;
-  unsigned dimension = 0;
-  size_t sizes[NRRD_DIM_MAX];
-  int kinds[NRRD_DIM_MAX];
+ protected:
+  ~OutgoingArray() = default;
 };
+
+// A file's contents decide how it is read.
+struct InputFormat {
+  const char *magic;  // how such a file begins
+  // The file outlives the reader. `wanted` is the type to read numbers as, if the file gives them none.
+  Reader *(*open)(InputFile &file, SampleType wanted);
+};
+
+// A file's ending decides how it is written.
+struct OutputFormat {
+  // Null if the array fits, else what the format needs. Only a header's type, kinds and components are known yet.
+  const char *(*refuses)(const ArrayHeader &header, const char *path);
+  void (*write)(OutgoingArray &array, const char *path, OutputFiles &files);
+  bool canBeEmpty;
+  // Null, or adds the name of the other file that `write` makes.
+  void (*nameCompanion)(const char *path, Text &name);
+};
+
+Reader *openReader(InputFile &file, SampleType wanted);
+
+// Fails if the ending promises a format that cannot be written, or that the array does not fit.
+const OutputFormat &formatFor(const char *path, const ArrayHeader &header);
+// Fails if the name, which would be a prefix for a dynamic sequence, asks for one file of lines.
+void checkPrefix(const char *path);
+
+Reader *openNrrd(InputFile &file, SampleType wanted);
+Reader *openPicture(InputFile &file, SampleType wanted);
+Reader *openVtk(InputFile &file, SampleType wanted);
+Reader *openTable(InputFile &file, SampleType wanted);
+extern const OutputFormat nrrdFormat, detachedNrrdFormat, rawFormat, pngFormat, pnmFormat, vtkFormat, tableFormat;
+
+// Of an outgoing array: the components on axis 0, or 1 if that is an axis of strands.
+Size componentsOf(const ArrayHeader &header);
+// The axes of its grid, which are the last ones; 0 if it is a list.
+int gridAxesOf(const ArrayHeader &header);
 
 }  // namespace dd
 

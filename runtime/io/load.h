@@ -1,25 +1,35 @@
-// Turns arrays into images and sequences.
+// Loads images and sequences. A result depends only on the source and the wanted type, so it can be kept and shared.
 #ifndef DD_IO_LOAD_H
 #define DD_IO_LOAD_H
 
+#include "core/image.h"
 #include "core/sequences.h"
-#include "core/table.h"
+#include "io/paths.h"
 
 namespace dd {
 
-// A file, or else a host program's Nrrd.
-struct ArrayOrigin {
+// A file, or else an array in memory. With neither, a sequence is empty.
+struct ArraySource {
   const char *path;
-  const void *nrrd;
+  Array array;
 };
 
-// Fills the dd_image at `image` and gives its samples to `samples`. A failure changes neither.
-void loadImage(ArrayOrigin origin, const Input &input, char *image, List<char> &samples);
+// What a program wants of a sequence's elements.
+struct ElementType {
+  int components;
+  SampleType sample;
+  const char *text;  // the sequence's type as the language writes it, for messages
+};
 
-// Gives an owned sequence. `name` is the variable's, for messages, and may be null.
-dd_seq loadSequence(ArrayOrigin origin, const DataType &type, const char *name);
-// Appends the elements of a host program's Nrrd. Here and above, a Nrrd of dimension 0 is the empty sequence.
-void loadElements(const void *nrrd, const DataType &type, const char *name, List<char> &elements);
+// `name` is the variable's, for messages, and may be null. `opened` gets the names of all files that are read.
+// The image is in its own world space: see `inSpace`. It shares the source's samples if their type and layout fit.
+Array loadImage(const ArraySource &source, const ImageType &type, const char *name, FileNames *opened = nullptr);
+
+// Gives an owned sequence.
+dd_seq loadSequence(const ArraySource &source, const ElementType &type, const char *name);
+
+// Adds the names of the files that hold the samples of a detached header. Any other file, or a bad one, has none.
+void listDataFiles(const char *path, FileNames &names);
 
 }  // namespace dd
 

@@ -7,7 +7,9 @@
 #include <teem/nrrd.h>
 #undef _GLIBCXX_INCLUDE_NEXT_C_HEADERS
 
-#include "core/strands.h"
+#include "core/error.h"
+#include "core/log.h"
+#include "core/text.h"
 
 namespace dd {
 
@@ -59,13 +61,6 @@ class TeemCall : NoCopy {
   PlainLocale plain;
   int verbosity = nrrdStateVerboseIO;
 };
-
-inline int nrrdTypeOf(Scalar scalar) {
-  if (scalar == Scalar::Real) return table.realBytes == 8 ? nrrdTypeDouble : nrrdTypeFloat;
-  if (scalar == Scalar::Int) return table.intBytes == 8 ? nrrdTypeLLong : nrrdTypeInt;
-  if (scalar == Scalar::Bool) return nrrdTypeUChar;
-  fail("an array cannot hold strings");
-}
 
 }  // namespace dd
 

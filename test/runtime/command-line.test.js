@@ -17,7 +17,7 @@ test.serial("inputs have their defaults, and a successful run says nothing of it
 
 test.serial("every kind of input is set from words, and the last of a repeated option counts", async (t) => {
   const { run } = await echo(t);
-  const words = "-flag YES -count 9 -count 2.7 -level' -inf -label -l -turn 1 -2 .5 1e3 --input-ends 4 3 2 1";
+  const words = "-flag YES -count 9 -count 2.0 -level' -inf -label -l -turn 1 -2 .5 1e3 --input-ends 4 3 2 1";
   const { stdout } = await run([...words.split(" "), "-points", "points.txt", "-line", "-"], {
     input: lineOf([10, 20, 40], "uchar"),
   });
@@ -88,7 +88,7 @@ test.serial("an input file that cannot be used gets one line that says why", asy
   const bad = {
     "empty.nrrd": ["", "it is empty"],
     "short.nrrd": [raw("dimension: 1\nsizes: 4"), "it has 2 of the 4 values"],
-    "plane.nrrd": [raw("dimension: 2\nsizes: 1 2"), "it has 2 spatial axes, but image(1)[] needs 1"],
+    "plane.nrrd": [raw("dimension: 2\nsizes: 2 2"), "it has 2 spatial axes, but image(1)[] needs 1"],
     "pairs.nrrd": [raw("dimension: 2\nsizes: 2 1\nkinds: 2-vector space"), "it has 2 components in a sample"],
     "flat.nrrd": [raw("dimension: 1\nsizes: 2\nspace dimension: 1\nspace directions: (0)"), "do not span"],
     "vast.nrrd": [raw("dimension: 1\nsizes: 99999999999"), "more than 2147483647 samples"],
@@ -110,13 +110,13 @@ test.serial("an input file that cannot be used gets one line that says why", asy
   }
 });
 
-test.serial("an image whose components have no kind gets advice that works", async (t) => {
+test.serial("an image whose components could lie on either of two axes gets advice that works", async (t) => {
   const source = `#version 2.0
 input image(1)[2] pairs;
 strand S(int i) { output int n = 0; update { print(size(pairs)); stabilize; } }
 create_array { S(i) | i in 0..0 }`;
-  const image = (kinds) => `NRRD0005\ntype: float\ndimension: 2\nsizes: 2 3\n${kinds}encoding: ascii\n\n1 2 3 4 5 6\n`;
+  const image = (kinds) => `NRRD0005\ntype: float\ndimension: 2\nsizes: 2 2\n${kinds}encoding: ascii\n\n1 2 3 4\n`;
   const { run } = await build(t, source, { files: { plain: image(""), marked: image("kinds: list ???\n") } });
-  t.regex((await run(["-pairs", "plain"])).stderr, /needs 1; .* `unu axinfo -a 0 -k list`\n$/);
-  t.like(await run(["-pairs", "marked"]), { status: 0, stdout: "{3}" });
+  t.regex((await run(["-pairs", "plain"])).stderr, /axis 0 or its axis 1 .* `unu axinfo -a AXIS -k list`\n$/);
+  t.like(await run(["-pairs", "marked"]), { status: 0, stdout: "{2}" });
 });

@@ -64,7 +64,7 @@ test.serial("a narrow image takes any file whose values it can hold, and refuses
   const files = { "bytes.nrrd": lineOf([1, 2], "uchar"), "fits.nrrd": lineOf([0, 255]), "over.nrrd": lineOf([0, 2.5]) };
   const { run } = await build(t, source, { flags: ["--narrow-images"], files });
   t.like(await run(["-line", "fits.nrrd"]), { status: 0, stdout: "127.5" });
-  t.regex((await run(["-line", "over.nrrd"])).stderr, /^Error: .*2\.5 does not fit the type "unsigned char".*\n$/);
+  t.regex((await run(["-line", "over.nrrd"])).stderr, /^Error: .*2\.5 does not fit the type uint8.*\n$/);
 });
 
 const onX86 = process.arch === "x64" ? test.serial : test.serial.skip;

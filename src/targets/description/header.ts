@@ -38,7 +38,7 @@ export function headerOf(library: Library, name: string): string {
     `typedef struct ${namespace}_struct_world ${namespace}_world_t;`,
     ...(library.state ? [statuses] : []),
     "",
-    ...[...library.runtime, ...library.workers].flatMap(declarations),
+    ...[...library.runtime, ...library.unlisted].flatMap(declarations),
     ...library.inputs.flatMap((input) => section("input", input)),
     ...library.outputs.flatMap((output) => section("output", output)),
     ...(library.state ?? []).flatMap((state) => section("state", state)),
@@ -50,7 +50,7 @@ export function headerOf(library: Library, name: string): string {
 }
 
 export function definitionsOf(library: Library): string {
-  const groups = [...library.runtime, ...library.workers, ...library.inputs, ...library.outputs];
+  const groups = [...library.runtime, ...library.unlisted, ...library.inputs, ...library.outputs];
   const functions = [...groups, ...(library.state ?? [])].flatMap(functionsOf);
   return [
     '#include "capi/c-names.h"',

@@ -36,7 +36,7 @@ export interface Library {
   readonly profile: TargetProfile;
   readonly runtime: readonly Group[];
   /** The JSON does not list these. */
-  readonly workers: readonly Group[];
+  readonly unlisted: readonly Group[];
   readonly inputs: readonly Variable[];
   readonly outputs: readonly Variable[];
   /** Absent unless this is a debugger build. */
@@ -56,7 +56,7 @@ export function libraryOf(program: Program, options: CodegenOptions, profile: Ta
       ...(options.runtimeLog ? maker.log() : []),
       ...(options.debugger ? maker.debugging() : []),
     ],
-    workers: profile.workers ? maker.workers() : [],
+    unlisted: [maker.space(), ...(profile.workers ? maker.workers() : [])],
     inputs: inputs.flatMap((input, index) => (input.name === undefined ? [] : maker.input(input, input.name, index))),
     outputs: namedState.flatMap((state, index) => (state.output ? maker.output(state, index) : [])),
     state: options.debugger ? namedState.map((state, index) => maker.state(state, index)) : undefined,
@@ -114,6 +114,10 @@ class FunctionMaker {
       },
       this.#setting("printer_cb", "setPrinter(wrld, pr, data)", input("pr", printer), input("data", data)),
     ];
+  }
+
+  space(): Group {
+    return this.#setting("space", "setSpace(wrld, name)", input("name", CONST_TEXT));
   }
 
   workers(): Group[] {

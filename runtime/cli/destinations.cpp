@@ -1,0 +1,176 @@
+// Names each output's files, compares them with one another and with the inputs, and writes them.
+#include "cli/destinations.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/outputs.h"
+
+namespace dd {
+
+// The step of the final outputs, which are no snapshot.
+constexpr Size Final = ~Size(0);
+
+// Where an output goes, at the end or in one snapshot.
+struct Destination {
+  Destination(const Settings &settings, Size index, Size step)
+      : output(table.namedState[index]),
+        chosen((step == Final ? settings.outputFiles : settings.snapshotPrefixes)[index]),
+        step(step) {}
+
+  // As a prefix, /dev/null would make files in /dev.
+  bool isDiscarded() const { return chosen && strcmp(chosen, "/dev/null") == 0; }
+  bool isPrefix() const { return !chosen || step != Final || output.type.dynamic; }
+
+  const char *nameOf(Part part, Text &name) const {
+    name.add(chosen ? chosen : output.name).add(part == Part::Lengths ? "-len" : part == Part::Elements ? "-data" : "");
+    if (step != Final) name.format("-%04lu", step);
+    return name.add(isPrefix() ? ".nrrd" : "").string();
+  }
+
+  const OutputFormat &format() const { return isPrefix() ? nrrdFormat : formatFor(chosen, outlineOf(output)); }
+
+  const NamedState &output;
+  const char *chosen;  // the user's name or prefix, or null
+  Size step;
+};
+
+template <class Use> static void forEachDestination(const Settings &settings, Size step, Use use) {
+  for (Size index = 0; index < table.namedState.count; index++) {
+    Destination destination(settings, index, step);
+    if (destination.output.output && !destination.isDiscarded()) use(destination);
+  }
+}
+
+// Knows which files are taken, and for what.
+class Claims : NoCopy {
+ public:
+  explicit Claims(const Settings &settings) : settings(settings) {
+    FileNames names;
+    for (Size index = 0; index < table.inputs.count; index++) {
+      // A default file counts even if another is given: it is the user's data all the same.
+      const char *const paths[] = {settings.inputFiles[index], table.inputs[index].file};
+      for (const char *path : paths) {
+        if (path) names.add(path);
+        if (path) listDataFiles(path, names);
+      }
+    }
+    for (const char *name = names.first(); name; name = names.after(name)) add(inputs, name, 0).role.add(name);
+  }
+  ~Claims() {
+    for (Claim *claim : inputs) delete claim;
+    for (Claim *claim : written) delete claim;
+  }
+
+  // A name that `isChosen` may replace an input: the user asked for that. Gives whether it does.
+  bool claim(const char *name, const char *role, bool isChosen) {
+    checkWritable(name);
+    Claim &claim = add(written, name, 1);
+    claim.role.add(role);
+    if (claim.target.exists && S_ISCHR(claim.target.facts.st_mode)) return false;
+    for (Claim *other : written) {
+      if (other == &claim || !other->target.isSameFile(claim.target)) continue;
+      fail("%s and %s would both be written to \"%s\"", other->role.string(), role, name);
+    }
+    for (Claim *input : inputs) {
+      if (!input->target.isSameFile(claim.target)) continue;
+      if (isChosen) return true;
+      fail("%s would be written to \"%s\" and replace the input \"%s\": give it another name", role, name, input->role.string());
+    }
+    return false;
+  }
+
+  void claimOutputs(Size step) {
+    forEachDestination(settings, step, [&](const Destination &to) {
+      Text role, name, companion;
+      role.format("%s \"%s\"", step == Final ? "the output" : "a snapshot of", to.output.name);
+      if (to.output.type.dynamic && to.chosen) checkPrefix(to.chosen);
+      const OutputFormat &format = to.format();
+      bool dynamic = to.output.type.dynamic;
+      bool replacesInput = claim(to.nameOf(dynamic ? Part::Lengths : Part::Values, name), role.string(), to.chosen);
+      if (dynamic) claim(to.nameOf(Part::Elements, companion), role.string(), to.chosen);
+      if (!format.nameCompanion) return;
+      format.nameCompanion(to.chosen, companion);
+      claim(companion.string(), role.add("'s data").string(), replacesInput);
+    });
+  }
+
+  // Snapshots have names without end, so only the numbers that occur in other names need to be tried.
+  void claimSnapshots() {
+    List<Size> steps;
+    steps.push(0);
+    for (Claim *claim : inputs) addStepIn(claim->target.path.string(), steps);
+    for (Claim *claim : written) addStepIn(claim->target.path.string(), steps);
+    for (Size step : steps) claimOutputs(step);
+  }
+
+ private:
+  struct Claim {
+    FileTarget target;
+    Text role;
+  };
+
+  static Claim &add(List<Claim *> &claims, const char *name, int standard) {
+    claims.reserve(claims.size() + 1);
+    claims.push(new Claim{FileTarget(name, standard), {}});
+    return *claims.end()[-1];
+  }
+
+  void addStepIn(const char *path, List<Size> &steps) const {
+    const char *dash = strrchr(path, '-');
+    Size step = dash && hasEnding(path, ".nrrd") ? strtoul(dash + 1, nullptr, 10) : 0;
+    bool isNew = step != Final && (settings.limit == 0 || step <= settings.limit);
+    for (Size known : steps) isNew = isNew && known != step;
+    if (isNew) steps.push(step);
+  }
+
+  const Settings &settings;
+  List<Claim *> inputs, written;
+};
+
+void checkDestinations(const Settings &settings, const char *logFile) {
+  Claims claims(settings);
+  // Printed text comes before the outputs, so it can share a stream with one.
+  if (!FileTarget(settings.printFile).isDescriptor) claims.claim(settings.printFile, "the printed text", true);
+  if (logFile) claims.claim(logFile, "the log", settings.logFile);
+  claims.claimOutputs(Final);
+  if (settings.snapshotPeriod) claims.claimSnapshots();
+}
+
+bool outputsCanBeEmpty(const Settings &settings) {
+  int can = 0, cannot = 0;
+  forEachDestination(settings, Final, [&](const Destination &to) { (to.format().canBeEmpty ? can : cannot)++; });
+  return can > 0 && cannot == 0;
+}
+
+class FileWriter final : public OutputReceiver {
+ public:
+  FileWriter(const Destination &to, OutputFiles &files) : to(to), files(files) {}
+
+  void receive(Part part, OutgoingArray &array) override {
+    Text text;
+    const char *name = to.nameOf(part, text);
+    if (array.header.count() > 0 || to.format().canBeEmpty) return to.format().write(array, name, files);
+    fprintf(stderr, "Warning: \"%s\" would be empty, so it is not written\n", name);
+    files.remove(name);
+  }
+
+ private:
+  const Destination &to;
+  OutputFiles &files;
+};
+
+static void write(World &world, const Settings &settings, Size step, int set) {
+  OutputFiles files;
+  forEachDestination(settings, step, [&](const Destination &to) {
+    Logged logged(world.services.log, "write output");
+    FileWriter writer(to, files);
+    sendOutput(world, to.output, set, writer);
+  });
+  files.commit();
+}
+
+void writeOutputs(World &world, const Settings &settings) { write(world, settings, Final, outputSet()); }
+void writeSnapshot(World &world, const Settings &settings, Size step) { write(world, settings, step, DD_SET_ALL); }
+
+}  // namespace dd

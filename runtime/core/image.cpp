@@ -1,0 +1,168 @@
+// Lays an image out for probes, and places it in the program's world space.
+#include "core/image.h"
+
+#include "core/components.h"
+#include "core/error.h"
+#include "core/image-axes.h"
+
+namespace dd {
+
+// A slice is an image with fewer axes than its world space has. It is probed in its own plane.
+static bool isSlice(const ArrayHeader &image) { return image.geometry.dimension > image.rank - 1; }
+
+// Where a file names a space but gives only spacings or bounds, its axes lie along that space's.
+static void completeGeometry(ArrayHeader &image) {
+  Geometry &geometry = image.geometry;
+  if (geometry.dimension != image.rank - 1) return;
+  for (int index = 0; index < geometry.dimension; index++) {
+    ArrayAxis &axis = image.axes[index + 1];
+    if (!geometry.hasOrigin) geometry.origin[index] = axis.start;
+    if (!axis.hasDirection) axis.direction[index] = axis.spacing;
+    axis.hasDirection = true;
+  }
+  geometry.hasOrigin = true;
+}
+
+// An axis without a kind is a list, unless a measurement frame shows that it holds vectors or tensors.
+static AxisKind kindOfComponents(const ArrayAxis &axis, const Geometry &geometry) {
+  if (axis.kind >= AxisKind::List) return axis.kind;
+  bool hasFrame = __builtin_memcmp(geometry.frame, Geometry().frame, sizeof geometry.frame) != 0;
+  if (axis.kind != AxisKind::Unknown || !hasFrame || axis.size == 1) return AxisKind::List;
+  Size dimension = geometry.dimension;
+  return axis.size == dimension ? AxisKind::Vector : axis.size == dimension * dimension ? AxisKind::Matrix : AxisKind::List;
+}
+
+// Probes reckon within a row, and count rows, in 32 bits.
+static void checkSizes(const ArrayHeader &image) {
+  for (int axis = 1; axis < image.rank; axis++) {
+    if (image.axes[axis].size == 0) fail("it has no samples");
+    if (image.axes[axis].size > 0x7fffffff) fail("it has more than 2147483647 samples on one axis");
+  }
+  Size row = image.axes[0].size * image.axes[1].size;
+  if (row > 0x7fffffff) fail("it has more than 2147483647 numbers in one row");
+  if (image.count() / row > 0x7fffffff) fail("it has more than 2147483647 rows");
+}
+
+// The reader's own samples as the image, if they need no conversion.
+static Array shareSamples(const Reader &reader, const ImageAxes &axes, const ArrayHeader &header) {
+  Array image = reader.inMemory();
+  if (!image || image.type != header.type) return Array();
+  Array file = image;
+  static_cast<ArrayHeader &>(image) = header;
+  if (axes.components >= 0) image.strides[0] = file.strides[axes.components];
+  for (int axis = 0; axis < axes.dimension; axis++) image.strides[axis + 1] = file.strides[axes.spatial[axis]];
+  if (!image.isDense()) return Array();
+  image.setDenseStrides();
+  return image;
+}
+
+static Array convertSamples(Reader &reader, const ImageAxes &axes, const ArrayHeader &header) {
+  reader.checkLength();
+  Array image = Array::allocate(header);
+  dd_i64 strides[MostAxes] = {};
+  if (axes.components >= 0) strides[axes.components] = image.strides[0];
+  for (int axis = 0; axis < axes.dimension; axis++) strides[axes.spatial[axis]] = image.strides[axis + 1];
+  reader.readInto(image.samples, header.type, strides);
+  return image;
+}
+
+Array readImage(Reader &reader, const ImageType &type) {
+  const ArrayHeader &file = reader.header;
+  file.count();
+  ImageAxes axes = findImageAxes(file, type);
+  ArrayAxis stored = axes.components < 0 ? ArrayAxis() : file.axes[axes.components];
+  stored.kind = kindOfComponents(stored, file.geometry);
+
+  ArrayHeader header;
+  header.type = type.sample;
+  header.geometry = file.geometry;
+  // A value has room for its stored form and its unpacked one, so that one becomes the other in place.
+  Size room = greater<Size>(stored.size, type.components);
+  header.addAxis(room, axes.unpack ? AxisKind::Matrix : stored.kind);
+  for (int axis = 0; axis < axes.dimension; axis++) header.addAxis(0) = file.axes[axes.spatial[axis]];
+  completeGeometry(header);
+  checkSizes(header);
+  double toIndex[3][4];
+  worldToIndex(header, toIndex);
+
+  ComponentMap map(stored, file.geometry, file.geometry.frame, axes.unpack);
+  Array image = map.changesNothing() ? shareSamples(reader, axes, header) : Array();
+  if (!image) image = convertSamples(reader, axes, header);
+  if (map.changesNothing()) return image;
+  map.apply(image.samples, room, image.samples, image.type, image.count() / room);
+  image.axes[0].size = type.components;
+  image.setDenseStrides();
+  __builtin_memcpy(image.geometry.frame, Geometry().frame, sizeof image.geometry.frame);
+  return image;
+}
+
+Space anatomicalSpaceNamed(const char *name) {
+  const char *const names[] = {"RAS", "LAS", "LPS"};
+  for (int index = 0; index < 3; index++) {
+    if (__builtin_strcasecmp(name, names[index]) == 0) return Space(int(Space::RAS) + index);
+  }
+  fail("the world space must be RAS, LAS or LPS, not \"%s\"", name);
+}
+
+Space spaceOf(const Array &image) {
+  bool matters = !isSlice(image) || isGeometric(image.axes[0], image.geometry);
+  return matters && isAnatomical(image.geometry.space) ? image.geometry.space : Space::None;
+}
+
+Array inSpace(Array image, Space space) {
+  Geometry &geometry = image.geometry;
+  Space own = geometry.space;
+  if (!isAnatomical(own) || !isAnatomical(space) || own == space) return image;
+  double signs[3] = {(own == Space::RAS) == (space == Space::RAS) ? 1.0 : -1.0,
+                     (own == Space::LPS) == (space == Space::LPS) ? 1.0 : -1.0, 1};
+  double flip[3][3] = {{signs[0], 0, 0}, {0, signs[1], 0}, {0, 0, signs[2]}};
+  ComponentMap map(image.axes[0], geometry, flip, false);
+  geometry.space = space;
+  for (int i = 0; i < 3; i++) {
+    geometry.origin[i] *= signs[i];
+    for (int axis = 1; axis < image.rank; axis++) image.axes[axis].direction[i] *= signs[i];
+    // Values that stay as they are keep a frame, which must lead into the new space.
+    for (int column = 0; column < 3 && map.changesNothing(); column++) geometry.frame[i][column] *= signs[i];
+  }
+  if (map.changesNothing()) return image;
+  if (!image.isWritable()) image = image.copy();
+  map.apply(image.samples, image.axes[0].size, image.samples, image.type, image.count() / image.axes[0].size);
+  return image;
+}
+
+void worldToIndex(const ArrayHeader &image, double toIndex[3][4]) {
+  // Axes that the image lacks keep the identity.
+  double directions[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, origin[3] = {}, inverse[3][3];
+  for (int a = 0; a < image.rank - 1; a++) {
+    const ArrayAxis &axis = image.axes[a + 1];
+    const double *step = axis.direction;
+    if (!axis.hasDirection) {
+      directions[a][a] = axis.spacing;
+      origin[a] = isSlice(image) ? 0 : axis.start;
+    } else if (isSlice(image)) {
+      directions[a][a] = __builtin_sqrt(step[0] * step[0] + step[1] * step[1] + step[2] * step[2]);
+    } else {
+      for (int i = 0; i < 3; i++) directions[i][a] = step[i];
+      origin[a] = image.geometry.origin[a];
+    }
+  }
+  if (!invert(directions, inverse)) fail("its axes do not span its space");
+  for (int a = 0; a < 3; a++) {
+    toIndex[a][3] = 0;
+    for (int i = 0; i < 3; i++) toIndex[a][3] -= (toIndex[a][i] = inverse[a][i]) * origin[i];
+  }
+}
+
+dd_samples samplesOf(const Array &image) {
+  dd_samples layout = {};
+  layout.samples = reinterpret_cast<dd_address>(image.samples);
+  dd_i64 scalars = image.axes[0].size;
+  for (int axis = 0; axis < 3; axis++) {
+    layout.stride[axis] = scalars;
+    scalars *= layout.size[axis] = axis + 1 < image.rank ? dd_i32(image.axes[axis + 1].size) : 1;
+  }
+  layout.huge = scalars > 0x7fffffff;
+  return layout;
+}
+
+}  // namespace dd

@@ -1,0 +1,93 @@
+// Gives each output its axes and its samples.
+#include "core/outputs.h"
+
+#include "core/values.h"
+
+namespace dd {
+
+static ArrayHeader componentAxisOf(const DataType &type) {
+  ArrayHeader header;
+  header.type = sampleTypeOf(type.scalar);
+  AxisKind kind = isMatrix(type) ? AxisKind::Matrix : type.axis == Axis::List ? AxisKind::List : AxisKind::Vector;
+  if (type.axis != Axis::None) header.addAxis(type.components, kind);
+  return header;
+}
+
+ArrayHeader outlineOf(const NamedState &output) {
+  ArrayHeader header = componentAxisOf(output.type);
+  for (int axis = table.grid ? table.axes : 1; axis > 0; axis--) header.addAxis(1, table.grid ? AxisKind::Space : AxisKind::List);
+  return header;
+}
+
+static void addStrandAxes(ArrayHeader &header, World &world, int set) {
+  if (!table.grid) return void(header.addAxis(world.counts().of(set), AxisKind::List));
+  for (int axis = table.axes - 1; axis >= 0; axis--) header.addAxis(world.gridSizes()[axis], AxisKind::Space);
+}
+
+template <class Send> static void deliver(OutputReceiver &receiver, Part part, const ArrayHeader &header, Send send) {
+  struct Streamed final : OutgoingArray {
+    explicit Streamed(Send &sender) : sender(sender) {}
+    void send(Sink &sink) override {
+      if (header.count() > 0) sender(sink);
+    }
+    Send &sender;
+  } array(send);
+  array.header = header;
+  receiver.receive(part, array);
+}
+
+// Turns a column of sequences into each one's offset and length.
+class LengthSink final : public Sink {
+ public:
+  LengthSink(Sink &next, const char *name) : next(next), name(name) {}
+
+  void write(const void *bytes, Size count) override {
+    const dd_seq *sequences = static_cast<const dd_seq *>(bytes);
+    dd_i32 pairs[1024][2];
+    for (Size left = count / sizeof(dd_seq); left > 0;) {
+      Size piece = lesser<Size>(left, 1024);
+      for (Size index = 0; index < piece; index++, sequences++) {
+        pairs[index][0] = dd_i32(elements);
+        elements += pairs[index][1] = sequences->length;
+      }
+      if (elements > MaxSequenceLength) fail("the output \"%s\" has more elements than its 32-bit offsets can count", name);
+      next.write(pairs, piece * sizeof pairs[0]);
+      left -= piece;
+    }
+  }
+
+  Size elements = 0;
+
+ private:
+  Sink &next;
+  const char *name;
+};
+
+void sendOutput(World &world, const NamedState &output, int set, OutputReceiver &receiver) {
+  auto sendColumn = [&](Sink &sink) { world.informedStrands().readColumn(output.column, set, sink); };
+  ArrayHeader values = componentAxisOf(output.type);
+  if (!output.type.dynamic) {
+    addStrandAxes(values, world, set);
+    return deliver(receiver, Part::Values, values, sendColumn);
+  }
+  ArrayHeader lengths;
+  lengths.type = SampleType::Int32;
+  lengths.addAxis(2, AxisKind::Vector);
+  addStrandAxes(lengths, world, set);
+  Size elements = 0;
+  deliver(receiver, Part::Lengths, lengths, [&](Sink &sink) {
+    LengthSink pairs(sink, output.name);
+    sendColumn(pairs);
+    elements = pairs.elements;
+  });
+  values.addAxis(elements, AxisKind::List);
+  deliver(receiver, Part::Elements, values, [&](Sink &sink) { world.strands().readElements(output.column, set, sink); });
+}
+
+void sendElements(const DataType &type, const List<char> &elements, OutputReceiver &receiver) {
+  ArrayHeader header = componentAxisOf(type);
+  header.addAxis(elements.size() / greater(bytesOf(type), 1), AxisKind::List);
+  deliver(receiver, Part::Elements, header, [&](Sink &sink) { sink.write(elements.data(), elements.size()); });
+}
+
+}  // namespace dd

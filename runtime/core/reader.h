@@ -1,0 +1,43 @@
+// An array on its way in. Its header is known first, and its samples come piece by piece, so that they can be
+// converted without being in memory twice.
+#ifndef DD_CORE_READER_H
+#define DD_CORE_READER_H
+
+#include "core/array.h"
+
+namespace dd {
+
+class Reader : NoCopy {
+ public:
+  virtual ~Reader() = default;
+
+  // The whole array, if it is in memory or mapped and can be shared.
+  virtual Array inMemory() const { return Array(); }
+  // Fails if the source is known to hold fewer samples than the header says. Comes before any memory is set aside.
+  virtual void checkLength() {}
+  // Converts all samples to `type`, and puts them where `strides` say: in bytes, for each axis of the header.
+  // Null means dense. Call it once.
+  void readInto(char *to, SampleType type, const dd_i64 *strides);
+
+  ArrayHeader header;
+
+ protected:
+  // Gives the next samples: axis 0 fastest, of the header's type, in the machine's byte order.
+  virtual void read(char *to, Size count) = 0;
+};
+
+class MemoryReader : public Reader {
+ public:
+  explicit MemoryReader(const Array &array) : array(array) { header = array; }
+  Array inMemory() const override { return array; }
+
+ private:
+  void read(char *to, Size count) override;
+
+  Array array;
+  Size done = 0;
+};
+
+}  // namespace dd
+
+#endif
