@@ -1,13 +1,12 @@
 // The local cache: entries by key, their blobs, and notes that spare later builds work.
 
-import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Blobs } from "./blobs.ts";
 import { Index, type IndexOptions, NewerSchemaError } from "./database.ts";
 import { type Digest, Hasher } from "./digest.ts";
 import type { Entry } from "./entry.ts";
-import { makeFolder } from "./folder.ts";
 import { INDEX_NAME } from "./index-file.ts";
+import { prepareCache } from "./privacy.ts";
 import { MIGRATIONS } from "./schema.ts";
 import { Session } from "./session.ts";
 
@@ -39,7 +38,7 @@ export class Store {
 
   static async open(directory: string, options: IndexOptions): Promise<Store> {
     const hasher = await Hasher.create();
-    tagIfEmpty(directory);
+    prepareCache(directory);
     const openIn = (folder: string): Store => new Store(folder, new Index(join(folder, INDEX_NAME), options), hasher);
     try {
       return openIn(directory);
@@ -47,6 +46,7 @@ export class Store {
       if (!(error instanceof NewerSchemaError)) throw error;
       const aside = join(directory, `schema-${(options.migrations ?? MIGRATIONS).length}`);
       options.warn(`the cache ${directory} belongs to a newer dbuild; leaving it alone and using ${aside}`);
+      prepareCache(aside);
       return openIn(aside);
     }
   }
@@ -103,11 +103,4 @@ export function notesIn<T>(index: Index, topic: string): Notes<T> {
         .all<{ key: string; value: string }>("SELECT key, value FROM notes WHERE topic = ?", topic)
         .map((row) => [row.key, JSON.parse(row.value) as T]),
   };
-}
-
-/** Backup tools, and dbuild's search for sources, skip a folder with this tag. So one that holds other files gets none. */
-function tagIfEmpty(directory: string): void {
-  makeFolder(directory);
-  if (readdirSync(directory).length > 0) return;
-  writeFileSync(join(directory, "CACHEDIR.TAG"), "Signature: 8a477f597d28d172789f06886806bc55\n");
 }

@@ -6,12 +6,14 @@ import { join } from "node:path";
 import { type Digest, isDigest } from "./digest.ts";
 import type { Blob } from "./entry.ts";
 import { makeFolder } from "./folder.ts";
+import { isShared, makePrivate } from "./privacy.ts";
 import { decodeActionResult, encodeActionResult } from "./remote/action-result.ts";
 import { seal, unseal } from "./remote/seal.ts";
 import type { Store } from "./store.ts";
 
 /** Marks a folder in which an export may remove what it no longer needs. */
 const MARKER = "dbuild-export";
+const MARK = "Made by `dbuild cache export`, for `dbuild cache import`.\n";
 
 export interface Transferred {
   readonly entries: number;
@@ -23,10 +25,13 @@ export interface Transferred {
 /** Gives nothing, and changes nothing, if the folder holds some other cache. */
 export function exportEntries(store: Store, keys: Iterable<Digest>, folder: string): Transferred | undefined {
   const [ac, cas] = [join(folder, "ac"), join(folder, "cas")];
-  if (!fs.existsSync(join(folder, MARKER)) && (fs.existsSync(ac) || fs.existsSync(cas))) return undefined;
+  const marker = join(folder, MARKER);
+  const isExport = fs.statSync(marker, { throwIfNoEntry: false })?.isFile() && fs.readFileSync(marker, "utf8") === MARK;
+  if (!isExport && [marker, ac, cas].some((path) => fs.lstatSync(path, { throwIfNoEntry: false }))) return undefined;
   makeFolder(folder);
-  fs.writeFileSync(join(folder, MARKER), "Made by `dbuild cache export`, for `dbuild cache import`.\n");
+  fs.writeFileSync(marker, MARK);
   for (const path of [ac, cas]) makeFolder(path);
+  if (!isShared(store.directory)) for (const path of [ac, cas]) makePrivate(path);
 
   const entries = new Set<Digest>();
   const blobs = new Map<Digest, Blob>();

@@ -21,7 +21,11 @@ type Step = Program | Run | Command | Host | Test;
 /** `changed` are absolute paths, without links in their folders. They need not exist any more. */
 export function affectedBy(plan: Plan, selection: Selection, changed: readonly string[]): Selection {
   const reach = new Reach(plan, changed);
-  if (plan.workspace.manifests.some((path) => reach.isChanged(plan.absolute(path)))) return selection;
+  const { manifests, tables = [], globs = [] } = plan.workspace;
+  if ([...manifests, ...tables].some((path) => reach.isChanged(plan.absolute(path)))) return selection;
+  // A file that has left a matrix's glob takes steps with it, and the steps that read their outputs cannot tell.
+  const gone = changed.filter((path) => !statOf(path));
+  if (new Reach(plan, gone).matches(globs.flatMap((glob) => [glob, `${glob}/**`]))) return selection;
   const reached = <T extends Step>(steps: readonly T[]): T[] => steps.filter((step) => reach.step(step));
   return {
     programs: reached(selection.programs),
@@ -140,7 +144,7 @@ class Reach {
   }
 
   /** A deleted file is no longer among a step's inputs, but it still matches the pattern that found it. */
-  private matches(patterns: readonly string[]): boolean {
+  matches(patterns: readonly string[]): boolean {
     const matchers = patterns.map((pattern) => patternToRegExp(this.plan.absolute(pattern)));
     return matchers.some((matcher) => [...this.changed].some((path) => matcher.test(path)));
   }

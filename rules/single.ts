@@ -13,6 +13,8 @@ export interface SingleProgram {
   readonly commandLine: string;
   readonly target: TargetName;
   readonly options: BuildOptions;
+  /** Whether the generated C++ and its object are left out. */
+  readonly skipsIntermediates?: boolean;
 }
 
 export class SinglePlan extends WorkspacePlan {
@@ -39,11 +41,16 @@ export class SinglePlan extends WorkspacePlan {
   override products(): Products {
     const { options } = this.single;
     const { base } = this;
+    if (this.single.skipsIntermediates) return productsAt(base, options);
     return {
       ...productsAt(base, options),
       listing: `${base}.cxx`,
       ...(options.kind !== "static-library" && { object: `${base}.o` }),
     };
+  }
+
+  withoutIntermediates(): SinglePlan {
+    return new SinglePlan({ ...this.single, skipsIntermediates: true }, this.settings);
   }
 
   /** Make knows a file only by the spelling in its own rule. */

@@ -12,13 +12,16 @@ import { versionLine } from "../version.ts";
 import { annotate } from "./annotations.ts";
 import { writeDepfile } from "./depfile.ts";
 import { type CompileRequest, flagsHelp, parseFlags } from "./diderotc-flags.ts";
-import { productAuthorship } from "./diderotc-products.ts";
+import { productAuthorship, sparingSources } from "./diderotc-products.ts";
 import { formatDiderotcMessage } from "./messages.ts";
 import { reportLine, summary } from "./reporter.ts";
 import { settingsOf, UsageError, withSession } from "./session.ts";
-import { writeText } from "./writing.ts";
+import { RequestWriter } from "./writing.ts";
 
 const EXTENSIONS = [".diderot", ".ddro", IR_EXTENSION];
+
+/** A log begins with the version. */
+const LOG_TEXT = /^vis15:/;
 
 const ABOUT = `dbuild's compiler for Diderot, a language for parallel analysis and visualisation of images.
 It takes the command line of the Diderot project's diderotc, and keeps its results in dbuild's cache.`;
@@ -34,7 +37,7 @@ export async function diderotc(args: readonly string[]): Promise<number> {
   if (args.length === 0 || has("--help")) process.stderr.write(usage());
   else if (has("--version")) console.log(versionLine());
   else if (has("--about")) console.log(ABOUT);
-  else return compile(request, singlePlan(request, args));
+  else return compile(request, sparingSources(singlePlan(request, args), warn));
   return 0;
 }
 
@@ -50,6 +53,10 @@ export function singlePlan({ sources, output, target, options }: CompileRequest,
   if (resolve(base) === resolve(source)) throw new UsageError(`the executable would replace the source ${source}`);
   const commandLine = shellLine(["diderotc", ...args]);
   return new SinglePlan({ cwd: process.cwd(), source, base, commandLine, target, options }, settingsOf({}));
+}
+
+function warn(text: string): void {
+  process.stderr.write(`diderotc: warning: ${text}\n`);
 }
 
 function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promise<number> {
@@ -87,8 +94,9 @@ function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promi
         utimesSync(path, now, now);
         authorship.claim(path);
       }
-    if (logs) writeText(`${plan.base}.log`, log.join(""));
-    if (result.ok && depfile) writeDepfile(depfile, plan, result.values[0] as Product);
+    const writer = new RequestWriter(engine.store, undefined, warn);
+    if (logs) writer.report(`${plan.base}.log`, log.join(""), LOG_TEXT);
+    if (result.ok && depfile) writeDepfile(writer, depfile, plan, result.values[0] as Product);
     return result.ok ? 0 : 1;
   });
 }

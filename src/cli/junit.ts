@@ -9,6 +9,9 @@ export interface TestCase {
   readonly fault?: { readonly kind: "failure" | "error"; readonly text: string };
 }
 
+/** Tells a report of dbuild's from any other file. */
+export const JUNIT_TEXT = /^<\?xml [^>]*>\n<testsuites name="dbuild" /;
+
 export function junitReport(cases: readonly TestCase[]): string {
   const count = (kind: string): number => cases.filter(({ fault }) => fault?.kind === kind).length;
   const time = (ms: number): string => `time="${(ms / 1000).toFixed(3)}"`;

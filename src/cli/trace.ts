@@ -7,6 +7,10 @@ import { chains } from "../engine/reporting/history.ts";
 /** In the build folder, unless the user names a file. */
 export const TRACE_NAME = "trace.json";
 
+/** Tells a trace of dbuild's from any other file. */
+export const TRACE_TEXT =
+  /^\{"traceEvents":\[\{"name":"thread_name","ph":"M","pid":1,"tid":0,"args":\{"name":"critical path"/;
+
 export function criticalPath(reports: readonly ActionReport[]): ActionReport[] {
   const lengths = chains(reports, (report) => report.ms);
   const byId = new Map(reports.map((report) => [labelText(report.label), report]));

@@ -2,6 +2,7 @@
 
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { cacheDirectory } from "../../cache/location.ts";
 import type { Store } from "../../cache/store.ts";
 import { WorkspacePlan } from "../../rules/goals.ts";
 import type { Settings } from "../../rules/plan.ts";
@@ -51,7 +52,7 @@ export class Project {
 
   private load(): Outcome<Planned> {
     const began = Date.now();
-    const loaded = loadWorkspace(this.cwd, this.options);
+    const loaded = loadWorkspace(this.cwd, { ...this.options, isGenerated: generatedFiles() });
     const { files, folders, plainFiles } = loaded.reads;
     this.plainFiles = plainFiles;
     this.reads = new Map([...files, ...folders].map((path) => [path, stampSince(path, began)]));
@@ -61,6 +62,15 @@ export class Project {
       ? { ok: true, value: { plan: new WorkspacePlan(loaded.value, this.settings), selection: selected.value } }
       : selected;
   }
+}
+
+/** Asked only about a source that is also an output, so most workspaces load without reading their record. */
+function generatedFiles(): NonNullable<LoadOptions["isGenerated"]> {
+  let record: OutputRecord | undefined;
+  return (root, path) => {
+    if (record?.root !== root) record = OutputRecord.beside(root, cacheDirectory(process.env));
+    return record.latest(path) !== undefined;
+  };
 }
 
 /** Removes the products of programs that are gone or renamed, which a clean build would not have. */

@@ -80,7 +80,19 @@ const layer = {
 const profiles = [dictionary(name, table(layer)), "Options that apply with --profile NAME."] as const;
 const targets = [list(target, 1), "The targets to build for."] as const;
 const slurm = [resources, "What to ask of the cluster with --executor slurm."] as const;
-const matrix = dictionary(text("a variable's name", /^[^\s={}]+$/), list(word, 1));
+const matrixSource = table({
+  glob: [path, 'Files or folders, as in "data/{subject}/scan.nrrd". What {NAME} matches in each is a value.'],
+  table: [path, "A CSV file. Each row is a value, and {NAME.COLUMN} stands for its other cells."],
+  column: [text("a column's name", /\S/), "The table's column that holds the values. Default: the variable's name."],
+});
+const matrix = dictionary(
+  text("a variable's name", /^[^\s={}]+$/),
+  tableOr<ValueOf<typeof matrixSource> | readonly string[], readonly string[]>(
+    matrixSource,
+    list(word, 1),
+    (values) => values,
+  ),
+);
 
 const defaults = table({ ...layer, targets, slurm });
 
@@ -98,7 +110,10 @@ const process = {
   args: [list(word), "The arguments. No shell reads them."],
   inputs: [paths, "Files that it reads. Patterns may use *, ? and **."],
   env: [dictionary(identifier, word), "Environment variables."],
-  matrix: [matrix, "Lists of values. Each combination is a step, in whose strings {NAME} stands for the value."],
+  matrix: [
+    matrix,
+    "Values, from lists, globs or tables. Each combination is a step, in whose strings {NAME} stands for the value.",
+  ],
   slurm,
 } as const;
 
@@ -179,5 +194,6 @@ export const MANIFEST = table({
 
 export type ManifestData = ValueOf<typeof MANIFEST>;
 export type DeclaredProgram = ValueOf<typeof program>;
+export type DeclaredMatrix = ValueOf<typeof matrix>;
 export type DeclaredProcess = Partial<ValueOf<typeof command>>;
 export type OptionLayer = ValueOf<(typeof profiles)[0]>[string];

@@ -19,7 +19,7 @@ import { applyLayers, BUILT_IN_PROFILES, DEFAULT_PROFILE, DEFAULTS_BY_TARGET } f
 import { nameOfSource, SOURCE_EXTENSION } from "./programs.ts";
 import { DEFAULT_TARGETS, type Request, scopeOf } from "./scope.ts";
 import { suggestion } from "./shapes.ts";
-import { Steps } from "./steps.ts";
+import { type Expanded, Steps } from "./steps.ts";
 import { Tree } from "./tree.ts";
 
 export function loadWorkspace(cwd: string, options: LoadOptions = {}): Loaded {
@@ -53,7 +53,7 @@ function load(root: string, top: Manifest | undefined, places: readonly string[]
     buildDir,
     targets: targets.length > 0 ? ([...new Set(targets)] as TargetName[]) : undefined,
   };
-  const steps = top ? fromManifests(manifests, tree, request) : fromSources(tree, request);
+  const steps = top ? fromManifests(manifests, tree, request, options) : fromSources(tree, request);
   if (!steps.ok) return { ...steps, reads: tree.reads };
   const value: Workspace = {
     root,
@@ -85,10 +85,15 @@ function checkRequest(targets: readonly string[], profile: string, manifests: re
   return problems;
 }
 
-function fromManifests(manifests: readonly Manifest[], tree: Tree, request: Request): Outcome<Selection> {
+function fromManifests(
+  manifests: readonly Manifest[],
+  tree: Tree,
+  request: Request,
+  { isGenerated }: LoadOptions,
+): Outcome<Expanded> {
   const top = scopeOf(manifests[0], request);
   const scopes = [top, ...manifests.slice(1).map((member) => scopeOf(member, request, top))];
-  const value = new Steps(scopes, tree).expand();
+  const value = new Steps(scopes, tree, (path) => isGenerated?.(tree.root, path) ?? false).expand();
   const problems = manifests.flatMap((manifest) => manifest.problems());
   return problems.length > 0 ? { ok: false, problems } : { ok: true, value };
 }

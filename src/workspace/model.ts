@@ -151,6 +151,9 @@ export interface Workspace {
   readonly manifests: readonly string[];
   /** Products go to `buildDir/<target>/<name>`. It is `build`, or `build/<profile>` for another than the default. */
   readonly buildDir: string;
+  /** The tables from which matrices take their values, and the patterns of their globs. */
+  readonly tables?: readonly string[];
+  readonly globs?: readonly string[];
   readonly programs: readonly Program[];
   readonly runs: readonly Run[];
   readonly commands: readonly Command[];
@@ -165,6 +168,8 @@ export interface LoadOptions {
   /** `--target`, as typed. If there are any, they replace the `targets` of every program, host and test. */
   readonly targets?: readonly string[];
   readonly profile?: string;
+  /** Whether a build of the workspace at `root` has written the file. Both paths are absolute. */
+  readonly isGenerated?: (root: string, path: string) => boolean;
 }
 
 /** A mistake in a manifest or in a name on the command line. The exit status for it is 2. */

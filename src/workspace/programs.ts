@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import type { DeclaredProgram } from "./definition.ts";
-import { fill, variants } from "./matrix.ts";
+import { fill, type Matrices } from "./matrix.ts";
 import type { Program, TargetName } from "./model.ts";
 import type { Names } from "./names.ts";
 import { applyLayers } from "./options.ts";
@@ -22,14 +22,14 @@ export function nameOfSource(source: string): string {
   return basename(source).replace(SOURCE_EXTENSION, "");
 }
 
-export function programsOf(scope: Scope, files: StepFiles, names: Names): KnownProgram[] {
+export function programsOf(scope: Scope, files: StepFiles, names: Names, matrices: Matrices): KnownProgram[] {
   const { manifest } = scope;
   const tables = new Map(Object.entries(manifest.data.program ?? {}));
   const result: KnownProgram[] = [];
   const add = (group: string, declared: DeclaredProgram, fallbackSource: string, at: KeyPath): void => {
     const { source, workdir = ".", targets = scope.targets, matrix, profile, slurm, ...own } = declared;
     const options = applyLayers(scope.defaults, [own, ...scope.profile, profile?.[scope.request.profile]]);
-    for (const variant of variants(manifest, ["program", group], matrix)) {
+    for (const variant of matrices.variants(manifest, ["program", group], declared)) {
       names.claim("program", variant.name, manifest, at);
       const program: Program = {
         name: variant.name,

@@ -14,6 +14,7 @@ export class StepFiles {
   private readonly folders = new Set<string>();
   /** The outputs that a pattern would look into if they were folders, and that it took for files. */
   private readonly passedOver = new Set<string>();
+  private readonly declarations = new Map<string, { readonly step: Declaration; readonly item: string }>();
   private readonly searches = new Map<string, readonly string[]>();
 
   constructor(
@@ -24,16 +25,24 @@ export class StepFiles {
   }
 
   outputs(step: Declaration, written: readonly string[] = []): string[] {
-    const values = Object.fromEntries(Object.keys(step.variant.values).map((variable) => [variable, "*"]));
+    const variables = Object.keys({ ...step.variant.values, ...step.variant.cells });
+    const values = Object.fromEntries(variables.map((variable) => [variable, "*"]));
     return written.map((item) => {
       const path = pathIn(step, item);
       const sweep = pathIn({ ...step, variant: { ...step.variant, values } }, item);
       if (sweep !== path && !this.sweeps.has(sweep)) this.sweeps.set(sweep, sweepToRegExp(sweep, item.endsWith("/")));
       const reason = this.names.claimOutput(path, `${step.at[0]}.${step.variant.name}`);
       if (reason !== undefined) complain(step, ["outputs"], `the output "${path}" ${reason}`, item);
+      else this.declarations.set(path, { step, item });
       if (item.endsWith("/")) this.folders.add(path);
       return path;
     });
+  }
+
+  /** Reports, where the manifest names it, why an output may not be written. */
+  refuse(output: string, reason: string): void {
+    const declared = this.declarations.get(output);
+    if (declared) complain(declared.step, ["outputs"], `the output "${output}" ${reason}`, declared.item);
   }
 
   isFolder(output: string): boolean {

@@ -3,17 +3,21 @@
 import { isAbsolute, normalize, relative, resolve } from "node:path";
 import { BUILD, complain, type Declaration, pathIn } from "./declaration.ts";
 import type { DeclaredProcess } from "./definition.ts";
-import { fill, variants } from "./matrix.ts";
-import type { Command, Host, Run, Selection, TargetName, Test } from "./model.ts";
+import { MANIFEST_NAME } from "./manifest.ts";
+import { fill, Matrices } from "./matrix.ts";
+import type { Command, Host, Run, Selection, TargetName, Test, Workspace } from "./model.ts";
 import { Names, whyNotWritable } from "./names.ts";
 import { applyLayers } from "./options.ts";
 import { type KnownProgram, programsOf } from "./programs.ts";
 import { chosenTargets, type Scope } from "./scope.ts";
 import { type KeyPath, suggestion } from "./shapes.ts";
+import { outputsOverSources } from "./sources.ts";
 import { StepFiles } from "./step-files.ts";
 import type { Tree } from "./tree.ts";
 
 const HOST_SOURCE = /\.(c|cc|cpp|cxx|C)$/;
+
+export type Expanded = Selection & Pick<Workspace, "tables" | "globs">;
 
 type Kind = "run" | "command" | "test" | "host";
 type TableOf<K extends Kind> = NonNullable<Scope["manifest"]["data"][K]>[string];
@@ -21,22 +25,25 @@ type TableOf<K extends Kind> = NonNullable<Scope["manifest"]["data"][K]>[string]
 export class Steps {
   private readonly names = new Names();
   private readonly files: StepFiles;
+  private readonly matrices: Matrices;
   private readonly programs = new Map<string, KnownProgram>();
 
   constructor(
     private readonly scopes: readonly Scope[],
-    tree: Tree,
+    private readonly tree: Tree,
+    private readonly isGenerated: (path: string) => boolean,
   ) {
+    this.matrices = new Matrices(tree);
     this.files = new StepFiles(tree, this.names);
   }
 
   /** The outputs come first, since patterns match them, and then the programs, since other steps name them. */
-  expand(): Selection {
+  expand(): Expanded {
     const withOutputs = <T extends DeclaredProcess>(step: Declaration<T>, written?: readonly string[]) =>
       [step, this.files.outputs(step, written)] as const;
     const runs = this.declarations("run").map((run) => withOutputs(run, withDataFiles(run.table.outputs)));
     const commands = this.declarations("command").map((command) => withOutputs(command, command.table.outputs));
-    const programs = this.scopes.flatMap((scope) => programsOf(scope, this.files, this.names));
+    const programs = this.scopes.flatMap((scope) => programsOf(scope, this.files, this.names, this.matrices));
     for (const known of programs) this.programs.set(known.program.name, known);
     const steps = {
       programs: programs.map(({ program }) => program),
@@ -47,18 +54,29 @@ export class Steps {
       tests: this.declarations("test").flatMap((test) => this.test(test) ?? []),
       hosts: this.declarations("host").map((host) => this.host(host)),
     };
+    this.matrices.refuseOutputs(this.names);
+    const manifests = this.scopes.map(({ manifest }) => manifest.path(MANIFEST_NAME));
+    for (const { output, reason } of outputsOverSources(this.tree, manifests, steps, this.names, this.isGenerated)) {
+      this.files.refuse(output, reason);
+    }
     const constrained = <T extends Command>(step: T): T => ({
       ...step,
       notFolders: step.outputs.filter((path) => this.files.mustBeFile(path)),
     });
-    return { ...steps, runs: steps.runs.map(constrained), commands: steps.commands.map(constrained) };
+    return {
+      ...steps,
+      runs: steps.runs.map(constrained),
+      commands: steps.commands.map(constrained),
+      tables: this.matrices.pathsOf("table"),
+      globs: this.matrices.pathsOf("glob"),
+    };
   }
 
   private declarations<K extends Kind>(kind: K): Declaration<TableOf<K>>[] {
     return this.scopes.flatMap((scope) =>
       Object.entries<TableOf<Kind>>(scope.manifest.data[kind] ?? {}).flatMap(([group, table]) => {
         const at = [kind, group] as const;
-        return variants(scope.manifest, at, "matrix" in table ? table.matrix : undefined).map((variant) => {
+        return this.matrices.variants(scope.manifest, at, table).map((variant) => {
           // Hosts and programs are built into the same folder.
           this.names.claim(kind === "host" ? "program" : kind, variant.name, scope.manifest, at);
           return { scope, at, variant, table: table as TableOf<K> };

@@ -38,7 +38,7 @@ export class Tree {
   readonly looseLinks = new Map<string, string>();
   /** What an output holds on the disk may be out of date, so a link to one is not followed. */
   isOutput: (path: string) => boolean = () => false;
-  private readonly root: string;
+  readonly root: string;
   private readonly files = new Set<string>();
   private readonly plainFiles = new Set<string>();
   private readonly listings = new Map<string, readonly Dirent[]>();
@@ -75,6 +75,28 @@ export class Tree {
     const matcher = patternToRegExp(pattern);
     const onCycle = links === "enter links" ? (link: string) => void this.cycles.set(pattern, link) : undefined;
     return this.filesBelow(names.slice(0, fixed).join("/") || ".", (path) => matcher.test(path), depth, onCycle);
+  }
+
+  /** What a pattern without `**` matches, as a shell finds it. Sorted. */
+  entries(pattern: string, wanted: "folders" | "files and folders"): string[] {
+    const names = pattern.split("/");
+    const fixed = names.findIndex(isPattern);
+    const step = (folders: readonly string[], name: string, isLast: boolean): string[] => {
+      const matcher = patternToRegExp(name);
+      return folders.flatMap((folder) =>
+        this.list(folder).flatMap((entry) => {
+          const path = join(folder, entry.name);
+          if (!matcher.test(entry.name) || path === "build") return [];
+          const kind = entry.isSymbolicLink() ? this.follow(path) : entry;
+          return kind?.isDirectory() || (kind?.isFile() && isLast && wanted !== "folders") ? path : [];
+        }),
+      );
+    };
+    const top = names.slice(0, fixed).join("/") || (pattern.startsWith("/") ? "/" : ".");
+    return names
+      .slice(fixed)
+      .reduce((folders, name, at, all) => step(folders, name, at === all.length - 1), [top])
+      .sort();
   }
 
   /**

@@ -21,8 +21,8 @@ import {
 import { createReporter, reportedBuild, type Sink, valueOrRefuse, warn } from "../reporter.ts";
 import { withSession } from "../session.ts";
 import { situationOf } from "../situation.ts";
-import { chromeTrace, TRACE_NAME } from "../trace.ts";
-import { writeText } from "../writing.ts";
+import { chromeTrace, TRACE_NAME, TRACE_TEXT } from "../trace.ts";
+import { RequestWriter } from "../writing.ts";
 
 interface Flags extends WorkspaceFlags {
   readonly affected?: string;
@@ -59,7 +59,7 @@ async function build(names: string[], flags: Flags): Promise<number> {
     const result = await reportedBuild(engine, goals, { root: plan.root, dryRun, keepGoing, signal }, flags);
     if (trace) {
       const path = trace === true ? plan.absolute(join(plan.workspace.buildDir, TRACE_NAME)) : resolve(trace);
-      writeText(path, chromeTrace(result.actions));
+      new RequestWriter(engine.store, plan.root, warn).report(path, chromeTrace(result.actions), TRACE_TEXT);
     }
     // A receipt can only print: it asks git nothing, writes no trace and uploads nothing. Only the bundle replays one.
     const doesMore = trace || flags.affected !== undefined || options.remote?.writable;

@@ -1,8 +1,9 @@
-// `dbuild cache`: looks at the local cache, and shrinks it.
+// `dbuild cache`: looks at the local cache, shrinks it, and shares it.
 
 import { Command } from "commander";
 import { shrink, usage } from "../../../cache/gc.ts";
 import { formatSize } from "../../../cache/location.ts";
+import { isShared, shareCache, unshareCache } from "../../../cache/privacy.ts";
 import type { Store } from "../../../cache/store.ts";
 import { counted } from "../../compiler/report.ts";
 import { withExample } from "../flags.ts";
@@ -25,6 +26,12 @@ export function cacheCommand(): Command {
   withExample(cache.command("clear"), "dbuild cache clear")
     .description("evict everything")
     .action(() => withStore((store) => shrinkTo(store, 0)));
+  withExample(cache.command("share"), "DBUILD_CACHE_DIR=/lab/cache dbuild cache share")
+    .description("let the group of the cache's folder read and write the cache, with every output in it")
+    .action(() => withStore(({ directory }) => setSharing(directory, shareCache)));
+  withExample(cache.command("unshare"), "dbuild cache unshare")
+    .description("make the cache its owner's alone again, as it is by default")
+    .action(() => withStore(({ directory }) => setSharing(directory, unshareCache)));
   addTransferCommands(cache);
   return cache;
 }
@@ -36,6 +43,11 @@ function showStats(store: Store, json = false): void {
   const size = `${formatSize(bytes)} of ${formatSize(limit)}`;
   if (json) console.log(JSON.stringify({ directory, entries, blobs, bytes, limit }));
   else console.log(`folder   ${directory}\nentries  ${entries}\nblobs    ${blobs}\nsize     ${size}`);
+}
+
+function setSharing(directory: string, change: (directory: string) => void): void {
+  change(directory);
+  console.log(`${directory} is ${isShared(directory) ? "shared with its group" : "private"}`);
 }
 
 function shrinkTo(store: Store, limit: number): void {

@@ -6,6 +6,7 @@ import { Command, Option } from "commander";
 import { stringify } from "smol-toml";
 import { makeFolder } from "../../../cache/folder.ts";
 import { PACKAGE_ROOT } from "../../installation.ts";
+import { hasEntry } from "../../system/stamp.ts";
 import { loadLoosePrograms, MANIFEST_NAME, type Program } from "../../workspace/index.ts";
 import { exiting, withExample } from "../flags.ts";
 import { valueOrRefuse } from "../reporter.ts";
@@ -45,7 +46,7 @@ async function init(written: string, { template, list }: Flags): Promise<number>
   const folder = resolve(written);
   const shown = (name: string): string => relative(process.cwd(), join(folder, name));
   const refuseToReplace = (name: string): void => {
-    if (existsSync(join(folder, name))) throw new UsageError(`${shown(name)} exists already; nothing was written`);
+    if (hasEntry(join(folder, name))) throw new UsageError(`${shown(name)} exists already; nothing was written`);
   };
   refuseToReplace(MANIFEST_NAME);
   makeFolder(folder);

@@ -3,9 +3,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { constants } from "node:os";
-import { dirname } from "node:path";
 import { Command } from "commander";
-import { makeFolder } from "../../../cache/folder.ts";
+import type { Store } from "../../../cache/store.ts";
 import { hostLaunchTask, type Launch, runLaunchTask } from "../../../rules/launch.ts";
 import { runWithDefaults } from "../../../rules/run.ts";
 import { describeError } from "../../engine/errors.ts";
@@ -15,6 +14,7 @@ import type { Planned, Project } from "../../watch/project.ts";
 import type { Round } from "../../watch/watcher.ts";
 import type { TargetName } from "../../workspace/index.ts";
 import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
+import { prepareOutputs } from "../hand-run.ts";
 import { reportedBuild, valueOrRefuse, warn } from "../reporter.ts";
 import { type Session, UsageError, withSession } from "../session.ts";
 import { POLL_HELP, reportingObserver } from "./watch.ts";
@@ -45,12 +45,12 @@ async function run(name: string, args: string[], flags: Flags): Promise<number> 
   const goals = (latest: Planned): Task<Launch>[] => [launchTask(latest, name, args, flags)];
   const first = goals(planned);
   return withSession(flags, async (session) => {
-    if (flags.watch) return runAfterEachBuild(session, project, goals, flags);
+    if (flags.watch) return runAfterEachBuild(session, project, planned.plan.root, goals, flags);
     const { engine, signal } = session;
     const result = await reportedBuild(engine, first, { root: planned.plan.root, signal }, { ...flags, aside: true });
     // Ctrl-C may come after the last action, while results are being uploaded.
     if (!result.ok || signal.aborted) return 1;
-    const program = new Started(result.values[0] as Launch);
+    const program = new Started(result.values[0] as Launch, engine.store, planned.plan.root);
     signal.addEventListener("abort", () => void program.stop());
     return program.status;
   });
@@ -59,6 +59,7 @@ async function run(name: string, args: string[], flags: Flags): Promise<number> 
 async function runAfterEachBuild(
   { engine, signal }: Session,
   project: Project,
+  root: string,
   goals: (planned: Planned) => Task<Launch>[],
   flags: Flags,
 ): Promise<number> {
@@ -69,7 +70,7 @@ async function runAfterEachBuild(
     current = current
       .then(async (previous) => {
         await previous?.stop();
-        return new Started(round.result.values[0] as Launch);
+        return new Started(round.result.values[0] as Launch, engine.store, root);
       })
       .catch((error) => void warn(`cannot start the program: ${describeError(error, engine.store.directory)}`));
   };
@@ -95,16 +96,19 @@ class Started {
   readonly status: Promise<number>;
   private readonly child: ChildProcess;
 
-  constructor({ executable, args, cwd, env, outputs }: Launch) {
-    for (const path of outputs) makeFolder(dirname(path));
+  constructor(launch: Launch, store: Store, root: string) {
+    const { executable, args, cwd, env } = launch;
+    const noteOutputs = prepareOutputs(store, root, launch);
     this.child = spawn(executable, args, { cwd, env: { ...process.env, ...env }, stdio: "inherit" });
-    this.status = once(this.child, "exit").then(
-      ([status, signal]) => status ?? 128 + constants.signals[signal as NodeJS.Signals],
-      (error) => {
-        warn(`cannot start ${executable}: ${causeOf(error)}`);
-        return 1;
-      },
-    );
+    this.status = once(this.child, "exit")
+      .then(
+        ([status, signal]) => status ?? 128 + constants.signals[signal as NodeJS.Signals],
+        (error) => {
+          warn(`cannot start ${executable}: ${causeOf(error)}`);
+          return 1;
+        },
+      )
+      .finally(noteOutputs);
   }
 
   async stop(): Promise<void> {

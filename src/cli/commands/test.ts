@@ -1,5 +1,6 @@
 // `dbuild test`: runs the manifest's tests on each of their targets, and compares the outputs with stored files.
 
+import { writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { Command } from "commander";
 import type { Plan } from "../../../rules/plan.ts";
@@ -11,11 +12,11 @@ import { select, type TargetName, type Test } from "../../workspace/index.ts";
 import { narrowed } from "../affected.ts";
 import { annotate } from "../annotations.ts";
 import { exiting, projectOf, type WorkspaceFlags, withAffectedFlag, withBuildFlags, withExample } from "../flags.ts";
-import { junitReport, type TestCase } from "../junit.ts";
+import { JUNIT_TEXT, junitReport, type TestCase } from "../junit.ts";
 import { formatMessage } from "../messages.ts";
-import { createReporter, jsonOf, valueOrRefuse } from "../reporter.ts";
+import { createReporter, jsonOf, valueOrRefuse, warn } from "../reporter.ts";
 import { type Session, UsageError, withSession } from "../session.ts";
-import { writeText, writingTo } from "../writing.ts";
+import { RequestWriter } from "../writing.ts";
 
 interface Flags extends WorkspaceFlags {
   readonly affected?: string;
@@ -50,11 +51,13 @@ async function test(names: string[], flags: Flags): Promise<number> {
   const say = (line: string): unknown => (flags.json ? process.stderr : process.stdout).write(`${line}\n`);
 
   return withSession(flags, async (session) => {
+    const writer = new RequestWriter(session.engine.store, plan.root, warn);
     if (flags.update) {
       // The other targets are then held to what the first one gave.
       const firsts = trials.filter(({ test, target }) => target === test.targets[0]);
       const { values } = await attempt(session, plan, firsts, flags);
-      for (const mismatch of values.flatMap((mismatches) => mismatches ?? [])) say(`updated  ${update(mismatch)}`);
+      for (const mismatch of values.flatMap((mismatches) => mismatches ?? []))
+        say(`updated  ${update(writer, mismatch)}`);
     }
     const result = await attempt(session, plan, trials, flags);
     if (result.cancelled) return 1;
@@ -66,7 +69,7 @@ async function test(names: string[], flags: Flags): Promise<number> {
       if (fault) annotate({ kind: "error", text: `test ${name} (${target}): ${fault.text}` }, process.stderr);
     }
     say(`${cases.length - failed} passed, ${failed} failed`);
-    if (flags.junit) writeText(flags.junit, junitReport(cases));
+    if (flags.junit) writer.report(flags.junit, junitReport(cases), JUNIT_TEXT);
     if (flags.json) console.log(JSON.stringify({ ...jsonOf(result, "."), ok: failed === 0, tests: cases }));
     return failed === 0 ? 0 : 1;
   });
@@ -101,8 +104,9 @@ function judge({ test, target }: Trial, result: BuildResult, mismatches: readonl
   return text === "" ? base : { ...base, fault: { kind: "failure", text } };
 }
 
-function update({ stored, actual }: Mismatch): string {
-  if ("file" in actual) writingTo(stored, () => copyAttached(actual.file, stored));
-  else writeText(stored, actual.text);
+function update(writer: RequestWriter, { stored, actual }: Mismatch): string {
+  writer.replace(stored, (partial) =>
+    "file" in actual ? copyAttached(actual.file, partial) : writeFileSync(partial, actual.text),
+  );
   return relative(".", stored);
 }

@@ -3,8 +3,9 @@
 import { chmodSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Digest } from "../../../cache/digest.ts";
-import { hasEntry } from "../../system/stamp.ts";
+import { hasEntry, statOf } from "../../system/stamp.ts";
 import { membersOf } from "../../system/walk.ts";
+import { BuildError } from "../errors.ts";
 import type { Aside } from "./aside.ts";
 
 /** What is known of earlier writes. `OutputRecord` is the one for a workspace. */
@@ -32,6 +33,7 @@ export class Ownership {
   /** Moves aside all that dbuild did not write at `output` or in it. What stays may be replaced. */
   rescue(output: string): void {
     if (!hasEntry(output)) return;
+    if (isStream(output)) throw new BuildError("cannot write this output: a device, pipe or socket is there", output);
     const members = membersOf(output, "list links").map(({ path, stats }) => ({ path: join(output, path), stats }));
     // A folder stays if anything in it does. Going backwards meets a folder after all that it holds.
     const staying = new Set<string>();
@@ -49,6 +51,12 @@ export class Ownership {
     const kind = stats.isDirectory() ? "folder" : stats.isSymbolicLink() ? "link" : "file";
     return `this ${kind} is where an output goes, and dbuild did not write it`;
   }
+}
+
+/** Whether the path stands for a device, a pipe or the like. `/dev/stdout` does even when that goes to a file. */
+export function isStream(path: string): boolean {
+  const stats = statOf(path);
+  return /^\/(proc\/|dev\/(std|fd\/))/.test(path) || (stats !== undefined && !stats.isFile() && !stats.isDirectory());
 }
 
 /** A step may have made a folder read-only, and nothing can be taken out of such a one. */

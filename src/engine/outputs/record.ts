@@ -3,8 +3,9 @@
 
 import { readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import type { Index } from "../../../cache/database.ts";
+import { Index } from "../../../cache/database.ts";
 import type { Digest } from "../../../cache/digest.ts";
+import { INDEX_NAME } from "../../../cache/index-file.ts";
 import { LASTING_TOPIC, notesIn } from "../../../cache/store.ts";
 import { statOf } from "../../system/stamp.ts";
 import { Log } from "./log.ts";
@@ -42,13 +43,13 @@ export class OutputRecord {
   /** Opening writes nothing. `index` is where earlier releases kept this record. */
   constructor(
     readonly root: string,
-    index: Index,
+    index: Index | undefined,
   ) {
     this.marker = join(root, STATE_FOLDER, "marker");
     this.log = new Log(join(root, STATE_FOLDER, "written.jsonl"));
     this.refresh();
     if (!statOf(this.log.path)) {
-      this.unsaved = this.linesOf(notesIn<Written>(index, `${LASTING_TOPIC}written ${root}`).all());
+      if (index) this.unsaved = this.linesOf(notesIn<Written>(index, `${LASTING_TOPIC}written ${root}`).all());
     } else if (!this.hasOwnTimes()) {
       // A copy has new times throughout, which must not pass for the user's `touch`.
       const times = this.all().map(
@@ -57,6 +58,21 @@ export class OutputRecord {
       this.unsaved = this.linesOf(times);
     }
     this.take(this.unsaved);
+  }
+
+  /** For a caller that has not opened the cache. */
+  static beside(root: string, cacheDirectory: string): OutputRecord {
+    const [own, file] = [new OutputRecord(root, undefined), join(cacheDirectory, INDEX_NAME)];
+    if (own.versions.size > 0 || !statOf(file)) return own;
+    let index: Index | undefined;
+    try {
+      index = new Index(file, { warn: () => undefined });
+      return new OutputRecord(root, index);
+    } catch {
+      return own; // The build reports what is wrong with the cache.
+    } finally {
+      index?.close();
+    }
   }
 
   latest(path: string): Written | undefined {

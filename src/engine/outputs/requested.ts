@@ -23,7 +23,9 @@ export class RequestedFiles implements Authorship {
   }
 
   wrote(path: string, digest: Digest | undefined): boolean {
-    return digest !== undefined && (this.latest(path) === digest || this.isRecognized(path, digest));
+    if (digest === undefined) return false;
+    // An empty file, as `mktemp` makes, holds nothing to lose.
+    return this.latest(path) === digest || statOf(path)?.size === 0 || this.isRecognized(path, digest);
   }
 
   /** Notes what the file holds now as dbuild's own. */
