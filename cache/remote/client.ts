@@ -1,47 +1,42 @@
 // A cache server in Bazel's HTTP layout: `ac/KEY` holds an `ActionResult`, and `cas/SHA-256` a file's content.
-// No method fails. A server in trouble earns one warning, and after that it seems to be empty.
+// No method throws. A server that fails earns one warning, and is then treated as empty.
 
 import { createHash } from "node:crypto";
 import { createWriteStream } from "node:fs";
-import { rm } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { digestOf } from "../digest.ts";
 import { type ActionResult, type BlobName, decodeActionResult, encodeActionResult } from "./action-result.ts";
-import { type Body, Connection, Refusal, type Request } from "./http.ts";
+import type { Body, Request } from "./http.ts";
+import { Refusal } from "./retries.ts";
+import { CHECK_CREDENTIALS, Server } from "./server.ts";
 import type { RemoteSettings } from "./settings.ts";
+import { Uploader } from "./uploader.ts";
 
 const LARGEST_ENTRY = 16 * 1024 * 1024;
-/** Below this size, sending a blob costs no more than asking whether the server has it. */
-const WORTH_ASKING = 256 * 1024;
-/** Only a long-lived process, such as `dbuild watch`, gets to try a failed server again. */
-const REST_MS = 5 * 60 * 1000;
+/** Every entry names this blob, in its seal. So a server that holds any entry holds this too. */
+const EMPTY_BLOB: BlobName = { hash: digestOf(""), size: 0 };
 
 export class RemoteClient {
-  private readonly settings: RemoteSettings;
-  private readonly warn: (message: string) => void;
-  private readonly warned = new Set<string>();
-  /** Blobs that the server holds wrongly, and that an upload must therefore replace. */
-  private readonly damaged = new Set<string>();
-  private connection: Connection | undefined;
-  private restingUntil = 0;
-  private takesUploads: boolean;
+  private readonly server: Server;
+  private readonly uploader: Uploader;
+  private accessCheck: Promise<void> | undefined;
 
-  constructor(settings: RemoteSettings, warn: (message: string) => void) {
-    this.settings = settings;
-    this.warn = warn;
-    this.takesUploads = settings.writable;
+  constructor(
+    private readonly settings: RemoteSettings,
+    warn: (message: string) => void,
+  ) {
+    this.server = new Server(settings, warn);
+    this.uploader = new Uploader(this.server);
   }
 
   get writable(): boolean {
-    return this.takesUploads && Date.now() >= this.restingUntil;
+    return this.settings.writable && this.uploader.isOpen;
   }
 
   async getResult(key: string): Promise<ActionResult | undefined> {
-    const bytes = await this.send({
-      method: "GET",
-      path: `ac/${key}`,
-      receive: (_, chunks) => buffer(upTo(LARGEST_ENTRY, chunks)),
-    });
+    const bytes = await this.get(`ac/${key}`, (_, chunks) => buffer(upTo(LARGEST_ENTRY, chunks)));
     if (bytes === undefined) return undefined;
     const result = decodeActionResult(bytes);
     if (result === undefined) this.reportDamage();
@@ -50,24 +45,17 @@ export class RemoteClient {
 
   /** Says whether `file` now holds the blob, verified. If not, there is no such file. */
   async download(blob: BlobName, file: string): Promise<boolean> {
-    const received = await this.send({
-      method: "GET",
-      path: `cas/${blob.hash}`,
-      async receive(_, chunks): Promise<BlobName> {
-        const hash = createHash("sha256");
-        let size = 0;
-        async function* hashed(): AsyncGenerator<Buffer> {
-          for await (const chunk of upTo(blob.size, chunks)) {
-            hash.update(chunk);
-            size += chunk.length;
-            yield chunk;
-          }
-        }
-        await pipeline(hashed, createWriteStream(file));
-        return { hash: hash.digest("hex"), size };
-      },
-    });
-    if (received && this.verify(blob, received)) return true;
+    // Some servers answer 204 for an empty file, and others for a missing one.
+    if (isSame(blob, EMPTY_BLOB)) {
+      return writeFile(file, "").then(
+        () => true,
+        () => false,
+      );
+    }
+    const received = await this.get(`cas/${blob.hash}`, (_, chunks) => save(upTo(blob.size, chunks), file));
+    if (received && isSame(blob, received)) return true;
+    this.uploader.markLost(blob);
+    if (received) this.reportDamage();
     await rm(file, { force: true });
     return false;
   }
@@ -75,89 +63,70 @@ export class RemoteClient {
   /** The entry goes last, so that nobody finds one whose blobs have yet to arrive. */
   async upload(key: string, result: ActionResult, contentOf: (blob: BlobName) => Body): Promise<void> {
     if (!this.writable) return;
-    const blobs = new Map(result.files.map((file) => [file.hash, file]));
-    const stored = await Promise.all([...blobs.values()].map((blob) => this.putBlob(blob, contentOf(blob))));
-    if (stored.every(Boolean)) await this.put(`ac/${key}`, encodeActionResult(result));
+    // No reader downloads the empty blob, so an entry is whole without it.
+    const isServed = async (blob: BlobName): Promise<boolean> =>
+      (await this.uploader.putBlob(blob, contentOf(blob))) || blob.size === 0;
+    const served = await Promise.all(result.files.map(isServed));
+    if (served.every(Boolean)) await this.uploader.putEntry(key, encodeActionResult(result));
   }
 
   reportDamage(): void {
     const remedy = this.settings.writable ? "rebuilt and replaced" : "rebuilt";
-    this.warnOnce("damage", `holds damaged entries, which are ${remedy}`);
+    this.server.warnOnce("damage", `holds damaged entries, which are ${remedy}`);
   }
 
-  /** From here on the server seems to be empty. */
+  /** From here on the server is treated as empty. */
   close(): void {
-    this.rest(Number.POSITIVE_INFINITY);
+    this.server.pause(Number.POSITIVE_INFINITY);
   }
 
-  private rest(ms: number): void {
-    this.restingUntil = Date.now() + ms;
-    this.connection?.close();
-    this.connection = undefined;
-  }
-
-  private verify(wanted: BlobName, received: BlobName): boolean {
-    if (received.hash === wanted.hash && received.size === wanted.size) return true;
-    this.damaged.add(wanted.hash);
-    this.reportDamage();
-    return false;
-  }
-
-  private async putBlob({ hash, size }: BlobName, body: Body): Promise<boolean> {
-    const path = `cas/${hash}`;
-    if (size >= WORTH_ASKING && !this.damaged.has(hash)) {
-      const held = await this.send({
-        method: "HEAD",
-        path,
-        receive: async ({ headers }) => headers["content-length"],
-      });
-      if (Number(held) === size) return true;
-    }
-    return this.put(path, body);
-  }
-
-  private async put(path: string, body: Body): Promise<boolean> {
-    return this.writable && (await this.send({ method: "PUT", path, body, receive: async () => true })) === true;
-  }
-
-  private async send<T>(request: Request<T>): Promise<T | undefined> {
-    if (Date.now() < this.restingUntil) return undefined;
-    this.connection ??= new Connection(this.settings);
-    const connection = this.connection;
+  private async get<T>(path: string, receive: Request<T>["receive"]): Promise<T | undefined> {
     try {
-      return await connection.send(request);
+      return await this.server.send({ method: "GET", path, receive });
     } catch (error) {
-      if (connection === this.connection) this.giveUp(request.method, error as NodeJS.ErrnoException);
+      if (error instanceof Refusal && error.status === 403) {
+        this.accessCheck ??= this.checkAccess();
+        await this.accessCheck;
+      } else {
+        this.server.giveUp(error);
+      }
       return undefined;
     }
   }
 
-  private giveUp(method: string, error: NodeJS.ErrnoException): void {
-    const status = error instanceof Refusal ? error.status : undefined;
-    const reason = reasonOf(error, status);
-    if (status === 413) this.warnOnce("size", `refuses large files: ${reason}`);
-    else if (status !== undefined && method === "PUT") {
-      this.takesUploads = false;
-      this.warnOnce("failure", `takes no uploads: ${reason}`);
-    } else if (error.path === undefined) {
-      this.rest(REST_MS);
-      this.warnOnce("failure", `cannot be used: ${reason}; building without it`);
+  /**
+   * S3 answers 403 for a missing file to a reader who may not list the bucket. To tell that from wrong credentials,
+   * this asks for a file that must be there.
+   */
+  private async checkAccess(): Promise<void> {
+    if (this.writable) await this.uploader.putBlob(EMPTY_BLOB, new Uint8Array());
+    try {
+      await this.server.send({ method: "GET", path: `cas/${EMPTY_BLOB.hash}`, receive: async () => true });
+    } catch (error) {
+      if (!(error instanceof Refusal && error.status === 403)) return this.server.giveUp(error);
+      const unless = this.settings.writable ? "" : ", unless the cache is still empty";
+      this.server.warnOnce("failure", `refuses to be read: ${error.message} (${CHECK_CREDENTIALS}${unless})`);
     }
-    // An error with a path is of a file here, such as a blob that was just evicted, and says nothing of the server.
-  }
-
-  private warnOnce(topic: string, message: string): void {
-    if (!this.warned.has(topic)) this.warn(`the remote cache at ${this.settings.url.origin} ${message}`);
-    this.warned.add(topic);
   }
 }
 
-function reasonOf({ message, code = "" }: NodeJS.ErrnoException, status: number | undefined): string {
-  const said = (message || code).trim();
-  if (status === 401 || status === 403) return `${said} (check DBUILD_REMOTE_CACHE_TOKEN, or _USER and _PASSWORD)`;
-  if (/SELF_SIGNED|UNABLE_TO_(GET_ISSUER|VERIFY)/.test(code))
-    return `${said} (name its authority in NODE_EXTRA_CA_CERTS)`;
-  return /wrong version number|packet length too long/.test(said) ? "it does not speak HTTPS on that port" : said;
+function isSame(a: BlobName, b: BlobName): boolean {
+  return a.hash === b.hash && a.size === b.size;
+}
+
+/** Writes the chunks to the file, and gives the hash and size of what arrived. */
+async function save(chunks: AsyncIterable<Buffer>, file: string): Promise<BlobName> {
+  const hash = createHash("sha256");
+  let size = 0;
+  async function* hashed(): AsyncGenerator<Buffer> {
+    for await (const chunk of chunks) {
+      hash.update(chunk);
+      size += chunk.length;
+      yield chunk;
+    }
+  }
+  await pipeline(hashed, createWriteStream(file));
+  return { hash: hash.digest("hex"), size };
 }
 
 /** Stops after the chunk that passes `limit`, so that an endless answer fills neither memory nor the disk. */

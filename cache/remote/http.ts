@@ -1,26 +1,29 @@
-// Requests to a cache server: streamed, several at a time, retried a few times, and given up when they stall.
+// Requests to a cache server: streamed, several at a time, retried, and given up when they stall.
 
+import { setMaxListeners } from "node:events";
 import { createReadStream } from "node:fs";
 import http, { type ClientRequest, type IncomingMessage } from "node:http";
 import https from "node:https";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
+import { Refusal, retryDelay } from "./retries.ts";
 import type { RemoteSettings } from "./settings.ts";
 
 const CONNECTIONS = 12;
-const RETRY_DELAYS_MS = [50, 250];
-const PASSING_STATUSES = new Set([408, 429, 500, 502, 503, 504]);
-const PASSING_ERRORS = new Set(["ECONNRESET", "EPIPE", "EAI_AGAIN", "ERR_STREAM_PREMATURE_CLOSE"]);
+/** A GET or HEAD of a missing file gets one of these. Bazel's own client takes 204 for a miss too. */
+const MISSES = new Set([204, 404, 410]);
 
 /** A transfer has stalled unless it moves this much in each time-out, so that a trickle cannot hold up a build. */
 const LEAST_PROGRESS = 64 * 1024;
-/** How much of an upload a server may still have to store, for each time-out that it is given to answer. */
+/** A server needs time to store an upload before it answers, so it gets one more time-out for each so many bytes. */
 const STORED_PER_TIMEOUT = 64 * 1024 * 1024;
 /** Time is counted in ticks, so that a pause of this process, as for compiling, is not held against the server. */
 const TICK_MS = 100;
-/** What a server takes beyond this to begin its answers adds up, and may come to one time-out in all. */
+/** An answer that begins later than this is late. The delays add up, and the server is given up at one time-out. */
 const PROMPT_MS = 1000;
+/** A server that has not been busy for this long gets its full time-out again. */
+const BACKOFF_FORGOTTEN_MS = 60_000;
 
 export type Body = Uint8Array | { readonly file: string; readonly size: number };
 
@@ -33,14 +36,8 @@ export interface Request<T> {
   readonly receive: (response: IncomingMessage, chunks: AsyncIterable<Buffer>) => Promise<T>;
 }
 
-/** The server answered, and said no. */
-export class Refusal extends Error {
-  readonly status: number;
-
-  constructor(status: number) {
-    super(`it answered ${status} ${http.STATUS_CODES[status] ?? ""}`.trim());
-    this.status = status;
-  }
+export function sizeOf(body: Body): number {
+  return body instanceof Uint8Array ? body.length : body.size;
 }
 
 export class Connection {
@@ -50,43 +47,55 @@ export class Connection {
   private readonly queue = new PQueue({ concurrency: CONNECTIONS });
   private readonly active = new Set<ClientRequest>();
   private lateMs = 0;
-  private closed = false;
+  /** The time in which look-ups have waited to be tried again, and when the last of those waits ends. */
+  private backoff = { totalMs: 0, until: 0 };
+  private readonly closing = new AbortController();
 
   constructor(settings: RemoteSettings) {
     this.settings = settings;
     this.transport = settings.url.protocol === "https:" ? https : http;
     this.agent = new this.transport.Agent({ keepAlive: true });
+    setMaxListeners(0, this.closing.signal);
   }
 
   /** Gives nothing if the server has no such file. Look-ups go ahead of uploads, which no step waits for. */
-  send<T>(request: Request<T>): Promise<T | undefined> {
-    return this.queue.add(() => this.sendWithRetries(request), { priority: request.method === "GET" ? 1 : 0 });
-  }
-
-  /** Ends every request, waiting ones included. */
-  close(): void {
-    this.closed = true;
-    for (const request of this.active) request.destroy(new Error("the connection was closed"));
-    this.agent.destroy();
-  }
-
-  private async sendWithRetries<T>(request: Request<T>): Promise<T | undefined> {
-    for (let attempt = 0; ; attempt++) {
-      if (this.closed) throw new Error("the connection was closed");
+  async send<T>(request: Request<T>): Promise<T | undefined> {
+    const isLookup = request.method === "GET";
+    let waitedMs = 0;
+    for (let retries = 0; ; retries++) {
       try {
-        return await this.sendOnce(request);
+        return await this.queue.add(() => this.sendOnce(request), { priority: isLookup ? 1 : 0 });
       } catch (error) {
-        const { code = "" } = error as NodeJS.ErrnoException;
-        const passing = error instanceof Refusal ? PASSING_STATUSES.has(error.status) : PASSING_ERRORS.has(code);
-        if (!passing || attempt === RETRY_DELAYS_MS.length) throw error;
-        await sleep(RETRY_DELAYS_MS[attempt]);
+        if (Date.now() - this.backoff.until > BACKOFF_FORGOTTEN_MS) this.backoff.totalMs = 0;
+        // Steps wait for look-ups one after another, so those share one time-out. Each upload has its own.
+        const sharedMs = this.backoff.totalMs - Math.max(0, this.backoff.until - Date.now());
+        const delayMs = retryDelay(error, retries, this.settings.timeoutMs - (isLookup ? sharedMs : waitedMs));
+        if (delayMs === undefined) throw error;
+        if (isLookup) this.countBackoff(delayMs);
+        waitedMs += delayMs;
+        await sleep(delayMs, undefined, { signal: this.closing.signal });
       }
     }
   }
 
+  /** Ends every request, waiting ones included. */
+  close(): void {
+    this.closing.abort();
+    for (const request of this.active) request.destroy(new Error("the connection was closed"));
+    this.agent.destroy();
+  }
+
+  /** Waits that overlap count once. */
+  private countBackoff(delayMs: number): void {
+    const now = Date.now();
+    const until = Math.max(this.backoff.until, now + delayMs);
+    this.backoff = { totalMs: this.backoff.totalMs + until - Math.max(now, this.backoff.until), until };
+  }
+
   private async sendOnce<T>({ method, path, body, receive }: Request<T>): Promise<T | undefined> {
+    this.closing.signal.throwIfAborted();
     const { url, authorization, timeoutMs } = this.settings;
-    const size = body instanceof Uint8Array ? body.length : (body?.size ?? 0);
+    const size = body ? sizeOf(body) : 0;
     const headers = {
       ...(authorization && { authorization }),
       ...(body && { "content-type": "application/octet-stream", "content-length": size }),
@@ -122,11 +131,14 @@ export class Connection {
       });
       answered = true;
       const status = response.statusCode ?? 0;
-      const absent = status === 404 && method !== "PUT";
-      if (!absent && status >= 300) throw new Refusal(status);
+      const absent = method !== "PUT" && MISSES.has(status);
+      if (!absent && status >= 300) {
+        // A 403 may be an ordinary miss, which should not cost a new connection.
+        if (status === 403 && !body) await drain(response);
+        throw new Refusal(status, response.headers["retry-after"]);
+      }
       const result = absent ? undefined : await receive(response, counted(response));
-      // Reading an answer to its end frees the socket for the next request.
-      if (!response.destroyed) for await (const _ of response);
+      await drain(response);
       return result;
     } catch (error) {
       request.destroy();
@@ -136,4 +148,9 @@ export class Connection {
       this.active.delete(request);
     }
   }
+}
+
+/** Reading an answer to its end frees the socket for the next request. */
+async function drain(response: IncomingMessage): Promise<void> {
+  if (!response.destroyed) for await (const _ of response);
 }

@@ -118,9 +118,9 @@ for (const [behaviour, handler] of Object.entries({
   });
 }
 
-test("a broken connection or a busy server is tried three times", async (t) => {
+test("a broken connection or a passing fault is tried three times", async (t) => {
   const answers = [
-    (response) => response.writeHead(503).end(),
+    (response) => response.writeHead(502).end(),
     (response) => response.writeHead(200, { "content-length": BLOB.size }).write("cut", () => response.destroy()),
     (response) => response.end(CONTENT),
   ];
