@@ -83,7 +83,8 @@ async function executorFor({ executor }: SessionFlags): Promise<Executor> {
   if (new Probe(readEnvironment(), UNOBSERVED).which("srun") === undefined) {
     throw new UsageError("--executor slurm needs Slurm's srun on the PATH; run dbuild on the cluster's login node");
   }
-  return new (await import("../engine/execution/slurm.ts")).SlurmExecutor(local, process.env, [RUNTIME_FOLDER]);
+  const { SlurmExecutor } = await import("../engine/execution/slurm.ts");
+  return new SlurmExecutor(local, { env: process.env, installed: [RUNTIME_FOLDER], warn });
 }
 
 /** Gives the body's exit status. After a signal, it cleans up and then dies of that signal, as shells expect. */

@@ -9,7 +9,11 @@ import { freePort, startServer } from "./daemon.js";
 
 export const SLURM_TOOLS = ["slurmctld", "slurmd", "srun", "munged"];
 
-export async function startSlurm() {
+export const ACCOUNTING_TOOLS = ["slurmdbd", "sacctmgr", "mariadbd"];
+
+/** `submitLimit` is the most jobs that the user may have submitted. Slurm needs a database for such a limit. */
+export async function startSlurm({ submitLimit } = {}) {
+  const accounting = submitLimit !== undefined;
   const folder = mkdtempSync(join(tmpdir(), "dbuild-slurm-"));
   const at = (name) => join(folder, name);
   const env = { ...process.env, SLURM_CONF: at("slurm.conf") };
@@ -19,6 +23,12 @@ export async function startSlurm() {
   // Any device will do for a GPU that is only handed out.
   writeFileSync(at("gres.conf"), "Name=gpu File=/dev/zero Flags=nvidia_gpu_env,amd_gpu_env,intel_gpu_env,opencl_env\n");
   writeFileSync(at("munge.key"), randomBytes(128), { mode: 0o600 });
+  const ports = accounting && { slurmdbd: await freePort(), database: await freePort() };
+  const limits = `AccountingStorageType=accounting_storage/slurmdbd
+    AccountingStorageHost=127.0.0.1
+    AccountingStoragePort=${ports.slurmdbd}
+    AccountingStoragePass=${at("munge.socket")}
+    AccountingStorageEnforce=limits,qos`;
   writeFileSync(
     env.SLURM_CONF,
     `ClusterName=dbuild
@@ -48,6 +58,7 @@ export async function startSlurm() {
     GresTypes=gpu
     PartitionName=main Nodes=node Default=YES
     PartitionName=long Nodes=node
+    ${accounting ? limits : ""}
     `.replace(/^ +/gm, ""),
   );
 
@@ -62,6 +73,7 @@ export async function startSlurm() {
   const mungeArgs = Object.entries(munge).map(([option, name]) => `--${option}=${at(`munge.${name}`)}`);
   const stops = [
     await startServer("munged", ["--foreground", "--force", ...mungeArgs], () => existsSync(at("munge.socket"))),
+    ...(accounting ? await startAccounting(at, ports, client, env, submitLimit) : []),
     await startServer("slurmctld", ["-D"], () => existsSync(at("state/clustername")), env),
     await startServer("slurmd", ["-D", "-N", "node"], () => state() === "idle", env),
   ];
@@ -83,4 +95,43 @@ export async function startSlurm() {
       rmSync(folder, { recursive: true, force: true });
     },
   };
+}
+
+/** Starts slurmdbd and its database, enters the cluster and the user, and gives the functions that stop the two. */
+async function startAccounting(at, ports, client, env, submitLimit) {
+  const { username } = userInfo();
+  const settings = `DbdHost=localhost
+    DbdAddr=127.0.0.1
+    DbdPort=${ports.slurmdbd}
+    CommunicationParameters=NoInAddrAny
+    AuthInfo=socket=${at("munge.socket")}
+    SlurmUser=${username}
+    PidFile=${at("slurmdbd.pid")}
+    StorageType=accounting_storage/mysql
+    StorageHost=127.0.0.1
+    StoragePort=${ports.database}
+    `;
+  writeFileSync(at("slurmdbd.conf"), settings.replace(/^ +/gm, ""), { mode: 0o600 });
+  const files = ["--no-defaults", `--user=${username}`, `--datadir=${at("database")}`];
+  client("mariadb-install-db", ...files);
+  const database = [
+    ...files,
+    "--skip-grant-tables",
+    ...["--bind-address=127.0.0.1", `--port=${ports.database}`, `--socket=${at("database.socket")}`],
+  ];
+  const addCluster = () => {
+    try {
+      return client("sacctmgr", "--immediate", "add", "cluster", "dbuild");
+    } catch {
+      return false;
+    }
+  };
+  const stops = [
+    await startServer("mariadbd", database, () => existsSync(at("database.socket"))),
+    await startServer("slurmdbd", ["-D"], addCluster, env),
+  ];
+  client("sacctmgr", "--immediate", "add", "account", "lab");
+  client("sacctmgr", "--immediate", "add", "user", username, "account=lab");
+  client("sacctmgr", "--immediate", "modify", "qos", "normal", "set", `MaxSubmitJobsPerUser=${submitLimit}`);
+  return stops;
 }

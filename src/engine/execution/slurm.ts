@@ -1,10 +1,13 @@
 // Runs processes as jobs of a Slurm cluster whose nodes see the cache's folder, and so the scratch folders in it.
 // Each job is one `srun`, which answers as soon as the job ends and cancels it when told to stop.
 
+import { execFile } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { constants } from "node:os";
+import { promisify } from "node:util";
 import { labelText, type Resources } from "../actions/action.ts";
 import { type Demand, type Executor, type Exit, type Job, runProcess } from "./executor.ts";
+import { type Full, Quota } from "./slurm-quota.ts";
 
 /** A compile that took less than this last time would spend longer in the queue than at work. */
 const WORTH_A_JOB_MS = 1000;
@@ -26,18 +29,32 @@ echo "dbuild: status $?"`;
 /** `env` would take a command whose path has `=` for a variable. */
 const EXEC = ["/bin/sh", "-c", 'exec "$@"', "sh"];
 
-/** Inside a job, these are the only ones of Slurm's variables that are settings, and do not describe that job. */
+/** When dbuild itself runs in a job, Slurm's variables would tie new jobs to that one. Only these settings are kept. */
 const SETTINGS = /^SLURM_(CONF|CONF_SERVER|CLUSTERS|ACCOUNT|PARTITION|QOS|RESERVATION|CONSTRAINT)$/;
+
+/** Slurm's names for its limits on submitted jobs, as in `QOSMaxSubmitJobPerUserLimit` and `AssocGrpSubmitJobsLimit`. */
+const SUBMIT_LIMIT = /\b\w*SubmitJob\w*/;
+const PERSONAL_LIMITS = ["QOSMaxSubmitJobPerUserLimit", "AssocMaxSubmitJobLimit"];
+/** What `srun` says once it has waited in vain for a cluster that holds its `MaxJobCount`. */
+const CLUSTER_FULL = /Unable to allocate resources: (Resource temporarily unavailable|Unable to create job record)/;
+
+export interface SlurmOptions {
+  readonly env: NodeJS.ProcessEnv;
+  /** Folders of dbuild's installation. A node may lack them, or hold another version there. */
+  readonly installed: readonly string[];
+  readonly warn: (message: string) => void;
+}
 
 export class SlurmExecutor implements Executor {
   private readonly env: Record<string, string>;
+  /** By partition and account, since each can have a limit of its own. */
+  private readonly quotas = new Map<string, Quota>();
 
   constructor(
     private readonly local: Executor,
-    env: NodeJS.ProcessEnv,
-    /** Folders of dbuild's installation. A node may lack them, or hold another version there. */
-    private readonly installed: readonly string[],
+    private readonly options: SlurmOptions,
   ) {
+    const { env } = options;
     const describesJob = (name: string): boolean =>
       env.SLURM_JOB_ID !== undefined &&
       (GPU_VARIABLES.includes(name) || (name.startsWith("SLURM_") && !SETTINGS.test(name)));
@@ -46,7 +63,7 @@ export class SlurmExecutor implements Executor {
     this.env = Object.fromEntries(Object.entries(env).filter(([name]) => inherited(name))) as Record<string, string>;
   }
 
-  /** What a run or command took last time says little about its new arguments, so those always go. */
+  /** Runs and commands always go to the cluster: their last time says little about a run with new arguments. */
   offloads({ label, resources, expectedMs }: Demand): boolean {
     if (label.stage === "run" || label.stage === "command") return resources.local !== true;
     if (label.stage === "link" || resources.local === true) return false;
@@ -54,11 +71,27 @@ export class SlurmExecutor implements Executor {
   }
 
   needsCopy(demand: Demand, folder: string): boolean {
-    return this.installed.includes(folder) && this.offloads(demand);
+    return this.options.installed.includes(folder) && this.offloads(demand);
   }
 
-  async run(job: Job): Promise<Exit> {
+  run(job: Job): Promise<Exit> {
     if (!this.offloads(job)) return this.local.run(job);
+    const name = `${job.resources.partition} ${job.resources.account}`;
+    const quota = this.quotas.get(name) ?? new Quota({ warn: this.options.warn, hasJobs: () => this.hasJobs() });
+    this.quotas.set(name, quota);
+    return quota.run(() => this.submit(job), job.signal);
+  }
+
+  /** The job that dbuild itself runs in does not count, since it outlasts the build. If `squeue` fails, there may be jobs. */
+  private async hasJobs(): Promise<boolean> {
+    // The user's own settings for `squeue` could hide jobs.
+    const env = Object.fromEntries(Object.entries(this.env).filter(([name]) => !name.startsWith("SQUEUE_")));
+    const args = ["--noheader", "--all", `--user=${process.getuid?.()}`, "--format=%A"];
+    const listed = await promisify(execFile)("squeue", args, { env }).catch(() => undefined);
+    return listed?.stdout.split("\n").some((id) => id !== "" && id !== this.options.env.SLURM_JOB_ID) ?? true;
+  }
+
+  private async submit(job: Job): Promise<Exit | Full> {
     const log = `${job.stderr}.srun`;
     const variables = Object.entries(job.env)
       .filter(([name]) => !GPU_VARIABLES.includes(name))
@@ -74,8 +107,14 @@ export class SlurmExecutor implements Executor {
     if (job.signal.aborted) return { ok: false, failure: "was cancelled" };
     const said = readFileSync(log, "utf8");
     rmSync(log);
-    return interpret(said, exit);
+    return limitReached(said) ?? interpret(said, exit);
   }
+}
+
+export function limitReached(said: string): Full | undefined {
+  if (!said.includes("Unable to allocate resources")) return undefined;
+  const limit = SUBMIT_LIMIT.exec(said)?.[0] ?? (CLUSTER_FULL.test(said) ? "MaxJobCount" : undefined);
+  return limit === undefined ? undefined : { limit, personal: PERSONAL_LIMITS.includes(limit) };
 }
 
 function resourceFlags({ label, resources }: Demand): string[] {
@@ -91,7 +130,7 @@ function resourceFlags({ label, resources }: Demand): string[] {
   return Object.entries(flags).flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
 }
 
-/** Makes sense of what `srun` and the script on the node printed. */
+/** Works out how the job ended from what `srun` and the script on the node printed. */
 export function interpret(said: string, srun: Exit): Exit {
   const status = /^dbuild: status (\d+)$/m.exec(said)?.[1];
   const failed = (failure: string): Exit => ({ ok: false, failure });
