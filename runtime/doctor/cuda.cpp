@@ -7,7 +7,12 @@ int main() {
   int count = 0, driver = 0;
   cudaError_t status = cudaGetDeviceCount(&count);
   cudaDriverGetVersion(&driver);
-  if (status != cudaSuccess) printf("none: %s\n", driver ? cudaGetErrorString(status) : "no NVIDIA driver is installed");
+  if (status == cudaErrorInsufficientDriver && driver) {
+    printf("none: the driver supports CUDA %d.%d, which is too old for the toolkit; update it, or install that toolkit\n",
+           driver / 1000, driver % 1000 / 10);
+  } else if (status != cudaSuccess) {
+    printf("none: %s\n", driver ? cudaGetErrorString(status) : "no NVIDIA driver is installed");
+  }
   for (int device = 0; status == cudaSuccess && device < count; device++) {
     cudaDeviceProp about;
     if (cudaGetDeviceProperties(&about, device) != cudaSuccess) continue;

@@ -1,6 +1,7 @@
 // The CUDA toolkit, and the GPUs to compile for.
 
 import { join, normalize } from "node:path";
+import { findHostCompiler } from "./cuda-host-compiler.ts";
 import type { Cxx } from "./cxx.ts";
 import { type Probe, splitWords, type Tool, ToolchainError } from "./probe.ts";
 
@@ -8,29 +9,30 @@ export interface Cuda {
   /** Its fingerprint covers the programs that it runs, apart from the host compiler. */
   readonly nvcc: Tool;
   readonly hostCompiler: Tool;
-  /** One line, for people. */
+  /** One line, for messages. */
   readonly version: string;
   /** From `DBUILD_NVCCFLAGS`. */
   readonly flags: readonly string[];
   readonly includeFolders: readonly string[];
   /** Holds `libcudart_static.a`. Absent if the compiler finds that by itself. */
   readonly libraryFolder?: string;
-  /** What it can compile for, as in `90` for `sm_90`; the oldest first. */
+  /** The GPU architectures that it can compile for, as in `90` for `sm_90`; the oldest first. */
   readonly architectures: readonly number[];
-  /** Those of this machine's GPUs. */
+  /** The architectures of this machine's GPUs. */
   readonly present: readonly number[];
 }
 
 export async function findCuda(probe: Probe, cxx: Cxx): Promise<Cuda> {
-  const { NVCC, NVCC_CCBIN, CUDA_HOME = "/usr/local/cuda", DBUILD_NVCCFLAGS } = probe.environment.variables;
+  const { NVCC, CUDA_HOME = "/usr/local/cuda", DBUILD_NVCCFLAGS } = probe.environment.variables;
   const command = NVCC ? probe.command(NVCC) : (probe.command("nvcc") ?? probe.command(join(CUDA_HOME, "bin/nvcc")));
   if (!command) {
     throw new ToolchainError(
       `${NVCC ? `${NVCC}, which NVCC names,` : "nvcc, which the cuda target needs,"} was not found; install the CUDA toolkit ` +
-        "(on Debian or Ubuntu: sudo apt-get install nvidia-cuda-toolkit), or set NVCC to its path",
+        "(on Ubuntu, or Debian with non-free: sudo apt-get install nvidia-cuda-toolkit), or set NVCC to its path",
     );
   }
-  const hostCompiler = await findHostCompiler(probe, cxx, NVCC_CCBIN);
+  const flags = splitWords(DBUILD_NVCCFLAGS);
+  const hostCompiler = await findHostCompiler(probe, cxx, [...command, ...flags]);
   const [about, plan, list, present] = await Promise.all([
     probe.ask([...command, "--version"]),
     probe.ask([...command, "-ccbin", hostCompiler.command[0], "--dryrun", "-fatbin", "probe.cu"]),
@@ -58,7 +60,7 @@ export async function findCuda(probe: Probe, cxx: Cxx): Promise<Cuda> {
     nvcc: probe.tool("nvcc", command, [...programs, ...data], [about.stdout]),
     hostCompiler,
     version: `nvcc ${version}`,
-    flags: splitWords(DBUILD_NVCCFLAGS),
+    flags,
     includeFolders: foldersIn(`${setting("INCLUDES")} ${setting("SYSTEM_INCLUDES")}`),
     libraryFolder: libraryFolder && normalize(libraryFolder),
     architectures,
@@ -71,18 +73,6 @@ export function cudaLibraries({ libraryFolder }: Cuda): string[] {
   return [...(libraryFolder ? [`-L${libraryFolder}`] : []), "-lcudart_static", "-ldl", "-lrt"];
 }
 
-/** nvcc is always told which to use, since it would take any `gcc` on the `PATH`. */
-async function findHostCompiler(probe: Probe, { compiler }: Cxx, chosen: string | undefined): Promise<Tool> {
-  // In a command such as `ccache g++`, the compiler is the last word that is no option.
-  const name = chosen ?? compiler.command.findLast((word) => !word.startsWith("-")) ?? "";
-  const path = probe.which(name) ?? probe.which(join(name, "g++"));
-  if (!path) throw new ToolchainError(`nvcc's host compiler ${name} was not found`);
-  if (!chosen) return { ...compiler, command: [path] };
-  const { stderr } = await probe.ask([path, "-v"]);
-  const { stdout: proper } = await probe.ask([path, "-print-prog-name=cc1plus"]);
-  return probe.tool("nvcc-host-compiler", [path], [probe.which(proper.trim())], [stderr]);
-}
-
 async function presentArchitectures(probe: Probe): Promise<number[]> {
   const path = probe.which("nvidia-smi");
   const answer = path && (await probe.attempt([path, "--query-gpu=compute_cap", "--format=csv,noheader"]));
@@ -92,7 +82,10 @@ async function presentArchitectures(probe: Probe): Promise<number[]> {
   return [...new Set(found)].sort((a, b) => a - b);
 }
 
-/** Skips nvcc's implicit `cuda_runtime.h`. That is not documented, so it is used only if `source` compiles with it. */
+/**
+ * The flags that skip nvcc's implicit `cuda_runtime.h`, which saves compile time. The trick is not documented, so it is
+ * used only if `source` compiles with it.
+ */
 export async function headerlessFlags(
   probe: Probe,
   cuda: Cuda,

@@ -6,7 +6,7 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, normalize } from "node:path";
 import { promisify } from "node:util";
 import { RUNTIME_FOLDER } from "../installation.ts";
-import { cudaLibraries, findCuda } from "./cuda.ts";
+import { type Cuda, cudaLibraries, findCuda } from "./cuda.ts";
 import { type Cxx, findCxx, findLibrary, type Library, OPENCL, TEEM } from "./cxx.ts";
 import type { Environment } from "./environment.ts";
 import { installHint, Probe, ToolchainError, UNOBSERVED } from "./probe.ts";
@@ -16,7 +16,7 @@ const LISTING_TIMEOUT_MS = 60_000;
 export interface Finding {
   readonly name: string;
   readonly ok: boolean;
-  /** What was found, or what is wrong and how to mend it. */
+  /** What was found, or what is wrong and how to fix it. */
   readonly text: string;
 }
 
@@ -24,7 +24,7 @@ export interface Verdict {
   readonly name: string;
   readonly builds: boolean;
   readonly runs: boolean;
-  /** The findings that stand in its way. */
+  /** What the target lacks, if it cannot run. */
   readonly needs?: string;
 }
 
@@ -55,7 +55,7 @@ export async function examine(environment: Environment): Promise<Examination> {
     attempt(
       "CUDA toolkit",
       () => findCuda(probe, cxx(installHint("nvidia-cuda-toolkit"))),
-      ({ nvcc, version }) => `${nvcc.command.join(" ")}, ${version}`,
+      ({ nvcc, version, hostCompiler }) => `${nvcc.command.join(" ")}, ${version}, with ${hostCompiler.command[0]}`,
     ),
   ]);
 
@@ -63,7 +63,7 @@ export async function examine(environment: Environment): Promise<Examination> {
     ...cuda.value.includeFolders.map((folder) => `-I${folder}`),
     ...cudaLibraries(cuda.value),
   ];
-  const [gpus, clDevices] = await Promise.all([
+  const [listedGpus, clDevices] = await Promise.all([
     listDevices(probe, compiler.value, "cuda", cudaFlags, "CUDA programs run on an NVIDIA GPU, with its driver"),
     listDevices(
       probe,
@@ -73,6 +73,7 @@ export async function examine(environment: Environment): Promise<Examination> {
       `install your GPU's, or one for the CPU; ${installHint("pocl-opencl-icd")}`,
     ),
   ]);
+  const gpus = listedGpus.map((gpu) => (cuda.value ? checkAge(gpu, cuda.value) : gpu));
   const cpu = { name: "CPU", ok: true, text: `${cpus()[0]?.model ?? process.arch}, ${availableParallelism()} threads` };
   const common = [compiler.finding, teem.finding];
   return {
@@ -81,7 +82,7 @@ export async function examine(environment: Environment): Promise<Examination> {
     targets: [
       verdict("sequential", common, cpu),
       verdict("parallel", common, cpu),
-      verdict("cuda", [...common, cuda.finding], gpus[0]),
+      verdict("cuda", [...common, cuda.finding], gpus.find(({ ok }) => ok) ?? gpus[0]),
       verdict("opencl", [...common, opencl.finding], clDevices[0]),
     ],
   };
@@ -97,6 +98,18 @@ async function attempt<T>(name: string, find: () => Promise<T>, describe: (value
   }
 }
 
+/** A driver also lists GPUs that the toolkit can no longer compile for. */
+export function checkAge(gpu: Finding, { architectures: [oldest] }: Pick<Cuda, "architectures">): Finding {
+  const architecture = Number(/, sm_(\d+),/.exec(gpu.text)?.[1] ?? oldest);
+  if (architecture >= oldest) return gpu;
+  const remedy = `install the toolkit of CUDA ${architecture >= 50 ? 12 : 11}, or use the opencl target`;
+  return {
+    ...gpu,
+    ok: false,
+    text: `${gpu.text}: too old for this nvcc, which needs sm_${oldest} or newer; ${remedy}`,
+  };
+}
+
 function verdict(name: string, tools: readonly Finding[], device: Finding): Verdict {
   const lacking = tools.filter(({ ok }) => !ok);
   const builds = lacking.length === 0;
@@ -105,7 +118,7 @@ function verdict(name: string, tools: readonly Finding[], device: Finding): Verd
   return { name, builds, runs, needs: runs ? undefined : needs };
 }
 
-/** Only a driver knows its devices, so this builds and runs a few lines that ask it. Gives one finding at least. */
+/** Only a driver knows its devices, so this builds and runs a small program that asks it. Gives at least one finding. */
 async function listDevices(
   probe: Probe,
   cxx: Cxx | undefined,
