@@ -1,11 +1,11 @@
 // The SQLite index: opened by many processes at once, migrated when old, and replaced when damaged.
 
 import { rmSync, statfsSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname } from "node:path";
-import Sqlite from "better-sqlite3";
+import type Sqlite from "better-sqlite3";
 import { makeFolder } from "./folder.ts";
 import { MIGRATIONS } from "./schema.ts";
+import { loadSqlite } from "./sqlite.ts";
 
 export interface IndexOptions {
   readonly warn: (text: string) => void;
@@ -16,24 +16,30 @@ export interface IndexOptions {
 
 export class NewerSchemaError extends Error {}
 
-/** NFS, SMB, CIFS, SMB2, Lustre, GPFS, BeeGFS, Ceph, AFS, 9P and FUSE, where WAL's shared memory is not shared. */
-const NETWORK_FILE_SYSTEMS = new Set([
-  0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x0bd00bd0, 0x47504653, 0x19830326, 0x00c36400, 0x5346414f, 0x01021997,
-  0x65735546,
-]);
+/**
+ * SQLite's WAL needs memory that all its users share, so it corrupts an index that two machines open. Network and
+ * cluster file systems are many, so WAL is used only on those that are known to be local, by their `statfs` type.
+ */
+const LOCAL_FILE_SYSTEMS = Object.values({
+  ext: 0xef53,
+  xfs: 0x58465342,
+  btrfs: 0x9123683e,
+  zfs: 0x2fc12fc1,
+  f2fs: 0xf2f52010,
+  bcachefs: 0xca451a4e,
+  tmpfs: 0x01021994,
+  ramfs: 0x858458f6,
+  overlay: 0x794c7630,
+});
 
 const BUSY_TIMEOUT_MS = 60_000;
-
-/** Named here because better-sqlite3's own search takes longer than opening the index, and fails in a bundle. */
-function nativeBinding(): string {
-  return createRequire(import.meta.filename).resolve("better-sqlite3/build/Release/better_sqlite3.node");
-}
 
 type Parameter = string | number;
 
 export class Index {
   /** Whether a damaged index was replaced, which leaves blobs that no row counts. */
   replaced = false;
+  private readonly sqlite = loadSqlite();
   private connection: Sqlite.Database | undefined;
   private inode: number | undefined;
   private readonly statements = new Map<string, Sqlite.Statement<Parameter[]>>();
@@ -65,7 +71,7 @@ export class Index {
   check(): void {
     this.use((connection) => {
       const verdict = connection.pragma("quick_check", { simple: true });
-      if (verdict !== "ok") throw new Sqlite.SqliteError(String(verdict), "SQLITE_CORRUPT");
+      if (verdict !== "ok") throw new this.sqlite.SqliteError(String(verdict), "SQLITE_CORRUPT");
     });
   }
 
@@ -93,7 +99,7 @@ export class Index {
       try {
         return operation(this.connection ?? this.open());
       } catch (error) {
-        if (nested || !(error instanceof Sqlite.SqliteError)) throw error;
+        if (nested || !(error instanceof this.sqlite.SqliteError)) throw error;
         // SQLite does not wait for a lock where that could deadlock, as when two processes turn WAL on.
         const busy = error.code.startsWith("SQLITE_BUSY") && Date.now() < deadline;
         const damaged = /^SQLITE_(CORRUPT|NOTADB|IOERR_SHORT_READ)/.test(error.code);
@@ -108,7 +114,7 @@ export class Index {
 
   private open(): Sqlite.Database {
     makeFolder(dirname(this.path));
-    const connection = new Sqlite(this.path, { timeout: BUSY_TIMEOUT_MS, nativeBinding: nativeBinding() });
+    const connection = this.sqlite.open(this.path, BUSY_TIMEOUT_MS);
     this.connection = connection;
     this.inode = this.currentInode();
     const migrations = this.options.migrations ?? MIGRATIONS;
@@ -119,7 +125,8 @@ export class Index {
     };
     try {
       const outdated = pendingMigrations().length > 0;
-      const networked = this.options.networked ?? NETWORK_FILE_SYSTEMS.has(statfsSync(dirname(this.path)).type >>> 0);
+      const networked =
+        this.options.networked ?? !LOCAL_FILE_SYSTEMS.includes(statfsSync(dirname(this.path)).type >>> 0);
       // A power cut may damage the index, which costs a rebuild; waiting for the disk would cost every build.
       connection.pragma("synchronous = OFF");
       connection.pragma(`journal_mode = ${networked ? "TRUNCATE" : "WAL"}`);

@@ -1,6 +1,6 @@
-// One process's private folder in the cache, and the locks that it holds. What a killed process left is swept up.
+// One process's private folder in the cache, and the locks that it holds. What a killed process left is removed later.
 
-import { mkdtempSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, join } from "node:path";
 import { type Digest, digestOf } from "./digest.ts";
@@ -8,7 +8,7 @@ import { makeFolder, removeFolder } from "./folder.ts";
 
 const SESSION_NAME = /^([0-9a-f]{12})-(\d+)-\w{6}$/;
 const LOCK_NAME = /^[0-9a-f]{64}\.lock$/;
-/** Whether a process on another machine lives cannot be asked, so its folder is kept this long. */
+/** There is no way to tell whether a process on another machine still runs, so its folder is kept this long. */
 const FOREIGN_SESSION_MS = 7 * 24 * 3600 * 1000;
 
 export class Session {
@@ -24,11 +24,16 @@ export class Session {
     return join(this.ownFolder(), String(this.count++));
   }
 
-  /** Gives the function that unlocks, or nothing if a living process holds the lock. */
+  /**
+   * Gives the function that unlocks, or nothing if a running process holds the lock. A lock only keeps two builds from
+   * doing the same work. It holds for one machine or container until that restarts, since only there can a waiting
+   * build see whether the holder has died.
+   */
   tryLock(key: Digest): (() => void) | undefined {
-    const path = join(this.parent, `${key}.lock`);
+    const path = join(this.parent, `${digestOf(key + this.host + procFile("sys/kernel/random/boot_id"))}.lock`);
     const owner = basename(this.ownFolder());
-    if (!this.isAlive(linkTarget(path))) rmSync(path, { force: true });
+    const holder = linkTarget(path);
+    if (!this.isAlive(holder) || isHalted(holder)) rmSync(path, { force: true });
     try {
       symlinkSync(owner, path);
     } catch (error) {
@@ -89,6 +94,20 @@ export function isProcessAlive(pid: number): boolean {
     return process.kill(pid, 0);
   } catch (error) {
     return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
+}
+
+/** Whether the session's process is suspended, as by Ctrl-Z, or has ended and waits for its parent to notice. */
+function isHalted(session: string): boolean {
+  const pid = SESSION_NAME.exec(session)?.[2];
+  return pid !== undefined && /^State:\s+[TZ]/m.test(procFile(`${pid}/status`));
+}
+
+function procFile(name: string): string {
+  try {
+    return readFileSync(join("/proc", name), "utf8");
+  } catch {
+    return "";
   }
 }
 

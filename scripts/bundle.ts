@@ -36,8 +36,8 @@ function forNode(entryPoints: Record<string, string>, options: BuildOptions = {}
     target: "node20",
     format: "cjs",
     outExtension: { ".js": ".cjs" },
-    // The first finds SQLite's native part. The second is large, and would slow the start of every other command.
-    external: ["bindings", "vscode-languageserver"],
+    // It is large, and would slow the start of every other command.
+    external: ["vscode-languageserver"],
     minifyWhitespace: true,
     lineLimit: 400,
     // Code that is run as a `Script` has no `import()`.

@@ -2,7 +2,7 @@
 //
 // For `npm install --global GIT-URL`, npm runs `npm install` in a temporary clone, but lets `--global` reach that too.
 // So the clone gets no packages, and a link to it takes the place of the folder that npm is about to fill. This
-// mends both. `bundleDependencies` makes npm unpack this package before its dependencies, which the link would replace.
+// script repairs both. `bundleDependencies` makes npm unpack this package before its dependencies, which the link would replace.
 
 import { execFileSync } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, realpathSync, unlinkSync } from "node:fs";
@@ -14,8 +14,11 @@ const {
   _PACOTE_NO_PREPARE_: inClone,
 } = process.env;
 
+// Where SQLite has no binary to download, these make it compile in a fraction of the time. dbuild asks little of it.
+const env = { CFLAGS: "-Og", CXXFLAGS: "-Og", JOBS: "max", ...process.env };
+
 function npm(...args) {
-  execFileSync("npm", [...args, "--global=false", "--location=project", "--prefix=."], { stdio: "inherit" });
+  execFileSync("npm", [...args, "--global=false", "--location=project", "--prefix=."], { stdio: "inherit", env });
 }
 
 // The clone is only bundled, never run, so it can do without compiling SQLite.

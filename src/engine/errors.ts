@@ -1,5 +1,6 @@
 // The ways in which a task ends early. None leaves the engine: a build's result is a value.
 
+import { NoSqliteError } from "../../cache/sqlite.ts";
 import { causeOf } from "../system/cause.ts";
 
 /** A fault that the user can mend. Its message is shown as it is. */
@@ -21,13 +22,8 @@ export class LostBlob extends Stopped {}
 
 /** Words for any error. One that is neither the user's nor the system's is a bug, and keeps its stack. */
 export function describeError(error: unknown, cacheDirectory: string): string {
-  if (error instanceof BuildError) return error.message;
+  if (error instanceof BuildError || error instanceof NoSqliteError) return error.message;
   const { code, path, syscall, stack } = error as NodeJS.ErrnoException;
-  // Node has been upgraded since dbuild was installed, or npm has skipped the addon's install script.
-  if ((code === "ERR_DLOPEN_FAILED" || code === "MODULE_NOT_FOUND") && stack?.includes("better_sqlite3.node")) {
-    const mend = "install dbuild again, with npm's --allow-scripts=better-sqlite3 if it skips install scripts";
-    return `SQLite is not compiled for Node.js ${process.versions.node}; ${mend}`;
-  }
   const ofIndex = code?.startsWith("SQLITE_") ?? false;
   if (!syscall && !ofIndex) return `a bug in dbuild: ${stack ?? error}`;
   const holds = (outer: string, inner: string): boolean => `${inner}/`.startsWith(`${outer}/`);

@@ -1,8 +1,8 @@
 // The package, installed outside the checkout as users install it.
 
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
-import { delimiter, dirname, join, relative } from "node:path";
+import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { delimiter, join, relative } from "node:path";
 import test from "ava";
 import { project, ROOT } from "../support/dbuild.js";
 import { testWith } from "../support/servers.js";
@@ -30,7 +30,8 @@ function withSources(t) {
 
 /** Offers the checkout's compiled SQLite to its installer, which would otherwise take two minutes to compile it. */
 async function reuseSqlite(p) {
-  const { version } = JSON.parse(readFileSync(join(SQLITE, "package.json"), "utf8"));
+  if (!existsSync(SQLITE)) return;
+  const version = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8")).optionalDependencies["better-sqlite3"];
   const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
   await succeeds(p, ["tar", "-czf", p.path(name), "-C", SQLITE, "build/Release/better_sqlite3.node"]);
   p.env.npm_config_better_sqlite3_local_prebuilds = p.root;
@@ -94,8 +95,9 @@ testWith("git")("from a git URL, it works too", async (t) => {
   p.remove("source");
   await drawsAPicture(t, p);
 
-  const addon =
-    "installed here/lib/node_modules/diderot-build/node_modules/better-sqlite3/build/Release/better_sqlite3.node";
+  const packages = "installed here/lib/node_modules/diderot-build/node_modules";
+  rmSync(p.path(`${packages}/better-sqlite3-napi`), { recursive: true, force: true });
+  const addon = `${packages}/better-sqlite3/build/Release/better_sqlite3.node`;
   for (const damage of [() => p.write({ [addon]: "for another Node.js" }), () => p.remove(addon)]) {
     damage();
     t.regex(
@@ -105,28 +107,20 @@ testWith("git")("from a git URL, it works too", async (t) => {
   }
 });
 
-const NEWEST_LONG_TERM_NODE = 26;
-const title = `it works on Node.js ${NEWEST_LONG_TERM_NODE}`;
-
-if (process.env.DBUILD_TEST_SWEEP === "full") {
+for (const version of [22, 24, 26]) {
+  const title = `it installs on Node.js ${version} without compiling SQLite`;
+  if (process.env.DBUILD_TEST_SWEEP !== "full") {
+    test.skip(`${title} (it runs only with DBUILD_TEST_SWEEP=full)`, () => {});
+    continue;
+  }
   testWith("micromamba")(title, async (t) => {
     const p = withSources(t);
     const tarball = await pack(p);
-    const node = p.path("node/bin/node");
-    await succeeds(p, [
-      "micromamba",
-      "create",
-      "-yqp",
-      p.path("node"),
-      "-c",
-      "conda-forge",
-      `nodejs=${NEWEST_LONG_TERM_NODE}`,
-    ]);
-    Object.assign(p.env, { PATH: [dirname(node), p.env.PATH].join(delimiter), npm_config_nodedir: p.path("node") });
+    await succeeds(p, ["micromamba", "create", "-yqp", p.path("node"), "-c", "conda-forge", `nodejs=${version}`]);
+    const PATH = [p.path("node/bin"), p.env.PATH].join(delimiter);
+    Object.assign(p.env, { PATH, npm_config_nodedir: p.path("node"), CC: "false" });
     await install(p, tarball);
-    t.regex(await succeeds(p, ["dbuild", "doctor"]), new RegExp(`on Node.js ${NEWEST_LONG_TERM_NODE}\\.`));
+    t.regex(await succeeds(p, ["dbuild", "doctor"]), new RegExp(`on Node.js ${version}\\.`));
     await drawsAPicture(t, p);
   });
-} else {
-  test.skip(`${title} (it compiles SQLite, so it runs only with DBUILD_TEST_SWEEP=full)`, () => {});
 }
