@@ -10,12 +10,12 @@ import type { Unit } from "./object.ts";
 import type { Parsed } from "./parse.ts";
 
 export function codegenAction(
-  { plan, program, options, cpu }: Unit,
+  { plan, program, options, cpu, moduleVersion }: Unit,
   target: Target,
   { ir, positions }: Parsed,
 ): Action {
-  const { header, json } = plan.products(program, target.name as TargetName);
-  const isLibrary = options.kind !== "executable";
+  const { json } = plan.products(program, target.name as TargetName);
+  const isLibrary = options.kind.endsWith("library");
   const { blockSize, gridSize } = options;
   const argument: CodegenArgument = {
     target: target.name,
@@ -31,6 +31,7 @@ export function codegenAction(
     namespace: isLibrary ? options.namespace : "Diderot",
     ...(target.toolkit && { cudaScheduler: schedulerOf(options), blockSize, gridSize }),
     ...(cpu?.narrowVectors && { narrowVectors: true }),
+    moduleVersion,
     debugSource: options.debug ? relative(plan.root, plan.absolute(program.source)) : undefined,
     json: json
       ? { sourceFile: program.source, buildCommand: plan.buildCommand(program), version: versionLine() }
@@ -43,8 +44,8 @@ export function codegenAction(
     outputs: [
       ...likelyStrandFiles(target, options),
       "global/global.cpp",
-      "global/table.cpp",
-      ...(header ? ["header"] : []),
+      "global/description.cpp",
+      ...(isLibrary ? ["header"] : []),
       ...(json ? ["json"] : []),
     ],
     chainMs: 10_000,

@@ -4,9 +4,10 @@ import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
 import { all, type Context } from "../src/engine/tasks/task.ts";
 import { linkAction, PRODUCT } from "./cxx.ts";
 import type { Unit } from "./object.ts";
+import type { Toolchain } from "./toolchain.ts";
 
-/** Only the C API is exported, and a missing symbol shows now and not in the host. */
-const SHARED_FLAGS = ["-shared", "-Wl,--exclude-libs,ALL", "-Wl,-z,defs"];
+/** Only the C API is exported. */
+const SHARED_FLAGS = ["-shared", "-Wl,--exclude-libs,ALL"];
 
 export async function productAction(
   context: Context,
@@ -16,23 +17,24 @@ export async function productAction(
 ): Promise<Action> {
   const { plan, options, toolchain } = unit;
   if (options.kind !== "static-library") {
-    const flags = [...(options.kind === "shared-library" ? sharedFlags(unit) : []), ...toolchain.libraries];
+    const shared = options.kind === "shared-library" ? [...SHARED_FLAGS, ...definedSymbolFlags(toolchain)] : [];
+    const flags = [...shared, ...toolchain.libraries];
     return linkAction(toolchain.cxx, { label, inputs, flags });
   }
   // With its groups dissolved and all but the C API local, the object shares nothing with another program's.
+  // The runtime's own symbols are not hidden, for the sake of modules, but they all have C++ names.
   const [ld, objcopy] = await all([
     context.need(plan.toolchains.binutil("ld")),
     context.need(plan.toolchains.binutil("objcopy")),
   ]);
   const commands = [
     { tool: ld, args: ["-r", "--force-group-allocation", ...Object.keys(inputs), "-o", PRODUCT] },
-    { tool: objcopy, args: ["--localize-hidden", PRODUCT] },
+    { tool: objcopy, args: ["--localize-hidden", "--wildcard", "--localize-symbol=_Z*", PRODUCT] },
   ];
   return { label, work: { commands }, inputs, outputs: [PRODUCT] };
 }
 
-/** clang leaves a sanitizer's symbols for the host to define. */
-function sharedFlags({ toolchain }: Unit): string[] {
-  const isSanitized = toolchain.cxx.flags.some((flag) => flag.startsWith("-fsanitize"));
-  return SHARED_FLAGS.filter((flag) => !(isSanitized && flag.endsWith("defs")));
+/** A missing symbol should show now, and not in the host. But clang leaves a sanitizer's for the host to define. */
+export function definedSymbolFlags({ cxx }: Toolchain): string[] {
+  return cxx.flags.some((flag) => flag.startsWith("-fsanitize")) ? [] : ["-Wl,-z,defs"];
 }

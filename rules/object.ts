@@ -19,6 +19,8 @@ export interface Unit {
   readonly gpuFlags: readonly string[];
   /** If the strands run on one. */
   readonly cpu?: Cpu;
+  /** If the product is a module. */
+  readonly moduleVersion?: string;
 }
 
 /** Nothing here changes the meaning of NaN or infinity, or the order of a sum. */

@@ -30,6 +30,8 @@ export interface Products {
   readonly binary: string;
   readonly header?: string;
   readonly json?: string;
+  /** The shared library that loads a module. */
+  readonly runtime?: string;
   /** The generated code as one file, and the strands' object. */
   readonly listing?: string;
   readonly object?: string;
@@ -44,9 +46,18 @@ const OTHER_PRODUCT =
 
 const SUFFIXES = { executable: "", "shared-library": ".so", "static-library": ".o" };
 
+export function runtimeLibraryName(target: string): string {
+  return `libdiderot-${target}.so`;
+}
+
 /** The files of a product whose path, less any suffix, is `base`. */
-export function productsAt(base: string, { kind, json }: BuildOptions): Products {
+export function productsAt(base: string, target: TargetName, { kind, json }: BuildOptions): Products {
   if (kind === "executable") return { binary: base };
+  if (kind === "module") {
+    const folder = `${base}.module`;
+    const runtime = `${folder}/${runtimeLibraryName(target)}`;
+    return { binary: `${folder}/program.so`, header: `${folder}/diderot.h`, runtime };
+  }
   return { binary: base + SUFFIXES[kind], header: `${base}.h`, ...(json && { json: `${base}.json` }) };
 }
 
@@ -98,7 +109,7 @@ export abstract class Plan {
   }
 
   products(program: Program, target: TargetName): Products {
-    return productsAt(join(this.root, this.workspace.buildDir, target, program.name), program.options[target]);
+    return productsAt(join(this.root, this.workspace.buildDir, target, program.name), target, program.options[target]);
   }
 
   hostBinary(host: Host, target: TargetName): string {

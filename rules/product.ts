@@ -8,6 +8,7 @@ import type { Program, TargetName } from "../src/workspace/model.ts";
 import { codegenAction } from "./codegen.ts";
 import { OBJECT, PRODUCT } from "./cxx.ts";
 import { productAction } from "./link.ts";
+import { MODULE_VERSION, type ModuleRuntime, moduleAction, moduleRuntimeTask } from "./module.ts";
 import { objectAction, type Unit } from "./object.ts";
 import { type Parsed, parseTask } from "./parse.ts";
 import type { Plan, Products } from "./plan.ts";
@@ -15,7 +16,7 @@ import { runtimeTask } from "./runtime.ts";
 
 export interface Product {
   readonly binary: Artifact;
-  /** Of a library. */
+  /** Of a library or a module. */
   readonly header?: Artifact;
   /** What a host must link with, after a static library. */
   readonly libraries: readonly string[];
@@ -32,15 +33,20 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
     const target = TARGETS[targetName];
     // The runtime waits for the IR, so that a mistake in the source is not answered by seconds of compiling.
     const [parsed, unit] = await all([parsing, unitOf(context, plan, program, target)]);
-    const [runtime, { objects, ...extras }] = await all([
-      context.need(runtimeTask(plan.toolchains, target, unit.gpuFlags)),
+    const [runtime, { objects, ...generated }] = await all([
+      runtimeOf(context, unit, target),
       compile(context, unit, target, parsed),
     ]);
+    const isModule = "library" in runtime;
+    const extras = isModule ? { ...generated, header: runtime.header, runtime: runtime.library } : generated;
+    const link = isModule
+      ? moduleAction(unit, label, objects, runtime.library)
+      : await productAction(context, unit, label, { ...objects, "runtime.a": runtime });
 
     const { binary, ...paths } = plan.products(program, targetName);
     const companions = Object.entries(paths).map(([kind, path]) => [path, extras[kind as Companion]]);
     const { outputs, discovered } = await context.run({
-      ...(await productAction(context, unit, label, { ...objects, "runtime.a": runtime })),
+      ...link,
       deliver: { [PRODUCT]: binary },
       companions: Object.fromEntries(companions),
       resources: { local: true },
@@ -58,7 +64,17 @@ async function unitOf(context: Context, plan: Plan, program: Program, target: Ta
     target.toolkit ? undefined : context.need(plan.toolchains.cpu(plan.cpuOf(options))),
   ]);
   const gpuFlags = toolchain.cuda ? await context.need(plan.toolchains.gpuFlags(plan.gpuArchitecturesOf(options))) : [];
-  return { plan, program, target: target.name, options, toolchain, gpuFlags, cpu };
+  const moduleVersion = options.kind === "module" ? await context.need(MODULE_VERSION) : undefined;
+  return { plan, program, target: target.name, options, toolchain, gpuFlags, cpu, moduleVersion };
+}
+
+function runtimeOf(
+  context: Context,
+  { plan, options, gpuFlags }: Unit,
+  target: Target,
+): Promise<Artifact | ModuleRuntime> {
+  const task = options.kind === "module" ? moduleRuntimeTask : runtimeTask;
+  return context.need<Artifact | ModuleRuntime>(task(plan.toolchains, target, gpuFlags));
 }
 
 type Companion = Exclude<keyof Products, "binary">;

@@ -12,14 +12,15 @@ import type { Toolchain, Toolchains } from "./toolchain.ts";
 
 const ARCHIVE = "runtime.a";
 const COMMON_FOLDERS = ["core", "io", "cli", "capi"];
+/** A module calls the runtime across shared objects. Libraries hide these symbols when they are linked. */
+const VISIBLE = ["-fvisibility=default", "-fvisibility-inlines-hidden", "-fno-semantic-interposition"];
 const WARNINGS = ["-Wall", "-Wextra"];
 /** These have no loop over strands or samples. Optimising them in full would add a tenth to the first build. */
 const SELDOM_RUN =
-  /^(cli|capi)\/|^(core\/(globals|image|image-axes|log|world)|io\/(formats|input-file|load|nrrd-header|output-file|paths|teem-\w+))\.cpp$/;
+  /^(cli|capi|module)\/|^(core\/(file-stamps|globals|image|image-axes|image-cache|inputs|log|run|session)|io\/(formats|input-file|load|nrrd-header|output-file|paths|teem-\w+))\.cpp$/;
 
 /** It is compiled for no particular CPU, so that it can tell the user when a program's CPU is missing. */
 export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: readonly string[]): Task<Artifact> {
-  const variant = gpuFlags.map((flag) => /,code=\[?(\w+)/.exec(flag)?.[1]).join(",");
   return {
     id: `runtime ${target.name} ${gpuFlags} ${toolchains.id} ${RUNTIME_FOLDER}`,
     selfContained: true,
@@ -28,17 +29,10 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
         context.need(toolchains.forToolkit(target.toolkit)),
         context.need(toolchains.binutil("ar")),
       ]);
-      const sources = [...COMMON_FOLDERS, ...target.runtime].flatMap((folder) => sourcesIn(context, folder));
-      const objects = sources.map((source): [string, Action] => {
-        // Until it has been timed, a file's size is the best guess at how long it takes.
-        const chainMs =
-          (context.stat(join(RUNTIME_FOLDER, source))?.size ?? 0) / 10 + (source.endsWith(".cu") ? 20_000 : 500);
-        const action = objectAction(toolchain, source, gpuFlags, variant);
-        return [`${source.replaceAll("/", "-")}.o`, { ...action, chainMs, exclusive: true }];
-      });
+      const objects = runtimeObjects(context, toolchain, [...COMMON_FOLDERS, ...target.runtime], gpuFlags);
       const args = ["rcsD", ARCHIVE, ...objects.map(([name]) => name)];
       const { outputs } = await context.run({
-        label: { stage: "runtime", target: target.name, part: `${ARCHIVE} ${variant}`.trim() },
+        label: { stage: "runtime", target: target.name, part: `${ARCHIVE} ${variantOf(gpuFlags)}`.trim() },
         work: { commands: [{ tool: ar, args }], mounts: RUNTIME_MOUNT },
         inputs: {},
         parts: Object.fromEntries(objects),
@@ -51,6 +45,28 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
   };
 }
 
+/** The action for each source in these folders of `runtime/`, by the name of its object. */
+export function runtimeObjects(
+  context: Context,
+  toolchain: Toolchain,
+  folders: readonly string[],
+  gpuFlags: readonly string[],
+  macros: readonly string[] = [],
+): [string, Action][] {
+  const sources = folders.flatMap((folder) => sourcesIn(context, folder));
+  return sources.map((source) => {
+    // Until it has been timed, a file's size is the best guess at how long it takes.
+    const chainMs =
+      (context.stat(join(RUNTIME_FOLDER, source))?.size ?? 0) / 10 + (source.endsWith(".cu") ? 20_000 : 500);
+    const action = objectAction(toolchain, source, gpuFlags, macros);
+    return [`${source.replaceAll("/", "-")}.o`, { ...action, chainMs, exclusive: true }];
+  });
+}
+
+function variantOf(gpuFlags: readonly string[]): string {
+  return gpuFlags.map((flag) => /,code=\[?(\w+)/.exec(flag)?.[1]).join(",");
+}
+
 function sourcesIn(context: Context, folder: string): string[] {
   context.stat(join(RUNTIME_FOLDER, folder));
   const names = readdirSync(join(RUNTIME_FOLDER, folder)).filter((name) => /^[^.].*\.(cpp|cu)$/.test(name));
@@ -58,12 +74,21 @@ function sourcesIn(context: Context, folder: string): string[] {
 }
 
 /** A folder that several targets list is compiled once, unless it is the toolkit's own. */
-function objectAction({ cxx, cuda }: Toolchain, part: string, gpuFlags: readonly string[], variant: string): Action {
+function objectAction(
+  { cxx, cuda }: Toolchain,
+  part: string,
+  gpuFlags: readonly string[],
+  macros: readonly string[],
+): Action {
   const source = `runtime/${part}`;
   if (cuda && part.endsWith(".cu")) {
     const hostFlags = [...commonFlags(cxx).filter((flag) => flag.startsWith("-f")), ...WARNINGS];
     const flags = ["-O2", ...gpuFlags, `-Xcompiler=${hostFlags.join(",")}`];
-    return cudaObjectAction(cxx, cuda, { label: { stage: "runtime", part: `${part} ${variant}` }, source, flags });
+    return cudaObjectAction(cxx, cuda, {
+      label: { stage: "runtime", part: `${part} ${variantOf(gpuFlags)}` },
+      source,
+      flags,
+    });
   }
   const toolkitFolders = cuda && part.startsWith("gpu/host/cuda/") ? cuda.includeFolders : [];
   return compileAction(cxx, {
@@ -71,6 +96,6 @@ function objectAction({ cxx, cuda }: Toolchain, part: string, gpuFlags: readonly
     source,
     mounts: RUNTIME_MOUNT,
     includeFolders: ["runtime", ...toolkitFolders],
-    flags: [...commonFlags(cxx), SELDOM_RUN.test(part) ? "-Og" : "-O2", ...WARNINGS],
+    flags: [...commonFlags(cxx), ...VISIBLE, SELDOM_RUN.test(part) ? "-Og" : "-O2", ...WARNINGS, ...macros],
   });
 }

@@ -39,11 +39,11 @@ export class SinglePlan extends WorkspacePlan {
   }
 
   override products(): Products {
-    const { options } = this.single;
+    const { options, target } = this.single;
     const { base } = this;
-    if (this.single.skipsIntermediates) return productsAt(base, options);
+    if (this.single.skipsIntermediates || options.kind === "module") return productsAt(base, target, options);
     return {
-      ...productsAt(base, options),
+      ...productsAt(base, target, options),
       listing: `${base}.cxx`,
       ...(options.kind !== "static-library" && { object: `${base}.o` }),
     };
@@ -55,7 +55,7 @@ export class SinglePlan extends WorkspacePlan {
 
   /** Make knows a file only by the spelling in its own rule. */
   binaryAsGiven(): string {
-    return productsAt(this.single.base, this.single.options).binary;
+    return productsAt(this.single.base, this.single.target, this.single.options).binary;
   }
 
   override buildCommand(): string {

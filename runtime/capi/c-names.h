@@ -1,4 +1,4 @@
-// The names that a library's prototypes use, for table.cpp, which includes neither standard headers nor Teem's.
+// The names that a library's prototypes use, for description.cpp, which includes neither standard headers nor Teem's.
 #ifndef DD_CAPI_C_NAMES_H
 #define DD_CAPI_C_NAMES_H
 

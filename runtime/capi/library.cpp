@@ -2,19 +2,26 @@
 #include <string.h>
 
 #include "capi/nrrds.h"
-#include "capi/session.h"
+#include "capi/world.h"
 
 namespace dd {
 
-void CWorld::require(Stage needed, const char *action) const {
-  if (stage == needed) return;
-  if (stage == Stage::Broken) fail("cannot %s: an earlier error has ended this world", action);
-  if (stage == Stage::New) fail("cannot %s before the world is initialized", action);
-  if (needed == Stage::Created) fail("cannot %s before the strands are created", action);
-  fail("cannot %s after the %s", action, stage == Stage::Created ? "strands are created" : "world is initialized");
+Run &World::initialized(const char *action) {
+  if (!isInitialized) fail("cannot %s before the world is initialized", action);
+  return run;
 }
 
-void CWorld::record(const char *message) {
+Run &World::settingInputs(const char *action) {
+  initialized(action).require(Run::Stage::SettingInputs, action);
+  return run;
+}
+
+Run &World::created(const char *action) {
+  initialized(action).require(Run::Stage::Created, action);
+  return run;
+}
+
+void World::record(const char *message) {
   // Without memory for the message, the failing result must do.
   try {
     errors.format("[DIDEROT] %s\n", message);
@@ -24,150 +31,146 @@ void CWorld::record(const char *message) {
 
 namespace api {
 
-CWorld *newWorld(const Program &program, const char *logFile) {
+World *newWorld(const Program &program, const char *logFile) {
   try {
-    Owned<CWorld> session(new CWorld(program));
-    session->logFile.add(logFile);
-    return session.release();
+    Owned<World> world(new World(program));
+    world->logFile.add(logFile);
+    return world.release();
   } catch (...) {
     return nullptr;
   }
 }
 
-bool initWorld(CWorld *session) {
-  return attempt(session, [](CWorld &s) {
-    s.require(Stage::New, "initialize the world");
-    s.world.globals.installDefaults();
-    s.stage = Stage::Initialized;
+bool initWorld(World *world) {
+  return attempt(world, [&] {
+    if (world->isInitialized) fail("cannot initialize the world after the world is initialized");
+    world->isInitialized = true;
   });
 }
 
-bool createStrands(CWorld *session) {
-  return attempt(session, [](CWorld &s) {
-    s.require(Stage::Initialized, "create the strands");
-    s.world.open();
-    s.world.globals.completeInputs();
-    s.runCode([&] { s.world.create(); });
-  });
+bool createStrands(World *world) {
+  return attempt(world, [&] { world->initialized("create the strands").create(); });
 }
 
-dd_u32 run(CWorld *session, dd_u32 limit) {
+dd_u32 run(World *world, dd_u32 limit) {
   Size steps = 0;
-  attempt(session, [&](CWorld &s) {
-    s.require(Stage::Created, "run");
+  attempt(world, [&] {
     double start = now();
-    s.runCode([&] { steps = s.world.run(limit ? limit : NoLimit); });
-    if (s.world.services.verbose) fprintf(stderr, "done: %lu steps, in %g seconds\n", steps, now() - start);
+    steps = world->initialized("run").advance(limit ? limit : NoLimit);
+    if (getVerbose(world)) fprintf(stderr, "done: %lu steps, in %g seconds\n", steps, now() - start);
   });
   return dd_u32(lesser<Size>(steps, ~dd_u32(0)));
 }
 
-void shutdown(CWorld *session) {
-  if (!session) return;
-  if (table.runtimeLog) {
-    session->errors.clear();
-    bool failed = attempt(session, [](CWorld &s) { s.world.services.log.write(s.logFile.string()); });
-    if (failed && anyErrors(session)) fputs(session->errors.string(), stderr);
+void cancel(World *world) {
+  if (world) world->run.cancel();
+}
+
+bool reset(World *world) {
+  return attempt(world, [&] { world->initialized("reset the world").reset(); });
+}
+
+void shutdown(World *world) {
+  if (!world) return;
+  if (world->run.program.runtimeLog) {
+    world->errors.clear();
+    bool failed = attempt(world, [&] { world->run.services.log.write(world->logFile.string()); });
+    if (failed && anyErrors(world)) fputs(world->errors.string(), stderr);
   }
-  delete session;
+  delete world;
 }
 
-dd_u32 countStrands(CWorld *session, int set) {
-  Size count = 0;
-  attempt(session, [&](CWorld &s) { count = s.stage == Stage::Created ? s.world.counts().of(set) : 0; });
-  return dd_u32(count);
+dd_u32 countStrands(World *world, int set) {
+  return world && world->run.stage() == Run::Stage::Created ? dd_u32(world->run.counts().of(set)) : 0;
 }
 
-bool anyErrors(CWorld *session) { return session && session->errors.size() > 0; }
+bool anyErrors(World *world) { return world && world->errors.size() > 0; }
 
-char *takeErrors(CWorld *session) {
+char *takeErrors(World *world) {
   char *messages = nullptr;
-  attempt(session, [&](CWorld &s) {
-    messages = strdup(s.errors.string());
-    s.errors.clear();
+  attempt(world, [&] {
+    messages = strdup(world->errors.string());
+    world->errors.clear();
   });
   return messages;
 }
 
-void setVerbose(CWorld *session, bool mode) {
-  if (session) session->world.services.verbose = mode;
+void setVerbose(World *world, bool mode) {
+  if (world) world->run.services.verbose = mode;
 }
 
-bool getVerbose(CWorld *session) { return session && session->world.services.verbose; }
+bool getVerbose(World *world) { return world && world->run.services.verbose; }
 
-bool setPrinter(CWorld *session, bool (*printer)(void *, char *), void *data) {
-  return attempt(session, [&](CWorld &s) { s.world.services.printer.sendToCallback(printer, data); });
+bool setPrinter(World *world, bool (*printer)(void *, char *), void *data) {
+  return attempt(world, [&] { world->run.services.printer.sendToCallback(printer, data); });
 }
 
-bool setSpace(CWorld *session, const char *name) {
-  return attempt(session, [&](CWorld &s) {
-    s.require(Stage::Initialized, "choose the world space");
-    s.world.globals.space = name ? anatomicalSpaceNamed(name) : Space::None;
+bool setSpace(World *world, const char *name) {
+  return attempt(world, [&] {
+    Run &run = world->settingInputs("choose the world space");
+    run.inputs.space = name ? anatomicalSpaceNamed(name) : Space::None;
   });
 }
 
-bool setLogFile(CWorld *session, const char *path) {
-  return attempt(session, [&](CWorld &s) {
+bool setLogFile(World *world, const char *path) {
+  return attempt(world, [&] {
     if (!path) fail("the name of the log file is NULL");
-    s.logFile.clear();
-    s.logFile.add(path);
+    world->logFile.clear();
+    world->logFile.add(path);
   });
 }
 
 dd_u32 getCores(const Program &program) { return program.backend.countCores(); }
 
-dd_u32 getWorkers(const Program &program, CWorld *session) {
-  return session && session->session.choice().workers ? session->session.choice().workers : getCores(program);
+dd_u32 getWorkers(const Program &program, World *world) {
+  return world && world->session.choice().workers ? world->session.choice().workers : getCores(program);
 }
 
-bool setWorkers(CWorld *session, dd_u32 workers) {
-  bool tooMany = session && workers > getCores(session->world.program);
-  bool failed = attempt(session, [&](CWorld &s) {
-    s.require(Stage::Initialized, "set the number of workers");
-    s.world.close();
-    s.session.choose({tooMany ? 0 : workers});
+static bool chooseHardware(World *world, const char *action, const HardwareChoice &choice) {
+  return attempt(world, [&] {
+    world->settingInputs(action).close();
+    world->session.choose(choice);
   });
-  return failed || tooMany;
 }
 
-char *listDevices(CWorld *session) {
+bool setWorkers(World *world, dd_u32 workers) {
+  bool tooMany = world && workers > getCores(world->run.program);
+  return chooseHardware(world, "set the number of workers", {tooMany ? 0 : workers}) || tooMany;
+}
+
+bool setDevice(World *world, const char *device) { return chooseHardware(world, "choose a device", {0, device}); }
+
+char *listDevices(World *world) {
   char *lines = nullptr;
-  attempt(session, [&](CWorld &s) {
+  attempt(world, [&] {
     Text text;
-    s.session.backend.listDevices(s.world.program, text);
+    world->session.backend.listDevices(world->run.program, text);
     lines = strdup(text.string());
   });
   return lines;
 }
 
-bool setDevice(CWorld *session, const char *device) {
-  return attempt(session, [&](CWorld &s) {
-    s.require(Stage::Initialized, "choose a device");
-    s.world.close();
-    s.session.choose({0, device});
-  });
-}
-
-static bool getArrays(CWorld *session, int state, int set, void *lengths, void *data) {
-  return attempt(session, [&](CWorld &s) {
-    s.require(Stage::Created, "get an output");
-    Logged logged(s.world.services.log, "copy output");
-    const NamedState &output = table.namedState[state];
+static bool getArrays(World *world, int state, bool isSnapshot, void *lengths, void *data) {
+  return attempt(world, [&] {
+    Run &run = world->created("get an output");
+    Logged logged(run.services.log, "copy output");
+    const NamedState &output = run.program.namedState[state];
+    const int set = isSnapshot ? int(DD_SET_ALL) : outputSet(run.program);
     if (!data || (output.type.dynamic && !lengths)) fail("the array for \"%s\" is NULL", output.name);
-    if (s.world.counts().of(set) == 0) {
+    if (run.counts().of(set) == 0) {
       fail("no %s strands, so no output \"%s\"", set == DD_SET_STABLE ? "stable" : "living", output.name);
     }
     NrrdReceiver receiver(lengths, data);
-    sendOutput(s.world, output, set, receiver);
+    sendOutput(run, output, set, receiver);
   });
 }
 
-bool getOutput(CWorld *session, int state, void *lengths, void *data) {
-  return getArrays(session, state, outputSet(), lengths, data);
+bool getOutput(World *world, int state, void *lengths, void *data) {
+  return getArrays(world, state, false, lengths, data);
 }
 
-bool getSnapshot(CWorld *session, int state, void *lengths, void *data) {
-  return getArrays(session, state, DD_SET_ALL, lengths, data);
+bool getSnapshot(World *world, int state, void *lengths, void *data) {
+  return getArrays(world, state, true, lengths, data);
 }
 
 }  // namespace api

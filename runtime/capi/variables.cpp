@@ -1,141 +1,110 @@
 // The C functions that read and set inputs and, for a debugger, the state of single strands.
 #include <string.h>
 
+#include "capi/c-values.h"
 #include "capi/nrrds.h"
-#include "capi/session.h"
+#include "capi/world.h"
 #include "core/values.h"
 
 namespace dd {
 namespace api {
 
-static void requireValue(const void *value, const char *name) {
-  if (!value) fail("the value for \"%s\" is NULL", name);
-}
-
-// C has pointers where the program has string numbers. All else is laid out alike.
-static void fromC(World &world, const DataType &type, const char *name, const void *value, List<char> &stored) {
-  if (type.scalar != Scalar::String) return stored.append(static_cast<const char *>(value), bytesOf(type));
-  for (const char *text : Span<const char *const>{static_cast<const char *const *>(value), Size(type.components)}) {
-    requireValue(text, name);
-    storeAs(stored.extend(sizeof(dd_string)), world.services.strings.intern(text));
-  }
-}
-
-static void toC(World &world, const DataType &type, const char *stored, void *value) {
-  for (int index = 0; index < type.components; index++) {
-    Size bytes = bytesOf(type.scalar);
-    const char *from = stored + index * bytes;
-    if (type.scalar != Scalar::String) memcpy(static_cast<char *>(value) + index * bytes, from, bytes);
-    else static_cast<const char **>(value)[index] = world.services.strings[loadAs<dd_string>(from)];
-  }
-}
-
-bool setInput(CWorld *session, int index, const void *value) {
-  const Input &input = table.inputs[index];
-  return attempt(session, [&](CWorld &s) {
-    s.require(Stage::Initialized, "set an input");
+bool setInput(World *world, int index, const void *value) {
+  return attempt(world, [&] {
+    Run &run = world->settingInputs("set an input");
+    const Input &input = run.program.inputs[index];
     requireValue(value, input.name);
-    if (comesFromArray(input)) return s.world.globals.load(input, sourceOfNrrd(value, input.name));
-    List<char> stored;
-    fromC(s.world, input.type, input.name, value, stored);
-    s.world.globals.set(input, stored.data());
+    if (comesFromArray(input)) run.inputs.load(input, sourceOfNrrd(value, input.name), true);
+    else setFromC(run, input, value);
   });
 }
 
-bool loadInput(CWorld *session, int index, const char *path) {
-  return attempt(session, [&](CWorld &s) {
-    s.require(Stage::Initialized, "set an input");
-    requireValue(path, table.inputs[index].name);
-    s.world.globals.load(table.inputs[index], {path, {}});
+bool loadInput(World *world, int index, const char *path) {
+  return attempt(world, [&] {
+    Run &run = world->settingInputs("set an input");
+    requireValue(path, run.program.inputs[index].name);
+    run.inputs.load(run.program.inputs[index], {path, {}});
   });
 }
 
-static const char *storedInput(CWorld &session, const Input &input) {
-  if (session.stage != Stage::Created) session.require(Stage::Initialized, "get an input");
-  return session.world.globals.bytes() + input.offset;
-}
-
-void getInput(CWorld *session, int index, void *value) {
-  const Input &input = table.inputs[index];
-  attempt(session, [&](CWorld &s) {
+void getInput(World *world, int index, void *value) {
+  attempt(world, [&] {
+    const Input &input = world->run.program.inputs[index];
     requireValue(value, input.name);
     if (comesFromArray(input)) *static_cast<void **>(value) = nullptr;
-    else toC(s.world, input.type, storedInput(s, input), value);
+    else toC(world->initialized("get an input"), input.type, world->run.valueOf(input), value);
   });
 }
 
-dd_u64 getInputSize(CWorld *session, int index) {
-  const Input &input = table.inputs[index];
+dd_u64 getInputSize(World *world, int index) {
   Size size = 0;
-  attempt(session, [&](CWorld &s) {
-    const char *stored = storedInput(s, input);
-    s.world.globals.loadDefault(input);
-    if (isImage(input)) {
-      dd_samples image = loadAs<dd_samples>(stored);
-      size = Size(image.size[0]) * image.size[1] * image.size[2];
-    } else {
-      size = input.type.dynamic ? loadAs<dd_seq>(stored).length
-                                : strlen(s.world.services.strings[loadAs<dd_string>(stored)]);
-    }
+  attempt(world, [&] {
+    Run &run = world->initialized("get an input");
+    const Input &input = run.program.inputs[index];
+    run.inputs.loadDefault(input);
+    if (isImage(input)) size = run.inputs.headerOf(input).count() / greater(input.type.components, 1);
+    else if (input.type.dynamic) size = loadAs<dd_seq>(run.valueOf(input)).length;
+    else size = strlen(run.services.strings[loadAs<dd_string>(run.valueOf(input))]);
   });
   return size;
 }
 
-dd_u32 countCreated(CWorld *session) {
+dd_u32 countCreated(World *world) {
   Size count = 0;
-  attempt(session, [&](CWorld &s) { count = s.stage == Stage::Created ? s.world.strands().everCreated() : 0; });
+  attempt(world, [&] { count = world->run.stage() == Run::Stage::Created ? world->run.strands().everCreated() : 0; });
   return dd_u32(count);
 }
 
-static int statusOf(CWorld &session, dd_u32 strand) {
-  session.require(Stage::Created, "look at a strand");
-  Strands &strands = session.world.informedStrands();
+static int statusOf(World &world, dd_u32 strand) {
+  Strands &strands = world.created("look at a strand").informedStrands();
   if (strand >= strands.everCreated()) {
     fail("there is no strand %u: %lu have been created", strand, strands.everCreated());
   }
   return strands.status(strand);
 }
 
-bool getStatus(CWorld *session, dd_u32 strand, int *status) {
-  return attempt(session, [&](CWorld &s) {
+bool getStatus(World *world, dd_u32 strand, int *status) {
+  return attempt(world, [&] {
     requireValue(status, "status");
-    *status = statusOf(s, strand);
+    *status = statusOf(*world, strand);
   });
 }
 
-static Strands &withLivingStrand(CWorld &session, dd_u32 strand) {
-  if (statusOf(session, strand) == DD_DEAD) fail("strand %u is dead", strand);
-  return session.world.strands();
+static Strands &withLivingStrand(World &world, dd_u32 strand) {
+  if (statusOf(world, strand) == DD_DEAD) fail("strand %u is dead", strand);
+  return world.run.strands();
 }
 
-bool getState(CWorld *session, int index, dd_u32 strand, void *value) {
-  const NamedState &state = table.namedState[index];
-  return attempt(session, [&](CWorld &s) {
+bool getState(World *world, int index, dd_u32 strand, void *value) {
+  return attempt(world, [&] {
+    Run &run = world->run;
+    const NamedState &state = run.program.namedState[index];
     requireValue(value, state.name);
     MemorySink stored;
-    withLivingStrand(s, strand).readState(strand, state.column, stored);
+    withLivingStrand(*world, strand).readState(strand, state.column, stored);
     NrrdReceiver receiver(nullptr, value);
-    if (state.type.dynamic) sendElements(state.type, stored.bytes, receiver);
-    else toC(s.world, state.type, stored.bytes.data(), value);
+    if (state.type.dynamic) sendElements(run.program, state.type, stored.bytes, receiver);
+    else toC(run, state.type, stored.bytes.data(), value);
   });
 }
 
-static void loadElements(const NamedState &state, const void *nrrd, List<char> &elements) {
+static void loadElements(const Program &program, const NamedState &state, const void *nrrd, List<char> &elements) {
   struct Loaded {
     ~Loaded() { freeSequence(sequence); }
     dd_seq sequence;
-  } loaded = {loadSequence(sourceOfNrrd(nrrd, state.name), elementTypeOf(state.type), state.name)};
-  elements.append(elementsOf(loaded.sequence), Size(loaded.sequence.length) * bytesOf(state.type));
+  } loaded = {loadSequence(sourceOfNrrd(nrrd, state.name), elementTypeOf(program, state.type), state.name)};
+  elements.append(elementsOf(loaded.sequence), Size(loaded.sequence.length) * bytesOf(program, state.type));
 }
 
-bool setState(CWorld *session, int index, dd_u32 strand, const void *value) {
-  const NamedState &state = table.namedState[index];
-  return attempt(session, [&](CWorld &s) {
+bool setState(World *world, int index, dd_u32 strand, const void *value) {
+  return attempt(world, [&] {
+    Run &run = world->run;
+    const NamedState &state = run.program.namedState[index];
     requireValue(value, state.name);
-    Strands &strands = withLivingStrand(s, strand);
+    Strands &strands = withLivingStrand(*world, strand);
     List<char> stored;
-    if (state.type.dynamic) loadElements(state, value, stored);
-    else fromC(s.world, state.type, state.name, value, stored);
+    if (state.type.dynamic) loadElements(run.program, state, value, stored);
+    else fromC(run, state.type, state.name, value, stored);
     strands.writeState(strand, state.column, stored.data(), stored.size());
   });
 }

@@ -14,7 +14,8 @@ constexpr Size Final = ~Size(0);
 // Where an output goes, at the end or in one snapshot.
 struct Destination {
   Destination(const Settings &settings, Size index, Size step)
-      : output(table.namedState[index]),
+      : program(settings.program),
+        output(program.namedState[index]),
         chosen((step == Final ? settings.outputFiles : settings.snapshotPrefixes)[index]),
         step(step) {}
 
@@ -28,15 +29,16 @@ struct Destination {
     return name.add(isPrefix() ? ".nrrd" : "").string();
   }
 
-  const OutputFormat &format() const { return isPrefix() ? nrrdFormat : formatFor(chosen, outlineOf(output)); }
+  const OutputFormat &format() const { return isPrefix() ? nrrdFormat : formatFor(chosen, outlineOf(program, output)); }
 
+  const Program &program;
   const NamedState &output;
   const char *chosen;  // the user's name or prefix, or null
   Size step;
 };
 
 template <class Use> static void forEachDestination(const Settings &settings, Size step, Use use) {
-  for (Size index = 0; index < table.namedState.count; index++) {
+  for (Size index = 0; index < settings.program.namedState.count; index++) {
     Destination destination(settings, index, step);
     if (destination.output.output && !destination.isDiscarded()) use(destination);
   }
@@ -47,9 +49,9 @@ class Claims : NoCopy {
  public:
   explicit Claims(const Settings &settings) : settings(settings) {
     FileNames names;
-    for (Size index = 0; index < table.inputs.count; index++) {
+    for (Size index = 0; index < settings.program.inputs.count; index++) {
       // A default file counts even if another is given: it is the user's data all the same.
-      const char *const paths[] = {settings.inputFiles[index], table.inputs[index].file};
+      const char *const paths[] = {settings.inputFiles[index], settings.program.inputs[index].file};
       for (const char *path : paths) {
         if (path) names.add(path);
         if (path) listDataFiles(path, names);
@@ -160,17 +162,17 @@ class FileWriter final : public OutputReceiver {
   OutputFiles &files;
 };
 
-static void write(World &world, const Settings &settings, Size step, int set) {
+static void write(Run &run, const Settings &settings, Size step, int set) {
   OutputFiles files;
   forEachDestination(settings, step, [&](const Destination &to) {
-    Logged logged(world.services.log, "write output");
+    Logged logged(run.services.log, "write output");
     FileWriter writer(to, files);
-    sendOutput(world, to.output, set, writer);
+    sendOutput(run, to.output, set, writer);
   });
   files.commit();
 }
 
-void writeOutputs(World &world, const Settings &settings) { write(world, settings, Final, outputSet()); }
-void writeSnapshot(World &world, const Settings &settings, Size step) { write(world, settings, step, DD_SET_ALL); }
+void writeOutputs(Run &run, const Settings &settings) { write(run, settings, Final, outputSet(run.program)); }
+void writeSnapshot(Run &run, const Settings &settings, Size step) { write(run, settings, step, DD_SET_ALL); }
 
 }  // namespace dd

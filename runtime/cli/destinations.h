@@ -14,8 +14,8 @@ void checkDestinations(const Settings &settings, const char *logFile);
 bool outputsCanBeEmpty(const Settings &settings);
 
 // Each of these replaces all its files or none.
-void writeOutputs(World &world, const Settings &settings);
-void writeSnapshot(World &world, const Settings &settings, Size step);
+void writeOutputs(Run &run, const Settings &settings);
+void writeSnapshot(Run &run, const Settings &settings, Size step);
 
 }  // namespace dd
 

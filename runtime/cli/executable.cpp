@@ -9,19 +9,18 @@ namespace dd {
 
 class Executable {
  public:
-  Executable(const Program &code, const char *program) : program(program), session(code.backend), world(session, code) {}
+  Executable(const Program &program, const char *name) : program(program), name(name) {}
 
   int main(Span<char *> words) {
-    world.globals.installDefaults();
-    CommandLine commandLine(settings, world);
+    CommandLine commandLine(settings, run);
     try {
       commandLine.parse(words);
     } catch (const Error &error) {
       fprintf(stderr, "ERROR: %s\n", error.message);
-      commandLine.printUsage(program, false);
+      commandLine.printUsage(name, false);
       return 1;
     }
-    if (settings.help || settings.longHelp) commandLine.printUsage(program, settings.longHelp);
+    if (settings.help || settings.longHelp) commandLine.printUsage(name, settings.longHelp);
     else if (settings.listDevices) listDevices();
     else runLogged();
     return 0;
@@ -30,68 +29,67 @@ class Executable {
  private:
   void listDevices() {
     Text lines;
-    session.backend.listDevices(world.program, lines);
-    world.services.printer.print(lines);
-    world.services.printer.flush();
+    session.backend.listDevices(program, lines);
+    run.services.printer.print(lines);
+    run.services.printer.flush();
   }
 
   // A run that fails leaves its log and its printed text too, since they help to find the cause.
   void runLogged() {
     Text defaultLog;
-    defaultLog.add(program).add(".trace.json");
-    const char *logFile = !table.runtimeLog ? nullptr : settings.logFile ? settings.logFile : defaultLog.string();
+    defaultLog.add(name).add(".trace.json");
+    const char *logFile = !program.runtimeLog ? nullptr : settings.logFile ? settings.logFile : defaultLog.string();
     checkDestinations(settings, logFile);
     try {
       prepare();
-      run();
+      takeSteps();
       finish();
     } catch (const Error &) {
       if (printed && !ferror(printed->stream())) printed->commit();
-      if (logFile) world.services.log.write(logFile);
+      if (logFile) run.services.log.write(logFile);
       throw;
     }
     if (printed) printed->commit();
-    if (logFile) world.services.log.write(logFile);
+    if (logFile) run.services.log.write(logFile);
   }
 
   void prepare() {
-    Services &services = world.services;
+    Services &services = run.services;
     services.verbose = settings.verbose;
     session.choose({unsigned(settings.workers), settings.device, true});
     if (!settings.verbose) services.progress.enableOnTerminal();
 
-    world.open();
-    for (Size index = 0; index < table.inputs.count; index++) {
-      if (settings.inputFiles[index]) world.globals.load(table.inputs[index], {settings.inputFiles[index], {}});
+    run.open();
+    for (Size index = 0; index < program.inputs.count; index++) {
+      if (settings.inputFiles[index]) run.inputs.load(program.inputs[index], {settings.inputFiles[index], {}});
     }
-    world.globals.completeInputs();
+    run.inputs.complete();
     if (!isStandardStream(settings.printFile)) {
       printed.reset(new OutputFile(settings.printFile));
       services.printer.sendToStream(printed->stream());
     }
     services.printer.takeTerminalFrom(services.progress);
-    world.create();
+    run.create();
   }
 
   void snapshot(Size step) {
-    if (world.counts().of(DD_SET_ALL) == 0) fail("no strand is alive for the snapshot after %lu steps", step);
-    writeSnapshot(world, settings, step);
+    if (run.counts().of(DD_SET_ALL) == 0) fail("no strand is alive for the snapshot after %lu steps", step);
+    writeSnapshot(run, settings, step);
   }
 
-  void run() {
+  void takeSteps() {
     Size limit = settings.limit ? settings.limit : NoLimit, period = settings.snapshotPeriod, steps = 0;
     double start = now();
     if (period) snapshot(0);
-    while (Size taken = world.run(lesser(period ? period : NoLimit, limit - steps))) {
+    while (Size taken = run.advance(lesser(period ? period : NoLimit, limit - steps))) {
       steps += taken;
       if (period) snapshot(steps);
     }
     double seconds = now() - start;
-    world.services.progress.end();
-    world.services.printer.flush();
+    run.services.progress.end();
     if (settings.verbose) {
       fprintf(stderr, "done: %lu steps, in %g seconds", steps, seconds);
-      if (!table.grid) fprintf(stderr, "; %lu stable strands", world.counts().stable);
+      if (!program.grid) fprintf(stderr, "; %lu stable strands", run.counts().stable);
       fputs("\n", stderr);
     } else if (settings.timing) {
       OutputFile out("-");
@@ -101,18 +99,19 @@ class Executable {
   }
 
   void finish() {
-    bool foundNothing = world.counts().of(DD_SET_ALL) == 0;
-    if (world.counts().stable == 0 && !(foundNothing && outputsCanBeEmpty(settings))) {
+    bool foundNothing = run.counts().of(DD_SET_ALL) == 0;
+    if (run.counts().stable == 0 && !(foundNothing && outputsCanBeEmpty(settings))) {
       fail("no stable strands at termination, so no output");
     }
-    writeOutputs(world, settings);
+    writeOutputs(run, settings);
   }
 
-  const char *program;
-  Settings settings;
+  const Program &program;
+  const char *name;
+  Settings settings{program};
   Owned<OutputFile> printed;  // null for standard output
-  Session session;
-  World world;
+  Session session{program.backend, true};
+  Run run{session, program};
 };
 
 int runExecutable(const Program &program, int argc, char **argv) {

@@ -11,8 +11,11 @@ namespace dd {
 
 constexpr Size MostBuiltInOptions = 13, MostWorkers = 4096;
 
-Settings::Settings()
-    : outputFiles(table.namedState.count), snapshotPrefixes(table.namedState.count), inputFiles(table.inputs.count) {
+Settings::Settings(const Program &program)
+    : program(program),
+      outputFiles(program.namedState.count),
+      snapshotPrefixes(program.namedState.count),
+      inputFiles(program.inputs.count) {
   outputFiles.fillBytes(0);
   snapshotPrefixes.fillBytes(0);
   inputFiles.fillBytes(0);
@@ -20,17 +23,17 @@ Settings::Settings()
 
 // A short name belongs to the first option that asks for it. So -h, -l, -t and -v are never an input's, and an input
 // called n, o, s or sp leaves the built-in option with its long name.
-CommandLine::CommandLine(Settings &settings, World &world)
+CommandLine::CommandLine(Settings &settings, Run &run)
     : settings(settings),
-      world(world),
-      storage(MostBuiltInOptions + table.inputs.count + 2 * table.namedState.count),
+      run(run),
+      storage(MostBuiltInOptions + program.inputs.count + 2 * program.namedState.count),
       options{storage.begin(), 0} {
   add("-h", "", "", "show the usage").flag = &settings.help;
   add("", "--help", "", "describe each option").flag = &settings.longHelp;
   add("-l", "--limit", "N", "run at most N super-steps; 0, the default, is no limit").count = &settings.limit;
   add("-t", "--timing", "", "write the time of the run to standard output").flag = &settings.timing;
   add("-v", "--verbose", "", "report progress on standard error").flag = &settings.verbose;
-  for (const Input &input : table.inputs) {
+  for (const Input &input : program.inputs) {
     if (input.name) addInput(input);
   }
   add("-print", "--print", "FILE", "where printed text goes; -, the default, is standard output").word =
@@ -38,14 +41,14 @@ CommandLine::CommandLine(Settings &settings, World &world)
   addOutputs();
   add("", "--space", "RAS|LAS|LPS", "the world space; the default is that of the first image that has one").word =
       &settings.space;
-  if (world.program.backend.countCores) {
+  if (program.backend.countCores) {
     add("-n", "--nworkers", "N", "the number of threads; the default is one for each core").count = &settings.workers;
   }
-  if (world.program.backend.listDevices) {
+  if (program.backend.listDevices) {
     add("", "--device", "DEVICE", "the device to run on; the default is the best GPU").word = &settings.device;
     add("", "--list-devices", "", "list the devices and stop").flag = &settings.listDevices;
   }
-  if (table.runtimeLog) {
+  if (program.runtimeLog) {
     add("", "--log-file", "FILE", "where the Chrome trace goes; the default is PROGRAM.trace.json").word =
         &settings.logFile;
   }
@@ -62,19 +65,19 @@ CommandLine::Option &CommandLine::add(const char *shortName, const char *longNam
   return option;
 }
 
-static void addShortestReal(Text &text, double value) {
+static void addShortestReal(const Program &program, Text &text, double value) {
   char stored[sizeof value];
-  storeReal(stored, value);
-  addNumber(text, stored, sampleTypeOf(Scalar::Real));
+  storeReal(program, stored, value);
+  addNumber(text, stored, sampleTypeOf(program, Scalar::Real));
 }
 
-static void describeDefault(Text &text, const Input &input) {
+static void describeDefault(const Program &program, Text &text, const Input &input) {
   text.add(input.hasDefault ? "; default:" : "; required");
   if (input.file) text.format(" \"%s\"", input.file);
   else if (input.hasDefault && input.valueCount == 0) text.add(" empty");
   for (const Literal &literal : Span<const Literal>{input.values, Size(input.valueCount)}) {
     text.add(" ");
-    if (input.type.scalar == Scalar::Real) addShortestReal(text, literal.real);
+    if (input.type.scalar == Scalar::Real) addShortestReal(program, text, literal.real);
     else if (input.type.scalar == Scalar::Int) text.addInt(literal.integer);
     else if (input.type.scalar == Scalar::Bool) text.addBool(literal.integer);
     else text.format("\"%s\"", literal.text);
@@ -89,7 +92,7 @@ void CommandLine::addInput(const Input &input) {
                        comesFromArray(input) ? "FILE" : scalarNames[int(input.type.scalar)], "");
   if (wordsOf(input) != 1) option.placeholder.format("*%lu", wordsOf(input));
   if (input.description) option.help.add(input.description).add(" ");
-  describeDefault(option.help.add("(").add(input.type.text), input);
+  describeDefault(program, option.help.add("(").add(input.type.text), input);
   option.help.add(")");
   option.input = &input;
   option.missing = !input.hasDefault;
@@ -97,13 +100,13 @@ void CommandLine::addInput(const Input &input) {
 
 void CommandLine::addOutputs() {
   int outputs = 0;
-  for (const NamedState &state : table.namedState) outputs += state.output;
-  if (table.snapshots) {
+  for (const NamedState &state : program.namedState) outputs += state.output;
+  if (program.snapshots) {
     add("-s", "--snapshot", "N", "write a snapshot every N steps; 0, the default, is none").count =
         &settings.snapshotPeriod;
   }
-  for (Size index = 0; index < table.namedState.count; index++) {
-    const NamedState &state = table.namedState[index];
+  for (Size index = 0; index < program.namedState.count; index++) {
+    const NamedState &state = program.namedState[index];
     if (!state.output) continue;
     auto addNamed = [&](const char *shortName, const char *longName, const char *placeholder) -> Option & {
       const char *dash = outputs > 1 ? "-" : "", *name = outputs > 1 ? state.name : "";
@@ -114,7 +117,7 @@ void CommandLine::addOutputs() {
     file.help.format("where the output %s goes (%s; default: \"%s%s\")", state.name, state.type.text, state.name,
                      state.type.dynamic ? "" : ".nrrd");
     file.word = &settings.outputFiles[index];
-    if (!table.snapshots) continue;
+    if (!program.snapshots) continue;
     Option &prefix = addNamed("-sp", "--snapshot-prefix", "PREFIX");
     prefix.help.format("how the snapshots of %s are named (default: \"%s\")", state.name, state.name);
     prefix.word = &settings.snapshotPrefixes[index];
@@ -131,18 +134,18 @@ CommandLine::Option *CommandLine::find(const char *name) {
 
 void CommandLine::setInput(const Input &input, const char *option, char **words) {
   if (comesFromArray(input)) {
-    settings.inputFiles[&input - table.inputs.begin()] = words[0];
+    settings.inputFiles[&input - program.inputs.begin()] = words[0];
     return;
   }
   Scalar scalar = input.type.scalar;
-  List<char> value(bytesOf(input.type));
-  for (char *to = value.begin(); to < value.end(); to += bytesOf(scalar), words++) {
-    if (scalar == Scalar::Real) storeReal(to, parseReal(option, *words, table.realBytes));
-    else if (scalar == Scalar::Int) storeInt(to, parseInt(option, *words, table.intBytes));
+  List<char> value(bytesOf(program, input.type));
+  for (char *to = value.begin(); to < value.end(); to += bytesOf(program, scalar), words++) {
+    if (scalar == Scalar::Real) storeReal(program, to, parseReal(option, *words, program.realBytes));
+    else if (scalar == Scalar::Int) storeInt(program, to, parseInt(option, *words, program.intBytes));
     else if (scalar == Scalar::Bool) storeAs(to, dd_bool(parseBool(option, *words)));
-    else storeAs(to, world.services.strings.intern(*words));
+    else storeAs(to, run.services.strings.intern(*words));
   }
-  world.globals.set(input, value.data());
+  run.inputs.set(input, value.data());
 }
 
 void CommandLine::parse(Span<char *> words) {
@@ -164,14 +167,14 @@ void CommandLine::parse(Span<char *> words) {
     Text &name = option.shortName.size() > 0 ? option.shortName : option.longName;
     if (option.missing) fail("the input \"%s\" has no default, so %s is needed", option.input->name, name.string());
   }
-  if (settings.space) world.globals.space = anatomicalSpaceNamed(settings.space);
+  if (settings.space) run.inputs.space = anatomicalSpaceNamed(settings.space);
   settings.workers = lesser(settings.workers, MostWorkers);
 }
 
-void CommandLine::printUsage(const char *program, bool detailed) {
+void CommandLine::printUsage(const char *name, bool detailed) {
   constexpr Size LineWidth = 100;
   Text usage, details;
-  usage.format("usage: %s", program);
+  usage.format("usage: %s", name);
   Size lineStart = 0;
   for (Option &option : options) {
     bool hasShortName = option.shortName.size() > 0;

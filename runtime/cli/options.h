@@ -2,14 +2,15 @@
 #ifndef DD_CLI_OPTIONS_H
 #define DD_CLI_OPTIONS_H
 
-#include "core/world.h"
+#include "core/run.h"
 
 namespace dd {
 
 // What the built-in options ask for. The lists have one entry for each named state variable, or each input.
 struct Settings {
-  Settings();
+  explicit Settings(const Program &program);
 
+  const Program &program;
   bool help = false, longHelp = false, timing = false, verbose = false, listDevices = false;
   Size limit = 0, snapshotPeriod = 0, workers = 0;
   const char *printFile = "-", *device = nullptr, *logFile = nullptr, *space = nullptr;
@@ -19,11 +20,11 @@ struct Settings {
 
 class CommandLine : NoCopy {
  public:
-  CommandLine(Settings &settings, World &world);
+  CommandLine(Settings &settings, Run &run);
 
   // Fills the settings, and sets the inputs that are not files. Throws if the words are wrong.
   void parse(Span<char *> words);
-  void printUsage(const char *program, bool detailed);
+  void printUsage(const char *name, bool detailed);
 
  private:
   struct Option {
@@ -44,7 +45,8 @@ class CommandLine : NoCopy {
   void setInput(const Input &input, const char *option, char **words);
 
   Settings &settings;
-  World &world;
+  Run &run;
+  const Program &program = run.program;
   Objects<Option> storage;
   Span<Option> options;
 };

@@ -2,9 +2,12 @@
 #ifndef DD_CORE_BACKEND_H
 #define DD_CORE_BACKEND_H
 
+#include "core/array.h"
 #include "core/strands.h"
 
 namespace dd {
+
+class ImageCache;
 
 struct HardwareChoice {
   unsigned workers = 0;          // 0 asks for one a core
@@ -20,10 +23,13 @@ class Hardware : NoCopy {
   // Comes before the run's files are loaded. Slow preparations go on meanwhile, and report their failure later.
   // The strands must be destroyed before the hardware.
   virtual Strands *openStrands(Services &services) = 0;
+  // Gives the samples of an image that the strands were given, in the host's memory.
+  virtual Array download(const Array &image) { return image; }
 };
 
 struct Backend {
-  Hardware *(*open)(const HardwareChoice &choice);
+  // A device that runs out of memory drops the images that no run holds.
+  Hardware *(*open)(const HardwareChoice &choice, ImageCache &images);
   // Null unless the target has devices. Adds a line for each, which says so if it cannot run the program.
   void (*listDevices)(const Program &program, Text &lines);
   // Null unless the target has worker threads.

@@ -1,4 +1,4 @@
-// The two-way interface between a world and its program's global code. Free of standard headers.
+// The two-way interface between a run and its program's global code. Free of standard headers.
 #ifndef DD_CORE_GLOBAL_CODE_H
 #define DD_CORE_GLOBAL_CODE_H
 
@@ -12,7 +12,7 @@ struct GlobalCode {
   void (*update)(dd_context *cx, void *globals);
 };
 
-// The world defines these.
+// The run defines these.
 Size countStrands(dd_context *cx, int set);
 double reduceReal(dd_context *cx, int term, int how, int set);
 dd_i64 reduceInt(dd_context *cx, int term, int how, int set);

@@ -104,7 +104,7 @@ Space anatomicalSpaceNamed(const char *name) {
   fail("the world space must be RAS, LAS or LPS, not \"%s\"", name);
 }
 
-Space spaceOf(const Array &image) {
+Space spaceOf(const ArrayHeader &image) {
   bool matters = !isSlice(image) || isGeometric(image.axes[0], image.geometry);
   return matters && isAnatomical(image.geometry.space) ? image.geometry.space : Space::None;
 }
@@ -153,9 +153,9 @@ void worldToIndex(const ArrayHeader &image, double toIndex[3][4]) {
   }
 }
 
-dd_samples samplesOf(const Array &image) {
+dd_samples samplesOf(const ArrayHeader &image, const void *samples) {
   dd_samples layout = {};
-  layout.samples = reinterpret_cast<dd_address>(image.samples);
+  layout.samples = reinterpret_cast<dd_address>(samples);
   dd_i64 scalars = image.axes[0].size;
   for (int axis = 0; axis < 3; axis++) {
     layout.stride[axis] = scalars;

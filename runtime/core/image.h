@@ -26,14 +26,14 @@ struct ImageType {
 Array readImage(Reader &reader, const ImageType &type);
 
 // The anatomical space on which the image's probes depend, or None.
-Space spaceOf(const Array &image);
+Space spaceOf(const ArrayHeader &image);
 // The same image in another anatomical space. Samples that another Array shares are never changed.
 Array inSpace(Array image, Space space);
 
 // Index coordinate a of the world position p is the sum of toIndex[a][i] * p[i], plus toIndex[a][3].
 void worldToIndex(const ArrayHeader &image, double toIndex[3][4]);
 // The image as probes see it.
-dd_samples samplesOf(const Array &image);
+dd_samples samplesOf(const ArrayHeader &image, const void *samples);
 
 }  // namespace dd
 

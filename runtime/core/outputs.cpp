@@ -5,23 +5,23 @@
 
 namespace dd {
 
-static ArrayHeader componentAxisOf(const DataType &type) {
+static ArrayHeader componentAxisOf(const Description &program, const DataType &type) {
   ArrayHeader header;
-  header.type = sampleTypeOf(type.scalar);
+  header.type = sampleTypeOf(program, type.scalar);
   AxisKind kind = isMatrix(type) ? AxisKind::Matrix : type.axis == Axis::List ? AxisKind::List : AxisKind::Vector;
   if (type.axis != Axis::None) header.addAxis(type.components, kind);
   return header;
 }
 
-ArrayHeader outlineOf(const NamedState &output) {
-  ArrayHeader header = componentAxisOf(output.type);
-  for (int axis = table.grid ? table.axes : 1; axis > 0; axis--) header.addAxis(1, table.grid ? AxisKind::Space : AxisKind::List);
+ArrayHeader outlineOf(const Description &program, const NamedState &output) {
+  ArrayHeader header = componentAxisOf(program, output.type);
+  for (int axis = program.grid ? program.axes : 1; axis > 0; axis--) header.addAxis(1, program.grid ? AxisKind::Space : AxisKind::List);
   return header;
 }
 
-static void addStrandAxes(ArrayHeader &header, World &world, int set) {
-  if (!table.grid) return void(header.addAxis(world.counts().of(set), AxisKind::List));
-  for (int axis = table.axes - 1; axis >= 0; axis--) header.addAxis(world.gridSizes()[axis], AxisKind::Space);
+static void addStrandAxes(ArrayHeader &header, Run &run, int set) {
+  if (!run.program.grid) return void(header.addAxis(run.counts().of(set), AxisKind::List));
+  for (int axis = run.program.axes - 1; axis >= 0; axis--) header.addAxis(run.gridSizes()[axis], AxisKind::Space);
 }
 
 template <class Send> static void deliver(OutputReceiver &receiver, Part part, const ArrayHeader &header, Send send) {
@@ -63,17 +63,17 @@ class LengthSink final : public Sink {
   const char *name;
 };
 
-void sendOutput(World &world, const NamedState &output, int set, OutputReceiver &receiver) {
-  auto sendColumn = [&](Sink &sink) { world.informedStrands().readColumn(output.column, set, sink); };
-  ArrayHeader values = componentAxisOf(output.type);
+void sendOutput(Run &run, const NamedState &output, int set, OutputReceiver &receiver) {
+  auto sendColumn = [&](Sink &sink) { run.informedStrands().readColumn(output.column, set, sink); };
+  ArrayHeader values = componentAxisOf(run.program, output.type);
   if (!output.type.dynamic) {
-    addStrandAxes(values, world, set);
+    addStrandAxes(values, run, set);
     return deliver(receiver, Part::Values, values, sendColumn);
   }
   ArrayHeader lengths;
   lengths.type = SampleType::Int32;
   lengths.addAxis(2, AxisKind::Vector);
-  addStrandAxes(lengths, world, set);
+  addStrandAxes(lengths, run, set);
   Size elements = 0;
   deliver(receiver, Part::Lengths, lengths, [&](Sink &sink) {
     LengthSink pairs(sink, output.name);
@@ -81,12 +81,13 @@ void sendOutput(World &world, const NamedState &output, int set, OutputReceiver 
     elements = pairs.elements;
   });
   values.addAxis(elements, AxisKind::List);
-  deliver(receiver, Part::Elements, values, [&](Sink &sink) { world.strands().readElements(output.column, set, sink); });
+  deliver(receiver, Part::Elements, values, [&](Sink &sink) { run.strands().readElements(output.column, set, sink); });
 }
 
-void sendElements(const DataType &type, const List<char> &elements, OutputReceiver &receiver) {
-  ArrayHeader header = componentAxisOf(type);
-  header.addAxis(elements.size() / greater(bytesOf(type), 1), AxisKind::List);
+void sendElements(const Description &program, const DataType &type, const List<char> &elements,
+                  OutputReceiver &receiver) {
+  ArrayHeader header = componentAxisOf(program, type);
+  header.addAxis(elements.size() / greater(bytesOf(program, type), 1), AxisKind::List);
   deliver(receiver, Part::Elements, header, [&](Sink &sink) { sink.write(elements.data(), elements.size()); });
 }
 

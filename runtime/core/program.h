@@ -1,9 +1,9 @@
 // A compiled program as a value: its description and its code. The runtime names no program, so one process can hold
-// many, linked in or loaded from modules. Free of standard headers, since each program's table.cpp includes it.
+// many, linked in or loaded from modules. Free of standard headers, since each program's description.cpp includes it.
 #ifndef DD_CORE_PROGRAM_H
 #define DD_CORE_PROGRAM_H
 
-#include "core/table.h"
+#include "core/description.h"
 
 namespace dd {
 
@@ -11,7 +11,7 @@ struct Backend;     // core/backend.h
 struct GlobalCode;  // core/global-code.h
 struct StrandCode;  // cpu/worker.h
 
-struct Program : Table {
+struct Program : Description {
   const Backend &backend;
   const GlobalCode &globalCode;
   const StrandCode *strandCode;  // null for a device

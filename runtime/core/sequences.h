@@ -12,7 +12,7 @@ namespace dd {
 
 // The tag of a dd_seq. Only the thread that runs a block's owner ever sees the last two.
 enum SequenceTag : dd_u32 {
-  FixedSequence,     // its elements neither move nor change for as long as the world lives
+  FixedSequence,     // its elements neither move nor change for as long as the run lasts
   BorrowedSequence,  // another's, and valid until the step ends
   ScratchSequence,
   OwnedSequence,

@@ -8,14 +8,17 @@ namespace dd {
 void Session::choose(HardwareChoice choice) {
   Text name;
   name.add(choice.device ? choice.device : "");
-  if (choice.workers != chosen.workers || strcmp(name.string(), deviceName.string()) != 0) opened.reset();
+  if (opened && (choice.workers != chosen.workers || strcmp(name.string(), deviceName.string()) != 0)) {
+    images.leaveDevice(*opened);
+    opened.reset();
+  }
   deviceName.swap(name);
   chosen = choice;
   chosen.device = deviceName.string();
 }
 
 Hardware &Session::hardware() {
-  if (!opened) opened.reset(backend.open(chosen));
+  if (!opened) opened.reset(backend.open(chosen, images));
   return *opened;
 }
 

@@ -1,15 +1,17 @@
-// What outlives runs and programs: the threads or the device.
+// What outlives runs and programs: the threads or the device, and the loaded images.
 #ifndef DD_CORE_SESSION_H
 #define DD_CORE_SESSION_H
 
 #include "core/backend.h"
+#include "core/image-cache.h"
 
 namespace dd {
 
 // A session and its runs take one call at a time. The runs must be destroyed first.
 class Session : NoCopy {
  public:
-  explicit Session(const Backend &backend) : backend(backend) {}
+  // An executable's session `isForOneRun`, so it keeps nothing for later.
+  explicit Session(const Backend &backend, bool isForOneRun = false) : backend(backend), isForOneRun(isForOneRun) {}
 
   const HardwareChoice &choice() const { return chosen; }
   // Closes the hardware, unless it is what is asked for. No run may have strands on it.
@@ -18,11 +20,18 @@ class Session : NoCopy {
   Hardware &hardware();
 
   const Backend &backend;
+  const bool isForOneRun;
+  // As a run starts, the images that no run holds are trimmed to this.
+  Size spareImageBytes = 1 << 30;
 
  private:
   HardwareChoice chosen;
   Text deviceName;
   Owned<Hardware> opened;
+
+ public:
+  // After the hardware, so that their buffers are freed before it.
+  ImageCache images;
 };
 
 }  // namespace dd

@@ -1,5 +1,5 @@
-// The interface between the host part of the runtime and whatever runs the strands: threads, CUDA or OpenCL.
-// The host owns options, inputs, globals, global blocks, the step loop and files. Any function here may throw an Error,
+// The interface between a run and whatever runs the strands: threads, CUDA or OpenCL.
+// The run owns inputs, globals, global blocks and the step loop. Any function here may throw an Error,
 // after which only the destructor is called. All calls come from one thread at a time.
 #ifndef DD_CORE_STRANDS_H
 #define DD_CORE_STRANDS_H
@@ -28,10 +28,12 @@ struct Services {
   bool verbose = false;
 };
 
+struct ResidentImage;
+
 // The globals as the host holds them: every dd_address in them is a host pointer, and every tag a SequenceTag.
 struct GlobalsView {
-  const char *bytes;       // program.globalBytes of them
-  const Size *imageBytes;  // of each image's samples. Images never change
+  const char *bytes;             // program.globalBytes of them
+  ResidentImage *const *images;  // program.images of them, the same throughout a run
 };
 
 // The values of the creation iterators. The last one runs fastest.
@@ -73,7 +75,7 @@ class Strands : NoCopy {
   virtual void stabilizeAll() = 0;
   virtual void killAll() = 0;
 
-  // A named column of the strands in a DD_SET_*, in strand order. Of a dd_seq, the host reads only the length.
+  // A named column of the strands in a DD_SET_*, in strand order. Of a dd_seq, the run reads only the length.
   virtual void readColumn(int column, int set, Sink &sink) = 0;
   // The elements of a column of sequences, strand after strand.
   virtual void readElements(int column, int set, Sink &sink) = 0;

@@ -1,4 +1,4 @@
-// Text: building it, the world's strings, and where `print` sends it. Numbers do not depend on the locale.
+// Text: building it, a run's strings, and where `print` sends it. Numbers do not depend on the locale.
 #ifndef DD_CORE_TEXT_H
 #define DD_CORE_TEXT_H
 
@@ -7,7 +7,7 @@
 
 #include "core/memory.h"
 #include "core/progress.h"
-#include "core/table.h"
+#include "core/description.h"
 
 namespace dd {
 
@@ -42,13 +42,15 @@ class Text {
   List<char> characters;
 };
 
-// A world's strings: the program's constants, then those of its inputs. No text stands twice.
+// A run's strings: the program's constants, then those of its inputs. No text stands twice.
 class Strings : NoCopy {
  public:
   explicit Strings(Span<const char *const> constants);
   ~Strings();
 
   dd_string intern(const char *text);
+  // The other has the same constants.
+  void swap(Strings &other) { texts.swap(other.texts); }
   const char *operator[](dd_string index) const { return index < dd_string(texts.size()) ? texts[index] : ""; }
 
  private:

@@ -32,7 +32,7 @@ typedef unsigned long dd_u64;
 DD_ASSERT(long_has_64_bits, sizeof(dd_i64) == 8);
 
 typedef unsigned char dd_bool;  // as stored: 0 or 1
-typedef dd_i32 dd_string;       // an index into the world's strings, in which no text stands twice
+typedef dd_i32 dd_string;       // an index into the run's strings, in which no text stands twice
 typedef dd_u32 dd_strand;       // a neighbour, as a query names it; valid until the step ends
 
 // A pointer on the host. On a device, what `dd_resolve` or `dd_seq_data` turns into one.

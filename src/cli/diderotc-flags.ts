@@ -48,6 +48,7 @@ export const FLAGS: Readonly<Record<string, Flag>> = {
     options: (text) => ({ namespace: namespace(text) }),
   },
   "--static": { help: "build the library as one object file that holds the runtime" },
+  "--module": { help: "build a module, which a host loads while it runs" },
   "--json": { help: "also describe the library in JSON", options: () => ({ json: true }) },
   "--debug": { short: "-g", help: "debug information, and lines in run-time errors", options: () => ({ debug: true }) },
   "--debugger": { help: "give the library functions that read and set each strand's state" },
@@ -111,11 +112,14 @@ export function parseFlags(args: readonly string[]): CompileRequest {
   }
   const has = (name: string): boolean => request.switches.has(name);
   const libraryOnly = ["--static", "--json", "--debugger"].find(has);
-  if (has("--exec") && libraryOnly)
-    throw new UsageError(`${libraryOnly} is for libraries, and cannot be combined with --exec`);
+  const [other, second] = ["--exec", "--module"].filter(has);
+  if (second) throw new UsageError(`${second} cannot be combined with ${other}`);
+  if (other && libraryOnly)
+    throw new UsageError(`${libraryOnly} is for libraries, and cannot be combined with ${other}`);
+  const library = has("--static") ? "static-library" : "shared-library";
   request.options = {
     ...request.options,
-    kind: has("--exec") ? "executable" : has("--static") ? "static-library" : "shared-library",
+    kind: has("--exec") ? "executable" : has("--module") ? "module" : library,
     ...(has("--debugger") && { debugger: true, json: true }),
     cudaScheduler: scheduler(request.switches),
   };

@@ -2,7 +2,7 @@
 
 import type { Program } from "../ir/program.ts";
 
-export type ProductKind = "executable" | "shared-library" | "static-library";
+export type ProductKind = "executable" | "shared-library" | "static-library" | "module";
 
 export interface CudaScheduler {
   readonly batch: boolean;
@@ -32,6 +32,8 @@ export interface CodegenOptions {
   readonly gridSize?: number;
   /** With `-g`: the source's relative path, for `#line`. The program's values and statements then carry lines. */
   readonly debugSource?: string;
+  /** Of a module: the version of the runtime that can load it. */
+  readonly moduleVersion?: string;
   /** With `--json`: what the description says of its origin. */
   readonly json?: { readonly sourceFile: string; readonly buildCommand: string; readonly version: string };
 }

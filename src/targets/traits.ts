@@ -20,6 +20,8 @@ export interface Traits {
   readonly quietCreation: boolean;
   /** Whether the `start` method has a `new`. */
   readonly startSpawns: boolean;
+  /** For each image, whether global code reads its samples, so that a GPU run needs them on the host too. */
+  readonly probedByGlobalCode: readonly boolean[];
   /** The `COLUMN` bits of each state slot. */
   readonly columns: readonly number[];
   /** The code's string constants. A string value is an index into this list, which the runtime extends. */
@@ -67,9 +69,19 @@ function findTraits(program: Program): Traits {
     queryDimension: program.position === undefined ? 0 : program.state[program.position].count,
     quietCreation: !creation.has("print") && !creation.has("check"),
     startSpawns: start !== undefined && statementsUsed(program, [start]).has("new"),
+    probedByGlobalCode: probedByGlobalCode(program),
     columns: columnBits(program, values),
     strings: [...new Set(strings)],
   };
+}
+
+function probedByGlobalCode(program: Program): boolean[] {
+  const { initialize, globalStart, globalUpdate } = program.entries;
+  const blocks = [initialize, globalStart, globalUpdate].filter((block) => block !== undefined);
+  const callees = calledFunctions(program, blocks).map((index) => program.functions[index]);
+  const values = [...blocks, ...callees].flatMap((block) => [...valuesOf(block)]);
+  const probed = new Set(values.flatMap((value) => (value.op === "probe" ? [value.image] : [])));
+  return program.images.map((_, image) => probed.has(image));
 }
 
 function columnBits(program: Program, values: readonly Value[]): number[] {

@@ -7,7 +7,7 @@ import type { Tolerance } from "../nrrd/tolerance.ts";
 export const TARGET_NAMES = ["sequential", "parallel", "cuda", "opencl"] as const;
 export type TargetName = (typeof TARGET_NAMES)[number];
 
-export const PRODUCT_KINDS = ["executable", "shared-library", "static-library"] as const;
+export const PRODUCT_KINDS = ["executable", "shared-library", "static-library", "module"] as const;
 export const CUDA_SCHEDULERS = ["steps", "batch", "permute", "batch-permute", "global-queue"] as const;
 
 /** How one program is built for one target. */

@@ -133,8 +133,10 @@ export class Steps {
     { program }: KnownProgram,
     target: TargetName,
   ): void {
-    if (program.options[target].kind === "executable") return;
-    complain(step, ["program"], `"${program.name}" is a library, so it cannot be run`, step.table.program);
+    const { kind } = program.options[target];
+    if (kind === "executable") return;
+    const what = kind === "module" ? "module" : "library";
+    complain(step, ["program"], `"${program.name}" is a ${what}, so it cannot be run`, step.table.program);
   }
 
   private run(run: Declaration<TableOf<"run">>, outputs: readonly string[]): Run | undefined {
@@ -174,8 +176,9 @@ export class Steps {
     const libraries = (table.libraries ?? []).flatMap((name) => this.program(host, "libraries", name) ?? []);
     const targets = chosenTargets(scope, table.targets ?? libraries[0]?.declaredTargets ?? scope.targets);
     for (const { program } of libraries) {
-      if (targets.every((target) => program.options[target].kind !== "executable")) continue;
-      const message = `"${program.name}" is an executable; to link it, give it kind = "shared-library" or "static-library"`;
+      const other = targets.map((target) => program.options[target].kind).find((kind) => !kind.endsWith("library"));
+      if (other === undefined) continue;
+      const message = `"${program.name}" is ${other === "module" ? "a module" : "an executable"}; to link it, give it kind = "shared-library" or "static-library"`;
       complain(host, ["libraries"], message, program.name);
     }
     const { files: sources, patterns } = this.files.inputs(host, "sources", table.sources);

@@ -77,7 +77,7 @@ test.serial("under narrow-images the proxy's sample type is an input", async (t)
 
 test.serial("an input's default or description runs parse, codegen, the host table and link", async (t) => {
   const { workspace, factor, ran } = await built(t);
-  const expected = ["codegen a parallel", "link a parallel", "object a parallel table.cpp", "parse a"];
+  const expected = ["codegen a parallel", "link a parallel", "object a parallel description.cpp", "parse a"];
   workspace.edit("a.diderot", "the gain", `gain number ${factor}`);
   t.deepEqual(await ran(), expected);
   workspace.edit("a.diderot", "= 1.0", "= 0.5");
@@ -115,7 +115,7 @@ test.serial("one target's option runs only that target", async (t) => {
 testWith("nvcc")("on cuda, an input's default does not run nvcc, and a strand's code runs it once", async (t) => {
   const { workspace, factor, ran } = await built(t, 'targets = ["cuda"]');
   workspace.edit("a.diderot", "= 1.0", `= ${factor}.5`);
-  t.deepEqual(await ran(), ["codegen a cuda", "link a cuda", "object a cuda table.cpp", "parse a"]);
+  t.deepEqual(await ran(), ["codegen a cuda", "link a cuda", "object a cuda description.cpp", "parse a"]);
   workspace.edit("a.diderot", `* ${factor}`, `* ${novelNumber()}`);
   t.deepEqual(await ran(), ["codegen a cuda", "link a cuda", "object a cuda strand.cu", "parse a"]);
 });

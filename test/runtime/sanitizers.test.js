@@ -3,7 +3,7 @@
 import test from "ava";
 import { CASES, passes } from "../support/conformance.js";
 import { lineOf } from "../support/nrrd.js";
-import { build, example } from "../support/programs.js";
+import { build, example, sanitizerEnv } from "../support/programs.js";
 
 const SAMPLE = [
   "image-border-3d",
@@ -17,14 +17,7 @@ const FULL = process.env.DBUILD_TEST_SWEEP === "full";
 const IN_LANES = [["drifters"], ["settlers"], ["settlers", "--double"], ...(FULL ? [["drifters", "--double"]] : [])];
 
 for (const sanitizers of ["address,undefined", "thread"]) {
-  // A finding ends the program with a status that no case expects.
-  const options = "halt_on_error=1:abort_on_error=1";
-  const env = {
-    DBUILD_CXXFLAGS: `-O1 -fsanitize=${sanitizers} -fno-sanitize-recover=all`,
-    ASAN_OPTIONS: options,
-    UBSAN_OPTIONS: options,
-    TSAN_OPTIONS: options,
-  };
+  const env = sanitizerEnv(sanitizers);
 
   test.serial(`a swarm on seven threads is clean under -fsanitize=${sanitizers}`, async (t) => {
     const { run } = await build(t, example("swarm"), { flags: ["--runtime-log"], env });

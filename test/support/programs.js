@@ -6,6 +6,17 @@ import { project } from "./dbuild.js";
 /** The text of a program in `test/runtime/programs`. */
 export const example = (name) => readFileSync(new URL(`../runtime/programs/${name}.diderot`, import.meta.url), "utf8");
 
+/** For building and running under sanitizers. A finding ends the program with a status that no test expects. */
+export function sanitizerEnv(sanitizers) {
+  const options = "halt_on_error=1:abort_on_error=1";
+  return {
+    DBUILD_CXXFLAGS: `-O1 -fsanitize=${sanitizers} -fno-sanitize-recover=all`,
+    ASAN_OPTIONS: options,
+    UBSAN_OPTIONS: options,
+    TSAN_OPTIONS: options,
+  };
+}
+
 export function scratch(t, files, env) {
   const folder = project(t, files, env);
   return {

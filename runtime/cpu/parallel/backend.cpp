@@ -14,7 +14,7 @@ class Threads final : public Hardware {
   Pool pool;
 };
 
-static Hardware *open(const HardwareChoice &choice) {
+static Hardware *open(const HardwareChoice &choice, ImageCache &) {
   return new Threads(choice.workers ? choice.workers : countCores());
 }
 

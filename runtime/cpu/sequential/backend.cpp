@@ -66,7 +66,7 @@ class CallingThread final : public Hardware {
   Pool pool{1};
 };
 
-static Hardware *open(const HardwareChoice &) { return new CallingThread; }
+static Hardware *open(const HardwareChoice &, ImageCache &) { return new CallingThread; }
 
 extern const Backend sequentialBackend = {open, nullptr, nullptr};
 

@@ -1,6 +1,8 @@
 // Buffers, and the little else that both kinds of device share.
 #include "gpu/host/device.h"
 
+#include "core/image-cache.h"
+
 namespace dd {
 
 // Small enough to stay in the CPU's cache between the device and the file.
@@ -31,10 +33,22 @@ double realOfBits(const Program &program, dd_u64 word) {
   return program.realBytes == sizeof(float) ? narrow : wide;
 }
 
+void Device::activateQuietly() noexcept {
+  try {
+    activate();
+  } catch (const Error &) {
+  }
+}
+
 void Buffer::reserve(Size wanted) {
   if (wanted <= bytes) return;
   clear();
-  memory = device.allocate(wanted);
+  try {
+    memory = device.allocate(wanted);
+  } catch (const Error &) {
+    if (!device.images->trim(0)) throw;
+    memory = device.allocate(wanted);
+  }
   bytes = wanted;
 }
 
@@ -73,6 +87,21 @@ void Buffer::readInto(Size offset, Size count, Size valueBytes, Sink &sink) cons
     device.read(piece.data(), memory, offset + done, length);
     sink.write(piece.data(), length);
   }
+}
+
+Array upload(Device &device, const Array &array) {
+  struct ArrayBuffer {
+    // The last copy of an array may go on any thread.
+    ~ArrayBuffer() { device.activateQuietly(); }
+
+    Device &device;
+    Buffer buffer;
+  };
+  Owned<ArrayBuffer> owner(new ArrayBuffer{device, Buffer(device, array.bytes())});
+  owner->buffer.write(0, array.samples, array.bytes());
+  const Handle handle = owner->buffer.handle();
+  const auto release = [](void *context) { delete static_cast<ArrayBuffer *>(context); };
+  return Array::wrap(array, handle, nullptr, Memory::Device, release, owner.release());
 }
 
 }  // namespace dd

@@ -8,7 +8,7 @@
 
 namespace dd {
 
-// The numbers that src/targets/gpu/index.ts puts in the table.
+// The numbers that src/targets/gpu/index.ts puts in the description.
 enum class Tuning {
   StepsPerLaunch,
   Permute,
@@ -64,6 +64,8 @@ class Device : NoCopy {
 
   // Comes before other calls whenever the calling thread may have changed.
   virtual void activate() {}
+  // The same before memory is freed. It does not throw, since a device that is lost has nothing left to free.
+  void activateQuietly() noexcept;
 
   virtual Size memoryBytes() = 0;
   // `code` is a copy of the program's device code, which outlives the result.
@@ -92,12 +94,14 @@ class Device : NoCopy {
     const Argument arguments[] = {{&values, sizeof values}...};
     if (threads > 0) launchHelper(helper, divideUp(threads, HelperBlockSize), {arguments, sizeof...(T)});
   }
+
+  ImageCache *images = nullptr;  // the session's
 };
 
 // Opens the device that `choice` names as the user typed it; if that is empty, the best that can run the program.
 typedef Device *OpenDevice(const char *choice, const Program &program);
 // The hardware of a session, which opens its device for the first program that it runs.
-Hardware *openDeviceHardware(const HardwareChoice &choice, OpenDevice *open);
+Hardware *openDeviceHardware(const HardwareChoice &choice, ImageCache &images, OpenDevice *open);
 
 [[noreturn]] void failForMemory(const char *device, Size bytes);
 
@@ -138,6 +142,9 @@ class Buffer : NoCopy {
   Handle memory = nullptr;
   Size bytes = 0;
 };
+
+// Copies a dense array into a buffer of its own. The result's `samples` is the buffer's Handle.
+Array upload(Device &device, const Array &array);
 
 }  // namespace dd
 

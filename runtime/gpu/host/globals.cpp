@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "core/image-cache.h"
+
 namespace dd {
 
 // See include/probes/gpu.h.
@@ -25,22 +27,23 @@ DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap)
   }
 }
 
-void DeviceGlobals::copyImages(const GlobalsView &view) {
+void DeviceGlobals::bindImages(const GlobalsView &view) {
   for (int image = 0; image < program.images; image++) {
     const auto *samples = reinterpret_cast<const dd_samples *>(view.bytes + image * program.imageBytes);
     const dd_i64 plane = samples->stride[0] * samples->size[0] * samples->size[1];
     if (plane > MostPlaneScalars)
       fail("an image has %ld values in one plane, and a device takes at most %ld", plane, MostPlaneScalars);
-    imageBuffers.push(new Buffer(bound.device, view.imageBytes[image]));
-    bound.images.push(imageBuffers[image]->handle());
-    imageBuffers[image]->write(0, reinterpret_cast<const void *>(samples->samples), view.imageBytes[image]);
+    ResidentImage &resident = *view.images[image];
+    if (!resident.onDevice) resident.onDevice = upload(bound.device, resident.onHost);
+    if (!resident.staysOnHost) resident.onHost = Array();
+    bound.images.push(resident.onDevice.samples);
   }
 }
 
 bool DeviceGlobals::set(const GlobalsView &view) {
   previous.clear();
   previous.append(bytes.data(), bytes.size());
-  if (bound.images.size() == 0) copyImages(view);
+  if (bound.images.size() == 0) bindImages(view);
   memcpy(bytes.data(), view.bytes, bytes.size());
   for (int image = 0; image < program.images; image++) {
     reinterpret_cast<dd_samples *>(bytes.data() + image * program.imageBytes)->samples = dd_address(image);

@@ -10,7 +10,6 @@ class DeviceGlobals : NoCopy {
  public:
   DeviceGlobals(Bindings &bound, Heap &heap);
 
-  ~DeviceGlobals() { for (Buffer *b : imageBuffers) delete b; }
   // Says whether they differ from before.
   bool set(const GlobalsView &view);
   // After a collection, which drops the sequences.
@@ -21,14 +20,13 @@ class DeviceGlobals : NoCopy {
     dd_seq onHost, onDevice;
   };
 
-  void copyImages(const GlobalsView &view);
+  void bindImages(const GlobalsView &view);
   void publish();
 
   Bindings &bound;
   const Program &program = bound.program;
   Heap &heap;
   List<char> bytes, previous;
-  List<Buffer *> imageBuffers;
   List<Copied> sequences;
   Buffer buffer;  // if they are too large for a parameter
   Handle handle = nullptr;

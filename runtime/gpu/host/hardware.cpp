@@ -9,7 +9,8 @@ namespace dd {
 // Enough for the programs of a pipeline, or for undoing a few edits.
 constexpr Size MostLoadedPrograms = 8;
 
-DeviceHardware::DeviceHardware(const HardwareChoice &chosen, OpenDevice *open) : open(open) {
+DeviceHardware::DeviceHardware(const HardwareChoice &chosen, ImageCache &images, OpenDevice *open)
+    : images(images), open(open) {
   choice.add(chosen.device ? chosen.device : "");
   // All work goes to one queue, and NVIDIA's driver starts and stops a quarter sooner without its other seven.
   if (chosen.ownsProcess) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
@@ -81,6 +82,7 @@ void *DeviceHardware::load(void *hardware) {
   Logged logged(self.loadingFor->log, "start device", 1);
   try {
     if (!self.device) self.device.reset(self.open(self.choice.string(), program));
+    self.device->images = &self.images;
     self.device->activate();
     target.kernels.reset(self.device->load(program, {target.code.data(), target.code.size()}));
   } catch (const Error &error) {
@@ -105,14 +107,19 @@ Device &DeviceHardware::deviceFor(const LoadedCode &code) {
 
 void DeviceHardware::prepareToFree() noexcept {
   finishLoading();
-  try {
-    if (device) device->activate();
-  } catch (const Error &) {
-  }
+  if (device) device->activateQuietly();
 }
 
-Hardware *openDeviceHardware(const HardwareChoice &choice, OpenDevice *open) {
-  return new DeviceHardware(choice, open);
+Array DeviceHardware::download(const Array &image) {
+  finishLoading();
+  device->activate();
+  Array onHost = Array::allocate(image);
+  device->read(onHost.samples, image.samples, 0, image.bytes());
+  return onHost;
+}
+
+Hardware *openDeviceHardware(const HardwareChoice &choice, ImageCache &images, OpenDevice *open) {
+  return new DeviceHardware(choice, images, open);
 }
 
 }  // namespace dd

@@ -16,14 +16,15 @@ struct LoadedCode {
 
 class DeviceHardware final : public Hardware {
  public:
-  DeviceHardware(const HardwareChoice &choice, OpenDevice *open);
+  DeviceHardware(const HardwareChoice &choice, ImageCache &images, OpenDevice *open);
   ~DeviceHardware() override;
 
   Strands *openStrands(Services &services) override;
+  Array download(const Array &image) override;
 
   // Waits until the code is loaded, or throws why it cannot be. The device is then ready for the calling thread.
   Device &deviceFor(const LoadedCode &code);
-  // As that, but it does not throw, since a device that is lost has nothing left to free.
+  // The same before memory is freed, whether or not there is a device.
   void prepareToFree() noexcept;
 
  private:
@@ -34,6 +35,7 @@ class DeviceHardware final : public Hardware {
   void finishLoading();
 
   Text choice;
+  ImageCache &images;
   OpenDevice *const open;
   Owned<Device> device;
   List<LoadedCode *> loaded;  // the most recently used comes last

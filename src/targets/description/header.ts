@@ -1,9 +1,9 @@
-// A library's C functions as text: their declarations in the header, and their definitions in table.cpp.
+// A library's C functions as text: their declarations in the header, and their definitions in description.cpp.
 
 import { cString } from "../c-string.ts";
 import { type CFunction, prototypeOf } from "./c-types.ts";
 import type { Group, Library, Variable } from "./library.ts";
-import { typeText } from "./table.ts";
+import { typeText } from "./program.ts";
 
 function functionsOf(group: Group): CFunction[] {
   return Object.values(group.functions).flatMap((functions) => functions ?? []);
@@ -54,7 +54,7 @@ export function definitionsOf(library: Library): string {
   const functions = [...groups, ...(library.state ?? [])].flatMap(functionsOf);
   return [
     '#include "capi/c-names.h"',
-    `typedef dd::CWorld ${library.namespace}_world_t;`,
+    `typedef dd::World ${library.namespace}_world_t;`,
     ...library.inputs
       .flatMap((input) => input.description ?? [])
       .map(({ symbol, text }) => `DD_EXPORT const char *${symbol};\nconst char *${symbol} = ${cString(text)};`),

@@ -56,7 +56,7 @@ export function libraryOf(program: Program, options: CodegenOptions, profile: Ta
       ...(options.runtimeLog ? maker.log() : []),
       ...(options.debugger ? maker.debugging() : []),
     ],
-    unlisted: [maker.space(), ...(profile.workers ? maker.workers() : [])],
+    unlisted: [...maker.reruns(), maker.space(), ...(profile.workers ? maker.workers() : [])],
     inputs: inputs.flatMap((input, index) => (input.name === undefined ? [] : maker.input(input, input.name, index))),
     outputs: namedState.flatMap((state, index) => (state.output ? maker.output(state, index) : [])),
     state: options.debugger ? namedState.map((state, index) => maker.state(state, index)) : undefined,
@@ -114,6 +114,10 @@ class FunctionMaker {
       },
       this.#setting("printer_cb", "setPrinter(wrld, pr, data)", input("pr", printer), input("data", data)),
     ];
+  }
+
+  reruns(): Group[] {
+    return [this.#one("func", "cancel", VOID, "cancel(wrld)"), this.#one("func", "reset", BOOL, "reset(wrld)")];
   }
 
   space(): Group {

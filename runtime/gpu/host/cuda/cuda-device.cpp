@@ -213,8 +213,10 @@ class CudaDevice final : public Device {
   Buffer scratch{*this}, spareKeys{*this};
 };
 
-static Hardware *open(const HardwareChoice &choice) {
-  return openDeviceHardware(choice, [](const char *name, const Program &) -> Device * { return new CudaDevice(name); });
+static Device *openDevice(const char *choice, const Program &) { return new CudaDevice(choice); }
+
+static Hardware *open(const HardwareChoice &choice, ImageCache &images) {
+  return openDeviceHardware(choice, images, openDevice);
 }
 
 static void listDevices(const Program &, Text &lines) {

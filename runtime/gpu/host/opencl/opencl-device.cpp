@@ -236,7 +236,10 @@ class OpenClDevice final : public Device {
 };
 
 static Device *openDevice(const char *choice, const Program &program) { return new OpenClDevice(choice, program); }
-static Hardware *open(const HardwareChoice &choice) { return openDeviceHardware(choice, openDevice); }
+
+static Hardware *open(const HardwareChoice &choice, ImageCache &images) {
+  return openDeviceHardware(choice, images, openDevice);
+}
 
 static void listDevices(const Program &program, Text &lines) {
   List<cl_device_id> devices;

@@ -1,6 +1,6 @@
-// The description of one program, which its table.cpp fills in as data. Free of standard headers.
-#ifndef DD_CORE_TABLE_H
-#define DD_CORE_TABLE_H
+// The description of one program, which its description.cpp fills in as data. Free of standard headers.
+#ifndef DD_CORE_DESCRIPTION_H
+#define DD_CORE_DESCRIPTION_H
 
 #include "include/types.h"
 
@@ -71,7 +71,7 @@ template <class T> struct Span {
   T &operator[](dd_u64 index) const { return items[index]; }
 };
 
-struct Table {
+struct Description {
   int realBytes, intBytes;
   int axes;  // creation iterators
   bool grid;
@@ -87,6 +87,7 @@ struct Table {
   int globalBytes;
   int images, imageBytes;  // the globals begin with so many dd_image of this size
   int stateBytes;
+  Span<const bool> probedByGlobalCode;  // for each image
   Span<const GlobalSequence> globalSequences;
   Span<const Column> columns;  // by state slot
   Span<const Input> inputs;
@@ -95,8 +96,6 @@ struct Table {
   Span<const dd_i64> tuning;  // the target's own numbers
   const char *source;         // null without -g
 };
-
-extern const Table &table;
 
 }  // namespace dd
 

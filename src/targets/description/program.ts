@@ -62,7 +62,7 @@ function literal(value: Literal): string {
   return braces(integer < 0n ? `${integer + 1n} - 1` : `${integer}`, 0, "nullptr");
 }
 
-/** The arrays that the table points to. */
+/** The arrays that the description points to. */
 class Arrays {
   readonly definitions: string[] = [];
 
@@ -97,7 +97,7 @@ function inputEntry(program: Program, offsets: readonly number[], arrays: Arrays
   );
 }
 
-export function tableOf(program: Program, options: CodegenOptions, profile: TargetProfile): string {
+export function programDefinition(program: Program, options: CodegenOptions, profile: TargetProfile): string {
   const traits = traitsOf(program);
   const globals = globalsLayout(program);
   const state = stateLayout(program);
@@ -149,6 +149,7 @@ export function tableOf(program: Program, options: CodegenOptions, profile: Targ
     images: program.images.length,
     imageBytes: imageBytes(program),
     stateBytes: state.bytes,
+    probedByGlobalCode: arrays.span("bool", "probedByGlobalCode", traits.probedByGlobalCode),
     globalSequences: arrays.span("GlobalSequence", "globalSequences", sequences),
     columns: arrays.span("Column", "columns", columns),
     inputs: arrays.span("Input", "inputs", inputs),
@@ -171,7 +172,6 @@ export function tableOf(program: Program, options: CodegenOptions, profile: Targ
     "static const Program program = {{",
     ...Object.entries(members).map(([name, value]) => `  ${value},  // ${name}`),
     `}, ${backend}, dd_global_code, ${strands}};`,
-    "const Table &table = program;",
     "}\n",
   ].join("\n");
 }

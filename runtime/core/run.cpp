@@ -1,0 +1,137 @@
+// The order of events in a run, which is the same for every target.
+#include "core/run.h"
+
+namespace dd {
+
+Run::Run(Session &session, const Program &program)
+    : session(session), program(program), first(program.axes), sizes(program.axes) {
+  if (&program.backend != &session.backend) fail("the program was built for another target than the session's");
+  owner = &program;
+  printed = &text;
+  strings = &services.strings;
+}
+
+void Run::require(Stage needed, const char *action) const {
+  if (current == needed) return;
+  if (current == Stage::Ended) fail("cannot %s: an earlier error or cancellation has ended this run; reset it", action);
+  fail("cannot %s %s the strands are created", action, needed == Stage::Created ? "before" : "after");
+}
+
+void Run::open() {
+  if (!opened) opened.reset(session.hardware().openStrands(services));
+}
+
+void Run::reset() {
+  close();
+  globals.reset();
+  scratch.reset();
+  text.clear();
+  hasStrands = started = false;
+  steps = 0;
+  current = Stage::SettingInputs;
+  services.cancellation.clear();
+  inputs.refresh();
+}
+
+template <class Code> void Run::runGlobalCode(Place where, const char *event, Code code) {
+  Logged logged(services.log, event);
+  place = where;
+  try {
+    code();
+  } catch (const Error &) {
+    services.printer.print(text);
+    throw;
+  }
+  services.printer.print(text);
+  globals->keepSequences();
+  scratch.reset();
+  globalsChanged = true;
+}
+
+Strands &Run::informedStrands() {
+  services.printer.print(text);
+  if (globalsChanged) opened->setGlobals(globals->view());
+  globalsChanged = false;
+  return *opened;
+}
+
+Size Run::measureDomain(const List<dd_i64> &last) {
+  double strands = 1;
+  for (int axis = 0; axis < program.axes; axis++) {
+    sizes[axis] = last[axis] < first[axis] ? 0 : lesser(Size(last[axis]) - Size(first[axis]), MaxStrands) + 1;
+    strands *= double(sizes[axis]);
+  }
+  if (strands > MaxStrands) fail("too many strands: a program can have at most %lu", MaxStrands);
+  return Size(strands);
+}
+
+void Run::create() {
+  require(Stage::SettingInputs, "create the strands");
+  open();
+  inputs.complete();
+  globals.reset(new Globals(session, program, inputs));
+  // Only now is it known which of the session's images this run needs.
+  session.images.trim(session.spareImageBytes);
+
+  current = Stage::Ended;  // unless all goes well
+  services.cancellation.throwIfRequested();
+  List<dd_i64> last(program.axes);
+  runGlobalCode(Place::Globals, "initialize globals",
+                [&] { program.globalCode.initialize(this, globals->bytes(), first.data(), last.data()); });
+  globals->fixSequences();
+  Size count = measureDomain(last);
+  if (services.verbose) fprintf(stderr, "creating %lu strands\n", count);
+  Logged logged(services.log, "create strands");
+  informedStrands().create({first.data(), sizes.data(), count});
+  hasStrands = true;
+  services.printer.flush();
+  current = Stage::Created;
+}
+
+Size Run::advance(Size limit) {
+  require(Stage::Created, "run");
+  current = Stage::Ended;  // unless all goes well
+  services.cancellation.throwIfRequested();
+  const Size taken = takeSteps(limit);
+  services.printer.flush();
+  current = Stage::Created;
+  return taken;
+}
+
+Size Run::takeSteps(Size limit) {
+  if (!started && program.hasGlobalStart) {
+    runGlobalCode(Place::GlobalStart, "global start", [&] { program.globalCode.start(this, globals->bytes()); });
+  }
+  started = true;
+  Size done = 0;
+  while (done < limit && counts().active > 0) {
+    services.cancellation.throwIfRequested();
+    Size taken;
+    {
+      Logged logged(services.log, program.stepped ? "step" : "steps");
+      taken = informedStrands().run(program.stepped ? 1 : limit - done);
+    }
+    if (program.hasGlobalUpdate) {
+      runGlobalCode(Place::GlobalUpdate, "global update", [&] { program.globalCode.update(this, globals->bytes()); });
+    }
+    done += taken;
+    steps += taken;
+    if (program.stepped) services.progress.reportStep(steps, counts().active);
+  }
+  return done;
+}
+
+// Global code stores to the globals as it goes, so the strands must see them anew at each call.
+static Strands &strandsOf(dd_context *cx) {
+  Run &run = *static_cast<Run *>(cx);
+  run.noteGlobalsChanged();
+  return run.informedStrands();
+}
+
+Size countStrands(dd_context *cx, int set) { return static_cast<Run *>(cx)->counts().of(set); }
+double reduceReal(dd_context *cx, int term, int how, int set) { return strandsOf(cx).reduceReal(term, how, set); }
+dd_i64 reduceInt(dd_context *cx, int term, int how, int set) { return strandsOf(cx).reduceInt(term, how, set); }
+void stabilizeAll(dd_context *cx) { strandsOf(cx).stabilizeAll(); }
+void killAll(dd_context *cx) { static_cast<Run *>(cx)->strands().killAll(); }
+
+}  // namespace dd
