@@ -30,7 +30,7 @@ static const char *const ForeignEndings =
     ".vti .vtp .vtu .vts .vtr .vtkhdf .ply .obj .stl .off .gltf .glb .pcd .xyz .las .tck .trk .trx .swc .fcsv "
     ".csv .tsv .xls .xlsx .ods .json .xml .html .yaml .yml .toml ";
 
-Reader *openReader(InputFile &file, SampleType wanted) {
+Reader *openReader(InputFile &file, Wanted wanted) {
   for (const InputFormat &format : inputFormats) {
     if (!file.startsWith(format.magic)) continue;
     // A table's header row may begin as a PNM file does, as in "P2,P3".

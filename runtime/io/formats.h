@@ -21,11 +21,17 @@ class OutgoingArray : NoCopy {
   ~OutgoingArray() = default;
 };
 
+// What the program wants, for a file that does not say what it holds, such as a table.
+struct Wanted {
+  SampleType sample;
+  int components;  // of a sequence's element; 0 for an image
+};
+
 // A file's contents decide how it is read.
 struct InputFormat {
   const char *magic;  // how such a file begins
-  // The file outlives the reader. `wanted` is the type to read numbers as, if the file gives them none.
-  Reader *(*open)(InputFile &file, SampleType wanted);
+  // The file outlives the reader.
+  Reader *(*open)(InputFile &file, Wanted wanted);
 };
 
 // A file's ending decides how it is written.
@@ -38,17 +44,17 @@ struct OutputFormat {
   void (*nameCompanion)(const char *path, Text &name);
 };
 
-Reader *openReader(InputFile &file, SampleType wanted);
+Reader *openReader(InputFile &file, Wanted wanted);
 
 // Fails if the ending promises a format that cannot be written, or that the array does not fit.
 const OutputFormat &formatFor(const char *path, const ArrayHeader &header);
 // Fails if the name, which would be a prefix for a dynamic sequence, asks for one file of lines.
 void checkPrefix(const char *path);
 
-Reader *openNrrd(InputFile &file, SampleType wanted);
-Reader *openPicture(InputFile &file, SampleType wanted);
-Reader *openVtk(InputFile &file, SampleType wanted);
-Reader *openTable(InputFile &file, SampleType wanted);
+Reader *openNrrd(InputFile &file, Wanted wanted);
+Reader *openPicture(InputFile &file, Wanted wanted);
+Reader *openVtk(InputFile &file, Wanted wanted);
+Reader *openTable(InputFile &file, Wanted wanted);
 extern const OutputFormat nrrdFormat, detachedNrrdFormat, rawFormat, pngFormat, pnmFormat, vtkFormat, tableFormat;
 
 // Of an outgoing array: the components on axis 0, or 1 if that is an axis of strands.

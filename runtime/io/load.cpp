@@ -11,7 +11,7 @@ static void addAll(FileNames &to, const FileNames &from) {
 }
 
 template <class Use>
-static void withReader(const ArraySource &source, SampleType wanted, const char *what, const char *name,
+static void withReader(const ArraySource &source, Wanted wanted, const char *what, const char *name,
                        FileNames *opened, Use use) {
   try {
     if (!source.path && !source.array) fail("it is empty");
@@ -33,7 +33,7 @@ static void withReader(const ArraySource &source, SampleType wanted, const char 
 
 Array loadImage(const ArraySource &source, const ImageType &type, const char *name, FileNames *opened) {
   Array image;
-  withReader(source, type.sample, "image", name, opened, [&](Reader &reader) { image = readImage(reader, type); });
+  withReader(source, {type.sample, 0}, "image", name, opened, [&](Reader &reader) { image = readImage(reader, type); });
   return image;
 }
 
@@ -53,7 +53,7 @@ dd_seq loadSequence(const ArraySource &source, const ElementType &type, const ch
   dd_seq sequence = {};
   if (!source.path && !source.array) return sequence;
   try {
-    withReader(source, type.sample, "sequence", name, nullptr, [&](Reader &reader) {
+    withReader(source, {type.sample, type.components}, "sequence", name, nullptr, [&](Reader &reader) {
       if (reader.header.count() == 0) return;
       int along = elementAxis(reader.header, type), bytes = bytesOf(type.sample);
       reader.checkLength();
@@ -75,7 +75,7 @@ void listDataFiles(const char *path, FileNames &names) {
   if (target.isDescriptor || !target.exists || !S_ISREG(target.facts.st_mode)) return;
   try {
     InputFile file(path);
-    if (file.startsWith("NRRD")) delete openNrrd(file, SampleType::Float32);
+    if (file.startsWith("NRRD")) delete openNrrd(file, {});
     addAll(names, file.dataFiles);
   } catch (const Error &) {
     // The load reports it.

@@ -29,18 +29,46 @@ static const char *endOfCells(const char *begin, const char *end) {
   return end;
 }
 
-void Row::split(const char *at, const char *end, bool keepBlanks) {
+void Row::split(const char *begin, const char *end, bool keepBlanks) {
+  end = endOfCells(begin, end);
+  separator = separatorOf(begin, end);
+  addCells(begin, end, keepBlanks || separator == ';');
+}
+
+void Row::splitAt(char given, const char *begin, const char *end) {
+  separator = given;
+  addCells(begin, end, given != 0);
+}
+
+const Cell *Row::inColumn(Size column) const {
+  for (const Cell &cell : cells) {
+    if (cell.column == column) return &cell;
+  }
+  return nullptr;
+}
+
+bool Row::namesCoordinates(int count, Size columns[3]) const {
+  int found[3] = {};
+  for (const Cell &cell : cells) {
+    int axis = (*cell.begin | 0x20) - 'x';
+    const char *unit = cell.begin + 1;
+    while (unit < cell.end && isBlank(*unit)) unit++;
+    if (axis < 0 || axis > 2 || (unit < cell.end && *unit != '(' && *unit != '[')) continue;
+    found[axis]++;
+    columns[axis] = cell.column;
+  }
+  return (count == 2 || count == 3) && found[0] == 1 && found[1] == 1 && found[2] == count - 2;
+}
+
+void Row::addCells(const char *at, const char *end, bool keepBlanks) {
   cells.clear();
-  end = endOfCells(at, end);
-  separator = separatorOf(at, end);
-  keepBlanks |= separator == ';';
   for (Size column = 0; at < end;) {
     if (*at == separator) column++;
     if (*at == separator || isBlank(*at)) {
       at++;
       continue;
     }
-    Cell cell = {at, at, column};
+    Cell cell = {at, at, separator ? column : cells.size()};
     for (bool quoted = false; at < end && (quoted || (*at != separator && (keepBlanks || !isBlank(*at)))); at++) {
       quoted ^= *at == '"';
       if (!isBlank(*at)) cell.end = at + 1;

@@ -15,11 +15,19 @@ struct Cell {
 };
 
 struct Row {
-  // Blanks separate cells too, unless `keepBlanks` or the row has semicolons.
+  // Finds the row's own separator. Blanks separate cells too, unless `keepBlanks` or that is a semicolon.
   void split(const char *begin, const char *end, bool keepBlanks = false);
+  // Splits at the given separator alone, or at blanks if it is 0.
+  void splitAt(char given, const char *begin, const char *end);
+  const Cell *inColumn(Size column) const;
+  // Whether this is a header that names exactly so many coordinates, as x, y and z or "X (mm)". Gives their columns.
+  bool namesCoordinates(int count, Size columns[3]) const;
 
   List<Cell> cells;    // those that are not empty
   char separator = 0;  // a semicolon, a tab, a comma, or 0 if there are only blanks
+
+ private:
+  void addCells(const char *begin, const char *end, bool keepBlanks);
 };
 
 }  // namespace dd

@@ -159,13 +159,13 @@ class TeemReader final : public StreamReader {
   const char *textFile = nullptr;
 };
 
-Reader *openNrrd(InputFile &file, SampleType) {
+Reader *openNrrd(InputFile &file, Wanted) {
   Owned<TeemReader> reader(new TeemReader(file));
   reader->openNrrd();
   return reader.release();
 }
 
-Reader *openPicture(InputFile &file, SampleType) {
+Reader *openPicture(InputFile &file, Wanted) {
   Owned<TeemReader> reader(new TeemReader(file));
   reader->openPicture();
   return reader.release();

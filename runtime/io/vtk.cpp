@@ -138,7 +138,7 @@ class VtkReader final : public StreamReader {
   bool onCells = false;
 };
 
-Reader *openVtk(InputFile &file, SampleType) { return new VtkReader(file); }
+Reader *openVtk(InputFile &file, Wanted) { return new VtkReader(file); }
 
 class BigEndianSink final : public Sink {
  public:

@@ -1,4 +1,4 @@
-// Reads and writes tables of numbers as text. A table is an array with the sizes (columns, rows).
+// Reads tables of numbers as text. A table is an array with the sizes (columns, rows).
 // Titles, a header row, comments and blank rows are passed over. A row that may hold data never is: it is refused.
 #include <string.h>
 
@@ -28,7 +28,7 @@ static bool looksLikeData(const Cell &cell) {
 
 class TableParser {
  public:
-  explicit TableParser(SampleType type) : type(type) {}
+  explicit TableParser(Wanted wanted) : type(wanted.sample), components(wanted.components) {}
 
   // `text` ends in a zero.
   void parse(const char *text) {
@@ -37,11 +37,12 @@ class TableParser {
       text = line.end + (*line.end != 0) + (line.end[0] == '\r' && line.end[1] == '\n');
       row.split(line.begin, line.end);
       if (row.cells.size() == 0) continue;
-      if (rows == 0 && !isAllNumbers()) above.push(line);
+      if (hasCoordinates) addCoordinates(line);
+      else if (rows == 0 && !isAllNumbers()) addTitle(line);
       else if (rows == 0) addFirstRow(line);
       else if (!isComment(line)) addRow(line);
     }
-    if (rows == 0 && above.size() > 0) failWithoutNumbers();
+    if (rows == 0 && !hasCoordinates && above.size() > 0) failWithoutNumbers();
     if (commaLine && pointLine) fail("line %lu has a decimal comma, but line %lu has a decimal point", commaLine, pointLine);
     if (commaLine && !commaIsDecimal) {
       fail("the comma in a number on line %lu may mark decimals or thousands: save the table with decimal points and "
@@ -49,9 +50,10 @@ class TableParser {
     }
   }
 
-  Size columns() const { return first.cells.size() - hasRowNames; }
+  Size columns() const { return hasCoordinates ? components : first.cells.size() - hasRowNames; }
 
   Size rows = 0;
+  bool hasCoordinates = false;  // whether a header names the columns x, y and z, which are then the only ones read
   List<char> samples;
   Text fields;  // the comments above the numbers that may be Teem's
 
@@ -91,6 +93,33 @@ class TableParser {
 
   bool isComment(const Line &line) { return row.cells[0].begin[0] == '#' && !mayBeData(line); }
 
+  void addTitle(const Line &line) {
+    above.push(line);
+    first.splitAt(row.separator, line.begin, line.end);
+    hasCoordinates = *row.cells[0].begin != '#' && first.namesCoordinates(components, coordinates);
+    firstLine = line.number;
+  }
+
+  void addCoordinates(const Line &line) {
+    row.splitAt(first.separator, line.begin, line.end);
+    if (row.cells.size() == 0) return;
+    const char *start = row.cells[0].begin;
+    bool hasData = false;
+    for (const Cell &cell : row.cells) hasData = hasData || looksLikeData(cell);
+    // A row of units may follow the header.
+    if (*start == '#' ? start[1] == ' ' || !hasData : rows == 0 && !hasData) return;
+    Size last = row.cells.end()[-1].column, lastNamed = first.cells.end()[-1].column;
+    if (last > lastNamed || (!first.separator && last < lastNamed)) {
+      fail("line %lu has %lu columns, but the header on line %lu has %lu", line.number, last + 1, firstLine, lastNamed + 1);
+    }
+    for (int axis = 0; axis < components; axis++) {
+      const Cell *cell = row.inColumn(coordinates[axis]);
+      if (!cell) fail("line %lu has no value for %c", line.number, 'x' + axis);
+      addCell(line, *cell);
+    }
+    rows++;
+  }
+
   void addFirstRow(const Line &line) {
     first.split(line.begin, line.end);
     firstLine = line.number;
@@ -100,8 +129,8 @@ class TableParser {
       if (*title.begin == '#' && length < 800 && memmem(title.begin, length, ": ", 2)) fields.add(title.begin, length).add("\n");
     }
     // pandas and R number the rows in a first column, which has no name in the header.
-    hasRowNames = above.size() > 0 && first.separator && other.cells.size() + 1 == first.cells.size() &&
-                  other.cells[0].column == first.cells[0].column + 1 && !memchr(above.end()[-1].begin, '#', 1);
+    hasRowNames = above.size() > 0 && first.separator && other.cells.size() > 0 && other.cells.size() + 1 == first.cells.size() &&
+                  other.cells[0].column == first.cells[0].column + 1 && *above.end()[-1].begin != '#';
     addRow(line);
   }
 
@@ -118,11 +147,15 @@ class TableParser {
       if (hasColumns && cell.column != first.cells[index].column) {
         fail("lines %lu and %lu have empty cells in different columns", firstLine, line.number);
       }
-      Parsed result = parseNumber(wordOf(cell), type, samples.extend(bytesOf(type)));
-      if (result != Parsed::Whole) failAt(line, cell, result);
-      noteDecimalMark(line, cell);
+      addCell(line, cell);
     }
     rows++;
+  }
+
+  void addCell(const Line &line, const Cell &cell) {
+    Parsed result = parseNumber(wordOf(cell), type, samples.extend(bytesOf(type)));
+    if (result != Parsed::Whole) failAt(line, cell, result);
+    noteDecimalMark(line, cell);
   }
 
   // In 1,234 the comma may separate thousands. Some other number, such as 0,25, must show that it does not.
@@ -159,6 +192,8 @@ class TableParser {
   }
 
   SampleType type;
+  int components;
+  Size coordinates[3] = {};
   List<Line> above;  // the lines before the first row of numbers
   Row row, first, other;
   Text word;
@@ -166,7 +201,7 @@ class TableParser {
   bool hasRowNames = false, commaIsDecimal = false;
 };
 
-Reader *openTable(InputFile &file, SampleType wanted) {
+Reader *openTable(InputFile &file, Wanted wanted) {
   if (file.startsWith("\xff\xfe") || file.startsWith("\xfe\xff")) fail("it is UTF-16 text: save it as UTF-8");
   List<char> text;
   while (Size got = file.readSome(text, 65536)) {
@@ -176,10 +211,10 @@ Reader *openTable(InputFile &file, SampleType wanted) {
   TableParser table(wanted);
   table.parse(text.data());
   // Only a name that promises a table makes an empty file one. Any other is likelier the trace of a failure.
-  if (table.rows == 0 && !hasEnding(file.path, ".txt")) fail("it is empty");
+  if (table.rows == 0 && !table.hasCoordinates && !hasEnding(file.path, ".txt")) fail("it is empty");
 
   ArrayHeader header;
-  header.type = wanted;
+  header.type = wanted.sample;
   header.addAxis(table.columns());
   header.addAxis(table.rows);
   if (table.fields.size() > 0) applyTeemComments(table.fields.string(), header);
@@ -187,36 +222,5 @@ Reader *openTable(InputFile &file, SampleType wanted) {
   array.scatter(0, header.count(), table.samples.data());
   return new MemoryReader(array);
 }
-
-class TableSink final : public Sink {
- public:
-  TableSink(OutputFile &file, const ArrayHeader &header)
-      : file(file), type(header.type), columns(header.rank == 1 ? 1 : header.axes[0].size) {}
-
-  void write(const void *samples, Size bytes) override {
-    for (Size at = 0; at < bytes; at += bytesOf(type)) {
-      word.clear();
-      addNumber(word, static_cast<const char *>(samples) + at, type);
-      file.write(word.add(++written % columns == 0 ? "\n" : " "));
-    }
-  }
-
- private:
-  OutputFile &file;
-  SampleType type;
-  Size columns, written = 0;
-  Text word;
-};
-
-static const char *refusesTable(const ArrayHeader &header, const char *) {
-  return header.rank <= 2 ? nullptr : "text needs a list, a 1-D grid, or a 2-D grid with 1 component";
-}
-
-static void writeTable(OutgoingArray &array, const char *path, OutputFiles &files) {
-  TableSink table(files.add(path), array.header);
-  if (array.header.count() > 0) array.send(table);
-}
-
-const OutputFormat tableFormat = {refusesTable, writeTable, true, nullptr};
 
 }  // namespace dd
