@@ -8,7 +8,7 @@ import type { Artifact, Input, Label, Printed } from "../src/engine/actions/acti
 import { BuildError } from "../src/engine/errors.ts";
 import type { Message } from "../src/engine/reporting/events.ts";
 import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
-import { describeImage } from "../src/nrrd/describe.ts";
+import { describeImage } from "../src/nrrd/image.ts";
 import { type BuildOptions, type Program, TARGET_NAMES, type TargetName } from "../src/workspace/model.ts";
 import type { ParseArgument } from "./functions.ts";
 import type { Plan } from "./plan.ts";

@@ -14,7 +14,7 @@ struct ImageAxes {
   bool unpack = false;  // whether the type wants a symmetric or masked matrix in full
 };
 
-// Fails if the file does not fit the type. `fitsImage` in src/compiler/check/image-axes.ts has the same rules.
+// Fails if the file does not fit the type. What src/nrrd/image.ts tells the compiler must agree with this.
 ImageAxes findImageAxes(const ArrayHeader &file, const ImageType &type);
 
 }  // namespace dd

@@ -33,6 +33,12 @@ export interface ImageDescription {
   readonly matrix: boolean;
   /** Read only under `narrowImages`. */
   readonly sample: SampleType;
+  /** How many of the spatial axes have the length 1. A type with fewer axes leaves those out. */
+  readonly axesOfOne?: number;
+  /** Whether no axis is marked as that of the components, and one is not clearly spatial. The type then decides. */
+  readonly mayHideComponents?: true;
+  /** If the components are a symmetric or masked matrix: how many the full matrix has, as which they can be read too. */
+  readonly unpackedComponents?: number;
 }
 
 /**

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type CompileOptions, DEFAULT_COMPILE_OPTIONS, type ImageLookup } from "../compiler/api.ts";
-import { describeImage } from "../nrrd/describe.ts";
+import { describeImage } from "../nrrd/image.ts";
 import { findRootManifest } from "../workspace/discover.ts";
 import { formatProblem, loadWorkspace, type Workspace } from "../workspace/index.ts";
 

@@ -1,7 +1,6 @@
-// What a header says of its array: the type and sizes of the samples, and how they look as an image.
+// What a header says of its array: the type and sizes of the samples.
 
-import { causeOf } from "../system/cause.ts";
-import { type Header, HeaderError, readHeader } from "./header.ts";
+import { type Header, HeaderError } from "./header.ts";
 
 const SPELLINGS = {
   i8: "signed char,int8,int8_t",
@@ -18,16 +17,7 @@ const SPELLINGS = {
 
 export type StoredType = keyof typeof SPELLINGS;
 
-export interface ImageDescription {
-  /** The number of spatial axes. */
-  readonly dimension: number;
-  readonly components: number;
-  /** Whether the component axis has the kind `2D-matrix` or `3D-matrix`. */
-  readonly matrix: boolean;
-  readonly sample: "i8" | "u8" | "i16" | "u16" | "real";
-}
-
-const SPATIAL_KINDS = new Set(["domain", "space", "time", "none", "???"]);
+export const SPATIAL_KINDS = new Set(["domain", "space", "time", "none", "???"]);
 const MOST_AXES = 16;
 
 export function storedType(header: Header): StoredType {
@@ -52,42 +42,6 @@ export function leadingComponents(header: Header): number {
   const sizes = sizesOf(header);
   const [kind = "none"] = header.fields.get("kinds")?.toLowerCase().split(/\s+/) ?? [];
   return sizes.length > 1 && !SPATIAL_KINDS.has(kind) ? sizes[0] : 1;
-}
-
-export function describeHeader(header: Header): ImageDescription {
-  const [type, sizes] = [storedType(header), sizesOf(header)];
-  const kinds = header.fields.get("kinds")?.split(/\s+/) ?? sizes.map(() => "none");
-  if (kinds.length !== sizes.length) throw new HeaderError("its kinds do not fit its dimension");
-  const componentAxis = kinds.findLastIndex((kind) => !SPATIAL_KINDS.has(kind.toLowerCase()));
-  if (componentAxis > 0) {
-    const kind = kinds[componentAxis].slice(0, 40);
-    throw new HeaderError(`its axis ${componentAxis} has the kind "${kind}", but only axis 0 may hold components`);
-  }
-  const dimension = sizes.length - (componentAxis + 1);
-  const space = spaceDimension(header);
-  if (space !== undefined && space !== dimension) {
-    throw new HeaderError(`its space has ${space} dimensions, but it has ${dimension} spatial axes`);
-  }
-  return {
-    dimension,
-    components: componentAxis === 0 ? sizes[0] : 1,
-    matrix: /^[23]D-?matrix$/i.test(kinds[0]),
-    sample: type === "i8" || type === "u8" || type === "i16" || type === "u16" ? type : "real",
-  };
-}
-
-export function describeImage(path: string): ImageDescription | { readonly problem: string } {
-  try {
-    return describeHeader(readHeader(path));
-  } catch (error) {
-    return { problem: causeOf(error) };
-  }
-}
-
-function spaceDimension({ fields }: Header): number | undefined {
-  const name = fields.get("space");
-  if (name) return /time$|^(RAS|LAS|LPS)T$/i.test(name) ? 4 : /^right[- ](up|down)$/i.test(name) ? 2 : 3;
-  return fields.has("spacedimension") ? Number(fields.get("spacedimension")) : undefined;
 }
 
 function required({ fields }: Header, name: string): string {

@@ -111,34 +111,62 @@ function png(text: string): Fields | undefined {
   const kept = chunks
     .filter(({ type, data }) => type === "tEXt" && data.startsWith("NRRD\0"))
     .map(({ data }) => data.slice(5));
-  return array(depth === 16 ? "ushort" : "uchar", [...(channels === 1 ? [] : [channels]), width, height], kept);
+  return picture(depth === 16 ? "ushort" : "uchar", channels, [width, height], kept);
+}
+
+function picture(type: string, channels: number, sizes: readonly (number | string)[], kept: readonly string[]): Fields {
+  if (channels === 1) return array(type, sizes, kept);
+  return array(type, [channels, ...sizes], ["kinds: list none none", ...kept]);
 }
 
 function pnm(text: string): Fields | undefined {
   const [, width, height] = /^P\d\s+(\d+)\s+(\d+)\s+\d+\s/.exec(text.replace(/#.*/g, "")) ?? [];
   const kept = [...text.matchAll(/^# NRRD>(.*)/gm)].map((match) => match[1]);
-  return width ? array("uchar", [...("36".includes(text[1]) ? [3] : []), width, height], kept) : undefined;
+  return width ? picture("uchar", "36".includes(text[1]) ? 3 : 1, [width, height], kept) : undefined;
 }
 
 function vtk(text: string): Fields | undefined {
   const sizes = /^DIMENSIONS +(\d+) +(\d+) +(\d+)/im.exec(text)?.slice(1);
-  const [, attribute, type] = /^(SCALARS|VECTORS|TENSORS) +\S+ +(\w+)\s/im.exec(text) ?? [];
+  const [, attribute, rest] =
+    /^(SCALARS|VECTORS|NORMALS|TENSORS|COLOR_SCALARS|FIELD +\S+ +\d+\s) *\S+ +(\w.*)\r?\n/im.exec(
+      text.replace(/^.*\r?\n.*/, ""),
+    ) ?? [];
   if (!sizes || !attribute) return undefined;
-  const [size, kind] = { S: [], V: [3, "3-vector"], T: [9, "3D-matrix"] }[attribute[0].toUpperCase()] ?? [];
+  const [first, second, third = ""] = rest.trim().split(/\s+/);
+  const layouts: Record<string, [type: string, components: string, kind: string]> = {
+    S: [first, second ?? "1", "list"],
+    V: [first, "3", "3-vector"],
+    N: [first, "3", "3-normal"],
+    T: [first, "9", "3D-matrix"],
+    C: ["uchar", first, "list"],
+    F: [third, first, "list"],
+  };
+  const [type, components, kind] = layouts[attribute[0].toUpperCase()];
   const name = type
     .toLowerCase()
     .replace("_", " ")
-    .replace(/^char$/, "signed char");
-  return size ? array(name, [size, ...sizes], [`kinds: ${kind} none none none`]) : array(name, sizes);
+    .replace(/^char$/, "signed char")
+    .replace(/^vtktype/, "")
+    .replace(/\blong$/, "long long");
+  if (components === "1") return array(name, sizes, ["kinds: space space space"]);
+  return array(name, [components, ...sizes], [`kinds: ${kind} space space space`]);
 }
 
-/** Only the first row is read, so the number of rows is given as 1. */
+const NUMBER_AT_START = /^[\s,;"]*[-+]?(\.?\d|nan\b|inf)/i;
+
+/** Only the first row of numbers is read, so the number of rows is given as 2: enough for an axis. */
 function table(text: string): Fields | undefined {
+  if (text.includes("\0")) throw new HeaderError("it is not in a known format");
   const lines = text.split(/\r\n|\r|\n/);
-  const first = lines.findIndex((line) => !line.startsWith("#"));
+  const cellsOf = (line: string): string[] => line.split(/;.*\d/.test(line) ? /[\s;]+/ : /[\s,;]+/).filter(Boolean);
+  const first = lines.findIndex(
+    (line) => NUMBER_AT_START.test(line) && cellsOf(line.split(" # ")[0]).every((cell) => NUMBER_AT_START.test(cell)),
+  );
   if (first < 0) return undefined;
-  const words = lines[first].split(/[\s,]+/).filter(Boolean);
-  if (!/^[-+]?(\.?\d|nan|inf)/i.test(words[0] ?? "")) throw new HeaderError("it is not in a known format");
-  const kept = lines.slice(0, first).map((line) => line.replace(/^#+ */, ""));
-  return array("float", kept.includes("dimension: 1") ? [words.length] : [words.length, 1], kept);
+  const words = cellsOf(lines[first].split(" # ")[0]);
+  const kept = lines
+    .slice(0, first)
+    .filter((line) => line.startsWith("#"))
+    .map((line) => line.replace(/^#+ */, ""));
+  return array("float", kept.includes("dimension: 1") ? [2] : [words.length, 2], kept);
 }

@@ -82,6 +82,7 @@ export function text(wanted: string, pattern: RegExp): Shape<string> {
 /** A string, or a number or boolean as its text. A TOML float keeps its decimal point: `1.0` is no `int`. */
 export const word = leaf("a string, number or boolean", { type: ["string", "number", "boolean"] }, (value) => {
   if (typeof value === "string") return value.includes("\0") ? undefined : value;
+  if (Object.is(value, -0)) return "-0.0";
   if (typeof value === "number") return Number.isInteger(value) ? value.toFixed(1) : String(value);
   return typeof value === "bigint" || typeof value === "boolean" ? String(value) : undefined;
 });

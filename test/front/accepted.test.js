@@ -182,6 +182,8 @@ test("the text of --C is read according to the constant's type", (t) => {
   t.deepEqual(valueFor("int[]", "{1, 2, 3}"), [1n, 2n, 3n]);
   const wrong = { int: "1.5", "int ": "4294967296", string: "bare", vec2: "[1,2,3]", "int[2]": "{1,}", real: "1 x" };
   for (const [type, text] of Object.entries(wrong)) t.is(valueFor(type, text), undefined, text);
+  for (const text of ["1e39", "-1e-50", "1/4", "0x10"]) t.is(valueFor("real", text), undefined, text);
+  t.deepEqual([valueFor("real", "0e9"), valueFor("real", "-inf")], [[0], [-Infinity]]);
   t.deepEqual(messages(program({ globals: "const vec2 C = [1, 2];" }), "error", { constants: { C: "[1]" } }), [
     '2:12 --CC must be vec2, but it is "[1]"',
   ]);

@@ -419,7 +419,7 @@ test("a load must fit its file and have a type", (t) => {
     t,
     { globals: 'image(2)[3] img = load_image("3d.nrrd");' },
     '2:19 cannot use the image "3d.nrrd": it has 3 spatial axes and 1 component, which does not fit image(2)[3]; ' +
-      "if axis 0 holds the components, mark it with `unu axinfo -a 0 -k list`",
+      "if one holds the components, mark it with `unu axinfo -a AXIS -k list`",
   );
   refuses(
     t,

@@ -2,8 +2,8 @@ import { deflateSync } from "node:zlib";
 import test from "ava";
 import fc from "fast-check";
 import { dataFilesIn } from "../../src/nrrd/data-files.ts";
-import { describeHeader, describeImage } from "../../src/nrrd/describe.ts";
 import { HeaderError, parseHeader } from "../../src/nrrd/header.ts";
+import { describeHeader, describeImage } from "../../src/nrrd/image.ts";
 import { project } from "../support/dbuild.js";
 
 const nrrd = (fields) => `NRRD0005\n# a comment\nkey:=value: 1\n${fields}\nencoding: raw\nendian: little\n\n\xff\0\n\n`;
@@ -41,20 +41,32 @@ const FILES = {
   "plain text": ["# points\n1, 2 3\n4 5 6\n", 2, 1, "real"],
   "text with kinds": ["# kinds: 3-vector space\n1 2 3\n", 1, 3, "real"],
   "grey PNG": [png(0, 16), 2, 1, "u16"],
-  "colour PNG": [png(2, 8), 3, 1, "u8"],
+  "colour PNG": [png(2, 8), 2, 3, "u8"],
   "PNG with kinds": [png(3, 8, ["tRNS", "a"], ["tEXt", "NRRD\0kinds: RGBA-color space space"]), 2, 4, "u8"],
   PGM: ["P5\n# made by hand\n4 5\n255\n", 2, 1, "u8"],
-  PPM: ["P3 4 5 255 ", 3, 1, "u8"],
+  PPM: ["P3 4 5 255 ", 2, 3, "u8"],
   "VTK scalars": [vtk("SCALARS s unsigned_short"), 3, 1, "u16"],
+  "VTK pairs": [vtk("SCALARS s vtktypeint64 2"), 3, 2, "real"],
+  "VTK colours": [vtk("COLOR_SCALARS c 4"), 3, 4, "u8"],
+  "a table with a header": ['2 scans\n"a";"b"\n1,5;2\n', 2, 1, "real"],
+  "a list axis last": [nrrd("type: short\ndimension: 3\nsizes: 4 3 5\nkinds: space space list"), 2, 5, "i16"],
+  "a fourth axis": [nrrd("type: float\ndimension: 4\nsizes: 4 6 3 5\nkinds: space time space space"), 3, 6, "real"],
+  "a slice in 3-D": [nrrd("type: float\ndimension: 2\nsizes: 4 3\nspace: RAS"), 2, 1, "real"],
+  "vectors that may turn": [
+    nrrd("type: short\ndimension: 4\nsizes: 3 2 2 2\nkinds: vector space space space\nspace: LPS"),
+    3,
+    3,
+    "real",
+  ],
   "VTK tensors": [vtk("TENSORS t float"), 3, 9, "real", true],
 };
 
 const bytesOf = (text) => Buffer.from(text, "latin1");
 
-test("every format is described as Teem will load it", (t) => {
+test("every format is described as a program will load it", (t) => {
   const folder = project(t);
   for (const [name, [text, dimension, components, sample, matrix = false]] of Object.entries(FILES)) {
-    t.deepEqual(
+    t.like(
       describeImage(folder.write({ [name]: bytesOf(text) }).path(name)),
       { dimension, components, matrix, sample },
       name,
@@ -70,8 +82,14 @@ test("a file that is no image says why", (t) => {
   t.is(problem(nrrd("type: float\ndimension: 2")), 'its header has no "sizes"');
   t.is(problem(nrrd("type: float\ndimension: 2\nsizes: 4")), "its sizes do not fit its dimension");
   t.regex(problem(nrrd("type: block\ndimension: 1\nsizes: 4")), /type "block"/);
-  t.regex(problem(nrrd("type: float\ndimension: 2\nsizes: 4 3\nkinds: space 3-vector")), /only axis 0/);
-  t.regex(problem(nrrd("type: float\ndimension: 2\nsizes: 4 3\nspace: RAS")), /space has 3 dimensions/);
+  t.regex(
+    problem(nrrd("type: float\ndimension: 2\nsizes: 4 3\nkinds: list 3-vector")),
+    /two of its axes hold components/,
+  );
+  t.regex(
+    problem(nrrd("type: float\ndimension: 3\nsizes: 2 4 3\nkinds: list space space\nspace dimension: 1")),
+    /space has 1 dim/,
+  );
   t.is(problem(png(0, 8).slice(0, 30)), "its header is incomplete");
   t.is(describeImage(folder.path("absent")).problem, "no such file or directory");
   t.is(describeImage("/dev/zero").problem, "it is not a file");

@@ -21,6 +21,7 @@ export function scratch(t, files, env) {
   const folder = project(t, files, env);
   return {
     path: (name) => folder.path(name),
+    write: (more) => folder.write(more),
     run: (args = [], options = {}) => folder.exec(["./program", ...args], options),
     shell: (command, options) => folder.exec(["sh", "-c", command], options),
     async compile(args) {

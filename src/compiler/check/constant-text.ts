@@ -1,6 +1,7 @@
 // Reads the text of `--Cname=text` as a value of the constant's type.
 
 import type { Literal } from "../../ir/instructions.ts";
+import type { CompileOptions } from "../api.ts";
 import { STRING_LITERAL, unescapeString } from "../syntax/strings.ts";
 import type { Type } from "../types.ts";
 import { fitsInt } from "./constants.ts";
@@ -8,8 +9,16 @@ import { tensor } from "./type-rules.ts";
 
 const REAL = /[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|inf|∞|nan)/y;
 
+/** Nothing if the program's precision would make the number infinite or 0. */
+function readReal(text: string, double: boolean): number | undefined {
+  const value = Number(text.replace(/inf|∞/, "Infinity"));
+  const held = Math.abs(double ? value : Math.fround(value));
+  const isOrdinary = /^[^eE]*[1-9]/.test(text);
+  return isOrdinary && (held === 0 || held === Infinity) ? undefined : value;
+}
+
 /** The value's scalars in row-major order, or nothing if the text is not a value of this type. */
-export function readConstant(text: string, type: Type, longInt: boolean): Literal[] | undefined {
+export function readConstant(text: string, type: Type, { longInt, double }: CompileOptions): Literal[] | undefined {
   const values: Literal[] = [];
   let offset = 0;
 
@@ -46,7 +55,7 @@ export function readConstant(text: string, type: Type, longInt: boolean): Litera
           return closingQuote && "value" in result ? result.value : undefined;
         });
       case "tensor":
-        if (wanted.shape.length === 0) return scalar(REAL, ([number]) => Number(number.replace(/inf|∞/, "Infinity")));
+        if (wanted.shape.length === 0) return scalar(REAL, ([number]) => readReal(number, double));
         return list(/\[/y, /]/y, tensor(wanted.shape.slice(1)), wanted.shape[0]);
       case "sequence":
         return list(/\{/y, /}/y, wanted.element, wanted.length);

@@ -61,7 +61,7 @@ export function checkConstant(context: Context, node: DeclarationOf<"const">): v
 
 function overridden(context: Context, { name }: DeclarationOf<"const">, type: Type): Constant | undefined {
   const text = context.options.constants[name.text];
-  const values = readConstant(text, type, context.options.longInt);
+  const values = readConstant(text, type, context.options);
   if (values) return { kind: "constant", values, type, range: name.range };
   const hint = type.kind === "string" ? "; a string includes its double quotes" : "";
   return context.error(name, `--C${name.text} must be ${context.show(type)}, but it is ${quote(text)}${hint}`);

@@ -40,16 +40,27 @@ function loadImage(context: Context, node: NodeOf<"load">, path: string, expecte
     return undefined;
   }
   const { dimension, components } = image;
-  if (declared && (declared.dimension !== dimension || componentCount(declared.shape) !== components)) {
+  if (declared && !mayFit(image, declared)) {
     const found = `${counted(dimension, "spatial axis", "spatial axes")} and ${counted(components, "component")}`;
     const lacksKind = components === 1 && dimension === declared.dimension + 1 && declared.shape.length > 0;
-    const advice = lacksKind ? "; if axis 0 holds the components, mark it with `unu axinfo -a 0 -k list`" : "";
+    const advice = lacksKind ? "; if one holds the components, mark it with `unu axinfo -a AXIS -k list`" : "";
     return refuse(`it has ${found}, which does not fit ${context.show(declared)}${advice}`);
   }
+  if (declared) return { kind: "load", path, sample: sampleType(context, image), type: declared, range: node.range };
   if (dimension < 1 || dimension > 3) return refuse(`it has ${dimension} spatial axes, and an image has 1, 2 or 3`);
   if (components > LIMITS.tensorComponents) return refuse(`it has more than ${LIMITS.tensorComponents} components`);
-  const type: Type = declared ?? { kind: "image", dimension, shape: context.shapeChoices.shapeOf(node, image) };
+  const type: Type = { kind: "image", dimension, shape: context.shapeChoices.shapeOf(node, image) };
   return { kind: "load", path, sample: sampleType(context, image), type, range: node.range };
+}
+
+/** The program checks the rest when it loads the image, which may by then be another. */
+function mayFit(image: ImageDescription, { dimension, shape }: Extract<Type, { kind: "image" }>): boolean {
+  const components = componentCount(shape);
+  const hasAxes = (axes: number): boolean => dimension <= axes && dimension >= axes - (image.axesOfOne ?? 0);
+  const unpacks = shape.length === 2 && shape[0] === shape[1] && components === image.unpackedComponents;
+  if ((components === image.components || unpacks) && hasAxes(image.dimension)) return true;
+  const unmarkedAxes = image.dimension + (image.components > 1 ? 1 : 0);
+  return image.mayHideComponents === true && components > 1 && hasAxes(unmarkedAxes - 1);
 }
 
 function sampleType(context: Context, image: ImageDescription): SampleType {

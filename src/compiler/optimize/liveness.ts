@@ -80,8 +80,13 @@ export class Liveness {
   }
 
   #connectEntries(): void {
-    const { entries, namedState, inputs } = this.#program;
-    const named = inputs.filter(({ name }) => name !== undefined);
+    const { entries, namedState, inputs, images } = this.#program;
+    // An unused volume may still decide the world space of the images that are declared after it.
+    const lastImage = inputs.findLastIndex(({ into }) => into.kind === "image");
+    const kept = inputs.filter(
+      ({ name, into }, at) =>
+        name !== undefined || (into.kind === "image" && at < lastImage && images[into.image].dimension === 3),
+    );
     this.#imply("program", entries.initialize.yields);
     this.#imply(
       "program",
@@ -89,7 +94,7 @@ export class Liveness {
     );
     this.#imply(
       "program",
-      named.map(({ into }) => (into.kind === "image" ? `image ${into.image}` : `global ${into.global}`)),
+      kept.map(({ into }) => (into.kind === "image" ? `image ${into.image}` : `global ${into.global}`)),
     );
     this.#writesState(entries.create.yields);
     for (const method of [entries.start, entries.update, entries.stabilize]) {
