@@ -33,7 +33,8 @@ template <class T> static T parseAs(SampleType type, const char *option, const c
 }
 
 dd_i64 parseInt(const char *option, const char *word, int bytes) {
-  return bytes == 8 ? parseAs<dd_i64>(SampleType::Int64, option, word) : parseAs<dd_i32>(SampleType::Int32, option, word);
+  return bytes == 8 ? parseAs<dd_i64>(SampleType::Int64, option, word)
+                    : parseAs<dd_i32>(SampleType::Int32, option, word);
 }
 
 Size parseCount(const char *option, const char *word) {

@@ -79,7 +79,8 @@ void Array::setDenseStrides() {
 }
 
 template <int Bytes> static void copySpaced(char *to, dd_i64 toStep, const char *from, dd_i64 fromStep, Size count) {
-  for (dd_i64 index = 0; index < dd_i64(count); index++) __builtin_memcpy(to + index * toStep, from + index * fromStep, Bytes);
+  for (dd_i64 index = 0; index < dd_i64(count); index++)
+    __builtin_memcpy(to + index * toStep, from + index * fromStep, Bytes);
 }
 
 static void copyRun(char *to, dd_i64 toStep, const char *from, dd_i64 fromStep, Size count, int bytes) {

@@ -16,7 +16,9 @@ bool invert(const double matrix[3][3], double inverse[3][3]) {
   return true;
 }
 
-static bool isMasked(AxisKind kind) { return kind == AxisKind::MaskedMatrix || kind == AxisKind::MaskedSymmetricMatrix; }
+static bool isMasked(AxisKind kind) {
+  return kind == AxisKind::MaskedMatrix || kind == AxisKind::MaskedSymmetricMatrix;
+}
 static bool isSymmetric(AxisKind kind) { return kind >= AxisKind::SymmetricMatrix; }
 
 int matrixSide(const ArrayAxis &components) {
@@ -33,7 +35,8 @@ bool isGeometric(const ArrayAxis &components, const Geometry &geometry) {
   return components.size == Size(geometry.dimension) || components.size == Size(geometry.dimension + geometry.hasTime);
 }
 
-ComponentMap::ComponentMap(const ArrayAxis &components, const Geometry &geometry, const double change[3][3], bool unpack)
+ComponentMap::ComponentMap(const ArrayAxis &components, const Geometry &geometry, const double change[3][3],
+                           bool unpack)
     : inputs(int(components.size)), outputs(inputs) {
   bool turns = isGeometric(components, geometry);
   if (!turns && !unpack) return;

@@ -29,7 +29,9 @@ static AxisKind kindOfComponents(const ArrayAxis &axis, const Geometry &geometry
   bool hasFrame = __builtin_memcmp(geometry.frame, Geometry().frame, sizeof geometry.frame) != 0;
   if (axis.kind != AxisKind::Unknown || !hasFrame || axis.size == 1) return AxisKind::List;
   Size dimension = geometry.dimension;
-  return axis.size == dimension ? AxisKind::Vector : axis.size == dimension * dimension ? AxisKind::Matrix : AxisKind::List;
+  return axis.size == dimension               ? AxisKind::Vector
+         : axis.size == dimension * dimension ? AxisKind::Matrix
+                                              : AxisKind::List;
 }
 
 // Probes reckon within a row, and count rows, in 32 bits.

@@ -52,14 +52,16 @@ template <class From> static void convertFrom(const char *from, char *to, Sample
   } else if (type == SampleType::Float64) {
     for (Size index = 0; index < count; index++) setSample(to, index, double(sampleAt<From>(from, index)));
   } else {
-    for (Size index = 0; index < count; index++) storeExactly(to + index * bytesOf(type), type, sampleAt<From>(from, index));
+    for (Size index = 0; index < count; index++)
+      storeExactly(to + index * bytesOf(type), type, sampleAt<From>(from, index));
   }
 }
 
 static void checkOverflow(const char *doubles, const char *floats, Size count) {
   for (Size index = 0; index < count; index++) {
     double value = sampleAt<double>(doubles, index);
-    if (__builtin_isinf(sampleAt<float>(floats, index)) && !__builtin_isinf(value)) failToFit(value, SampleType::Float32);
+    if (__builtin_isinf(sampleAt<float>(floats, index)) && !__builtin_isinf(value))
+      failToFit(value, SampleType::Float32);
   }
 }
 

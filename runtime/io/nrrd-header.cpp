@@ -95,7 +95,8 @@ static void addSpace(Text &text, const ArrayHeader &header) {
   if (geometry.hasOrigin) addVector(text.add("\nspace origin:"), geometry.origin, geometry.dimension);
   if (memcmp(geometry.frame, Geometry().frame, sizeof geometry.frame) == 0) return;
   text.add("\nmeasurement frame:");
-  for (int column = 0; column < geometry.dimension; column++) addVector(text, &geometry.frame[0][column], geometry.dimension, 3);
+  for (int column = 0; column < geometry.dimension; column++)
+    addVector(text, &geometry.frame[0][column], geometry.dimension, 3);
 }
 
 static bool hasSpacing(const ArrayAxis &axis) { return !axis.hasDirection && (axis.spacing != 1 || axis.start != 0); }
@@ -140,7 +141,8 @@ static void nameDataFile(const char *path, Text &name) { name.add(path, strlen(p
 static const char *refusesName(const ArrayHeader &, const char *path) {
   const char *percent = strchr(baseName(path), '%');
   bool isPattern = percent && percent[1 + strspn(percent + 1, "0123456789")] == 'd';
-  if (isPattern || strpbrk(baseName(path), "\r\n")) fail("cannot write \"%s\": a header cannot name such a data file", path);
+  if (isPattern || strpbrk(baseName(path), "\r\n"))
+    fail("cannot write \"%s\": a header cannot name such a data file", path);
   return nullptr;
 }
 

@@ -58,7 +58,8 @@ static Parsed parseInteger(const char *word, SampleType type, void *to) {
 Parsed parseNumber(const char *word, SampleType type, void *to) {
   if (type != SampleType::Bool) return isReal(type) ? parseReal(word, type, to) : parseInteger(word, type, to);
   double value = strcasecmp(word, "true") == 0;
-  Parsed result = value || strcasecmp(word, "false") == 0 ? Parsed::Whole : parseReal(word, SampleType::Float64, &value);
+  Parsed result =
+      value || strcasecmp(word, "false") == 0 ? Parsed::Whole : parseReal(word, SampleType::Float64, &value);
   *static_cast<dd_bool *>(to) = value != 0;
   return result;
 }
@@ -68,11 +69,13 @@ const char *explain(Parsed problem, SampleType type) {
   if (problem == Parsed::Fraction) return "is not a whole number";
   bool isLarge = problem == Parsed::TooLarge;
   switch (type) {
-    case SampleType::Float32: return isLarge ? "is too large for a real of 32 bits" : "is too small for a real of 32 bits";
+    case SampleType::Float32:
+      return isLarge ? "is too large for a real of 32 bits" : "is too small for a real of 32 bits";
     case SampleType::Int32: return "does not fit an int of 32 bits";
     case SampleType::Int64: return "does not fit an int of 64 bits";
     case SampleType::Bool:
-    case SampleType::Float64: return isLarge ? "is too large for a real of 64 bits" : "is too small for a real of 64 bits";
+    case SampleType::Float64:
+      return isLarge ? "is too large for a real of 64 bits" : "is too small for a real of 64 bits";
     default: return "does not fit the type of the samples";
   }
 }

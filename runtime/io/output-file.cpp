@@ -71,7 +71,8 @@ void checkWritable(const char *path) {
 // The new file is open to nobody who could not read the old one.
 static void copyPermissions(FileTarget &old, int descriptor) {
   constexpr const char *AccessList = "system.posix_acl_access";
-  bool keepsGroup = fchown(descriptor, old.facts.st_uid, old.facts.st_gid) == 0 || fchown(descriptor, -1, old.facts.st_gid) == 0;
+  bool keepsGroup =
+      fchown(descriptor, old.facts.st_uid, old.facts.st_gid) == 0 || fchown(descriptor, -1, old.facts.st_gid) == 0;
   char list[4096];
   ssize_t length = getxattr(old.path.string(), AccessList, list, sizeof list);
   if (length > 0) fsetxattr(descriptor, AccessList, list, length, 0);
@@ -101,9 +102,12 @@ int OutputFile::openTemporary() {
   mode_t mode = target.exists ? 0600 : 0666;
   Text folder;
   addBeside(folder, target.path.string(), ".");
-  int descriptor = access("/proc/self/fd", X_OK) == 0 ? open(folder.string(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode) : -1;
+  int descriptor =
+      access("/proc/self/fd", X_OK) == 0 ? open(folder.string(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode) : -1;
   if (descriptor >= 0) staging = Unnamed;
-  else nameTemporary([&](const char *path) { return (descriptor = open(path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode)) >= 0; });
+  else
+    nameTemporary(
+        [&](const char *path) { return (descriptor = open(path, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode)) >= 0; });
   if (descriptor >= 0 && target.exists) copyPermissions(target, descriptor);
   return descriptor;
 }
@@ -152,7 +156,8 @@ void OutputFile::finish() {
   if (staging == Unnamed) {
     Text open;
     open.format("/proc/self/fd/%d", fileno(file));
-    nameTemporary([&](const char *path) { return linkat(AT_FDCWD, open.string(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0; });
+    nameTemporary(
+        [&](const char *path) { return linkat(AT_FDCWD, open.string(), AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0; });
     if (staging != Named) failToWrite();
   }
   if (file == stdout || staging == Elsewhere) return;
@@ -170,7 +175,8 @@ void OutputFile::copyInPlace(FILE *from) {
   bool failed = length < 0 || (length > 0 && fallocate(to, FALLOC_FL_KEEP_SIZE, 0, length) != 0 && errno != EOPNOTSUPP);
   rewind(from);
   char piece[16384];
-  for (Size got; !failed && (got = fread(piece, 1, sizeof piece, from)) > 0;) failed = ::write(to, piece, got) != ssize_t(got);
+  for (Size got; !failed && (got = fread(piece, 1, sizeof piece, from)) > 0;)
+    failed = ::write(to, piece, got) != ssize_t(got);
   failed = failed || ferror(from) || ftruncate(to, length) != 0;
   if (close(to) != 0 || failed) failToWrite();
 }

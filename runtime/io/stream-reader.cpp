@@ -24,7 +24,9 @@ void StreamReader::checkLength() {
 }
 
 const char *StreamReader::nextWord() {
-  auto separates = [](int character) { return character == ' ' || character == ',' || (character >= '\t' && character <= '\r'); };
+  auto separates = [](int character) {
+    return character == ' ' || character == ',' || (character >= '\t' && character <= '\r');
+  };
   int next;
   while (separates(next = getc_unlocked(stream))) continue;
   Size length = 0;

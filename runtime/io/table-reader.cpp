@@ -43,7 +43,8 @@ class TableParser {
       else if (!isComment(line)) addRow(line);
     }
     if (rows == 0 && !hasCoordinates && above.size() > 0) failWithoutNumbers();
-    if (commaLine && pointLine) fail("line %lu has a decimal comma, but line %lu has a decimal point", commaLine, pointLine);
+    if (commaLine && pointLine)
+      fail("line %lu has a decimal comma, but line %lu has a decimal point", commaLine, pointLine);
     if (commaLine && !commaIsDecimal) {
       fail("the comma in a number on line %lu may mark decimals or thousands: save the table with decimal points and "
            "without separators of thousands", commaLine);
@@ -69,7 +70,8 @@ class TableParser {
 
   bool isNumber(const Cell &cell) {
     double value;
-    return parseNumber(wordOf(cell), type == SampleType::Bool ? type : SampleType::Float64, &value) != Parsed::NotNumber;
+    return parseNumber(wordOf(cell), type == SampleType::Bool ? type : SampleType::Float64, &value) !=
+           Parsed::NotNumber;
   }
 
   bool isAllNumbers() {
@@ -110,7 +112,8 @@ class TableParser {
     if (*start == '#' ? start[1] == ' ' || !hasData : rows == 0 && !hasData) return;
     Size last = row.cells.end()[-1].column, lastNamed = first.cells.end()[-1].column;
     if (last > lastNamed || (!first.separator && last < lastNamed)) {
-      fail("line %lu has %lu columns, but the header on line %lu has %lu", line.number, last + 1, firstLine, lastNamed + 1);
+      fail("line %lu has %lu columns, but the header on line %lu has %lu", line.number, last + 1, firstLine,
+           lastNamed + 1);
     }
     for (int axis = 0; axis < components; axis++) {
       const Cell *cell = row.inColumn(coordinates[axis]);
@@ -126,19 +129,21 @@ class TableParser {
     for (const Line &title : above) {
       if (mayBeData(title)) failAtFirstWord(title);
       Size length = title.end - title.begin;
-      if (*title.begin == '#' && length < 800 && memmem(title.begin, length, ": ", 2)) fields.add(title.begin, length).add("\n");
+      if (*title.begin == '#' && length < 800 && memmem(title.begin, length, ": ", 2))
+        fields.add(title.begin, length).add("\n");
     }
     // pandas and R number the rows in a first column, which has no name in the header.
-    hasRowNames = above.size() > 0 && first.separator && other.cells.size() > 0 && other.cells.size() + 1 == first.cells.size() &&
-                  other.cells[0].column == first.cells[0].column + 1 && *above.end()[-1].begin != '#';
+    hasRowNames = above.size() > 0 && first.separator && other.cells.size() > 0 &&
+                  other.cells.size() + 1 == first.cells.size() && other.cells[0].column == first.cells[0].column + 1 &&
+                  *above.end()[-1].begin != '#';
     addRow(line);
   }
 
   void addRow(const Line &line) {
     if (row.cells.size() != first.cells.size()) {
       if (!isAllNumbers()) failAtFirstWord(line);
-      fail("line %lu has %lu number%s, but line %lu has %lu", line.number, row.cells.size(), row.cells.size() == 1 ? "" : "s",
-           firstLine, first.cells.size());
+      fail("line %lu has %lu number%s, but line %lu has %lu", line.number, row.cells.size(),
+           row.cells.size() == 1 ? "" : "s", firstLine, first.cells.size());
     }
     // Tabs may only line the numbers up, so they do not show which cells are empty.
     bool hasColumns = row.separator == first.separator && row.separator != '\t';
@@ -170,8 +175,8 @@ class TableParser {
 
   [[noreturn]] void failAt(const Line &line, const Cell &cell, Parsed problem) {
     bool hasHash = *cell.begin == '#' && cell.begin <= line.begin + 1;
-    fail("line %lu has \"%.*s\", which %s%s", line.number, lesser(cell.length(), 40), cell.begin, explain(problem, type),
-         hasHash ? "; to make the line a comment, begin it with \"# \"" : "");
+    fail("line %lu has \"%.*s\", which %s%s", line.number, lesser(cell.length(), 40), cell.begin,
+         explain(problem, type), hasHash ? "; to make the line a comment, begin it with \"# \"" : "");
   }
 
   [[noreturn]] void failAtFirstWord(const Line &line) {

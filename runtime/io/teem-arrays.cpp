@@ -48,7 +48,8 @@ ArrayHeader headerOfNrrd(const void *given) {
   }
   for (unsigned index = 0; index < nrrd.dim; index++) {
     const NrrdAxisInfo &from = nrrd.axis[index];
-    ArrayAxis &axis = header.addAxis(from.size, from.kind ? kindNamed(airEnumStr(nrrdKind, from.kind)) : AxisKind::Unknown);
+    ArrayAxis &axis =
+        header.addAxis(from.size, from.kind ? kindNamed(airEnumStr(nrrdKind, from.kind)) : AxisKind::Unknown);
     if (nrrd.spaceDim > 0 && exists(from.spaceDirection[0])) placeByDirection(from, geometry, axis);
     else placeByBounds(from, axis);
   }

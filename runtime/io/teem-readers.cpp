@@ -33,7 +33,8 @@ static bool readNrrdHeader(InputFile &file, List<char> &text) {
     const char *line = text.data() + begin, *end = text.end();
     Size length = end - line;
     const char *colon = static_cast<const char *>(memchr(line, ':', length));
-    bool isFreeText = startsWith(line, end, "#") || startsWith(line, end, "content: ") || (colon && startsWith(colon, end, ":="));
+    bool isFreeText =
+        startsWith(line, end, "#") || startsWith(line, end, "content: ") || (colon && startsWith(colon, end, ":="));
     if (length > LongestField && !isFreeText) fail("line %d of its header is too long", number);
     checkCounts(line, end, number);
     if (!isWhole) return false;

@@ -83,7 +83,10 @@ class VtkReader final : public StreamReader {
     bool isScalars = is("SCALARS");
     if (isScalars || is("VECTORS") || is("NORMALS") || is("TENSORS")) {
       components.size = isScalars ? 1 : is("TENSORS") ? 9 : 3;
-      if (!isScalars) components.kind = is("TENSORS") ? AxisKind::Matrix : is("VECTORS") ? AxisKind::Vector : AxisKind::CovariantVector;
+      if (!isScalars)
+        components.kind = is("TENSORS")   ? AxisKind::Matrix
+                          : is("VECTORS") ? AxisKind::Vector
+                                          : AxisKind::CovariantVector;
       nextWord();
       readType();
     } else if (is("COLOR_SCALARS") && !isText) {
@@ -100,7 +103,8 @@ class VtkReader final : public StreamReader {
       fail("its header has \"%.40s\" where SCALARS, VECTORS or TENSORS should be", last);
     }
     if (isScalars) {
-      if (!nextIs("LOOKUP_TABLE") && (parseNumber(last, SampleType::UInt64, &components.size) != Parsed::Whole || !nextIs("LOOKUP_TABLE"))) {
+      if (!nextIs("LOOKUP_TABLE") &&
+          (parseNumber(last, SampleType::UInt64, &components.size) != Parsed::Whole || !nextIs("LOOKUP_TABLE"))) {
         fail("its SCALARS have no LOOKUP_TABLE");
       }
       nextWord();
@@ -128,7 +132,8 @@ class VtkReader final : public StreamReader {
         geometry.origin[i] += isBetween * axis.direction[i] / 2;
       }
     }
-    if (header.count() == 0 || header.count() / components != values) fail("its DIMENSIONS do not give its %lu values", values);
+    if (header.count() == 0 || header.count() / components != values)
+      fail("its DIMENSIONS do not give its %lu values", values);
   }
 
   InputFile &file;
