@@ -25,6 +25,8 @@ export interface Unit {
 
 /** Nothing here changes the meaning of NaN or infinity, or the order of a sum. */
 const STRAND_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=off"];
+/** Regrouping would undo compensated sums, and the scaling that keeps squares in range. */
+const FAST_MATH_FLAGS = ["-ffast-math", "-fno-associative-math"];
 const GLOBAL_FLAGS = ["-O0"];
 const DEBUG_FLAGS = ["-Og", "-g"];
 
@@ -57,7 +59,7 @@ export async function objectAction(context: Context, unit: Unit, output: string,
     return { ...fatBinaryAction(cxx, cuda, { label, source, inputs, flags }), ...slow };
   }
   const cpu = unit.cpu as Cpu;
-  const flags = [...STRAND_FLAGS, ...cpu.flags, ...(options.fastMath ? ["-ffast-math"] : [])];
+  const flags = [...STRAND_FLAGS, ...cpu.flags, ...(options.fastMath ? FAST_MATH_FLAGS : [])];
   // On another machine, `native` would not mean what the key says.
   const resources = plan.cpuOf(options) === "native" ? { local: true } : slow.resources;
   return { ...compile(flags), ...slow, resources, facts: { "the CPU": cpu.meaning } };

@@ -56,12 +56,21 @@ DD_UNARY_BY_LANE(sin)
 DD_UNARY_BY_LANE(cos)
 #endif
 
-#define DD_BINARY_BY_LANE(name, Second) \
-  DD_OUTLINED dd_real dd_##name(dd_real x, Second y) { DD_EACH_LANE(dd_real, lane, ::dd_##name(x[lane], y[lane])); }
-DD_BINARY_BY_LANE(atan2, dd_real)
-DD_BINARY_BY_LANE(pow, dd_real)
-DD_BINARY_BY_LANE(fmod, dd_real)
-DD_BINARY_BY_LANE(powi, dd_int)
+#define DD_BINARY_BY_LANE(name) \
+  DD_OUTLINED dd_real dd_##name(dd_real x, dd_real y) { DD_EACH_LANE(dd_real, lane, ::dd_##name(x[lane], y[lane])); }
+DD_BINARY_BY_LANE(atan2)
+DD_BINARY_BY_LANE(pow)
+DD_BINARY_BY_LANE(fmod)
+
+DD_OUTLINED dd_real dd_powi(dd_real base, dd_int exponent) {
+  dd_real power = dd_each_real(1);
+  const dd_uint bits = dd_uint(exponent);
+  for (dd_uint rest = exponent < 0 ? -bits : bits; dd_any(dd_truth(rest != 0)); rest >>= 1) {
+    power = DD_SELECT(dd_truth((rest & 1) != 0), power * base, power);
+    base *= base;
+  }
+  return DD_SELECT(dd_truth(exponent < 0), 1.0f / power, power);
+}
 
 }  // namespace dd_lanes
 

@@ -46,6 +46,7 @@ template <float (*exact)(float)> DD_FN dd_real dd_wave(dd_real x, int quarters) 
   dd_real r = dd_fma(turns, dd_each_real(-0x1.92p0f), x);
   r = dd_fma(turns, dd_each_real(-0x1.fb4p-12f), r);
   r = dd_fma(turns, dd_each_real(-0x1.4442d2p-24f), r);
+  r = dd_fma(turns, dd_each_real(0x1.ee59dap-50f), r);
   const dd_real square = r * r;
   const dd_real sine = dd_fma(r * square, dd_series(square, -1.0f / 6, 1.0f / 120, -1.0f / 5040, 1.0f / 362880), r);
   const dd_real cosine = dd_series(square, 1, -1.0f / 2, 1.0f / 24, -1.0f / 720, 1.0f / 40320, -1.0f / 3628800);

@@ -19,6 +19,12 @@ typedef dd_int dd_scalar_int;
 #define DD_SELECT(condition, yes, no) ((condition) ? (yes) : (no))
 #define DD_SELECT_WHOLE DD_SELECT  // between sequences or strands, which in lanes are not vectors
 
+#if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
+#define DD_SELDOM(condition) (condition)
+#else
+#define DD_SELDOM(condition) __builtin_expect(condition, 0)
+#endif
+
 // Ints wrap, and no operation traps: generated code reports a bad divisor or index by a check of its own.
 #define DD_AS_INT(bits) ((dd_int)(bits))
 #define dd_int_add(a, b) DD_AS_INT((dd_uint)(a) + (dd_uint)(b))
@@ -43,6 +49,17 @@ DD_FN dd_real dd_powi(dd_real base, dd_int exponent) {
   }
   return exponent < 0 ? 1 / power : power;
 }
+
+// What a query multiplies its lengths by, so that their squares neither overflow nor vanish. It is a power of two, which
+// rounds nothing, and 1 for any ordinary radius. `reach` is the size of the centre, which must stay in range too.
+// `one` is 1 as a scalar or in every lane.
+#if DD_DOUBLE
+#define DD_SPHERE_SCALE(radius, reach, one) DD_SCALE_BY(radius, reach, one, 0x1p400, 0x1p640, 0x1p380)
+#else
+#define DD_SPHERE_SCALE(radius, reach, one) DD_SCALE_BY(radius, reach, one, 0x1p50f, 0x1p88f, 0x1p38f)
+#endif
+#define DD_SCALE_BY(radius, reach, one, ordinary, factor, farthest) \
+  ((radius) > ordinary ? (one) / factor : ((radius) < 1 / ordinary) & ((reach) < farthest) ? (one) * factor : (one))
 
 DD_FN int dd_status(dd_int status) { return status == DD_ACTIVE || status == DD_STABLE ? (int)status : DD_DEAD; }
 

@@ -64,7 +64,7 @@ export const FLAGS: Readonly<Record<string, Flag>> = {
     options: () => ({ narrowImages: true }),
   },
   "--fast-math": {
-    help: "give up NaN, infinity and the order of sums, for speed",
+    help: "give up NaN, infinity and exact division, for speed",
     options: () => ({ fastMath: true }),
   },
   "--no-optimize": { help: "translate the program literally", options: () => ({ optimize: false }) },

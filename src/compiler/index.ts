@@ -55,7 +55,12 @@ export function compile(
     pass = "print";
     return { diagnostics, files, output: outputOf(program) };
   } catch (error) {
-    return { diagnostics: [...diagnostics, failure(error, pass)], files };
+    const fatal = failure(error, pass);
+    // A warning gives way to the error that it has turned out to be.
+    const others = diagnostics.filter(
+      ({ message, range }) => message !== fatal.message || range?.line !== fatal.range?.line,
+    );
+    return { diagnostics: [...others, fatal], files };
   }
 }
 

@@ -6,6 +6,7 @@ import { link } from "./lower/link.ts";
 import { lower } from "./lower/lower.ts";
 import { fold } from "./optimize/fold.ts";
 import { hoist } from "./optimize/hoist.ts";
+import { Liveness } from "./optimize/liveness.ts";
 import { prune } from "./optimize/prune.ts";
 import { simplify } from "./optimize/simplify.ts";
 import type { TypedProgram } from "./typed.ts";
@@ -18,7 +19,13 @@ export interface Pass {
 export function lowerToIr(program: TypedProgram, options: CompileOptions): Program {
   const precision = { realBits: options.double ? 64 : 32, intBits: options.longInt ? 64 : 32 } as const;
   const simplifier = options.optimize ? simplify : undefined;
-  return link(lower(program, { precision, debugger: options.debugger, simplify: simplifier }), simplifier);
+  const lowered = lower(program, { precision, debugger: options.debugger, simplify: simplifier });
+  const linked = link(lowered.program, simplifier);
+  if (lowered.faults.size > 0) {
+    const live = new Liveness(linked);
+    for (const [slot, refusal] of lowered.faults) if (live.has(`global ${slot}`)) throw refusal;
+  }
+  return linked;
 }
 
 export const OPTIMIZATIONS: readonly Pass[] = [

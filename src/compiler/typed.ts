@@ -4,7 +4,7 @@
 import type { Literal } from "../ir/instructions.ts";
 import type { Kernel } from "../ir/kernels.ts";
 import type { SampleType } from "../ir/program.ts";
-import type { Range } from "./api.ts";
+import type { Diagnostic, Range } from "./api.ts";
 import type { Type } from "./types.ts";
 
 /** Compared by identity. Constants are not variables: their uses hold their values. */
@@ -70,6 +70,8 @@ export type ExpressionForm =
   | { readonly kind: "stack"; readonly slices: readonly Expression[] }
   /** Of a tensor or a field. A constant index is a number, known to be in range. */
   | { readonly kind: "slice"; readonly operand: Expression; readonly indices: readonly (number | ":" | Expression)[] }
+  /** A slice whose constant index is out of range. It is an error only if its value is used; `standIn` has index 0. */
+  | { readonly kind: "badSlice"; readonly standIn: Expression; readonly fault: Required<Omit<Diagnostic, "severity">> }
   /** `{a, b}`, of a fixed sequence type. */
   | { readonly kind: "sequence"; readonly elements: readonly Expression[] }
   | { readonly kind: "element"; readonly sequence: Expression; readonly index: Expression }

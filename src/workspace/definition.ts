@@ -62,7 +62,7 @@ const options = {
   spacePartition: [flag, "Answer `sphere` queries from a spatial index. Default: true."],
   narrowImages: [flag, "Keep 8- and 16-bit images in their proxy's sample type."],
   optimize: [flag, "Run the optimiser. Default: true."],
-  fastMath: [flag, "Let the C++ and CUDA compilers give up NaN, infinity and the order of sums."],
+  fastMath: [flag, "Let the C++ and CUDA compilers give up NaN, infinity and exact division."],
   cpu: [text('a name such as "x86-64-v3" or "native"', /^\w[\w.+-]*$/), "The CPU to build for, as in -march."],
   gpuArchitectures: [
     list(text('a name such as "sm_90" or "compute_75"', /^((sm|compute)_\d+[a-z]?|native)$/), 1),

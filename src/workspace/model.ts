@@ -31,7 +31,7 @@ export interface BuildOptions {
   readonly spacePartition: boolean;
   readonly narrowImages: boolean;
   readonly optimize: boolean;
-  /** Lets the C++ and CUDA compilers give up NaN, infinity and the order of sums. */
+  /** Lets the C++ and CUDA compilers give up NaN, infinity and exact division. */
   readonly fastMath: boolean;
   /** A value of `-march`. Absent: this machine's, or a portable one where machines share results. */
   readonly cpu?: string;

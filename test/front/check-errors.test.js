@@ -204,9 +204,7 @@ test("fields are held to their shapes and their smoothness", (t) => {
 });
 
 test("constant indices, sizes and literals are checked", (t) => {
-  refuses(t, { update: "x = [1, 2][2];" }, "6:12 the index 2 is outside 0..1, in vec2");
   refuses(t, { update: "x = identity[2][0];" }, "6:5 mat2 takes 2 indices, not 1; write ':' for each axis to keep");
-  refuses(t, { update: "x = x[1];" }, "6:7 the index 1 is outside 0..0, in real");
   refuses(t, { update: "tensor[1] t = 1;" }, "6:8 the length of a tensor's axis must be at least 2, but this is 1");
   refuses(
     t,

@@ -2,10 +2,11 @@
 """The check of the cuda and opencl targets on a real GPU.
 
     test/gpu/check.py build DIR     on a machine with dbuild's tools; it needs no GPU
-    DIR/check.py run                on the GPU machine, which needs only Python
+    DIR/check.py run                on the GPU machine, which needs only Python, and NumPy for the numerics
 
 It runs every conformance case, the strand cases under each scheduler, the programs of programs/ against what the
-parallel target gave, libraries, a huge output, the errors of devices, and compute-sanitizer where that is installed.
+parallel target gave, the programs of test/numerics against NumPy, libraries, a huge output, the errors of devices, and
+compute-sanitizer where that is installed.
 """
 from __future__ import annotations
 
@@ -28,7 +29,8 @@ sys.path.append(str(HERE.parent.parent / "scripts"))
 import gpu_folder  # noqa: E402
 
 TRIALS = json.loads((HERE / "trials.json").read_text())
-PARTS = ["conformance", "schedulers", "programs", "libraries", "limits", "sanitizer"]
+PARTS = ["conformance", "schedulers", "programs", "numerics", "libraries", "limits", "sanitizer"]
+NUMERICS = {f"{name}-{bits}": (name, bits) for name in ("eigen", "scales", "sums", "anisotropy") for bits in ("32", "64")}
 SANITIZER = ["compute-sanitizer", "--error-exitcode=99"]
 
 
@@ -65,12 +67,20 @@ def build(args: argparse.Namespace) -> bool:
     compiler = gpu_folder.compile_command(args.gpu_arch)
     shutil.copytree(HERE.parent / "conformance", folder / "conformance", dirs_exist_ok=True)
     shutil.copy(HERE / "trials.json", folder)
+    shutil.copy(HERE.parent / "numerics/compare.py", folder)
 
     def make(name: str, variant: str, flags: list[str]) -> Path:
         product = folder / "programs" / variant / name
         product.parent.mkdir(parents=True, exist_ok=True)
         subprocess.run([*compiler, *flags, "-o", product, f"{name}.diderot"], cwd=HERE / "programs", check=True)
         return product
+
+    def make_numerics(target: str, variant: str) -> None:
+        name, bits = NUMERICS[variant]
+        product = folder / "numerics" / target / variant
+        product.parent.mkdir(parents=True, exist_ok=True)
+        flags = ["--exec", f"--target={target}", *(["--double"] if bits == "64" else [])]
+        subprocess.run([*compiler, *flags, "-o", product, f"{name}.diderot"], cwd=HERE.parent / "numerics", check=True)
 
     def make_library(target: str, kind: str, flags: list[str]) -> None:
         base = make("sprouts", f"{target}-{kind}", [f"--target={target}", "--snapshot", "--debugger", *flags])
@@ -94,6 +104,8 @@ def build(args: argparse.Namespace) -> bool:
         if "programs" in args.parts:
             jobs += [partial(make, name, f"{target}-{scheduler}", ["--exec", f"--target={target}", *flags, *trial["compile"]])
                      for name, trial in TRIALS["programs"].items() for scheduler, flags in TRIALS["schedulers"].items()]
+        if "numerics" in args.parts:
+            jobs += [partial(make_numerics, target, variant) for variant in NUMERICS]
         if "libraries" in args.parts:
             jobs += [partial(make_library, target, "shared", []), partial(make_library, target, "static", ["--static"])]
     with ThreadPoolExecutor(args.jobs) as pool:
@@ -115,6 +127,12 @@ def matches_parallel(program: Path) -> str | None:
         if differing:
             return f"with {arguments}, these differ from the parallel target's: {differing} {got['stderr']}"
     return None
+
+
+def matches_numpy(program: Path) -> str | None:
+    name, bits = NUMERICS[program.name]
+    done = execute([sys.executable, HERE / "compare.py", name, program, bits], HERE)
+    return None if done.returncode == 0 else done.stdout + done.stderr
 
 
 def host_works(host: Path) -> str | None:
@@ -157,6 +175,8 @@ def checks_of(part: str, target: str) -> list[partial]:
     if part == "programs":
         return [partial(matches_parallel, programs / f"{target}-{scheduler}" / name)
                 for name in TRIALS["programs"] for scheduler in TRIALS["schedulers"]]
+    if part == "numerics":
+        return [partial(matches_numpy, HERE / "numerics" / target / variant) for variant in NUMERICS]
     if part == "libraries":
         return [partial(host_works, programs / f"{target}-{kind}" / "host") for kind in ("shared", "static")]
     if part == "limits":
@@ -167,7 +187,7 @@ def checks_of(part: str, target: str) -> list[partial]:
         if not shutil.which(SANITIZER[0]):
             print("sanitizer: skipped, since compute-sanitizer is not installed")
             return []
-        cases = [case for pattern in ("strand-*", "seq-*") for case in (HERE / "conformance/cases").glob(pattern)]
+        cases = [case for pattern in ("strand-*", "seq-*", "image-border-*", "probe-*") for case in (HERE / "conformance/cases").glob(pattern)]
         found = [(HERE / "cuda" / case.name / "program", json.loads((case / "case.json").read_text()).get("run", [])) for case in cases]
         found += [(programs / "cuda-batch" / name, []) for name in TRIALS["programs"]]
         return [partial(is_sanitary, program, arguments) for program, arguments in found if program.exists()]

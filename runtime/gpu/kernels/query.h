@@ -55,7 +55,7 @@ enum { DD_QUERY_STRIDE = 4 };
 #endif
 
 typedef struct {
-  dd_real centre[3], squared_radius;
+  dd_real centre[3], squared_radius, scale;  // the first two after scaling by DD_SPHERE_SCALE
   dd_u32 low[3], span[3];  // in cubes; a span of 0 is one cube
   dd_u32 rows_left, y, z;  // the next row, from `low`
   dd_u32 at, end;          // the rest of this row's entries
@@ -71,15 +71,16 @@ DD_FN dd_u32 dd_entries(const dd_context *cx) { return cx->cells[1u << cx->launc
 
 DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
   const dd_real centre[3] = {x, y, z}, reach = radius * 1.001f;  // past any rounding of the distance
+  q->scale = DD_SPHERE_SCALE(radius, dd_abs(x) + dd_abs(y) + dd_abs(z), (dd_real)1);
   bool narrow = cx->launch.cells_per_unit > 0;
 #pragma unroll
   for (int i = 0; i < 3; i++) {
-    q->centre[i] = centre[i];
+    q->centre[i] = centre[i] * q->scale;
     q->low[i] = i < DD_QUERY_DIMENSION ? dd_cube(cx, centre[i] - reach) : 0;
     q->span[i] = i < DD_QUERY_DIMENSION ? dd_cube(cx, centre[i] + reach) - q->low[i] : 0;
     narrow &= q->span[i] < (i == 0 ? 1u << cx->launch.cell_bits : 0xffffu);
   }
-  q->squared_radius = radius * radius;
+  q->squared_radius = (radius * q->scale) * (radius * q->scale);
   q->rows_left = q->y = q->z = q->at = q->end = q->wrapped_end = q->row = q->row_mask = q->next = q->last = 0;
   if (radius > cx->radius && radius < 1e30f) cx->radius = (float)radius;
   if (!(radius > 0) || !cx->launch.indexed) return;
@@ -125,7 +126,8 @@ DD_FN void dd_find_batch(const dd_context *cx, dd_query *q) {
 #pragma unroll
       for (dd_u32 k = 0; k < DD_QUERY_STRIDE; k++) {
         const dd_point point = points[k];
-        const dd_real x = point.at[0] - q->centre[0], y = point.at[1] - q->centre[1], z = point.at[2] - q->centre[2];
+        const dd_real x = dd_fma(point.at[0], q->scale, -q->centre[0]), y = dd_fma(point.at[1], q->scale, -q->centre[1]),
+                      z = dd_fma(point.at[2], q->scale, -q->centre[2]);
         const dd_real squared = DD_QUERY_DIMENSION == 1   ? x * x
                                 : DD_QUERY_DIMENSION == 2 ? x * x + y * y
                                                           : x * x + y * y + z * z;

@@ -25,7 +25,7 @@ DD_FN dd_uint dd_load_lanes(const dd_u32 *table, dd_int index) {
 
 // All lanes go through their rows of cells together, in rounds that end when one has no more room in `found`.
 struct dd_query {
-  dd_real centre[3], limit;
+  dd_real centre[3], limit, scale;
   dd_uint self, low[3], span[3];
   dd_uint at, end;   // what is left of each lane's present run
   dd_u32 y, z;       // the row of the next runs
@@ -68,7 +68,7 @@ DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
     const bool goesOn = dd_any(isBusy & (q->at < q->end)) || dd_next_runs(dd_worker(cx).scene.grid, q);
     DD_FOR_LANES(lane, isBusy) {
       counts[lane] += dd_gather_hits(positions, at[lane], others[lane], q->centre[0][lane], q->centre[1][lane],
-                                     q->centre[2][lane], q->limit[lane], q->found[lane] + counts[lane]);
+                                     q->centre[2][lane], q->limit[lane], q->scale[lane], q->found[lane] + counts[lane]);
       highest = dd::greater(highest, counts[lane]);
     }
     if (goesOn) continue;
@@ -98,14 +98,16 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
   dd_i32s selves;
   __builtin_memcpy(&selves, worker.selves, sizeof selves);
   q->self = dd_load_lanes(grid.places, running & DD_CONVERT(dd_int, selves));
-  q->limit = radius * radius;
+  const dd_real scale = q->scale = DD_SPHERE_SCALE(radius, dd_abs(x) + dd_abs(y) + dd_abs(z), dd_each_real(1));
+  q->limit = (radius * scale) * (radius * scale);
   q->at = q->end = dd_uint{};
   q->y = q->z = 0;
   q->wrapped = false;
 #pragma GCC unroll 3
   for (int axis = 0; axis < 3; axis++) {
-    q->centre[axis] = axis == 0 ? x : axis == 1 ? y : z;
-    dd_find_cells<dd_int>(q->centre[axis], radius, dd_real{} + ::dd_real(grid.origin[axis]), ::dd_real(grid.scale),
+    const dd_real centre = axis == 0 ? x : axis == 1 ? y : z;
+    q->centre[axis] = centre * scale;
+    dd_find_cells<dd_int>(centre, radius, dd_real{} + ::dd_real(grid.origin[axis]), ::dd_real(grid.scale),
                           dd_uint{} + grid.mask[axis], q->low[axis], q->span[axis]);
   }
 }

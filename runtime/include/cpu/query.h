@@ -20,7 +20,7 @@ constexpr int dd_query_room = 112, dd_query_runs = 24;
 
 // A search goes on in rounds, each of which fills `found`.
 struct dd_query {
-  dd_real centre[3], limit;
+  dd_real centre[3], limit, scale;  // the centre, and the squared radius, after scaling by DD_SPHERE_SCALE
   dd_strand self;
   int next, count;  // among those found
   bool isOver;      // whether no round is left
@@ -63,15 +63,27 @@ DD_FN dd_positions dd_positions_of(dd_context *cx) {
   return {static_cast<const dd_real *>(grid.positions), grid.pitch};
 }
 
+// The product is exact, so fusing it changes nothing but the cost, which is then that of the subtraction alone.
+DD_FN dd_query_reals dd_scaled_offset(dd_query_reals at, dd_real scale, dd_real centre) {
+  const dd_query_reals zero = {};
+#if DD_QUERY_LANES == 16 && !defined(__clang__)
+  return __builtin_ia32_vfmaddps512_mask(at, scale - zero, -(centre - zero), -1, 4);
+#elif DD_QUERY_LANES == 8 && defined(__FMA__) && !defined(__clang__)
+  return __builtin_ia32_vfmaddps256(at, scale - zero, -(centre - zero));
+#else
+  return at * scale - (centre - zero);
+#endif
+}
+
 // Writes the candidates whose squared distance is below `limit`, and gives their number. It overwrites a whole vector.
 DD_FN int dd_gather_hits(dd_positions positions, dd_u32 first, dd_u32 others, dd_real x, dd_real y, dd_real z,
-                         dd_real limit, dd_strand *to) {
+                         dd_real limit, dd_real scale, dd_strand *to) {
   dd_query_reals squares = {};
 #pragma GCC unroll 3
   for (int axis = 0; axis < DD_QUERY_DIMENSION; axis++) {
     dd_query_reals along;
     __builtin_memcpy(&along, positions.first + axis * positions.pitch + first, sizeof along);
-    along -= axis == 0 ? x : axis == 1 ? y : z;
+    along = dd_scaled_offset(along, scale, axis == 0 ? x : axis == 1 ? y : z);
     squares = axis == 0 ? along * along : squares + along * along;
   }
 #if DD_QUERY_LANES == 16
@@ -133,7 +145,7 @@ DD_FN void dd_list_runs(const dd::Grid &grid, dd_query *__restrict q) {
 DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
   const dd::Grid &grid = dd_worker(cx).scene.grid;
   const dd_positions positions = dd_positions_of(cx);
-  const dd_real x = q->centre[0], y = q->centre[1], z = q->centre[2], limit = q->limit;
+  const dd_real x = q->centre[0], y = q->centre[1], z = q->centre[2], limit = q->limit, scale = q->scale;
   const dd_strand self = q->self;
   int count = 0;
   do {
@@ -142,7 +154,7 @@ DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
     int run = q->run;
     for (const int runs = q->runs; run < runs && count <= dd_query_room;) {
       const dd_u32 at = q->at[run], end = q->end[run];
-      count += dd_gather_hits(positions, at, dd_candidates(at, end, self), x, y, z, limit, q->found + count);
+      count += dd_gather_hits(positions, at, dd_candidates(at, end, self), x, y, z, limit, scale, q->found + count);
       q->at[run] = at + DD_QUERY_LANES;
       run += end - at <= DD_QUERY_LANES;
     }
@@ -164,10 +176,11 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_
     if (!q->isOver) worker.widestQuery = dd::greater<double>(worker.widestQuery, radius);
     q->isOver = true;
   }
-  q->centre[0] = x;
-  q->centre[1] = y;
-  q->centre[2] = z;
-  q->limit = radius * radius;
+  const dd_real scale = q->scale = DD_SPHERE_SCALE(radius, dd_abs(x) + dd_abs(y) + dd_abs(z), dd_real(1));
+  q->centre[0] = x * scale;
+  q->centre[1] = y * scale;
+  q->centre[2] = z * scale;
+  q->limit = (radius * scale) * (radius * scale);
   q->self = q->isOver ? 0 : grid.places[worker.self];
   q->y = q->z = q->run = q->runs = 0;
 

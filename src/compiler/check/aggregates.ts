@@ -1,5 +1,6 @@
 // Checks the expressions that put tensors and sequences together, and those that take them apart.
 
+import type { Range } from "../api.ts";
 import { counted } from "../report.ts";
 import type { NodeOf } from "../syntax/tree.ts";
 import type { Expression } from "../typed.ts";
@@ -108,6 +109,7 @@ function checkSlice(
     const wanted = counted(axes.length, "index", "indices");
     return context.error(node, `${context.show(type)} takes ${wanted}, not ${given.length}${hint}`);
   }
+  const faults: { readonly message: string; readonly range: Range }[] = [];
   const indices = allChecked(
     given.map((index, axis) => {
       if (index === ":" || (!scalar && runTimePart(index))) return index;
@@ -115,10 +117,15 @@ function checkSlice(
       if (!constant) return undefined;
       const value = Number(constant.values[0]);
       if (value >= 0 && value < axes[axis]) return value;
-      return context.error(index, `the index ${value} is outside 0..${axes[axis] - 1}, in ${context.show(type)}`);
+      const message = `the index ${value} is outside 0..${axes[axis] - 1}, in ${context.show(type)}`;
+      context.report.warn(index.range, message);
+      faults.push({ message, range: index.range });
+      return 0;
     }),
   );
-  if (!indices || scalar) return indices && operand;
+  if (!indices) return undefined;
   const shape = axes.filter((_, axis) => indices[axis] === ":");
-  return { kind: "slice", operand, indices, type: { ...type, shape }, range: node.range };
+  const common = { type: { ...type, shape }, range: node.range };
+  const slice: Expression = scalar ? operand : { kind: "slice", operand, indices, ...common };
+  return faults.length > 0 ? { kind: "badSlice", standIn: slice, fault: faults[0], ...common } : slice;
 }

@@ -33,6 +33,8 @@ function operandsOfPureForm(expression: Expression): readonly Expression[] | und
       return expression.slices;
     case "slice":
       return [expression.operand, ...expression.indices.filter((index) => typeof index === "object")];
+    case "badSlice":
+      return [expression.standIn];
     case "sequence":
       return expression.elements;
     case "element":

@@ -9,6 +9,7 @@ import type { Builtin } from "../typed.ts";
 import type { ImageType, Shape, Type } from "../types.ts";
 import { eigensystem } from "./eigen.ts";
 import { composition, convolution, derivative, type Field, pointwise, Site } from "./fields.ts";
+import { determinant, inverse } from "./matrices.ts";
 import {
   type ImageOperand,
   isScalars,
@@ -60,7 +61,7 @@ const ON_VALUES: Readonly<Record<Written, OnValues>> = {
   divide: (b, [x, y]) => tensors.divide(b, x, checkedDivisor(b, y)),
   remainder: (b, [x, y]) => [b.op("rem", x[0], checkedDivisor(b, y))],
   negate: (b, [x]) => x.map((component) => b.op("neg", component)),
-  power: scalar("powi"),
+  power: (b, [[base], [exponent]]) => [tensors.power(b, base, exponent)],
   norm: (b, [x]) => [tensors.norm(b, x)],
   less: scalar("lt"),
   lessEqual: scalar("le"),
@@ -72,8 +73,8 @@ const ON_VALUES: Readonly<Record<Written, OnValues>> = {
   normalize: (b, [x]) => tensors.normalize(b, x),
   trace: (b, [x], [shape]) => tensors.trace(b, x, shape[shape.length - 1]),
   transpose: (_b, [x], [shape]) => tensors.transpose(x, shape[0]),
-  det: (b, [x]) => [tensors.determinant(b, x)],
-  inv: (b, [x]) => tensors.inverse(b, x),
+  det: (b, [x]) => [determinant(b, x)],
+  inv: (b, [x]) => inverse(b, x),
   evals: (b, [x]) => eigensystem(b, x).values,
   evecs: (b, [x]) => eigensystem(b, x).vectors(),
   lerp: tensors.lerp,

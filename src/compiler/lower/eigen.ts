@@ -3,8 +3,10 @@
 
 import type { Builder } from "../../ir/builder.ts";
 import type { Value } from "../../ir/code.ts";
+import { plainDeterminant } from "./matrices.ts";
 import { type Scalars, split, times } from "./operands.ts";
-import { cross, determinant, dot, normalize, reciprocal, scale, sum, zip } from "./tensors.ts";
+import { balanced, choose, largest, twoTo } from "./range.ts";
+import { cross, dot, reciprocal, scale, sum, zip } from "./tensors.ts";
 
 export interface Eigensystem {
   /** Descending. */
@@ -17,12 +19,9 @@ export function eigensystem(b: Builder, matrix: Scalars): Eigensystem {
   return matrix.length === 4 ? planar(b, matrix) : spatial(b, matrix);
 }
 
-function epsilon(b: Builder): Value {
-  return b.constant(16 * 2 ** (b.precision.realBits === 32 ? -23 : -52));
-}
-
-function choose(b: Builder, condition: Value, yes: Scalars, no: Scalars): Value[] {
-  return yes.map((component, index) => b.select(condition, component, no[index]));
+/** For a vector whose squares are known to be in range. */
+function unitVector(b: Builder, x: Scalars): Value[] {
+  return scale(b, x, reciprocal(b, b.op("sqrt", dot(b, x, x))));
 }
 
 function axes(b: Builder, size: number): Value[] {
@@ -35,16 +34,17 @@ function reinforce(b: Builder, x: Scalars, y: Scalars): Value[] {
   return zip(b, "add", x, scale(b, y, sign));
 }
 
-function planar(b: Builder, [xx, xy, , yy]: Scalars): Eigensystem {
-  const mean = b.mul(b.add(xx, yy), b.constant(0.5));
-  const half = b.mul(b.sub(xx, yy), b.constant(0.5));
-  const radius = b.op("sqrt", dot(b, [half, xy], [half, xy]));
-  const isotropic = b.op("le", b.mul(radius, b.constant(Math.SQRT2)), epsilon(b));
-  const spread = b.select(isotropic, b.constant(0), radius);
+function planar(b: Builder, [xx, offDiagonal, , yy]: Scalars): Eigensystem {
+  const [first, second] = scale(b, [xx, yy], b.constant(0.5));
+  const { components, squares, unit } = balanced(b, [b.sub(first, second), offDiagonal], (x) => dot(b, x, x));
+  const [half, xy] = components;
+  const radius = b.op("sqrt", squares);
+  const isotropic = b.op("eq", squares, b.constant(0));
+  const [mean, spread] = [b.add(first, second), b.select(isotropic, b.constant(0), b.mul(radius, unit))];
   return {
     values: [b.add(mean, spread), b.sub(mean, spread)],
     vectors: () => {
-      const [x, y] = normalize(b, reinforce(b, [b.sub(half, radius), xy], [xy, b.op("neg", b.add(half, radius))]));
+      const [x, y] = unitVector(b, reinforce(b, [b.sub(half, radius), xy], [xy, b.op("neg", b.add(half, radius))]));
       return choose(b, isotropic, axes(b, 2), [y, b.op("neg", x), x, y]);
     },
   };
@@ -62,58 +62,86 @@ function trisect(b: Builder, x: Value): Value {
   return c;
 }
 
+// Below, a symmetric 3×3 matrix is a list of its diagonal and then xy, xz and yz.
+
+function frobeniusSquares(b: Builder, m: Scalars): Value {
+  const [diagonal, others] = split(m, 2);
+  return b.add(dot(b, diagonal, diagonal), b.mul(b.constant(2), dot(b, others, others)));
+}
+
+/** The rows of the matrix less `root` times the identity. */
+function rowsOf(b: Builder, m: Scalars, root?: Value): Value[][] {
+  const [xx, yy, zz, xy, xz, yz] = m.map((entry, at) => (root && at < 3 ? b.sub(entry, root) : entry));
+  return split([xx, xy, xz, xy, yy, yz, xz, yz, zz], 3);
+}
+
+/** The mean of the diagonal, and the diagonal without it. */
+function centred(b: Builder, diagonal: Scalars): { readonly mean: Value; readonly rest: Scalars } {
+  const k = (value: number): Value => b.constant(value);
+  // Quarters, because the trace may overflow.
+  const rough = b.div(sum(b, scale(b, diagonal, k(0.25))), k(0.75));
+  const rest = diagonal.map((entry) => b.sub(entry, rough));
+  // In a nearly isotropic matrix, the rounding error of the mean is as large as the rest, which must have no trace.
+  const size = b.op("max", b.op("abs", rough), twoTo(b, -126));
+  const isNearlyIsotropic = b.op("lt", largest(b, rest.slice(1)), b.mul(size, k(2 ** -14)));
+  const drift = b.div(sum(b, rest), k(3));
+  const [x, y] = rest.map((entry) => b.sub(entry, drift));
+  const exact = [b.add(rough, drift), x, y, b.op("neg", b.add(x, y))];
+  const [mean, ...traceless] = choose(b, isNearlyIsotropic, exact, [rough, ...rest]);
+  return { mean, rest: traceless };
+}
+
+/**
+ * The discriminant of a shape's cubic, times 36. The usual formula, Q³ − R², cancels, and so loses half the digits of a
+ * small gap between two eigenvalues. This one is a sum of squares: those of the part of the adjugate that is orthogonal
+ * both to the identity and to the shape.
+ */
+function discriminant(b: Builder, shape: Scalars, determinant: Value): Value {
+  const [r0, r1, r2] = rowsOf(b, shape);
+  const [[xx, xy, xz], [, yy, yz], [, , zz]] = [cross(b, r1, r2), cross(b, r2, r0), cross(b, r0, r1)];
+  const adjugate = [...[xx, yy, zz].map((entry) => b.add(entry, b.constant(1 / 6))), xy, xz, yz];
+  return frobeniusSquares(b, zip(b, "sub", adjugate, scale(b, shape, b.mul(determinant, b.constant(3)))));
+}
+
+/** The matrix is its mean plus a multiple of its shape, which has norm 1 and no trace. */
 function spatial(b: Builder, [xx, xy, xz, , yy, yz, , , zz]: Scalars): Eigensystem {
   const k = (value: number): Value => b.constant(value);
-  const mean = b.div(sum(b, [xx, yy, zz]), k(3));
-  const diagonal = [xx, yy, zz].map((entry) => b.sub(entry, mean));
-  const squares = b.add(dot(b, diagonal, diagonal), b.mul(k(2), dot(b, [xy, xz, yz], [xy, xz, yz])));
+  const { mean, rest } = centred(b, [xx, yy, zz]);
+  const { components, squares, unit } = balanced(b, [...rest, xy, xz, yz], (m) => frobeniusSquares(b, m));
+  const isotropic = b.op("lt", squares, twoTo(b, -120));
   const size = b.op("sqrt", squares);
-  const unit = b.select(b.op("le", size, epsilon(b)), k(1), size);
-  const shape = scale(b, [diagonal[0], xy, xz, xy, diagonal[1], yz, xz, yz, diagonal[2]], reciprocal(b, unit));
+  const shape = scale(b, components, reciprocal(b, size));
 
-  // The shape has norm 1, or else is so small that it counts as isotropic. That makes the cubic's Q one sixth.
+  // With norm 1, the cubic's Q is one sixth. One root lies well apart from the other two: the first or the last.
   const rootQ = Math.sqrt(1 / 6);
-  const r = b.mul(determinant(b, shape), k(0.5));
-  const discriminant = b.sub(k(rootQ ** 6), b.mul(r, r));
-  const anisotropic = b.op("and", b.op("lt", epsilon(b), size), b.op("eq", r, r));
-  const distinct = b.op("lt", epsilon(b), discriminant);
-  const x = b.mul(b.op("abs", r), k(rootQ ** -3));
-
-  // At a double root x is so near 1 that one Newton step gives its cube root.
-  const cosine = b.select(distinct, trisect(b, x), b.mul(b.add(k(2), x), k(1 / 3)));
-  const tripled = b.mul(b.op("sqrt", discriminant), k(Math.sqrt(3) * rootQ ** -3));
-  const sine = b.select(distinct, b.div(tripled, b.sub(b.mul(k(4), b.mul(cosine, cosine)), k(1))), k(0));
-  const firstApart = b.op("lt", k(0), r);
-  const signed = b.select(firstApart, k(rootQ), k(-rootQ));
-  const [apart, middle, far] = scale(
-    b,
-    [b.add(cosine, cosine), b.sub(sine, cosine), b.op("neg", b.add(sine, cosine))],
-    signed,
-  );
+  const determinant = plainDeterminant(b, rowsOf(b, shape).flat());
+  const firstApart = b.op("lt", k(0), determinant);
+  const cosine = trisect(b, b.mul(b.op("abs", determinant), k(0.5 * rootQ ** -3)));
+  const halfApart = b.mul(cosine, b.select(firstApart, k(rootQ), k(-rootQ)));
+  const apart = b.add(halfApart, halfApart);
+  const gapSquares = discriminant(b, shape, determinant);
+  const epsilon = 2 ** (b.precision.realBits === 32 ? -23 : -52);
+  const isDouble = b.op("lt", gapSquares, k((5 * epsilon) ** 2));
+  const gap = b.mul(b.op("sqrt", gapSquares), b.select(firstApart, k(Math.sqrt(3)), k(-Math.sqrt(3))));
+  const halfGap = b.select(isDouble, k(0), b.div(gap, b.sub(b.mul(k(4), b.mul(cosine, cosine)), k(1))));
+  const [middle, far] = [b.sub(halfGap, halfApart), b.op("neg", b.add(halfGap, halfApart))];
   const roots = choose(b, firstApart, [apart, middle, far], [far, middle, apart]);
   return {
-    values: roots.map((root) => b.add(mean, b.mul(unit, b.select(anisotropic, root, k(0))))),
+    values: roots.map((root) => b.select(isotropic, mean, b.add(mean, b.mul(b.mul(size, root), unit)))),
     vectors: () => {
-      const rowsAt = (root: Value): Value[][] =>
-        split(
-          shape.map((entry, i) => (i % 4 === 0 ? b.sub(entry, root) : entry)),
-          3,
-        );
-      const outer = normalize(b, simpleDirection(b, rowsAt(apart)));
-      const rough = b.branch(
-        distinct,
-        () => simpleDirection(b, rowsAt(middle)),
-        () => doubleDirection(b, rowsAt(middle), firstApart),
-      );
-      const inner = normalize(b, zip(b, "sub", rough, scale(b, outer, dot(b, rough, outer))));
+      const outer = unitVector(b, simpleDirection(b, rowsOf(b, shape, apart)));
+      const rows = rowsOf(b, shape, middle);
+      const rough = choose(b, isDouble, doubleDirection(b, rows, firstApart), simpleDirection(b, rows));
+      const inner = unitVector(b, zip(b, "sub", rough, scale(b, outer, dot(b, rough, outer))));
       const third = cross(b, outer, inner);
       const opposite = third.map((component) => b.op("neg", component));
       const frame = choose(b, firstApart, [...outer, ...inner, ...third], [...opposite, ...inner, ...outer]);
-      return choose(b, anisotropic, frame, axes(b, 3));
+      return choose(b, isotropic, axes(b, 3), frame);
     },
   };
 }
 
+/** The null vector of a matrix of rank 2, of any length. */
 function simpleDirection(b: Builder, [r0, r1, r2]: readonly Scalars[]): Value[] {
   return reinforce(b, reinforce(b, cross(b, r0, r1), cross(b, r1, r2)), cross(b, r0, r2));
 }

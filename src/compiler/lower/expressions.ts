@@ -10,6 +10,7 @@ import { isValueType, type Operand, placeholder, type Scalars, shapeOf, split, t
 import { Refusal } from "./refusal.ts";
 import { Scope } from "./scope.ts";
 import { append, checkIndex, coerce, fixedType, pick } from "./sequences.ts";
+import { scale } from "./tensors.ts";
 
 export function lowerExpression(scope: Scope, expression: Expression): Operand {
   try {
@@ -71,6 +72,11 @@ function lowerForm(scope: Scope, e: Expression): Operand {
       return lift(lowerAll(scope, e.slices), (slices) => slices.flat());
     case "slice":
       return lowerSlice(scope, e);
+    case "badSlice": {
+      // As a factor, the mark stays in derivatives too.
+      const mark = unit.markOf(e.fault);
+      return lift([lowerExpression(scope, e.standIn)], ([tensor]) => scale(b, tensor, mark));
+    }
     case "sequence":
       return e.elements.flatMap((element) => lowerValue(scope, element));
     case "element": {

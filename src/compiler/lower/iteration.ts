@@ -1,11 +1,11 @@
 // Loops over sequences, and reductions. Ranges and spheres are walked without being built.
 
-import type { Builder } from "../../ir/builder.ts";
-import type { Value } from "../../ir/code.ts";
+import { type Block, typesOf, type Value } from "../../ir/code.ts";
 import { slotTypes } from "../../ir/program.ts";
-import type { Expression, Reduction, StrandSet, Variable } from "../typed.ts";
+import type { Expression, StrandSet, Variable } from "../typed.ts";
+import { accumulator, SAFE_SUM_FACTOR } from "./accumulators.ts";
 import { lowerScalar, lowerValue } from "./expressions.ts";
-import { type Operand, type Scalars, scalarTypes } from "./operands.ts";
+import type { Operand, Scalars } from "./operands.ts";
 import { type Key, Scope } from "./scope.ts";
 import { coerce, type Elements, elementsOf, fixedType, loop } from "./sequences.ts";
 import { bySlot } from "./strands.ts";
@@ -67,16 +67,6 @@ export function lowerLength(scope: Scope, sequence: Expression): Scalars {
   return fold(scope, sequence, [b.int(0)], (_, [count]) => [b.add(count, b.int(1))]);
 }
 
-const COMBINERS = {
-  all: "and",
-  exists: "or",
-  sum: "add",
-  mean: "add",
-  product: "mul",
-  max: "max",
-  min: "min",
-} as const;
-
 /** Over strands, bools are reduced as 0 and 1, and a mean is a sum at first. */
 const OVER_STRANDS = {
   all: "min",
@@ -88,25 +78,14 @@ const OVER_STRANDS = {
   min: "min",
 } as const;
 
-function startOf(b: Builder, how: Reduction, isInt: boolean): Value {
-  if (how === "all" || how === "exists") return b.constant(how === "all");
-  const bound = 1n << BigInt(b.precision.intBits - 1);
-  if (how === "max") return b.constant(isInt ? -bound : -Infinity);
-  if (how === "min") return b.constant(isInt ? bound - 1n : Infinity);
-  const neutral = how === "product" ? 1 : 0;
-  return isInt ? b.int(neutral) : b.constant(neutral);
-}
-
 export function lowerReduction(scope: Scope, reduction: ReductionExpression): Scalars {
   const b = scope.builder;
   const { how, variable, domain, body } = reduction;
   if (domain.kind === "strands") return [reduceStrands(scope, reduction, domain)];
-  const start = startOf(b, how, body.type.kind === "int");
-  const [total, count] = fold(scope, domain, [start, b.int(0)], (element, [soFar, seen]) => [
-    b.op(COMBINERS[how], soFar, lowerScalar(scope.inner().set(variable, element), body)),
-    b.add(seen, b.int(1)),
-  ]);
-  return [how === "mean" ? b.div(total, b.op("real", count)) : total];
+  const { start, add, result } = accumulator(b, how, body.type.kind === "int");
+  const step = (element: Scalars, carried: Scalars): Scalars =>
+    add(carried, lowerScalar(scope.inner().set(variable, element), body));
+  return [result(fold(scope, domain, start, step))];
 }
 
 /** The scope of a term. It runs where the strands are, so the block's locals reach it through hidden globals. */
@@ -131,25 +110,51 @@ class TermScope extends Scope {
   }
 }
 
-function reduceStrands(scope: Scope, { how, variable, body }: ReductionExpression, { set }: StrandSet): Value {
+function reduceStrands(scope: Scope, reduction: ReductionExpression, { set }: StrandSet): Value {
+  const b = scope.builder;
+  const { how, body } = reduction;
+  const reduce = (adapt: (term: Value) => Value): Value => {
+    const term = lowerTerm(scope, reduction, adapt);
+    const action = { op: "reduce", term: scope.unit.terms.push(term) - 1, how: OVER_STRANDS[how], set } as const;
+    return b.statement(action, [], typesOf(term.yields))[0];
+  };
+  if (how === "all" || how === "exists") {
+    return b.op(
+      "lt",
+      b.int(0),
+      reduce((term) => b.select(term, b.int(1), b.int(0))),
+    );
+  }
+  const total = reduce((term) => term);
+  if (OVER_STRANDS[how] !== "sum" || body.type.kind === "int") return total;
+  const count = how === "mean" ? b.op("real", b.statement({ op: "count", set }, [], ["int"])[0]) : b.constant(1);
+  // A sum that overflowed on the way is taken again, from smaller terms.
+  const factor = b.constant(SAFE_SUM_FACTOR);
+  return b.branch(
+    b.op("lt", b.op("abs", total), b.constant(Infinity)),
+    () => [b.div(total, count)],
+    () => [
+      b.div(
+        b.div(
+          reduce((term) => b.mul(term, factor)),
+          count,
+        ),
+        factor,
+      ),
+    ],
+  )[0];
+}
+
+function lowerTerm(scope: Scope, { variable, body }: ReductionExpression, adapt: (term: Value) => Value): Block {
   const { unit, builder: b } = scope;
-  const logical = how === "all" || how === "exists";
   const inner = new TermScope(scope);
   const place = unit.place;
   unit.place = "readOnly";
   const term = b.block(slotTypes(unit.state.slots), (state) => {
     inner.reduced = bySlot(unit, state);
-    const value = lowerScalar(inner.set(variable, [b.zero("strand")]), body);
-    return [logical ? b.select(value, b.int(1), b.int(0)) : value];
+    return [adapt(lowerScalar(inner.set(variable, [b.zero("strand")]), body))];
   });
   unit.place = place;
   for (const { global, operand } of inner.passed.values()) unit.writeGlobal(global, operand);
-  const types = logical ? ["int" as const] : scalarTypes(body.type);
-  const [total] = b.statement(
-    { op: "reduce", term: unit.terms.push(term) - 1, how: OVER_STRANDS[how], set },
-    [],
-    types,
-  );
-  if (logical) return b.op("lt", b.int(0), total);
-  return how === "mean" ? b.div(total, b.op("real", b.statement({ op: "count", set }, [], ["int"])[0])) : total;
+  return term;
 }

@@ -8,6 +8,7 @@ import type { Body, Creation, Expression, InputDefinition, TypedProgram, Variabl
 import { lowerAll, lowerScalar, lowerValue } from "./expressions.ts";
 import { lowerFunction } from "./functions.ts";
 import { dataTypeOf, placeholder, type Scalars } from "./operands.ts";
+import type { Refusal } from "./refusal.ts";
 import { Scope } from "./scope.ts";
 import { elementsOf } from "./sequences.ts";
 import { lowerBody } from "./statements.ts";
@@ -21,8 +22,15 @@ export interface LoweringOptions {
   readonly simplify?: Simplifier;
 }
 
-/** The result still holds `variable` operations, and its functions are in no order. Throws a `Refusal`. */
-export function lower(program: TypedProgram, options: LoweringOptions): Program {
+export interface Lowered {
+  /** It still holds `variable` operations, and its functions are in no order. */
+  readonly program: Program;
+  /** See `Unit.faults`. */
+  readonly faults: ReadonlyMap<number, Refusal>;
+}
+
+/** Throws a `Refusal`. */
+export function lower(program: TypedProgram, options: LoweringOptions): Lowered {
   const { strand, creation } = program;
   const unit = new Unit(new Builder(options.precision, options.simplify));
   unit.strand = strand;
@@ -47,7 +55,7 @@ export function lower(program: TypedProgram, options: LoweringOptions): Program 
     const named = { name: variable.name, type: dataTypeOf(variable.type), output: strand.outputs.includes(variable) };
     return unit.state.homeOf(variable).slots.map((state) => ({ ...named, state }));
   });
-  return {
+  const lowered = {
     ...options.precision,
     grid: creation.grid,
     stepped: program.stepped,
@@ -62,6 +70,7 @@ export function lower(program: TypedProgram, options: LoweringOptions): Program 
     terms: unit.terms,
     entries,
   };
+  return { program: lowered, faults: unit.faults };
 }
 
 function fallbackOf(fallback: Expression | undefined, precision: Precision): Input["fallback"] {

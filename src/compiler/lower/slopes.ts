@@ -3,7 +3,8 @@
 import type { Builder } from "../../ir/builder.ts";
 import type { Value, ValueOf } from "../../ir/code.ts";
 import { type ArithmeticOp, isArithmetic } from "../../ir/instructions.ts";
-import { reciprocal, sum } from "./tensors.ts";
+import type { Scalars } from "./operands.ts";
+import { norm, normalize, reciprocal, sum } from "./tensors.ts";
 
 /** Absent where the derivative is zero by construction, so that it cannot meet an infinity and become NaN. */
 export type Slope = Value | undefined;
@@ -36,6 +37,25 @@ function difference(b: Builder, first: Slope, second: Slope): Slope {
   return second ? (first ? b.sub(first, second) : neg(b, second)) : first;
 }
 
+// The next three divide last. The derivative by an operand can overflow or vanish, as 1/v² does, although its product
+// with the operand's slope is in range.
+
+function over(b: Builder, slope: Slope, divisor: Value): Slope {
+  return chain(b, [reciprocal(b, divisor)], [slope]);
+}
+
+function angleSlope(b: Builder, [rise, run]: Scalars, [dRise, dRun]: readonly Slope[]): Slope {
+  const [sine, cosine] = normalize(b, [rise, run]);
+  return over(b, difference(b, chain(b, [cosine], [dRise]), chain(b, [sine], [dRun])), norm(b, [rise, run]));
+}
+
+/** By the base of the power `y`. `lowered` is the power with the exponent `n` less one. */
+function powerSlope(b: Builder, y: Value, n: Value, lowered: Value, dx: Value): Value {
+  const zero = b.constant(0);
+  const slope = b.select(b.op("lt", n, zero), b.mul(y, b.div(dx, y.args[0])), b.mul(lowered, dx));
+  return b.select(b.op("eq", n, zero), zero, b.mul(n, slope));
+}
+
 const RULES: Readonly<Record<ArithmeticOp, Rule>> = {
   neg: (b, _y, [slope]) => difference(b, undefined, slope),
   add: (b, _y, [first, second]) => (first && second ? b.add(first, second) : (first ?? second)),
@@ -43,7 +63,7 @@ const RULES: Readonly<Record<ArithmeticOp, Rule>> = {
   min: (b, { args: [u, v] }, slopes) => b.select(b.op("lt", v, u), dense(b, slopes)[1], dense(b, slopes)[0]),
   max: (b, { args: [u, v] }, slopes) => b.select(b.op("lt", u, v), dense(b, slopes)[1], dense(b, slopes)[0]),
   mul: partials((_b, _y, u, v) => [v, u]),
-  div: partials((b, y, _u, v) => [reciprocal(b, v), neg(b, b.mul(y, reciprocal(b, v)))]),
+  div: (b, y, [du, dv]) => over(b, difference(b, du, chain(b, [y], [dv])), y.args[1]),
   abs: partials((b, y, x) => {
     const zero = b.constant(0);
     return [
@@ -57,25 +77,23 @@ const RULES: Readonly<Record<ArithmeticOp, Rule>> = {
   tan: partials((b, y) => [b.add(b.constant(1), b.mul(y, y))]),
   asin: partials((b, _y, x) => [arcSlope(b, x)]),
   acos: partials((b, _y, x) => [neg(b, arcSlope(b, x))]),
-  atan: partials((b, _y, x) => [reciprocal(b, b.add(b.constant(1), b.mul(x, x)))]),
+  atan: (b, { args: [x] }, slopes) => angleSlope(b, [x, b.constant(1)], slopes),
   log: partials((b, _y, x) => [reciprocal(b, x)]),
   log2: partials((b, _y, x) => [b.div(b.constant(Math.LOG2E), x)]),
   log10: partials((b, _y, x) => [b.div(b.constant(Math.LOG10E), x)]),
   erf: partials((b, _y, x) => [bell(b, x)]),
   erfc: partials((b, _y, x) => [neg(b, bell(b, x))]),
-  atan2: partials((b, _y, rise, run) => {
-    const squared = b.add(b.mul(rise, rise), b.mul(run, run));
-    return [b.div(run, squared), neg(b, b.div(rise, squared))];
-  }),
-  pow: partials((b, y, x, n) => {
-    const zero = b.constant(0);
-    const lowered = b.mul(n, b.op("pow", x, b.sub(n, b.constant(1))));
-    return [b.select(b.op("eq", n, zero), zero, lowered), b.mul(y, b.op("log", x))];
-  }),
-  powi: partials((b, _y, x, n) => {
-    const lowered = b.mul(b.op("real", n), b.op("powi", x, b.sub(n, b.int(1))));
-    return [b.select(b.op("eq", n, b.int(0)), b.constant(0), lowered)];
-  }),
+  atan2: (b, { args }, slopes) => angleSlope(b, args, slopes),
+  pow: (b, y, [dx, dn]) => {
+    const [x, n] = y.args;
+    const byBase = dx && powerSlope(b, y, n, b.op("pow", x, b.sub(n, b.constant(1))), dx);
+    const byExponent = chain(b, [b.mul(y, b.op("log", x))], [dn]);
+    return RULES.add(b, y, [byBase, byExponent]);
+  },
+  powi: (b, y, [dx]) => {
+    const [x, n] = y.args;
+    return dx && powerSlope(b, y, b.op("real", n), b.op("powi", x, b.sub(n, b.int(1))), dx);
+  },
   fmod: partials((b, _y, u, v) => [b.constant(1), neg(b, b.op("trunc", b.div(u, v)))]),
   floor: flat,
   ceil: flat,

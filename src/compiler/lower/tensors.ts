@@ -1,9 +1,10 @@
 // Tensor algebra, written out in scalars.
 
 import type { Builder } from "../../ir/builder.ts";
-import type { Value } from "../../ir/code.ts";
+import { literalOf, type Value } from "../../ir/code.ts";
 import type { ArithmeticOp } from "../../ir/instructions.ts";
 import { type Scalars, split, times } from "./operands.ts";
+import { balanced, choose, isNearOverflow, isSubnormal, largest, twoTo } from "./range.ts";
 
 export function sum(b: Builder, terms: Scalars): Value {
   return terms.reduce((total, term) => b.add(total, term));
@@ -22,9 +23,12 @@ export function reciprocal(b: Builder, x: Value): Value {
   return b.div(b.constant(1), x);
 }
 
-/** A tensor takes one division and not one for each component, as in Diderot's own compiler. */
+/** A tensor takes one division and not one for each component. The reciprocal of a subnormal divisor would overflow. */
 export function divide(b: Builder, x: Scalars, divisor: Value): Value[] {
-  return x.length === 1 ? [b.div(x[0], divisor)] : scale(b, x, reciprocal(b, divisor));
+  if (x.length === 1) return [b.div(x[0], divisor)];
+  const operands = [divisor, ...x];
+  const [safe, ...dividend] = choose(b, isSubnormal(b, divisor), scale(b, operands, twoTo(b, 32)), operands);
+  return scale(b, dividend, reciprocal(b, safe));
 }
 
 export function dot(b: Builder, x: Scalars, y: Scalars): Value {
@@ -32,11 +36,15 @@ export function dot(b: Builder, x: Scalars, y: Scalars): Value {
 }
 
 export function norm(b: Builder, x: Scalars): Value {
-  return x.length === 1 ? b.op("abs", x[0]) : b.op("sqrt", dot(b, x, x));
+  if (x.length === 1) return b.op("abs", x[0]);
+  const { squares, unit } = balanced(b, x, (y) => dot(b, y, y));
+  return b.mul(b.op("sqrt", squares), unit);
 }
 
 export function normalize(b: Builder, x: Scalars): Value[] {
-  return divide(b, x, norm(b, x));
+  if (x.length === 1) return [b.div(x[0], norm(b, x))];
+  const { components, squares } = balanced(b, x, (y) => dot(b, y, y));
+  return scale(b, components, reciprocal(b, b.op("sqrt", squares)));
 }
 
 export function transpose(x: Scalars, rows: number): Value[] {
@@ -64,25 +72,27 @@ export function trace(b: Builder, x: Scalars, size: number): Value[] {
   return split(x, x.length / (size * size)).map((matrix) => sum(b, diagonal(matrix)));
 }
 
-export function determinant(b: Builder, m: Scalars): Value {
-  if (m.length === 4) return cross(b, m.slice(0, 2), m.slice(2))[0];
-  const [r0, r1, r2] = split(m, 3);
-  return dot(b, r0, cross(b, r1, r2));
-}
-
-export function inverse(b: Builder, m: Scalars): Value[] {
-  if (m.length === 1) return [reciprocal(b, m[0])];
-  if (m.length === 4) return divide(b, [m[3], b.op("neg", m[1]), b.op("neg", m[2]), m[0]], determinant(b, m));
-  const rows = split(m, 3);
-  const cofactors = times(3, (i) => cross(b, rows[(i + 1) % 3], rows[(i + 2) % 3])).flat();
-  return divide(b, transpose(cofactors, 3), determinant(b, m));
-}
-
-/** From `[from, to, t]` or `[from, to, x0, x, x1]`. */
+/** From `[from, to, t]` or `[from, to, x0, x, x1]`. Where two ends are so far apart that their difference overflows, all is halved. */
 export function lerp(b: Builder, [from, to, ...rest]: readonly Scalars[]): Value[] {
-  const [x0, x, x1] = rest.flat();
-  const t = x === undefined ? x0 : b.div(b.sub(x, x0), b.sub(x1, x0));
-  return zip(b, "add", from, scale(b, zip(b, "sub", to, from), t));
+  const halved = (x: Scalars): Value[] => scale(b, x, b.constant(0.5));
+  const fraction = ([x0, x, x1]: Scalars): Value => b.div(b.sub(x, x0), b.sub(x1, x0));
+  const places = rest.flat();
+  const isWide = (ends: Scalars, others: Scalars): Value => isNearOverflow(b, largest(b, zip(b, "sub", others, ends)));
+  const t =
+    places.length === 1
+      ? places[0]
+      : b.select(isWide([places[0]], [places[2]]), fraction(halved(places)), fraction(places));
+  const between = (u: Scalars, v: Scalars): Value[] => zip(b, "add", u, scale(b, zip(b, "sub", v, u), t));
+  return choose(b, isWide(from, to), scale(b, between(halved(from), halved(to)), b.constant(2)), between(from, to));
+}
+
+/** With a negative exponent, the power that is inverted may overflow although the result is a subnormal number. */
+export function power(b: Builder, base: Value, exponent: Value): Value {
+  const plain = b.op("powi", base, exponent);
+  const known = literalOf(exponent);
+  if (typeof known === "bigint" && known >= -1n) return plain;
+  const mayBeLost = b.op("and", isSubnormal(b, plain), b.op("lt", exponent, b.int(0)));
+  return b.select(mayBeLost, b.op("pow", base, b.op("real", exponent)), plain);
 }
 
 /** The bounds are scalars or have the shape of `x`. A NaN in `x` stays. */

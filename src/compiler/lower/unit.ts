@@ -1,8 +1,9 @@
 // The program that lowering is putting together, and the access to its globals.
 
 import type { Builder } from "../../ir/builder.ts";
-import type { Block } from "../../ir/code.ts";
+import type { Block, Value } from "../../ir/code.ts";
 import { type Image, type Input, type SampleType, slotFor, slotTypes } from "../../ir/program.ts";
+import type { Range } from "../api.ts";
 import type { FunctionDefinition, StrandDefinition, Variable } from "../typed.ts";
 import type { ImageType, Type } from "../types.ts";
 import { dataTypeOf, type ImageOperand, isValueType, type Operand, type Scalars, times } from "./operands.ts";
@@ -29,6 +30,8 @@ export class Unit {
   place: Place = "readOnly";
   /** Whether calls must be expanded, because the code may be differentiated. */
   expandsCalls = false;
+  /** By the number of a global: what is wrong with the program if it needs that global. */
+  readonly faults = new Map<number, Refusal>();
   readonly #loads = new Map<string, number>();
   #expressions = 0;
 
@@ -62,6 +65,15 @@ export class Unit {
       this.#loads.set(key, index);
     }
     return type.kind === "image" ? plainImage(index) : this.#readSlot(index);
+  }
+
+  /** A real that stands for a value which the program must not use. Liveness shows whether it does. */
+  markOf({ message, range }: { readonly message: string; readonly range: Range }): Value {
+    const refusal = Object.assign(new Refusal(message), { range });
+    if (!this.strand) throw refusal;
+    const slot = this.globals.add({ type: "real", count: 1 });
+    this.faults.set(slot, refusal);
+    return this.builder.value({ op: "global", slot, part: 0 }, "real");
   }
 
   readGlobal(variable: Variable): Operand {

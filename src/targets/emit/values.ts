@@ -6,6 +6,7 @@ import type { Program } from "../../ir/program.ts";
 import type { Schedule } from "../../ir/schedule.ts";
 import { stateLayout } from "../layout.ts";
 import { chooseFusions } from "./fusion.ts";
+import { Guards, type Work } from "./guards.ts";
 import { insideKey, ProbeWriter, windowKey } from "./probes/index.ts";
 import {
   arithmetic,
@@ -63,6 +64,7 @@ export class ValueWriter {
   readonly #elements = new Map<Value, Element>();
   readonly #fusions: ReadonlyMap<Value, number>;
   readonly #probes: ProbeWriter;
+  readonly #guards: Guards;
   readonly #fused: ReadonlySet<Value>;
 
   constructor(unit: Unit, root: Block) {
@@ -70,6 +72,7 @@ export class ValueWriter {
     this.programQuads = unit.programQuads;
     const values = valuesOf(root);
     this.#probes = new ProbeWriter(this, values);
+    this.#guards = new Guards(root, values);
     this.#fusions = chooseFusions(root, values);
     this.#fused = new Set([...this.#fusions].map(([sum, product]) => sum.args[product]));
   }
@@ -122,13 +125,37 @@ export class ValueWriter {
       const key = windowKey(value);
       windows.set(key, [...(windows.get(key) ?? []), value]);
     }
-    return (values) => {
-      for (const value of values) {
-        if (value.args.length === 0 || this.#fused.has(value)) continue;
-        this.text.reach(value.line);
-        this.bind(value, this.text.define(valueType(value.type), this.#expression(value, windows)));
+    return (values) => this.#write(this.#guards.plan(values), windows);
+  }
+
+  #write(plan: readonly Work[], windows: Windows): void {
+    for (const work of plan) {
+      if ("guards" in work) {
+        this.#writeGuards(work.guards, windows);
+      } else if (work.value.args.length > 0 && !this.#fused.has(work.value)) {
+        this.text.reach(work.value.line);
+        this.bind(work.value, this.text.define(valueType(work.value.type), this.#expression(work.value, windows)));
       }
-    };
+    }
+  }
+
+  #writeGuards(guards: readonly Value[], windows: Windows): void {
+    const { text } = this;
+    const shared = this.leaf(guards[0].args[0]);
+    const isByLane = this.mode === "lanes" && shared === undefined;
+    const condition = shared ?? this.name(guards[0].args[0]);
+    text.reach(guards[0].line);
+    for (const guard of guards) {
+      this.bind(guard, text.fresh("r"));
+      text.line(`${valueType(guard.type)} ${this.name(guard)} = ${this.name(guard.args[2])};`);
+    }
+    text.block(`if (DD_SELDOM(${isByLane ? `dd_any(${this.mask} & ${condition})` : condition}))`, () => {
+      this.#write(this.#guards.planBehind(guards), windows);
+      for (const guard of guards) {
+        const [result, chosen] = [this.name(guard), this.name(guard.args[1])];
+        text.line(`${result} = ${isByLane ? selection(guard.type, condition, chosen, result) : chosen};`);
+      }
+    });
   }
 
   /** Writes, before a loop, the tables that its body reads, at any depth, and does not change. */
