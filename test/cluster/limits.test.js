@@ -96,5 +96,8 @@ test("only a limit that passes is waited for", (t) => {
   for (const limit of ["AssocGrpSubmitJobsLimit", "QOSGrpSubmitJobsLimit", "MaxSubmitJobsPerAccount"]) {
     t.deepEqual(limitIn(limit), { limit, personal: false });
   }
+  const retrying = "srun: error: Slurm controller not responding, sleeping and retrying.\n";
+  t.deepEqual(limitReached(retrying), { limit: "MaxJobCount", personal: false });
+  t.is(limitReached(`${retrying}dbuild: status 0\n`), undefined);
   t.is(limitIn("QOSMaxWallDurationPerJobLimit"), undefined);
 });

@@ -52,6 +52,7 @@ export class Quota {
         const advice = "check slurm.account and slurm.partition";
         return { ok: false, failure: `was refused by Slurm: ${answer.limit} allows you no job here; ${advice}` };
       }
+      if (answer && !answer.personal) this.warnOnce(answer.limit);
       await this.line.add(takeTurn, { signal }).catch((error) => {
         if (!signal.aborted) throw error;
       });
@@ -79,9 +80,13 @@ export class Quota {
     if (this.submitted > 0) return false;
     if (personal && !(await this.options.hasJobs())) return ++this.refusalsWithoutJobs >= MOST_REFUSALS_WITHOUT_JOBS;
     this.refusalsWithoutJobs = 0;
+    this.warnOnce(limit);
+    return false;
+  }
+
+  private warnOnce(limit: string): void {
     if (!this.warned) this.options.warn(`Slurm takes no more jobs for now (${limit}); waiting for others to end`);
     this.warned = true;
-    return false;
   }
 }
 

@@ -35,8 +35,8 @@ const SETTINGS = /^SLURM_(CONF|CONF_SERVER|CLUSTERS|ACCOUNT|PARTITION|QOS|RESERV
 /** Slurm's names for its limits on submitted jobs, as in `QOSMaxSubmitJobPerUserLimit` and `AssocGrpSubmitJobsLimit`. */
 const SUBMIT_LIMIT = /\b\w*SubmitJob\w*/;
 const PERSONAL_LIMITS = ["QOSMaxSubmitJobPerUserLimit", "AssocMaxSubmitJobLimit"];
-/** What `srun` says once it has waited in vain for a cluster that holds its `MaxJobCount`. */
-const CLUSTER_FULL = /Unable to allocate resources: (Resource temporarily unavailable|Unable to create job record)/;
+/** While the cluster holds its `MaxJobCount`, `srun` tries for a minute. If that was in vain, this is its last line. */
+const CLUSTER_FULL = /(sleeping and retrying\.?|Unable to allocate resources: Resource temporarily unavailable)\s*$/;
 
 export interface SlurmOptions {
   readonly env: NodeJS.ProcessEnv;
@@ -112,8 +112,8 @@ export class SlurmExecutor implements Executor {
 }
 
 export function limitReached(said: string): Full | undefined {
-  if (!said.includes("Unable to allocate resources")) return undefined;
-  const limit = SUBMIT_LIMIT.exec(said)?.[0] ?? (CLUSTER_FULL.test(said) ? "MaxJobCount" : undefined);
+  if (CLUSTER_FULL.test(said)) return { limit: "MaxJobCount", personal: false };
+  const limit = said.includes("Unable to allocate resources") ? SUBMIT_LIMIT.exec(said)?.[0] : undefined;
   return limit === undefined ? undefined : { limit, personal: PERSONAL_LIMITS.includes(limit) };
 }
 
