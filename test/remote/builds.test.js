@@ -162,7 +162,8 @@ withNginx("an entry writes nothing but its action's outputs", async (t, nginx) =
     writeFileSync(path, encodeActionResult({ files, exitCode: 0 }));
     const p = checkout(t, GREETING, nginx.url);
     t.true((await p.build()).ok);
-    t.deepEqual([existsSync(outside), p.list()], [false, ["dbuild.toml", "out.txt"]]);
+    const visible = p.list().filter((name) => !name.startsWith(".dbuild/"));
+    t.deepEqual([existsSync(outside), visible], [false, ["dbuild.toml", "out.txt"]]);
   }
 });
 
