@@ -55,7 +55,7 @@ export class RequestWriter {
   /** Puts the file that `write` makes at the absolute `path`, whole or not at all. */
   replace(path: string, write: (partial: string) => void, files = new RequestedFiles(this.store)): void {
     const old = entryAt(path);
-    if (old?.isDirectory()) throw new BuildError(`cannot write ${relative("", path) || "."}: it is a folder`);
+    if (old?.isDirectory()) throw new BuildError(`${path}: it is a folder`);
     const partial = partialBeside(path);
     try {
       writingTo(path, () => {

@@ -137,7 +137,7 @@ test("reports and updated results replace only what dbuild wrote", async (t) => 
 
   await workspace.exec(["sh", "-c", '"$@" > log', "sh", process.execPath, DBUILD, "build", "--trace", "/dev/stdout"]);
   t.regex(workspace.read("log"), /traceEvents/);
-  t.regex((await workspace.dbuild(["build", "--trace", "build"])).stderr, /cannot write build: it is a folder/);
+  t.regex((await workspace.dbuild(["build", "--trace", "build"])).stderr, /build: it is a folder/);
 });
 
 test("init and cache export write over nothing", async (t) => {

@@ -141,7 +141,7 @@ test.serial("a report that cannot be written is not put down to the cache", asyn
   fs.mkdirSync(beside);
   for (const [path, cause] of [
     ["/dev/full", "no space left on device"],
-    [beside, "illegal operation on a directory"],
+    [beside, "it is a folder"],
   ]) {
     const { status, stderr } = await workspace.dbuild(["build", "a", "--trace", path]);
     t.deepEqual([status, stderr], [1, `dbuild: error: ${path}: ${cause}\n`]);
