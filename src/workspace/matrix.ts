@@ -7,7 +7,7 @@ import type { DeclaredMatrix } from "./definition.ts";
 import type { Manifest } from "./manifest.ts";
 import type { Names } from "./names.ts";
 import { type KeyPath, suggestion } from "./shapes.ts";
-import { readTable } from "./table.ts";
+import { type Row, readTable } from "./table.ts";
 import { patternToRegExp, type Tree } from "./tree.ts";
 
 const MOST_VARIANTS = 100_000;
@@ -118,14 +118,15 @@ export class Matrices {
       const used = variablesIn(step).flatMap((name) =>
         name.startsWith(`${variable}.`) ? name.slice(variable.length + 1) : [],
       );
-      for (const name of used) {
+      const cellOf = (row: Row, name: string): string => row[name.toLowerCase()];
+      for (const name of used.map((each) => each.toLowerCase())) {
         if (!columns.includes(name)) return complain(`has no column "${name}"${suggestion(name, columns)}`);
         const gap = rows.find((row) => !Object.hasOwn(row, name));
-        if (gap) return complain(`has no "${name}" for "${gap[column]}"`);
+        if (gap) return complain(`has no "${name}" for "${cellOf(gap, column)}"`);
       }
       return rows.map((row) => ({
-        values: { [variable]: row[column] },
-        cells: Object.fromEntries(used.map((name) => [`${variable}.${name}`, row[name]])),
+        values: { [variable]: cellOf(row, column) },
+        cells: Object.fromEntries(used.map((name) => [`${variable}.${name}`, cellOf(row, name)])),
       }));
     } catch (error) {
       return complain((error as NodeJS.ErrnoException).syscall ? `cannot be read: ${causeOf(error)}` : causeOf(error));

@@ -5,7 +5,7 @@ import { CsvError, parse } from "csv-parse/sync";
 /** Its message completes a sentence about the table's file. */
 export class TableError extends Error {}
 
-/** The cells by column, without the empty ones. */
+/** The cells by the column's name in lower case, without the empty ones. */
 export type Row = Readonly<Record<string, string>>;
 
 export interface Table {
@@ -19,23 +19,27 @@ interface Line {
 }
 
 const SEPARATORS = [",", ";", "\t", "|"];
+/** What a spreadsheet's last row is called when it sums up the others. */
+const SUMMARY = /^((grand )?totals?|sum|mean|average):?$/i;
 
-/** The header is the first row that names the column `key`, in which every row must have a value of its own. */
+/** The header is the first row that names the column `key`, in any case. Each row must have a value of its own there. */
 export function readTable(bytes: Buffer, key: string): Table {
   const [header, ...lines] = fromHeader(bytes, key);
-  const columns = header.cells;
+  const columns = header.cells.map((name) => name.toLowerCase());
   const repeated = columns.find((name, at) => name !== "" && columns.indexOf(name) < at);
   if (repeated) throw new TableError(`has two columns named "${repeated}"`);
 
   const seen = new Map<string, number>();
-  const isHeader = ({ cells }: Line): boolean => columns.every((name, at) => cells[at] === name);
+  const isHeader = ({ cells }: Line): boolean => header.cells.every((name, at) => cells[at] === name);
   const rows = lines
     .filter((line) => !isHeader(line))
     .map(({ cells, number }) => {
       const refusal = (reason: string): TableError => new TableError(`${reason} on line ${number}`);
       if (cells.slice(columns.length).some(Boolean)) throw refusal("has more cells than its header has columns");
-      if (cells.some((cell) => /[\0\ufffd]/.test(cell))) throw refusal("must be saved as UTF-8, and is not");
-      const value = cells[columns.indexOf(key)];
+      if (cells.some((cell) => /[\0\ufffd]/.test(cell))) throw refusal("has bytes that are not UTF-8 text");
+      if (cells.length === 1 && columns.filter(Boolean).length > 1) throw refusal("has text that is no row");
+      const value = cells[columns.indexOf(key.toLowerCase())];
+      if (number === lines.at(-1)?.number && SUMMARY.test(value)) throw refusal(`ends with a summary row, "${value}",`);
       if (!value) throw refusal(`has no "${key}"`);
       if (seen.has(value)) throw refusal(`has "${value}" as its "${key}" on line ${seen.get(value)} and again`);
       seen.set(value, number);
@@ -49,7 +53,7 @@ export function readTable(bytes: Buffer, key: string): Table {
 function fromHeader(bytes: Buffer, key: string): Line[] {
   const readings = SEPARATORS.map((separator) => {
     const { lines, error } = split(bytes, separator);
-    const start = lines.findIndex(({ cells }) => cells.includes(key));
+    const start = lines.findIndex(({ cells }) => cells.some((cell) => cell.toLowerCase() === key.toLowerCase()));
     return { lines: start < 0 ? [] : lines.slice(start), first: lines[0]?.cells ?? [], error };
   });
   const widest = (width: (reading: (typeof readings)[number]) => number) =>
@@ -57,6 +61,7 @@ function fromHeader(bytes: Buffer, key: string): Line[] {
   const { lines, error } = widest((reading) => reading.lines[0]?.cells.length ?? 0);
   if (lines.length === 0) {
     const first = widest((reading) => reading.first.length).first.join(", ");
+    if (first === "") throw new TableError("is empty");
     if (/[\0\ufffd]/.test(first)) throw new TableError("is not UTF-8 text; save it as CSV in UTF-8");
     throw new TableError(`has no column "${key}"; its first row has ${JSON.stringify(first.slice(0, 200))}`);
   }

@@ -75,6 +75,7 @@ test("a table reads the same however it was saved", (t) => {
   const plain = 'Subject ID,site\n007,"Zürich, CH"\n#2,Bern\n';
   const tables = [
     plain,
+    plain.replace("Subject ID,site", "SUBJECT id,Site"),
     `\ufeff${plain.replaceAll("\n", "\r\n")}`,
     plain.replaceAll("\n", "\r"),
     Buffer.from('\ufeffSubject ID\tsite\r\n007\t"Zürich, CH"\r\n#2\tBern', "utf16le"),
@@ -98,7 +99,10 @@ test("a table that is ambiguous or incomplete is refused with the cause", (t) =>
     ["s,age,age\na,1,5", 'has two columns named "age"'],
     ["s,age\n", "has no rows below its header"],
     ['s,age\na,1\n"b,2\nc,3', "cannot be read: Quote Not Closed"],
-    [Buffer.from("s,age\nZürich,1", "latin1"), "must be saved as UTF-8, and is not on line 2"],
+    [Buffer.from("s,age\nZürich,1", "latin1"), "has bytes that are not UTF-8 text on line 2"],
+    ["s,age\na,1\nTotal,1", 'ends with a summary row, "Total", on line 3'],
+    ["s,age\na,1\nSaved on Monday", "has text that is no row on line 3"],
+    ["", "is empty"],
   ];
   for (const [table, reason] of reasons) {
     const message = expand(t, 's = { table = "t.csv" }', ["{s.age}"], { "t.csv": table });
