@@ -6,11 +6,12 @@
 namespace dd {
 
 bool invert(const double matrix[3][3], double inverse[3][3]) {
+  typedef long double Wide;  // its range holds the product of any three spacings
   auto cofactor = [&](int row, int column) {
     int r1 = (row + 1) % 3, r2 = (row + 2) % 3, c1 = (column + 1) % 3, c2 = (column + 2) % 3;
-    return matrix[r1][c1] * matrix[r2][c2] - matrix[r1][c2] * matrix[r2][c1];
+    return Wide(matrix[r1][c1]) * matrix[r2][c2] - Wide(matrix[r1][c2]) * matrix[r2][c1];
   };
-  double determinant = matrix[0][0] * cofactor(0, 0) + matrix[0][1] * cofactor(0, 1) + matrix[0][2] * cofactor(0, 2);
+  Wide determinant = matrix[0][0] * cofactor(0, 0) + matrix[0][1] * cofactor(0, 1) + matrix[0][2] * cofactor(0, 2);
   if (determinant == 0 || !__builtin_isfinite(determinant)) return false;
   for (int entry = 0; entry < 9; entry++) inverse[entry / 3][entry % 3] = cofactor(entry % 3, entry / 3) / determinant;
   return true;

@@ -19,10 +19,11 @@ namespace dd {
 
 // The features of the file being compiled, the first in the lowest bit. A macro that is not set stands for its name.
 static constexpr Size compiledFeatures() {
-  Size features = 0, bit = 0;
 #define DD_SPELLING(macro) #macro
-#define DD_NOTE_FEATURE(macro, word, position) features |= Size(DD_SPELLING(macro)[0] == '1') << bit++;
-  DD_PROCESSOR_FEATURES(DD_NOTE_FEATURE)
+#define DD_IS_SET(macro, word, position) DD_SPELLING(macro)[0] == '1',
+  constexpr bool isSet[] = {DD_PROCESSOR_FEATURES(DD_IS_SET)};
+  Size features = 0;
+  for (Size bit = 0; bit < sizeof isSet; bit++) features |= Size(isSet[bit]) << bit;
   return features;
 }
 

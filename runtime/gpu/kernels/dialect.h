@@ -120,13 +120,13 @@ DD_FN bool dd_is_in(dd_u32 statuses, dd_u32 status) { return (statuses >> status
 
 // Copies every `stride`-th piece from the `first` on, so that several threads can share the work.
 DD_FN void dd_copy_share(DD_MEMORY char *to, DD_MEMORY const char *from, dd_u64 bytes, dd_u32 first, dd_u32 stride) {
-#define DD_COPY_AS(type)                                        \
+#define DD_COPY_AS(type, to, from, bytes, first, stride)        \
   for (dd_u64 i = first; i < bytes / sizeof(type); i += stride) \
     ((DD_MEMORY type *)to)[i] = ((DD_MEMORY const type *)from)[i]
   const dd_u64 misalignment = (dd_u64)to | (dd_u64)from | bytes;
-  if (misalignment % sizeof(dd_four_words) == 0) DD_COPY_AS(dd_four_words);
-  else if (misalignment % sizeof(dd_word) == 0) DD_COPY_AS(dd_word);
-  else DD_COPY_AS(char);
+  if (misalignment % sizeof(dd_four_words) == 0) DD_COPY_AS(dd_four_words, to, from, bytes, first, stride);
+  else if (misalignment % sizeof(dd_word) == 0) DD_COPY_AS(dd_word, to, from, bytes, first, stride);
+  else DD_COPY_AS(char, to, from, bytes, first, stride);
 }
 
 #endif

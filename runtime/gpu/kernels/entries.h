@@ -15,10 +15,10 @@ DD_ASSERT(state_as_on_the_host, 0 DD_COLUMNS(DD_ADD_BYTES) == DD_HOST_STATE_BYTE
 
 #if DD_GLOBALS_BY_VALUE
 #define DD_GLOBALS_PARAMETER DD_BY_VALUE dd_globals globals
-#define DD_GLOBALS (&globals)
+#define DD_GLOBALS(parameter) (&parameter)
 #else
 #define DD_GLOBALS_PARAMETER DD_MEMORY const dd_globals *__restrict globals
-#define DD_GLOBALS globals
+#define DD_GLOBALS(parameter) parameter
 #endif
 
 #define DD_PARAMETER(type, name) , DD_MEMORY type *__restrict name
@@ -26,14 +26,13 @@ DD_ASSERT(state_as_on_the_host, 0 DD_COLUMNS(DD_ADD_BYTES) == DD_HOST_STATE_BYTE
 #define DD_PARAMETERS \
   const dd_launch launch, DD_GLOBALS_PARAMETER DD_BUFFERS(DD_PARAMETER) DD_IMAGES(DD_IMAGE_PARAMETER)
 
-#define DD_BIND(type, name) context.name = name;
-#define DD_BIND_IMAGE(number) DD_BIND(const char, image##number)
-#define DD_OPEN_CONTEXT                          \
-  dd_context context = {launch}, *cx = &context; \
-  DD_BUFFERS(DD_BIND) DD_IMAGES(DD_BIND_IMAGE)
+// The names of the buffers among those parameters, in the order in which a dd_context begins with them.
+#define DD_ARGUMENT(type, name) , name
+#define DD_IMAGE_ARGUMENT(number) , image##number
+#define DD_ARGUMENTS DD_BUFFERS(DD_ARGUMENT) DD_IMAGES(DD_IMAGE_ARGUMENT)
 
 DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
-  DD_OPEN_CONTEXT
+  dd_context context = {launch DD_ARGUMENTS}, *cx = &context;
 #ifdef DD_KEPT_IMAGE
   cx->kept_cells[0] = dd_float_bits(0.5f);  // no cell's
 #endif
@@ -43,7 +42,7 @@ DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
 #endif
   for (dd_u64 slot = dd_thread(); slot < launch.slots;) {
     const dd_u32 strand = dd_strand_in(cx, (dd_u32)slot);
-    if (strand != DD_NOBODY) dd_run_strand(cx, DD_GLOBALS, strand);
+    if (strand != DD_NOBODY) dd_run_strand(cx, DD_GLOBALS(globals), strand);
     if (DD_GLOBAL_QUEUE) slot = dd_threads() + dd_atomic_add(&report->queue, 1);
     else if (DD_GRID_STRIDE) slot += dd_threads();
     else break;
@@ -57,7 +56,7 @@ DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
 
 // Each thread folds every DD_PARTIALS-th strand into one partial result.
 DD_KERNEL dd_terms(DD_PARAMETERS) {
-  DD_OPEN_CONTEXT
+  dd_context context = {launch DD_ARGUMENTS}, *cx = &context;
   const dd_u32 how = launch.how;
   const dd_i64 greatest = (dd_i64)((dd_uint)-1 >> 1);
   dd_real real = DD_NEUTRAL(how, -DD_INFINITY, DD_INFINITY);
@@ -71,10 +70,10 @@ DD_KERNEL dd_terms(DD_PARAMETERS) {
     dd_begin_strand(cx, strand);
     dd_load(cx, strand, &self);
     if (launch.number == DD_NUMBER_INT) {
-      const dd_i64 term = dd_int_term(cx, DD_GLOBALS, (int)launch.term, &self);
+      const dd_i64 term = dd_int_term(cx, DD_GLOBALS(globals), (int)launch.term, &self);
       whole = dd_combine(DD_NUMBER_INT, how, whole, (dd_u64)term);
     } else {
-      const dd_real term = dd_real_term(cx, DD_GLOBALS, (int)launch.term, &self);
+      const dd_real term = dd_real_term(cx, DD_GLOBALS(globals), (int)launch.term, &self);
       real = DD_COMBINED(how, real, term);
     }
     if (cx->course == DD_FAILED) dd_note_fault(cx);
@@ -88,7 +87,7 @@ DD_KERNEL dd_terms(DD_PARAMETERS) {
 #if DD_SPAWNS
 // Moves the children into the store, in the order of their parents. `births` has been summed by now.
 DD_KERNEL dd_adopt(DD_PARAMETERS) {
-  DD_OPEN_CONTEXT
+  dd_context context = {launch DD_ARGUMENTS}, *cx = &context;
   if (dd_thread() >= launch.child_start) return;
   const dd_child child = *dd_child_at(cx, (dd_u32)dd_thread());
   if (child.birth.parent == DD_NOBODY) return;
@@ -108,7 +107,7 @@ DD_FN dd_point dd_point_of(const dd_context *cx, const dd_state *self) {
 
 // Counts the strands of each cell. Those that no query can find go in one more cell, after the table.
 DD_KERNEL dd_bin(DD_PARAMETERS) {
-  DD_OPEN_CONTEXT
+  dd_context context = {launch DD_ARGUMENTS}, *cx = &context;
   if (dd_thread() >= launch.strands) return;
   const dd_u32 strand = (dd_u32)dd_thread();
   dd_state self;
@@ -126,7 +125,7 @@ DD_KERNEL dd_bin(DD_PARAMETERS) {
 
 // Puts each cell's strands in order, unless a sort has, and copies what others read of them.
 DD_KERNEL dd_gather(DD_PARAMETERS) {
-  DD_OPEN_CONTEXT
+  dd_context context = {launch DD_ARGUMENTS}, *cx = &context;
   if (dd_thread() >= launch.strands) return;
   dd_u32 entry = (dd_u32)dd_thread();
   const dd_u32 strand = members[entry];
@@ -139,10 +138,10 @@ DD_KERNEL dd_gather(DD_PARAMETERS) {
   dd_load(cx, strand, &self);
   order[entry] = strand;
   DD_POINTS(cx)[entry] = dd_point_of(cx, &self);
-#define DD_SHOW(member, type, count, offset, bits, element_bytes) \
-  if (((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member))       \
+#define DD_SHOW(cx, entry, self, d, member, type, count, offset, bits, element_bytes) \
+  if (((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member))                         \
     for (int i = 0; i < count; i++) DD_NEIGHBOUR(cx, entry, member, type, count, offset, i) = self.member[i];
-  DD_COLUMNS(DD_SHOW)
+  DD_COLUMNS_WITH(DD_SHOW, cx, entry, self, )
 }
 #endif
 

@@ -33,11 +33,14 @@ DD_KERNEL dd_enter(dd_u32 strands, DD_MEMORY const dd_u32 *keys, DD_MEMORY const
 
 #define DD_SEQUENCE_COLUMN \
   dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY char *state, dd_u64 offset, dd_u32 bytes
-#define DD_SEQUENCE_OF(i) ((DD_MEMORY dd_seq *)(state + offset) + (i))
+
+DD_FN DD_MEMORY dd_seq *dd_sequence_at(DD_MEMORY char *column, dd_u64 strand) {
+  return (DD_MEMORY dd_seq *)column + strand;
+}
 
 DD_KERNEL dd_measure(DD_SEQUENCE_COLUMN, DD_MEMORY dd_u32 *lengths) {
   const dd_u64 i = dd_thread();
-  if (i < strands) lengths[i] = dd_is_in(set, status[i]) ? DD_SEQUENCE_OF(i)->length : 0;
+  if (i < strands) lengths[i] = dd_is_in(set, status[i]) ? dd_sequence_at(state + offset, i)->length : 0;
 }
 
 // Writes all elements in a row. A team of threads shares each sequence.
@@ -45,20 +48,21 @@ DD_KERNEL dd_unpack(DD_SEQUENCE_COLUMN, DD_MEMORY const char *heap, DD_MEMORY co
                     DD_MEMORY char *to) {
   const dd_u64 i = dd_thread() / DD_COPY_TEAM;
   if (i >= strands || !dd_is_in(set, status[i])) return;
-  const dd_seq s = *DD_SEQUENCE_OF(i);
+  const dd_seq s = *dd_sequence_at(state + offset, i);
   dd_copy_share(to + (dd_u64)places[i] * bytes, heap + s.data, (dd_u64)s.length * bytes, dd_thread() % DD_COPY_TEAM,
                 DD_COPY_TEAM);
 }
 
-#define DD_BLOCK_OF(i) ((DD_MEMORY dd_block *)(heap + DD_SEQUENCE_OF(i)->data) - 1)
-#define DD_HOLDS_BLOCK(i) (dd_is_in(set, status[i]) && DD_SEQUENCE_OF(i)->length > 0)
+DD_FN DD_MEMORY dd_block *dd_block_holding(DD_MEMORY char *heap, DD_MEMORY const dd_seq *sequence) {
+  return (DD_MEMORY dd_block *)(heap + sequence->data) - 1;
+}
 
 // A collection has three parts. First, one of the strands that share a block becomes its owner and finds it a new
 // place.
 DD_KERNEL dd_forward(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, dd_u64 start, DD_MEMORY dd_report *report) {
   const dd_u64 i = dd_thread();
-  if (i >= strands || !DD_HOLDS_BLOCK(i)) return;
-  DD_MEMORY dd_block *block = DD_BLOCK_OF(i);
+  if (i >= strands || !dd_is_in(set, status[i]) || dd_sequence_at(state + offset, i)->length == 0) return;
+  DD_MEMORY dd_block *block = dd_block_holding(heap, dd_sequence_at(state + offset, i));
   if (dd_atomic_swap_if(&block->forward, 0, 1) != 0) return;
   const dd_u64 place = start + dd_atomic_add_64(&report->heap_bytes, DD_BLOCK_BYTES(block->capacity, bytes));
   dd_atomic_max(&block->forward, (dd_u32)(place / sizeof(dd_block)));
@@ -68,13 +72,15 @@ DD_KERNEL dd_forward(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, dd_u64 start, DD_
 // Second, the owner's team copies it.
 DD_KERNEL dd_move(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap, DD_MEMORY dd_block *new_heap) {
   const dd_u64 i = dd_thread() / DD_COPY_TEAM;
-  if (i >= strands || !DD_HOLDS_BLOCK(i) || DD_BLOCK_OF(i)->owner != i) return;
+  if (i >= strands || !dd_is_in(set, status[i])) return;
+  DD_MEMORY const dd_seq *sequence = dd_sequence_at(state + offset, i);
+  if (sequence->length == 0 || dd_block_holding(heap, sequence)->owner != i) return;
   const dd_u32 member = dd_thread() % DD_COPY_TEAM;
-  dd_block head = *DD_BLOCK_OF(i);
+  dd_block head = *dd_block_holding(heap, sequence);
   DD_MEMORY dd_block *moved = new_heap + head.forward;
   head.forward = 0;
   if (member == 0) *moved = head;
-  dd_copy_share((DD_MEMORY char *)(moved + 1), heap + DD_SEQUENCE_OF(i)->data, DD_PADDED_BYTES(head.used, bytes),
+  dd_copy_share((DD_MEMORY char *)(moved + 1), heap + sequence->data, DD_PADDED_BYTES(head.used, bytes),
                 member, DD_COPY_TEAM);
 }
 
@@ -83,8 +89,9 @@ DD_KERNEL dd_follow(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap) {
   const dd_u64 i = dd_thread();
   if (i >= strands) return;
   const dd_seq empty = {0, 0, 0};
-  if (DD_HOLDS_BLOCK(i)) DD_SEQUENCE_OF(i)->data = ((dd_u64)DD_BLOCK_OF(i)->forward + 1) * sizeof(dd_block);
-  else *DD_SEQUENCE_OF(i) = empty;
+  DD_MEMORY dd_seq *sequence = dd_sequence_at(state + offset, i);
+  if (!dd_is_in(set, status[i]) || sequence->length == 0) *sequence = empty;
+  else sequence->data = ((dd_u64)dd_block_holding(heap, sequence)->forward + 1) * sizeof(dd_block);
 }
 
 #endif

@@ -15,12 +15,9 @@ DD_ASSERT(point_has_four_reals, sizeof(dd_point) == 4 * sizeof(dd_real));
 #define DD_IS_POSITION(member) (&((dd_state *)0)->member[0] == (void *)&((dd_state *)0)->DD_POSITION[0])
 
 DD_FN dd_u32 dd_seen_offset(dd_u32 state_offset) {
-  dd_u32 total = sizeof(dd_point);
-#define DD_ADD_EARLIER(member, type, count, offset, bits, element_bytes)                     \
-  if (((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member) && offset < (dd_i64)state_offset) \
-    total += sizeof(type) * count;
-  DD_COLUMNS(DD_ADD_EARLIER)
-  return total;
+#define DD_ADD_EARLIER(end, b, c, d, member, type, count, offset, bits, element_bytes) \
+  +(((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member) && offset < (dd_i64)end ? sizeof(type) * count : 0)
+  return sizeof(dd_point) DD_COLUMNS_WITH(DD_ADD_EARLIER, state_offset, , , );
 }
 
 #define DD_NEIGHBOUR(cx, entry, member, type, count, offset, component)                                               \
@@ -45,11 +42,11 @@ DD_FN dd_u32 dd_cell(const dd_context *cx, dd_u32 x, dd_u32 y, dd_u32 z) {
 enum { DD_QUERY_STRIDE = 4 };
 
 #if DD_BATCH_IN_BLOCK
-#define DD_BATCH cx->found
+#define DD_BATCH(cx, q) (cx)->found
 #define DD_BATCH_FIRST dd_lane()
 #define DD_BATCH_STEP DD_BLOCK_BOUND
 #else
-#define DD_BATCH q->found
+#define DD_BATCH(cx, q) (q)->found
 #define DD_BATCH_FIRST 0
 #define DD_BATCH_STEP 1
 #endif
@@ -133,7 +130,7 @@ DD_FN void dd_find_batch(const dd_context *cx, dd_query *q) {
                                                           : x * x + y * y + z * z;
         const dd_u32 entry = q->at + k;
         const bool counts = (entry < q->end) & (entry != cx->entry) & (((point.row ^ q->row) & q->row_mask) == 0);
-        DD_BATCH[last] = entry;
+        DD_BATCH(cx, q)[last] = entry;
         if (counts & (squared < q->squared_radius)) last += DD_BATCH_STEP;
       }
     }
@@ -147,7 +144,7 @@ DD_FN bool dd_query_next(const dd_context *cx, dd_query *q, dd_strand *other) {
     dd_find_batch(cx, q);
     if (q->next == q->last) return false;
   }
-  *other = DD_BATCH[q->next];
+  *other = DD_BATCH(cx, q)[q->next];
   q->next += DD_BATCH_STEP;
   return true;
 }

@@ -9,31 +9,31 @@
     type at[count];                                                             \
   } dd_values_##member;
 DD_COLUMNS(DD_DEFINE_VALUES)
-#define DD_VALUES(member, offset) \
+#define DD_VALUES(cx, strand, member, offset) \
   ((DD_MEMORY dd_values_##member *)(cx->state + (dd_u64)cx->launch.capacity * (offset)))[strand]
 
 DD_FN void dd_load(const dd_context *cx, dd_u32 strand, dd_state *self) {
-#define DD_LOAD(member, type, count, offset, bits, element_bytes) \
-  const dd_values_##member member = DD_VALUES(member, offset);    \
+#define DD_LOAD(cx, strand, self, d, member, type, count, offset, bits, element_bytes) \
+  const dd_values_##member member = DD_VALUES(cx, strand, member, offset);             \
   for (int i = 0; i < count; i++) self->member[i] = member.at[i];
-  DD_COLUMNS(DD_LOAD)
+  DD_COLUMNS_WITH(DD_LOAD, cx, strand, self, )
 }
 
 // The columns to store. Sequences count as visible, since the heap's collector reads them all.
 enum { DD_STORE_CONSTANT = 1, DD_STORE_VISIBLE = 2, DD_STORE_PRIVATE = 4, DD_STORE_CHANGING = 6, DD_STORE_ALL = 7 };
-#define DD_STORE_CLASS(bits, element_bytes)                                  \
+#define DD_STORE_CLASS(bits, element_bytes)                                    \
   (((bits) & DD_COLUMN_CHANGES) == 0                       ? DD_STORE_CONSTANT \
-   : (bits) != DD_COLUMN_CHANGES || (element_bytes) != 0 ? DD_STORE_VISIBLE  \
+   : (bits) != DD_COLUMN_CHANGES || (element_bytes) != 0 ? DD_STORE_VISIBLE    \
                                                          : DD_STORE_PRIVATE)
 
 DD_FN void dd_store(const dd_context *cx, dd_u32 strand, const dd_state *self, int classes) {
-#define DD_STORE(member, type, count, offset, bits, element_bytes)  \
-  if (classes & DD_STORE_CLASS(bits, element_bytes)) {              \
-    dd_values_##member values;                                      \
-    for (int i = 0; i < count; i++) values.at[i] = self->member[i]; \
-    DD_VALUES(member, offset) = values;                             \
+#define DD_STORE(cx, strand, self, classes, member, type, count, offset, bits, element_bytes) \
+  if (classes & DD_STORE_CLASS(bits, element_bytes)) {                                        \
+    dd_values_##member values;                                                                \
+    for (int i = 0; i < count; i++) values.at[i] = self->member[i];                           \
+    DD_VALUES(cx, strand, member, offset) = values;                                           \
   }
-  DD_COLUMNS(DD_STORE)
+  DD_COLUMNS_WITH(DD_STORE, cx, strand, self, classes)
 }
 
 #if DD_SPAWNS

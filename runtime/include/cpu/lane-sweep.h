@@ -7,8 +7,9 @@
 namespace dd_lanes {
 
 DD_FN void dd_prefetch(const dd::Scene &scene, dd_u32 strand) {
-#define DD_PREFETCH(member, type, count, ...) __builtin_prefetch(DD_IN_COLUMN(member, ::type, count));
-  DD_LANE_COLUMNS(DD_PREFETCH)
+#define DD_PREFETCH(scene, strand, c, d, member, type, count, ...) \
+  __builtin_prefetch(DD_IN_COLUMN(scene, strand, member, ::type, count));
+  DD_LANE_COLUMNS_WITH(DD_PREFETCH, scene, strand, , )
   __builtin_prefetch(scene.grid.places + strand);
 }
 
@@ -23,13 +24,13 @@ template <int Count, class Vector, class Scalar> DD_FN void dd_store_one(Scalar 
 
 // The compiler turns loops over plain arrays into shuffles. For a wider variable, that takes it too long.
 template <int Count, class Scalar> constexpr bool dd_shuffles = Count <= 4 && (sizeof(Scalar) == 4 || sizeof(Scalar) == 8);
-#define DD_EVERY_LANE _Pragma("GCC unroll 1") for (int lane = 0; lane < DD_LANES; lane++)
+#define DD_EVERY_LANE(lane) _Pragma("GCC unroll 1") for (int lane = 0; lane < DD_LANES; lane++)
 
 template <int Count, class Vector, class Scalar> DD_FN void dd_load_all(Vector *to, const Scalar *from) {
   if constexpr (dd_shuffles<Count, Scalar>) {
     Scalar lanes[Count][DD_LANES];
     DD_UNROLLED for (int index = 0; index < Count; index++) __builtin_prefetch(from + (4 * Count + index) * DD_LANES);
-    DD_EVERY_LANE {
+    DD_EVERY_LANE(lane) {
       DD_UNROLLED for (int index = 0; index < Count; index++) lanes[index][lane] = from[lane * Count + index];
     }
     DD_UNROLLED for (int index = 0; index < Count; index++) {
@@ -39,7 +40,7 @@ template <int Count, class Vector, class Scalar> DD_FN void dd_load_all(Vector *
       to[index] = DD_CONVERT(Vector, packed);
     }
   } else {
-    DD_EVERY_LANE dd_load_one<Count>(to, from + lane * Count, lane);
+    DD_EVERY_LANE(lane) dd_load_one<Count>(to, from + lane * Count, lane);
   }
 }
 
@@ -51,20 +52,24 @@ template <int Count, class Vector, class Scalar> DD_FN void dd_store_all(Scalar 
       const Packed packed = DD_CONVERT(Packed, from[index]);
       __builtin_memcpy(lanes[index], &packed, sizeof packed);
     }
-    DD_EVERY_LANE {
+    DD_EVERY_LANE(lane) {
       DD_UNROLLED for (int index = 0; index < Count; index++) to[lane * Count + index] = lanes[index][lane];
     }
   } else {
-    DD_EVERY_LANE dd_store_one<Count>(to + lane * Count, from, lane);
+    DD_EVERY_LANE(lane) dd_store_one<Count>(to + lane * Count, from, lane);
   }
 }
 
-#define DD_LOAD_ONE(member, type, count, ...) dd_load_one<count>(state.member, DD_IN_COLUMN(member, ::type, count), lane);
-#define DD_LOAD_ALL(member, type, count, ...) dd_load_all<count>(state.member, DD_IN_COLUMN(member, ::type, count));
-#define DD_STORE_ONE(member, type, count, offset, bits, ...) \
-  if ((bits) & DD_COLUMN_CHANGES) dd_store_one<count>(DD_IN_COLUMN(member, ::type, count), state.member, lane);
-#define DD_STORE_ALL(member, type, count, offset, bits, ...) \
-  if ((bits) & DD_COLUMN_CHANGES) dd_store_all<count>(DD_IN_COLUMN(member, ::type, count), state.member);
+#define DD_LOAD_ONE(scene, strand, state, lane, member, type, count, ...) \
+  dd_load_one<count>(state.member, DD_IN_COLUMN(scene, strand, member, ::type, count), lane);
+#define DD_LOAD_ALL(scene, strand, state, d, member, type, count, ...) \
+  dd_load_all<count>(state.member, DD_IN_COLUMN(scene, strand, member, ::type, count));
+#define DD_STORE_ONE(scene, strand, state, lane, member, type, count, offset, bits, ...) \
+  if ((bits) & DD_COLUMN_CHANGES)                                                        \
+    dd_store_one<count>(DD_IN_COLUMN(scene, strand, member, ::type, count), state.member, lane);
+#define DD_STORE_ALL(scene, strand, state, d, member, type, count, offset, bits, ...) \
+  if ((bits) & DD_COLUMN_CHANGES)                                                     \
+    dd_store_all<count>(DD_IN_COLUMN(scene, strand, member, ::type, count), state.member);
 
 // Whether the batch's strands from `first` on nearly fill the next places in the columns, and no other batch has one
 // of those. Moving all the places at once then saves more than the idle lanes cost.
@@ -92,12 +97,12 @@ DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd
       __builtin_memcpy(&statuses, scene.status + strand, sizeof statuses);
       group.running = DD_CONVERT(dd_int, statuses) == int(DD_ACTIVE);
       busy = __builtin_popcount(dd_bits(group.running));
-      DD_LANE_COLUMNS(DD_LOAD_ALL)
+      DD_LANE_COLUMNS_WITH(DD_LOAD_ALL, scene, strand, state, )
     } else {
       busy = dd::lesser(batch.count - first, DD_LANES);
       for (int lane = 0; lane < busy; lane++) {
         const dd_u32 strand = strands[lane] = batch.strands[first + lane];
-        DD_LANE_COLUMNS(DD_LOAD_ONE)
+        DD_LANE_COLUMNS_WITH(DD_LOAD_ONE, scene, strand, state, lane)
         group.running[lane] = -1;
         // Strands that run cell by cell lie all over the columns.
         if (DD_QUERY_DIMENSION) dd_prefetch(scene, batch.strands[dd::lesser(first + lane + DD_LANES, batch.count - 1)]);
@@ -108,11 +113,11 @@ DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd
 
     if (isDense) {
       const dd_u32 strand = strands[0];
-      DD_LANE_COLUMNS(DD_STORE_ALL)
+      DD_LANE_COLUMNS_WITH(DD_STORE_ALL, scene, strand, state, )
     } else {
       for (int lane = 0; lane < busy; lane++) {
         const dd_u32 strand = strands[lane];
-        DD_LANE_COLUMNS(DD_STORE_ONE)
+        DD_LANE_COLUMNS_WITH(DD_STORE_ONE, scene, strand, state, lane)
       }
     }
     const dd_truth halts = group.status == int(DD_STABLE), dies = (group.status != int(DD_ACTIVE)) & ~halts;

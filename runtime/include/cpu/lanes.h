@@ -11,19 +11,19 @@
 namespace dd_lanes {
 
 DD_FN void dd_move_in(const ::dd_state &from, dd_state &to, int lane) {
-#define DD_MOVE_IN(member, type, count, ...) \
+#define DD_MOVE_IN(from, to, lane, d, member, type, count, ...) \
   DD_UNROLLED for (int index = 0; index < count; index++) dd_set_lane(to.member[index], lane, from.member[index]);
-  DD_LANE_COLUMNS(DD_MOVE_IN)
+  DD_LANE_COLUMNS_WITH(DD_MOVE_IN, from, to, lane, )
 }
 
 // An idle lane still reads its sequences, so it is left with empty ones.
 DD_FN void dd_move_out(dd_state &from, ::dd_state &to, int lane) {
-#define DD_MOVE_OUT(member, type, count, offset, bits, elementBytes)                  \
-  DD_UNROLLED for (int index = 0; index < count; index++) {                           \
+#define DD_MOVE_OUT(from, to, lane, d, member, type, count, offset, bits, elementBytes)      \
+  DD_UNROLLED for (int index = 0; index < count; index++) {                                  \
     if ((bits) & DD_COLUMN_CHANGES) dd_get_lane(to.member[index], from.member[index], lane); \
-    if (elementBytes > 0) dd_set_lane(from.member[index], lane, ::type{});            \
+    if (elementBytes > 0) dd_set_lane(from.member[index], lane, ::type{});                   \
   }
-  DD_LANE_COLUMNS(DD_MOVE_OUT)
+  DD_LANE_COLUMNS_WITH(DD_MOVE_OUT, from, to, lane, )
 }
 
 // Passes on what has been printed by the earliest strand that still runs, and by all before it.

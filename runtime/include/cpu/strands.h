@@ -13,9 +13,9 @@ DD_FN void dd_spawn(dd_context *cx, const dd_state *child) { dd::spawn(dd_worker
 
 // The bytes of the shared state variables that come before this offset in a dd_state.
 constexpr dd::Size dd_shared_before(int end) {
-#define DD_ADD_SHARED(member, type, count, offset, bits, ...) \
+#define DD_ADD_SHARED(end, b, c, d, member, type, count, offset, bits, ...) \
   +((bits) & DD_COLUMN_SHARED && offset < end ? count * sizeof(type) : 0)
-  return 0 DD_COLUMNS(DD_ADD_SHARED);
+  return 0 DD_COLUMNS_WITH(DD_ADD_SHARED, end, , , );
 }
 constexpr dd::Size dd_record_bytes = dd::recordBytes(dd_shared_before(DD_STATE_BYTES));
 template <int Offset> constexpr dd::Size dd_in_record = dd_shared_before(Offset);
@@ -39,24 +39,27 @@ template <class Scalar> DD_FN void dd_copy(Scalar *to, const Scalar *from, int c
   for (int index = 0; index < count; index++) to[index] = from[index];
 }
 
-#define DD_IN_COLUMN(member, type, count) \
+#define DD_IN_COLUMN(scene, strand, member, type, count) \
   ((type *)(scene.columns[DD_SLOT(member)]) + dd::Size(strand) * count)
 
 // Loads the columns that have any of `wanted`'s bits; -1 stands for all, even those with none.
 DD_FN void dd_load_state(const dd::Scene &scene, dd_u32 strand, dd_state *state, int wanted) {
-#define DD_LOAD(member, type, count, offset, bits, elementBytes) \
-  if (wanted < 0 || ((bits) & wanted)) dd_copy<type>(state->member, DD_IN_COLUMN(member, type, count), count);
-  DD_COLUMNS(DD_LOAD)
+#define DD_LOAD(scene, strand, state, wanted, member, type, count, offset, bits, elementBytes) \
+  if (wanted < 0 || ((bits) & wanted)) dd_copy<type>(state->member, DD_IN_COLUMN(scene, strand, member, type, count), count);
+  DD_COLUMNS_WITH(DD_LOAD, scene, strand, state, wanted)
 }
 
 // Stores the columns that can have changed, and that a strand of this status still needs. Sequences are kept apart.
 DD_FN void dd_store_state(const dd::Scene &scene, dd_u32 strand, const dd_state *state, int status, bool isNew) {
-#define DD_STORE(member, type, count, offset, bits, elementBytes)                                                  \
-  if (elementBytes == 0 && (isNew || ((bits) & DD_COLUMN_CHANGES)) &&                                              \
-      (status == DD_ACTIVE || (status == DD_STABLE && ((bits) & dd::LastingColumns)))) {                           \
-    dd_copy<type>(DD_IN_COLUMN(member, type, count), state->member, count);                                        \
+  const auto isWanted = [=](int bits) __attribute__((always_inline)) {
+    return (isNew || (bits & DD_COLUMN_CHANGES)) &&
+           (status == DD_ACTIVE || (status == DD_STABLE && (bits & dd::LastingColumns)));
+  };
+#define DD_STORE(scene, strand, state, isWanted, member, type, count, offset, bits, elementBytes) \
+  if (elementBytes == 0 && isWanted(bits)) {                                                      \
+    dd_copy<type>(DD_IN_COLUMN(scene, strand, member, type, count), state->member, count);        \
   }
-  DD_COLUMNS(DD_STORE)
+  DD_COLUMNS_WITH(DD_STORE, scene, strand, state, isWanted)
 }
 
 template <class Scalar> DD_FN void dd_trade_sequence(Scalar *, dd_seq *&) {}
@@ -67,11 +70,11 @@ DD_FN void dd_keep_sequences(dd::Worker &worker, dd_u32 strand, dd_state *state,
   if constexpr (dd_sequence_slots > 0) {
     // The runtime gets copies: the address of the state would force all of it out of the registers.
     dd_seq sequences[dd_sequence_slots + 1] = {}, *next = sequences;
-#define DD_TRADE(member, type, count, offset, bits, elementBytes) \
+#define DD_TRADE(state, next, c, d, member, type, count, offset, bits, elementBytes) \
   if (elementBytes > 0) dd_trade_sequence(state->member, next);
-    DD_COLUMNS(DD_TRADE)
+    DD_COLUMNS_WITH(DD_TRADE, state, next, , )
     dd::keepSequences(worker, strand, next = sequences, status);
-    DD_COLUMNS(DD_TRADE)
+    DD_COLUMNS_WITH(DD_TRADE, state, next, , )
   }
   if (DD_ALLOCATES) worker.scratch.reset();
 }

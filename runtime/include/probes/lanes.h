@@ -78,7 +78,7 @@ struct dd_rows {
   dd_i64 offset;
 };
 #define DD_IN_ROUND(k, group) ((4 * (group) + (k)) % DD_LANES)
-#define DD_FIRST_ROW(w, k)                                                                     \
+#define DD_FIRST_ROW(w, k)                                                                             \
   dd_rows{(w).corner[DD_IN_ROUND(k, 0)], (w).corner[DD_IN_ROUND(k, 1)], (w).corner[DD_IN_ROUND(k, 2)], \
           (w).corner[DD_IN_ROUND(k, 3)], 0}
 
@@ -91,7 +91,7 @@ struct dd_rows {
   dd_load_##width##_##sample((rows).corner##group + (rows).offset, first)
 #undef DD_LOAD_ROW
 #if DD_LANES == 16
-#define DD_LOAD_ROW(...)                                                                                     \
+#define DD_LOAD_ROW(...)                                                                                 \
   DD_JOIN_4(DD_LOAD_GROUP(0, __VA_ARGS__), DD_LOAD_GROUP(1, __VA_ARGS__), DD_LOAD_GROUP(2, __VA_ARGS__), \
             DD_LOAD_GROUP(3, __VA_ARGS__))
 #elif DD_LANES == 8

@@ -87,7 +87,7 @@ function beginStrands(program: Program, options: CodegenOptions, dialect: Dialec
   });
   const { text } = unit;
   writeStruct(text, "dd_state", members(program, program.state, "s"));
-  text.line(`#define DD_COLUMNS(X) ${columnsOf(program).join(" ")}`);
+  defineColumns(text, "DD_COLUMNS", columnsOf(program));
   text.line(`#include "${dialect.folder}/strands.h"`);
   return unit;
 }
@@ -96,8 +96,14 @@ function columnsOf(program: Program): string[] {
   const [{ offsets }, { columns }] = [stateLayout(program), traitsOf(program)];
   return program.state.map(({ type, count }, slot) => {
     const facts = [storedType(type), count, offsets[slot], columns[slot], elementBytes(type, program)];
-    return `X(s${slot}, ${facts.join(", ")})`;
+    return `s${slot}, ${facts.join(", ")}`;
   });
+}
+
+/** The second form hands `X` four more arguments, so that it needs no variable of its caller. OpenCL C has no `...`. */
+function defineColumns(text: Text, name: string, columns: readonly string[]): void {
+  text.line(`#define ${name}(X) ${columns.map((column) => `X(${column})`).join(" ")}`);
+  text.line(`#define ${name}_WITH(X, a, b, c, d) ${columns.map((column) => `X(a, b, c, d, ${column})`).join(" ")}`);
 }
 
 export function globalCode(program: Program, options: CodegenOptions): string {
@@ -168,10 +174,10 @@ function declareLanes({ text, program }: Unit): void {
       .filter(isTouched)
       .map(({ array }) => array),
   );
-  text.line(
-    `#define DD_LANE_COLUMNS(X) ${columnsOf(program)
-      .filter((_, slot) => touched.has(`s${slot}`))
-      .join(" ")}`,
+  defineColumns(
+    text,
+    "DD_LANE_COLUMNS",
+    columnsOf(program).filter((_, slot) => touched.has(`s${slot}`)),
   );
   text.line('#include "include/lanes.h"');
   text.line('#include "include/cpu/lane-services.h"');
