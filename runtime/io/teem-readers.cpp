@@ -1,6 +1,7 @@
 // Reads NRRD, PNG and PNM files through Teem, and mends or refuses what Teem would misread.
 #include <errno.h>
 
+#include "io/numbers.h"
 #include "io/stream-reader.h"
 #include "io/teem-arrays.h"
 #include "io/teem.h"
@@ -14,13 +15,28 @@ static bool startsWith(const char *line, const char *end, const char *start) {
   return Size(end - line) >= strlen(start) && strncasecmp(line, start, strlen(start)) == 0;
 }
 
-// Teem ignores what follows a count's digits, and would read the size 1e3 as 1.
-static void checkCounts(const char *line, const char *end, int number) {
-  const char *const fields[] = {"sizes: ", "dimension: ", "space dimension: ", "byte skip: ", "line skip: "};
-  for (const char *field : fields) {
-    if (!startsWith(line, end, field)) continue;
-    for (const char *at = line + strlen(field); at < end; at++) {
-      if (!strchr("0123456789+- \t\r\n", *at)) fail("line %d of its header must hold only whole numbers", number);
+// Teem ignores what follows a number, and would read the size 1e3 or the spacing 1,5 as 1.
+static void checkNumbers(const char *line, const char *end, int number) {
+  enum Form { Counts, Reals, Vectors };
+  static const struct {
+    const char *name;
+    Form form;
+  } fields[] = {{"sizes: ", Counts},         {"dimension: ", Counts},         {"space dimension: ", Counts},
+                {"byte skip: ", Counts},     {"line skip: ", Counts},         {"spacings: ", Reals},
+                {"axis mins: ", Reals},      {"axis maxs: ", Reals},          {"space origin: ", Vectors},
+                {"space directions: ", Vectors}, {"measurement frame: ", Vectors}};
+  for (const auto &field : fields) {
+    if (!startsWith(line, end, field.name)) continue;
+    Text values;
+    char *rest = values.add(line, end - line).string() + strlen(field.name);
+    while (const char *word = strsep(&rest, field.form == Vectors ? " \t\r\n(,)" : " \t\r\n")) {
+      double value;
+      if (!*word || (field.form == Vectors && strcmp(word, "none") == 0)) continue;
+      bool isValid = field.form == Counts ? word[strspn(word, "+-0123456789")] == 0
+                                          : parseNumber(word, SampleType::Float64, &value) != Parsed::NotNumber;
+      if (isValid) continue;
+      fail("line %d of its header has \"%.40s\", which is not %s", number, word,
+           field.form == Counts ? "a count in digits" : "a number");
     }
   }
 }
@@ -36,7 +52,7 @@ static bool readNrrdHeader(InputFile &file, List<char> &text) {
     bool isFreeText =
         startsWith(line, end, "#") || startsWith(line, end, "content: ") || (colon && startsWith(colon, end, ":="));
     if (length > LongestField && !isFreeText) fail("line %d of its header is too long", number);
-    checkCounts(line, end, number);
+    checkNumbers(line, end, number);
     if (!isWhole) return false;
     if (length == 1 || (length == 2 && line[0] == '\r')) return true;
   }

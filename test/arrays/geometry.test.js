@@ -266,14 +266,17 @@ test.serial("spacings, bounds and a VTK file's origin all place an image", async
   t.regex((await probe({ first: vtk(grids[0], [0, 1]) })).error, /DIMENSIONS do not give its 2 values/);
 });
 
-test.serial("sizes that overflow, or that the file cannot back, are refused", async (t) => {
+test.serial("a header with impossible sizes or damaged numbers is refused", async (t) => {
   const probe = await prober(t);
   const raw = (sizes) => nrrd(sizes, ["endian: little"], []).replace("ascii", "raw");
   for (const sizes of [Array(3).fill(2 ** 22), [2 ** 32, 2 ** 32, 1], [2 ** 20, 2 ** 20, 2 ** 20]]) {
     t.regex((await probe({ first: raw(sizes) })).error, /beyond any memory|too large/);
   }
   t.regex((await probe({ first: raw([40000, 40000, 40000]) })).error, /it is truncated/);
-  t.regex((await probe({ first: raw(["1e3", 1, 1]) })).error, /line 4 of its header must hold only whole numbers/);
+  t.regex((await probe({ first: raw(["1e3", 1, 1]) })).error, /line 4 of its header has "1e3"/);
+  t.regex((await probe({ line: nrrd([2], ["spacings: 1,5"], [0, 1]) })).error, /"1,5", which is not a number/);
+  const fraction = ["space dimension: 1", "space origin: (1/2)"];
+  t.regex((await probe({ line: nrrd([2], fraction, [0, 1]) })).error, /"1\/2", which is not a number/);
 });
 
 test.serial("the first image that is declared gives the space, even if it is never probed", async (t) => {
