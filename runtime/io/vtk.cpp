@@ -37,6 +37,18 @@ class VtkReader final : public StreamReader {
   }
 
  private:
+  // VTK writes all bytes as colours, which in text are fractions of 255.
+  void read(char *to, Size count) override {
+    if (!isText || !isColor) return StreamReader::read(to, count);
+    for (Size index = 0; index < count; index++, done++) {
+      double share;
+      if (parseNumber(nextWord(), SampleType::Float64, &share) != Parsed::Whole || !(share >= 0 && share <= 1)) {
+        fail("its value %lu is missing, or is not a colour from 0 to 1", done + 1);
+      }
+      to[index] = char(int(255 * share + 0.5));
+    }
+  }
+
   bool is(const char *keyword) const { return strcasecmp(last, keyword) == 0; }
   bool nextIs(const char *keyword) {
     last = nextWord();
@@ -89,10 +101,11 @@ class VtkReader final : public StreamReader {
                                           : AxisKind::CovariantVector;
       nextWord();
       readType();
-    } else if (is("COLOR_SCALARS") && !isText) {
+    } else if (is("COLOR_SCALARS")) {
       nextWord();
       components.size = readCount();
       components.kind = AxisKind::Color;
+      isColor = true;
       header.type = SampleType::UInt8;
     } else if (is("FIELD") && values > 0) {
       for (int word = 0; word < 3; word++) nextWord();
@@ -140,7 +153,7 @@ class VtkReader final : public StreamReader {
   const char *last = "";
   Size sizes[3] = {}, values = 0;
   double spacings[3] = {1, 1, 1}, origin[3] = {}, turn[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
-  bool onCells = false;
+  bool onCells = false, isColor = false;
 };
 
 Reader *openVtk(InputFile &file, Wanted) { return new VtkReader(file); }

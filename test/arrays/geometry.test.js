@@ -263,6 +263,9 @@ test.serial("spacings, bounds and a VTK file's origin all place an image", async
   ];
   for (const grid of grids) t.like(await probe({ first: vtk(grid) }), { first: AT_POINT }, grid);
   t.regex((await probe({ first: vtk(grids[0], [0, 1, 2.7, 3, 4, 5, 6, 7]) })).error, /"2.7", which is not a whole/);
+  const shares = RAMP.map((value) => (value / 255).toFixed(6));
+  const colours = vtk(grids[0], shares).replace(/SCALARS.*default/s, "COLOR_SCALARS s 1");
+  t.like(await probe({ first: colours }), { first: AT_POINT });
   t.regex((await probe({ first: vtk(grids[0], [0, 1]) })).error, /DIMENSIONS do not give its 2 values/);
 });
 
