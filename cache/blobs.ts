@@ -25,7 +25,7 @@ export class Blobs {
   adopt(path: string): Blob {
     const pin = this.session.temporaryPath();
     const link = fs.lstatSync(path);
-    // Through a link, its owner could change the blob later.
+    // A file with another hard link is copied, or a write through that link would change the blob.
     if (link.isFile() && link.nlink === 1) fs.renameSync(path, pin);
     else fs.copyFileSync(path, pin);
     const executable = (fs.statSync(pin).mode & 0o100) !== 0;

@@ -3,7 +3,7 @@
 import { chmodSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** It may exist already. Node's own never returns where a folder that exists refuses entries, as /proc does. */
+/** Like `mkdir -p`. Node's recursive `mkdir` loops for ever below a folder that refuses new entries, such as /proc. */
 export function makeFolder(path: string, hasParent = false): void {
   try {
     mkdirSync(path);
@@ -16,7 +16,7 @@ export function makeFolder(path: string, hasParent = false): void {
   }
 }
 
-/** Also if a tool has left read-only folders in it, as unpacking an archive may. */
+/** Like `rm -rf`, but it also removes read-only folders, which unpacking an archive may leave. */
 export function removeFolder(path: string): void {
   const remove = (): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   try {

@@ -10,7 +10,7 @@ import { LASTING_TOPIC, type Store } from "./store.ts";
 export interface Usage {
   readonly entries: number;
   readonly blobs: number;
-  /** Of the blobs. The index adds a little. */
+  /** The size of the blobs, without the index. */
   readonly bytes: number;
 }
 
@@ -23,7 +23,7 @@ export function usage(store: Store): Usage {
   return store.index.get<Usage>(sql) as Usage;
 }
 
-/** What a build does as it ends. */
+/** Called as a build ends: collects if the cache has outgrown its limit, or has blobs that a replaced index does not count. */
 export function keepWithinLimit(store: Store, limit: number): void {
   if (store.grown && usage(store).bytes > limit) collect(store, limit * HEADROOM);
   else if (store.index.replaced) collect(store, limit);

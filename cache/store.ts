@@ -10,7 +10,7 @@ import { prepareCache } from "./privacy.ts";
 import { MIGRATIONS } from "./schema.ts";
 import { Session } from "./session.ts";
 
-/** JSON values by name. Any of them may be forgotten. */
+/** JSON values by name, which save later builds work. A collection may drop any of them. */
 export interface Notes<T> {
   get(key: string): T | undefined;
   set(key: string, value: T): void;

@@ -22,7 +22,7 @@ export interface Transferred {
   readonly damaged: number;
 }
 
-/** Gives nothing, and changes nothing, if the folder holds some other cache. */
+/** Makes the folder hold just these entries. Gives nothing, and changes nothing, if it holds some other cache. */
 export function exportEntries(store: Store, keys: Iterable<Digest>, folder: string): Transferred | undefined {
   const [ac, cas] = [join(folder, "ac"), join(folder, "cas")];
   const marker = join(folder, MARKER);

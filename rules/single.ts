@@ -53,7 +53,7 @@ export class SinglePlan extends WorkspacePlan {
     return new SinglePlan({ ...this.single, skipsIntermediates: true }, this.settings);
   }
 
-  /** Make knows a file only by the spelling in its own rule. */
+  /** The product's path as the user spelt it, since Make matches a depfile's target by its spelling. */
   binaryAsGiven(): string {
     return productsAt(this.single.base, this.single.target, this.single.options).binary;
   }

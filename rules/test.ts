@@ -62,7 +62,7 @@ export function testTask(plan: Plan, test: Test, target: TargetName): Task<Misma
 
 type Comparison = (stored: string) => Promise<string | undefined>;
 
-/** Also makes the verdict depend on the file, and on the data files that it names. */
+/** Whether a stored file exists. Asking makes the verdict depend on it, and on the data files that it names. */
 function exists(context: Context, path: string): boolean {
   if (!context.stat(path)?.isFile()) return false;
   for (const name of dataFilesOf(path)) context.stat(resolve(path, "..", name));

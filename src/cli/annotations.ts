@@ -2,7 +2,7 @@
 
 import { relative, resolve } from "node:path";
 
-/** As g++ and clang++ write them. */
+/** Matches an error or warning in the output of g++ or clang++. */
 const COMPILER_DIAGNOSTIC = /^(.+?):(\d+):(\d+): (?:fatal )?(error|warning): (.*)$/gm;
 
 interface Annotation {
@@ -12,7 +12,7 @@ interface Annotation {
   readonly span?: { readonly line: number; readonly column: number };
 }
 
-/** The runner reads commands on both of a step's streams. Standard error leaves `--json` its own. */
+/** GitHub reads workflow commands on either stream. They go to standard error, so that `--json` has standard output to itself. */
 export function annotate(message: Annotation, stderr: { write(text: string): unknown }): void {
   if (process.env.GITHUB_ACTIONS !== "true" || message.kind === "stdout") return;
   const annotations = message.kind === "stderr" ? compilerDiagnostics(message.text) : [message];

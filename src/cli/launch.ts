@@ -12,7 +12,7 @@ export function launch(args: readonly string[]): void {
   try {
     process.cwd();
   } catch {
-    // A branch switch may have removed it from under the shell.
+    // A branch switch may have removed the current folder from under the shell.
     process.stderr.write("dbuild: error: the current folder has been removed; change to one that exists\n");
     process.exitCode = 1;
     return;
@@ -25,7 +25,7 @@ export function launch(args: readonly string[]): void {
   void module.exports.main(args);
 }
 
-/** V8 ignores it if another version of V8 made it. */
+/** The bytecode of `main.js`. V8 ignores bytecode that another version of V8 made. */
 function compiledCode(): Buffer | undefined {
   try {
     return readFileSync(join(PACKAGE_ROOT, "dist", `${bundle?.codeDigest}.bytecode`));

@@ -14,7 +14,7 @@ export async function main(args: readonly string[]): Promise<void> {
     else await (await import("./program.ts")).buildProgram().parseAsync(args, { from: "user" });
   } catch (error) {
     const { code, exitCode } = error as { code?: string; exitCode?: number };
-    // These have printed what they have to say, which for Commander may be only the help.
+    // A refusal and an error of Commander have printed their own message. Commander also throws after showing the help.
     if (error instanceof Refused || code?.startsWith("commander.")) {
       process.exitCode = exitCode === 0 ? 0 : 2;
       return;

@@ -7,7 +7,7 @@ import { PLAIN } from "./terminal/style.ts";
 /** Of a longer line, only the part around the caret is shown. */
 const MOST_COLUMNS = 240;
 
-/** Ends in a newline, unless a process printed it without one. */
+/** A message as dbuild shows it. The text ends in a newline, unless a process printed it without one. */
 export function formatMessage(message: Message, cwd: string, palette = PLAIN): string {
   const { kind, text, file, span } = message;
   if (kind === "stdout" || kind === "stderr") return text;

@@ -11,11 +11,11 @@ import { formatMessage } from "./messages.ts";
 import { aboveProgress, Progress } from "./terminal/progress.ts";
 import { isLive, PLAIN, paletteOf } from "./terminal/style.ts";
 
-/** For one build. */
+/** Shows one build to the user, from its first event to its summary. */
 export interface Reporter {
   readonly event: (event: BuildEvent) => void;
   finish(result: BuildResult): void;
-  /** In place of `finish`: takes the progress off the screen, and prints no summary. */
+  /** Called in place of `finish`. It takes the progress off the screen, and prints no summary. */
   abandon?(): void;
 }
 
@@ -34,7 +34,7 @@ export interface ReportOptions {
   readonly json?: boolean;
   readonly verbose?: boolean;
   readonly dryRun?: boolean;
-  /** Standard output belongs to something else, and a build with nothing to do says nothing. */
+  /** The build only prepares for the command's real work: it reports on standard error, and not at all if it is up to date. */
   readonly aside?: boolean;
 }
 
@@ -97,10 +97,10 @@ function lineReporter(options: ReportOptions, streams: Streams): Reporter {
   };
 }
 
-/** Ends a command with status 2. What is wrong has been said. */
+/** Ends a command with status 2, once the mistakes in its manifest or command line have been printed. */
 export class Refused extends Error {}
 
-/** If the manifest or the command line has mistakes, it reports them and ends the command. */
+/** Gives the checked value, or reports the mistakes in the manifest or command line and ends the command. */
 export function valueOrRefuse<T>(checked: Checked<T>, options: ReportOptions): T {
   if (checked.ok) return checked.value;
   reportProblems(checked.problems, options);

@@ -13,7 +13,7 @@ export interface Survey {
   readonly store: Store;
 }
 
-/** Gives the exit status. */
+/** Makes a dry run of the named steps, hands its result to `show`, and gives the exit status. */
 export async function survey(
   names: readonly string[],
   flags: WorkspaceFlags,

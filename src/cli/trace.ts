@@ -4,7 +4,7 @@ import { labelText } from "../engine/actions/action.ts";
 import type { ActionReport } from "../engine/reporting/events.ts";
 import { chains } from "../engine/reporting/history.ts";
 
-/** In the build folder, unless the user names a file. */
+/** The trace's name in the build folder, where it goes unless `--trace` names a file. */
 export const TRACE_NAME = "trace.json";
 
 /** Tells a trace of dbuild's from any other file. */

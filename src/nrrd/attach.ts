@@ -5,7 +5,7 @@ import { dirname, resolve } from "node:path";
 import { readChunks } from "../../cache/digest.ts";
 import { dataFilesOf } from "./data-files.ts";
 
-/** For what a Diderot program wrote, whose header names its one data file on the last line. Copies any other file. */
+/** Expects a header as a Diderot program writes it, with one data file on the last line. Any other file is just copied. */
 export function copyAttached(from: string, to: string): void {
   const [data] = dataFilesOf(from);
   if (data === undefined) {

@@ -61,7 +61,7 @@ const FORMATS: readonly [Header["format"], RegExp, (text: string) => Fields | un
 
 type Fields = Map<string, string>;
 
-/** Nothing for a comment or a `key:=value` line. */
+/** The name and value in a header's line. Nothing for a comment or a `key:=value` line. */
 function field(line: string): [string, string] | undefined {
   const match = /^([^#:][^:]*):(?: |$)/.exec(line);
   if (!match) return undefined;

@@ -39,7 +39,7 @@ export class Project {
     this.planned = this.load();
   }
 
-  /** Says whether `planned` is now another. */
+  /** Loads the workspace again if a file that it came from has changed, and says whether that changed `planned`. */
   refresh(): boolean {
     if (stampsHold(this.reads) && !this.plainFiles.some((path) => statOf(path)?.isDirectory())) return false;
     const [before, after] = [this.planned, this.load()];

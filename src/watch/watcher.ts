@@ -40,11 +40,11 @@ export interface WatchOptions {
   readonly observers: readonly WatchObserver[];
   /** Do without file events, which a network file system does not deliver. */
   readonly poll: boolean;
-  /** Absent: everything selected. */
+  /** The tasks to build each time. By default, all the steps that the command line selects. */
   readonly goals?: (planned: Planned) => Task<unknown>[];
 }
 
-/** By then the stamp of a file that was just saved can be trusted, too. */
+/** How long files must stay unchanged before a build starts. After this long a new stamp can be trusted, too. */
 const QUIET_MS = FINE_TICK_MS;
 const MOST_SETTLING_MS = 500;
 const POLL_MS = 150;
@@ -58,14 +58,15 @@ const DISTRUST_MS = 2200;
 export class Watcher {
   private state: State = "idle";
   private observed = new Map<string, Stamp>();
-  /** The build may have read these already, and record that only later. */
+  /** Paths that changed during the build. It may have read them already without having listed them in `observed` yet. */
   private readonly hintedMeanwhile = new Set<string>();
   private lastSaved: string | undefined;
   private hints: Hints | undefined;
   private controller = new AbortController();
   private building: Promise<void> = Promise.resolve();
+  /** The plan for which the products of removed programs were last deleted. */
   private tidied: Planned | undefined;
-  /** Of cancelled builds. The next finds their work up to date, and nobody would learn that it was done. */
+  /** What cancelled builds finished. The next build finds that work up to date, and so must report it in their place. */
   private unreported: readonly ActionReport[] = [];
   private enteredAt = 0;
   private readonly timers: { settle?: NodeJS.Timeout; check?: NodeJS.Timeout; poll?: NodeJS.Timeout } = {};

@@ -41,7 +41,7 @@ export class Names {
     }
   }
 
-  /** Gives the reason, if `step` may not write `path`. */
+  /** Makes `step` the writer of `path`, or gives the reason why it may not be. */
   claimOutput(path: string, step: string): string | undefined {
     const reason = whyNotWritable(path) ?? this.conflict(path);
     if (reason !== undefined) return reason;
@@ -68,7 +68,7 @@ export function whyNotWritable(path: string): string | undefined {
   return isAmongProducts(path) ? "lies among the built programs" : undefined;
 }
 
-/** In a target's folder, of any profile or of the tests. */
+/** Whether the path lies in a target's folder under `build/`, for any profile or for the tests. */
 export function isAmongProducts(path: string): boolean {
   return PRODUCTS.test(path);
 }

@@ -10,7 +10,7 @@ export const DEFAULT_TARGETS: readonly TargetName[] = ["parallel"];
 export interface Request {
   readonly profile: string;
   readonly buildDir: string;
-  /** Absent unless the command line names some. */
+  /** The targets that `--target` names, if it is given. */
   readonly targets?: readonly TargetName[];
 }
 
@@ -19,9 +19,9 @@ export interface Scope {
   readonly request: Request;
   readonly targets: readonly TargetName[];
   readonly resources: Resources;
-  /** What lies under a program's own options. */
+  /** The options that a program's own override. */
   readonly defaults: OptionsByTarget;
-  /** What lies over them. */
+  /** The profile's options, which override a program's own. */
   readonly profile: readonly (OptionLayer | undefined)[];
 }
 

@@ -6,7 +6,7 @@ import { isAmongProducts, type Names } from "./names.ts";
 import { foldersToRegExp, isPattern, type Links, patternToRegExp, type Tree } from "./tree.ts";
 
 export class StepFiles {
-  /** What matrices write for any values. Such a file on the disk may be left from a value that is gone. */
+  /** Matches what each matrix would write for any values. Such a file may be left from a value that was removed. */
   private readonly sweeps = new Map<string, RegExp>();
   private readonly matches = new Map<string, readonly string[]>();
 
@@ -49,7 +49,7 @@ export class StepFiles {
     return this.folders.has(output);
   }
 
-  /** Known only once every step's inputs have been found. */
+  /** Whether a pattern has taken the output for a file. Ask once every step's inputs have been found. */
   mustBeFile(output: string): boolean {
     return this.passedOver.has(output);
   }
@@ -98,7 +98,7 @@ export class StepFiles {
     return searched;
   }
 
-  /** The same files, sorted, whatever earlier builds have left on the disk. */
+  /** The files and outputs that a pattern matches, sorted. What earlier builds have left on the disk makes no difference. */
   match(pattern: string, links: Links = "enter links"): readonly string[] {
     const known = this.matches.get(pattern);
     if (known !== undefined) return known;

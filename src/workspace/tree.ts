@@ -57,7 +57,7 @@ export class Tree {
     return isFile(absolute);
   }
 
-  /** Every input is asked this, and an edit of one is no reason to load again. */
+  /** A plain file is noted apart from the other reads, so that editing an input does not load the workspace again. */
   isFolder(path: string): boolean {
     const absolute = resolve(this.root, path);
     const stats = statOf(absolute);
@@ -138,7 +138,7 @@ export class Tree {
     }
   }
 
-  /** What a link leads to can come and go while its folder stays the same. */
+  /** Notes the link as read, since its target can come and go while the folder that holds the link stays the same. */
   private follow(link: string): Stats | undefined {
     const absolute = resolve(this.root, link);
     this.files.add(absolute);

@@ -3,7 +3,7 @@
 import * as fs from "node:fs";
 import test from "ava";
 import { quickProject } from "../support/builds.js";
-import { DBUILD } from "../support/dbuild.js";
+import { DBUILD, digest } from "../support/dbuild.js";
 import { keptIn, shellStep } from "../support/kept.js";
 import { startNginx } from "../support/nginx.js";
 import { testWith } from "../support/servers.js";
@@ -40,6 +40,18 @@ test("a folder is an output: it is restored whole, loses the files that its step
   t.is((await workspace.dbuild(["verify"])).status, 0);
   await workspace.dbuild(["clean"]);
   t.deepEqual(fs.readdirSync(workspace.root).sort(), ["dbuild.toml", "names"]);
+});
+
+test("watch mode builds a folder and its reader once for each edit", async (t) => {
+  const reader = shellStep("read", "cat tiles/deep/* > all", { inputs: ["tiles"], outputs: ["all"] });
+  const workspace = quickProject(t, { "dbuild.toml": SPLIT + reader, names: "a" });
+  const watcher = workspace.start(["watch", "--json"]);
+  await watcher.line();
+  for (const names of ["b", "c"]) {
+    fs.renameSync(workspace.write({ ".next": names }).path(".next"), workspace.path("names"));
+    t.deepEqual(digest(await watcher.line()).ran, ["command read", "command split"]);
+    t.is(workspace.read("all"), `${names}\n`);
+  }
 });
 
 test("a step that fails halfway leaves the last good folder", async (t) => {

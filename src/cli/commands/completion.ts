@@ -32,7 +32,7 @@ export function completionCommand(): Command {
   });
 }
 
-/** With none, the shell completes file names. */
+/** The words that could come next. If there are none, the shell completes file names. */
 function candidates(command: Command, before: readonly string[], last: string): readonly Candidate[] {
   const inner = command.commands.find((candidate) => candidate.name() === before[0]);
   if (inner) return candidates(inner, before.slice(1), last);
@@ -57,7 +57,7 @@ function valuesOf({ long, argChoices = [] }: Option): readonly string[] {
   return long === "--profile" ? ["debug", "release"] : argChoices;
 }
 
-/** Only those that the command takes. */
+/** The names of the workspace's steps that `command` accepts. */
 function stepNames(command: string): Candidate[] {
   const loaded = loadWorkspace(process.cwd());
   if (!loaded.ok) return [];

@@ -17,7 +17,7 @@ export function doctorCommand(): Command {
   return withExample(command, "dbuild doctor", "CXX=clang++ dbuild doctor").action(exiting(doctor));
 }
 
-/** Fails only if nothing at all can be built. */
+/** The exit status is 1 only if no target at all can be built. */
 async function doctor({ json }: { json?: boolean }): Promise<number> {
   const { examine } = await import("../../toolchain/examine.ts");
   const { tools, devices, targets } = await examine(readEnvironment());

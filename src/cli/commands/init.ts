@@ -78,7 +78,7 @@ function programTable({ name, source, workdir }: Program): string {
   return stringify({ program: { [name]: { source, ...(workdir !== "." && { workdir }) } } });
 }
 
-/** Says whether any of the patterns was missing. */
+/** Adds the patterns that `.gitignore` lacks, and says whether there were any. */
 function ignoreInGit(folder: string, patterns: readonly string[]): boolean {
   const path = join(folder, ".gitignore");
   const text = existsSync(path) ? readFileSync(path, "utf8") : "";

@@ -17,13 +17,13 @@ const unwrapped = (text: string): string => `\x1b[?7l${text}\x1b[?7h`;
 
 let onScreen: Progress | undefined;
 
-/** For text that does not come through a reporter, and would otherwise be erased with the progress. */
+/** Wraps a stream for text that bypasses the reporter, which the next redraw of the progress would otherwise erase. */
 export function aboveProgress(sink: Sink): Sink {
   return onScreen?.above(sink) ?? sink;
 }
 
 export class Progress {
-  /** When each began. */
+  /** The start time of each running action. */
   private readonly running = new Map<string, number>();
   private readonly waiting = new Set<string>();
   private goals = { reached: 0, total: 0 };

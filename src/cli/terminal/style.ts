@@ -7,7 +7,7 @@ export type Palette = ReturnType<typeof picocolors.createColors>;
 
 export const PLAIN: Palette = picocolors.createColors(false);
 
-/** Whether lines that were written to it can be taken back. */
+/** Whether the stream is a terminal on which lines can be erased and drawn again. */
 export function isLive(sink: Sink): boolean {
   return sink.isTTY === true && process.env.TERM !== "dumb";
 }

@@ -6,6 +6,7 @@ import type { Hasher } from "../../../cache/digest.ts";
 import { entryAt } from "../../system/stamp.ts";
 import { removeEmptyFolders } from "./aside.ts";
 import { makeWritable } from "./ownership.ts";
+import { sweepPartials } from "./partial.ts";
 import type { OutputRecord } from "./record.ts";
 
 export interface Removal {
@@ -35,6 +36,7 @@ export function removeOwn(record: OutputRecord, hasher: Hasher, paths: readonly 
     (isOwn ? removed : spared).push(path);
   }
   for (const folder of new Set([...removed.map(dirname), ...folders.map(({ path }) => path)])) {
+    if (entryAt(folder)) sweepPartials(folder);
     removeEmptyFolders(folder, record.root);
   }
   // What lies behind a link is still dbuild's own, and a later build may replace it.
