@@ -8,8 +8,8 @@ constexpr dd_word dd_all_but_sign = ~dd_unsigned_word(0) >> 1;
 DD_FN dd_real dd_abs(dd_real x) { return dd_real(dd_int(x) & dd_all_but_sign); }
 DD_FN dd_real dd_with_sign(dd_real size, dd_real x) { return dd_real(dd_int(size) | (dd_int(x) & ~dd_all_but_sign)); }
 
-// From here on, reals have no fraction.
-constexpr ::dd_real dd_only_wholes = DD_DOUBLE ? 0x1p52 : 0x1p23;
+// Every real of this size or more is a whole number.
+constexpr ::dd_real dd_least_without_fraction = DD_DOUBLE ? 0x1p52 : 0x1p23;
 
 #ifdef DD_ROUND
 DD_FN dd_real dd_floor(dd_real x) { return DD_ROUND(x, 1); }
@@ -17,7 +17,7 @@ DD_FN dd_real dd_ceil(dd_real x) { return DD_ROUND(x, 2); }
 DD_FN dd_real dd_trunc(dd_real x) { return DD_ROUND(x, 3); }
 #else
 DD_FN dd_real dd_trunc(dd_real x) {
-  const dd_truth isSmall = dd_abs(x) < dd_only_wholes;
+  const dd_truth isSmall = dd_abs(x) < dd_least_without_fraction;
   const dd_real whole = DD_CONVERT(dd_real, DD_CONVERT(dd_int, dd_real(dd_int(x) & isSmall)));
   return DD_SELECT(isSmall, dd_with_sign(whole, x), x);
 }
@@ -26,7 +26,7 @@ DD_FN dd_real dd_ceil(dd_real x) { return -dd_floor(-x); }
 #endif
 
 DD_FN dd_real dd_round(dd_real x) {
-  const dd_real almostHalf = dd_each_real(0.5 - 0.25 / dd_only_wholes);
+  const dd_real almostHalf = dd_each_real(0.5 - 0.25 / dd_least_without_fraction);
   return dd_trunc(x + dd_with_sign(almostHalf, x));
 }
 

@@ -35,12 +35,12 @@ DD_FN dd_real dd_log(dd_real x) {
   const dd_real tail = s * (s * s) * dd_series(s * s, 2.0f / 3, 2.0f / 5, 2.0f / 7, 2.0f / 9);
   const dd_real e = dd_to_real(twos);
   const dd_real result = dd_fma(e, dd_each_real(dd_ln2_high), (s + s) + dd_fma(e, dd_each_real(dd_ln2_low), tail));
-  const dd_truth isOdd = ~((x >= 0x1p-126f) & (x < DD_INFINITY));
-  return dd_any(isOdd) ? DD_SELECT(isOdd, dd_by_lane<dd_scalar_log>(x), result) : result;
+  const dd_truth isSpecial = ~((x >= 0x1p-126f) & (x < DD_INFINITY));
+  return dd_any(isSpecial) ? DD_SELECT(isSpecial, dd_by_lane<dd_scalar_log>(x), result) : result;
 }
 
 // The sine of x plus so many quarter turns.
-template <float (*exact)(float)> DD_FN dd_real dd_wave(dd_real x, int quarters) {
+template <float (*exact)(float)> DD_FN dd_real dd_shifted_sine(dd_real x, int quarters) {
   const dd_int whole = dd_nearest(x, 0.636619772f);
   const dd_real turns = dd_to_real(whole);
   dd_real r = dd_fma(turns, dd_each_real(-0x1.92p0f), x);
@@ -57,8 +57,8 @@ template <float (*exact)(float)> DD_FN dd_real dd_wave(dd_real x, int quarters) 
 }
 
 // The series would lose the sign of a zero.
-DD_FN dd_real dd_sin(dd_real x) { return DD_SELECT(dd_truth(x == 0.0f), x, dd_wave<dd_scalar_sin>(x, 0)); }
-DD_FN dd_real dd_cos(dd_real x) { return dd_wave<dd_scalar_cos>(x, 1); }
+DD_FN dd_real dd_sin(dd_real x) { return DD_SELECT(dd_truth(x == 0.0f), x, dd_shifted_sine<dd_scalar_sin>(x, 0)); }
+DD_FN dd_real dd_cos(dd_real x) { return dd_shifted_sine<dd_scalar_cos>(x, 1); }
 
 }  // namespace dd_lanes
 

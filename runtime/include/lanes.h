@@ -1,4 +1,4 @@
-// The library once more, for code with one strand in each lane of a vector. Inside `dd_lanes` the names of types and
+// The vector forms of library.h, for code with one strand in each lane of a vector. Inside `dd_lanes` the names of types and
 // functions mean their vector forms, so the emitter writes the same text. A lane's result never depends on the others.
 #ifndef DD_INCLUDE_LANES_H
 #define DD_INCLUDE_LANES_H
@@ -37,10 +37,10 @@ DD_FN dd_int dd_int_div(dd_int a, dd_int b) { DD_EACH_LANE(dd_int, lane, ::dd_in
 // Doubles hold every quotient of 32-bit ints exactly enough.
 DD_FN dd_int dd_int_div(dd_int a, dd_int b) {
   typedef DD_VECTOR_OF(double) Doubles;
-  const dd_truth isOdd = (b == 0) | (b == -1);
-  const dd_i32s dividend = DD_CONVERT(dd_i32s, a), divisor = DD_CONVERT(dd_i32s, DD_SELECT(isOdd, dd_each_int(1), b));
+  const dd_truth isSpecial = (b == 0) | (b == -1);
+  const dd_i32s dividend = DD_CONVERT(dd_i32s, a), divisor = DD_CONVERT(dd_i32s, DD_SELECT(isSpecial, dd_each_int(1), b));
   const dd_i32s quotient = DD_CONVERT(dd_i32s, DD_CONVERT(Doubles, dividend) / DD_CONVERT(Doubles, divisor));
-  return DD_SELECT(isOdd, dd_int_mul(a, b), DD_CONVERT(dd_int, quotient));
+  return DD_SELECT(isSpecial, dd_int_mul(a, b), DD_CONVERT(dd_int, quotient));
 }
 #endif
 DD_FN dd_int dd_int_rem(dd_int a, dd_int b) { return (b != 0) & dd_int_sub(a, dd_int_mul(dd_int_div(a, b), b)); }

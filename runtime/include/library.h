@@ -6,7 +6,7 @@
 #include "include/math.h"
 #include "include/types.h"
 
-// These remarks come unasked, on code that is sound Diderot and in lines that its author never sees.
+// Silences warnings about generated code, which a Diderot program's author can neither see nor fix.
 #if defined(__CUDACC__)
 #pragma nv_diag_suppress declared_but_not_referenced, set_but_not_used, divide_by_zero
 #elif defined(__clang__)

@@ -1,4 +1,4 @@
-// The processor's vectors, and what the compiler's vector extension cannot say of them. Every lane is as wide as a real.
+// Vector types, and the operations on them that the compiler's vector extension lacks. Every lane is as wide as a real.
 #ifndef DD_INCLUDE_VECTORS_H
 #define DD_INCLUDE_VECTORS_H
 

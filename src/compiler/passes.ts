@@ -29,7 +29,7 @@ export function lowerToIr(program: TypedProgram, options: CompileOptions): Progr
 }
 
 export const OPTIMIZATIONS: readonly Pass[] = [
-  // First, so that unused code has no say in what is inlined.
+  // Pruning comes first, so that unused code does not affect what is inlined.
   { name: "prune", run: prune },
   { name: "fold", run: fold },
   { name: "prune", run: prune },

@@ -28,7 +28,7 @@ function mix(hash: number, part: number): number {
   return Math.imul(hash ^ (hash >>> 15) ^ part, 0x2c1b3c6d) >>> 3;
 }
 
-/** A small int, which a map holds without allocating. */
+/** The hash has 29 bits, so that V8 can use it as a key without allocating a number. */
 function hashOf(op: string, args: readonly Value[], attributes: readonly unknown[]): number {
   let hash = mix(op.charCodeAt(0), op.length << 8);
   for (let index = 0; index < args.length; index++) hash = mix(hash, args[index].id);
@@ -60,7 +60,7 @@ export class Builder {
 
   constant(literal: Literal): Value {
     const exact = fit(literal, this.precision);
-    // A map takes -0 for 0.
+    // A Map treats -0 and 0 as one key, so -0 gets a key of its own.
     const key = Object.is(exact, -0) ? NONE : exact;
     let value = this.#constants.get(key);
     if (!value) {

@@ -11,7 +11,7 @@ export type SequenceType = `seq<${Scalar},${number}>`;
 export type Type = Scalar | SequenceType;
 
 export type Value = Operation & {
-  /** Rises with creation, so a value's operands always have lower numbers. */
+  /** Values are numbered in order of creation, so an operand's id is always lower. */
   readonly id: number;
   readonly type: Type;
   readonly args: readonly Value[];
@@ -101,7 +101,7 @@ export function walkValues(
 
 const valuesByBlock = new WeakMap<Block, ReadonlySet<Value>>();
 
-/** Every value that the finished block's statements and yields use, operands first. Many passes ask, so it is kept. */
+/** Every value that the finished block's statements and yields use, operands first. The result is cached. */
 export function valuesOf(block: Block): ReadonlySet<Value> {
   const known = valuesByBlock.get(block);
   if (known) return known;

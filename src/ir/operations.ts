@@ -1,4 +1,4 @@
-// The pure operations on scalars: their types and their meaning. All are total, so they may run where no one asked.
+// The pure operations on scalars: their types and their meaning. None can fail, so they may be computed speculatively.
 
 import type { Type, Value } from "./code.ts";
 import type { ArithmeticOp, Literal } from "./instructions.ts";

@@ -1,6 +1,6 @@
-// Gives each pure value its places. A value is computed as late as it can be, so that a probe which only one branch
-// needs is paid for only there, but before a loop that does not change it and before branches that share it.
-// The result depends on the shape of the code alone, never on ids, which keeps the IR's text canonical.
+// Decides where each pure value is computed. That is as late as possible, so that a probe which only one branch needs
+// costs nothing in the other. But a value comes before a loop that does not change it, and before branches that share it.
+// The schedule depends only on the shape of the code, never on the values' ids, so equal programs print the same text.
 
 import { type Block, forEachStatement, type Statement, type Value, walkValues } from "./code.ts";
 
@@ -18,8 +18,11 @@ export interface Schedule {
   readonly last: readonly Value[];
 }
 
-/** A value that this many statements of one block may need is computed once before them. Probes are dearer to waste. */
-const SHARERS = { plain: 2, probing: 3 };
+/**
+ * If this many branches or loops of one block may need a value, it is computed once before them, although none of them
+ * may run. A value that depends on a probe needs more, because a wasted probe is expensive.
+ */
+const LEAST_USERS = { plain: 2, probing: 3 };
 
 export function schedule(block: Block): Schedule {
   return new Scheduler(block).place(block, 0);
@@ -85,7 +88,7 @@ class Scheduler {
     return this.#depths.get(value) ?? 0;
   }
 
-  /** Marks as placed, and lists, what the roots still need. */
+  /** Lists the values that the roots need and that have no place yet, and marks them as placed. */
   #claim(roots: readonly Value[], claimed: Value[] = []): Value[] {
     walkValues(roots, this.#isPlaced, (value) => {
       this.#placed.add(value);
@@ -98,7 +101,7 @@ class Scheduler {
     for (const value of values) this.#placed.delete(value);
   }
 
-  /** What the block computes on every path, counting a loop as run. These stay claimed. */
+  /** The values that the block computes on every path, if each loop runs at least once. The caller must release them. */
   #claimCertain(block: Block, depth: number): Value[] {
     const certain = this.#claim(block.yields);
     for (const statement of block.body) this.#claim(statement.args, certain);
@@ -113,7 +116,7 @@ class Scheduler {
     return certain;
   }
 
-  /** What a block inside this depth surely computes, and could have been given from outside. */
+  /** The values that an inner block computes on every path, and that depend on nothing which it defines. */
   #certainOutside(inner: Block, depth: number): Value[] {
     const values = this.#claimCertain(inner, depth + 1);
     this.#release(values);
@@ -125,22 +128,22 @@ class Scheduler {
     const compound = block.body.filter((statement) => statement.blocks.length > 0);
     if (compound.length === 0) return new Set();
     const wanted = this.#claimCertain(block, depth);
-    const sharers = new Map<Value, number>();
+    const users = new Map<Value, number>();
     for (const statement of compound.length > 1 ? compound : []) {
       const used = this.#claim(innerRoots(statement));
       this.#release(used);
       for (const value of used) {
         if (this.#depthOf(value) > depth) continue;
-        const count = (sharers.get(value) ?? 0) + 1;
-        sharers.set(value, count);
-        if (count >= SHARERS[this.#probing.has(value) ? "probing" : "plain"]) this.#claim([value], wanted);
+        const count = (users.get(value) ?? 0) + 1;
+        users.set(value, count);
+        if (count >= LEAST_USERS[this.#probing.has(value) ? "probing" : "plain"]) this.#claim([value], wanted);
       }
     }
     this.#release(wanted);
     return new Set(wanted);
   }
 
-  /** Forgets the placed ones on the way, so that a long block does not pass them again and again. */
+  /** Also deletes placed values from `wanted`, so that the time for a long block stays linear. */
   #areAllPlaced(wanted: Set<Value>): boolean {
     for (const value of wanted) {
       if (!this.#isPlaced(value)) return false;

@@ -5,6 +5,7 @@ import type { TextDocument } from "vscode-languageserver-textdocument";
 import type { Diagnostic as CompilerDiagnostic, Range } from "../compiler/api.ts";
 import { check, type SourceIndex } from "../compiler/check/check.ts";
 import type { Mention } from "../compiler/check/symbols.ts";
+import { compile } from "../compiler/index.ts";
 import { parse } from "../compiler/syntax/parse.ts";
 import { covering, toEditor } from "./positions.ts";
 import type { Settings } from "./settings.ts";
@@ -24,7 +25,11 @@ export class Analysis {
     this.index = checked?.index;
     // What is left of a program after a syntax error is good for look-ups, but its type errors would mislead.
     const readable = parsed.diagnostics.every(({ severity }) => severity !== "error");
-    const found = [...parsed.diagnostics, ...(readable && checked ? checked.diagnostics : [])];
+    let found = [...parsed.diagnostics, ...(readable && checked ? checked.diagnostics : [])];
+    // Whether a bad index is an error depends on its use, which only a whole compilation knows.
+    if (checked?.program && checked.index.expressions.some(({ kind }) => kind === "badSlice")) {
+      found = [...compile(document.getText(), options, images).diagnostics];
+    }
     if (caveat) found.unshift({ severity: "warning", message: caveat });
     this.diagnostics = found.map((diagnostic) => this.forEditor(diagnostic));
   }

@@ -48,7 +48,7 @@ export function methodsOf(program: Program): Block[] {
 
 const known = new WeakMap<Program, Traits>();
 
-/** Each generated file asks, so the answer is kept. */
+/** The result is cached, since each generated file needs it. */
 export function traitsOf(program: Program): Traits {
   const traits = known.get(program) ?? findTraits(program);
   known.set(program, traits);

@@ -72,7 +72,7 @@ DD_FN dd_window dd_open(dd_context *cx, const dd_samples *image, dd_form form, d
   if (form.border != DD_INSIDE && __builtin_expect(!fits, 0)) {
     const dd_real cells[] = {x, y, z};
     const char *corner;
-    // A copy, since taking the form's address would keep the compiler from folding it.
+    // Passes a copy of the form: if its own address escaped, the compiler would no longer treat its fields as constants.
     return dd::copyWindows(cx, *image, dd_form(form), cells, 1, 1, &corner);
   }
   const dd_i64 offset = dd_i64(i) * form.components + j * image->stride[1] + k * image->stride[2];

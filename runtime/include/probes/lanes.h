@@ -103,7 +103,7 @@ struct dd_rows {
 #define dd_quad_mul(weight, quad) ((weight) * (quad))
 #define dd_quad_fma dd_fma
 
-// x86 turns what is no int into the least one, which lies outside every image.
+// Converts cells to ints. x86 gives the least int for NaN and on overflow, and that lies outside every image.
 DD_FN dd_i32s dd_whole(dd_real cell) {
 #if DD_X86_BITS == 512
   return DD_X86(cvtt, 2dq512_mask)(cell, dd_i32s{}, -1, 4);
@@ -121,7 +121,7 @@ __attribute__((cold)) DD_OUTLINED void dd_open_slowly(dd_window *w, dd_context *
   w->plane = copy.plane;
 }
 
-// At least one lane is running. The others get a window that is merely readable.
+// At least one lane must be running. An idle lane gets some readable window, since its loads still happen.
 DD_FN dd_window dd_open(dd_context *cx, const dd_samples *image, dd_form form, dd_real x, dd_real y, dd_real z,
                         dd_truth running) {
   const int bytes = dd_sample_bytes(form.sample, DD_LANE_BYTES), before = form.support - 1;

@@ -53,7 +53,7 @@ export class Context {
   position?: Variable;
   readonly files = new Map<ExpressionNode, FileReference>();
   readonly shapeChoices = new ShapeChoices();
-  /** Int literals that are out of range. One is forgiven if it is coerced to a real at once. */
+  /** Int literals that are out of range. One that is coerced to a real at once is no error. */
   readonly oversized = new Set<Expression>();
 
   readonly declared: DeclaredSymbol[] = [];

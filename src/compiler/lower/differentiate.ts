@@ -9,7 +9,7 @@ import { type Slope, slopeOf } from "./slopes.ts";
 
 /** Differentiates by the coordinates of one position. */
 export class Differentiator {
-  /** Fresh copies of the position, so that nothing made earlier depends on them. */
+  /** Fresh copies of the coordinates. No older value can depend on them, so the chain rule stops at any older value. */
   readonly variables: Scalars;
   readonly #builder: Builder;
   readonly #slopes: readonly Map<Value, Slope>[];

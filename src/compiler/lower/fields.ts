@@ -11,7 +11,7 @@ export interface Field {
   readonly kind: "field";
   /** The run-time values that its definition mentions. It reaches them through `Site.resolve`. */
   readonly captured: Scalars;
-  /** The field that this one is a relocation of. */
+  /** For a field that `relocate` made: the original. */
   readonly source?: Field;
   value(site: Site): Scalars;
   inside(site: Site): Value;

@@ -105,7 +105,7 @@ class TermScope extends Scope {
     if (!operand) return undefined;
     const global = this.passed.get(key)?.global ?? { ...key };
     this.passed.set(key, { global, operand });
-    this.unit.globals.settle(global, operand);
+    this.unit.globals.allocate(global, operand);
     return this.unit.readGlobal(global);
   }
 }

@@ -53,7 +53,7 @@ export function lower(program: TypedProgram, options: LoweringOptions): Lowered 
   for (const definition of unit.functions.keys()) functions.push(lowerFunction(unit, definition));
   const namedState = (options.debugger ? strand.state : strand.outputs).flatMap((variable): NamedState[] => {
     const named = { name: variable.name, type: dataTypeOf(variable.type), output: strand.outputs.includes(variable) };
-    return unit.state.homeOf(variable).slots.map((state) => ({ ...named, state }));
+    return unit.state.locationOf(variable).slots.map((state) => ({ ...named, state }));
   });
   const lowered = {
     ...options.precision,
@@ -65,7 +65,7 @@ export function lower(program: TypedProgram, options: LoweringOptions): Lowered 
     inputs: unit.inputs,
     state: unit.state.slots,
     namedState,
-    position: strand.position && unit.state.homeOf(strand.position).slots[0],
+    position: strand.position && unit.state.locationOf(strand.position).slots[0],
     functions,
     terms: unit.terms,
     entries,
@@ -84,10 +84,10 @@ function declareInput(unit: Unit, { variable, description, fallback }: InputDefi
   const input = { name, description, fallback: fallbackOf(fallback, unit.builder.precision) };
   if (type.kind === "image") {
     const image = unit.addImage(type, fallback?.kind === "load" ? fallback.sample : "real");
-    unit.globals.settle(variable, plainImage(image));
+    unit.globals.allocate(variable, plainImage(image));
     unit.inputs.push({ ...input, into: { kind: "image", image } });
   } else {
-    const [global] = unit.globals.settle(variable, placeholder(unit.builder, type)).slots;
+    const [global] = unit.globals.allocate(variable, placeholder(unit.builder, type)).slots;
     unit.inputs.push({ ...input, into: { kind: "global", global, type: dataTypeOf(type) } });
   }
 }

@@ -1,4 +1,4 @@
-// What an expression is worth while it is lowered. Value types become flat lists of scalars. Images, kernels and
+// The results of lowering an expression. Value types become flat lists of scalars. Images, kernels and
 // fields exist only at compile time, apart from the scalars that they have captured.
 
 import type { Builder } from "../../ir/builder.ts";

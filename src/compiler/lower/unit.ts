@@ -13,7 +13,7 @@ import { Store } from "./store.ts";
 /** The most expressions that are lowered, and scalar operations that are made, for one program. */
 const MAX_WORK = 2_000_000;
 
-/** Code that may assign globals has to say when it reads them. To all other code they are constant. */
+/** Code that may assign globals reads them with `get` statements, which keep their order. Other code reads pure values. */
 export type Place = "initialize" | "globalBlock" | "readOnly";
 
 export class Unit {
@@ -77,7 +77,7 @@ export class Unit {
   }
 
   readGlobal(variable: Variable): Operand {
-    if (this.place === "initialize" && !isValueType(variable.type)) return this.globals.homeOf(variable).first;
+    if (this.place === "initialize" && !isValueType(variable.type)) return this.globals.locationOf(variable).first;
     return this.globals.load(variable, (slot) => this.#readSlot(slot));
   }
 

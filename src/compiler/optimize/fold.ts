@@ -20,7 +20,10 @@ import { simplify } from "./simplify.ts";
 
 /** A longer constant global stays in memory, where it can be indexed. */
 const LONGEST_CONSTANT = 16;
-/** Up to so many operations are done on both sides rather than branched around. Conditions get more, to keep `inside`. */
+/**
+ * A branch of up to so many cheap operations becomes a `select`. One that gives only bools may be longer: as `and` and
+ * `or`, a test of `inside` stays visible to the emitter, which then drops the bounds checks of the probes behind it.
+ */
 const SPECULATION = { values: 12, conditions: 40 };
 const CHEAP = new Set("add sub mul neg abs min max lt le eq not and or real select inside floor length".split(" "));
 

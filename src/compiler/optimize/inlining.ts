@@ -10,7 +10,7 @@ const ALWAYS_BELOW = 24;
 const NEVER_ABOVE = 2000;
 const GROWTH_PER_FUNCTION = 5000;
 const GROWTH_IN_ALL = 10_000;
-/** Copying recurses along a chain of calls. */
+/** Inlining recurses along a chain of calls, so a long chain would overflow the stack. */
 const LONGEST_CHAIN = 40;
 
 function sizeOf(block: Block): number {

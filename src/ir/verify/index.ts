@@ -80,7 +80,10 @@ class Verifier {
   readonly #assigned = new Set<number>();
   /** The bound values in scope. */
   readonly #scope = new Map<Value, number>();
-  /** For each checked value, the last defined of the bound values that it depends on. The others outlive that one. */
+  /**
+   * For each checked value, the most recently defined of the bound values that it depends on. The value is usable as
+   * long as that one is in scope, because the others leave scope later.
+   */
   readonly #anchors = new Map<Value, Value | undefined>();
   #defined = 0;
 

@@ -89,7 +89,7 @@ export function writeMethod(unit: Unit, name: "start" | "update" | "stabilize"):
   const { text, program, mode } = unit;
   const method = program.entries[name];
   const statuses = name === "stabilize" ? 0 : 1;
-  // Lanes call it once. Forced inline, it would be optimised once alone and once more in its caller.
+  // In lanes the method has one caller. With `always_inline`, GCC would optimise it twice: alone, and in that caller.
   const kind = mode === "lanes" ? "static inline dd_int" : `DD_FN ${statuses === 0 ? "void" : "int"}`;
   const head = `${kind} dd_${name}(${contextParameters(mode)}, dd_state *self)`;
   if (!method) {

@@ -1,5 +1,5 @@
 // Chooses the multiplications that are fused with an addition. Left to the C compiler, the choice could differ between
-// two copies that it makes of the same code, and a strand's result would depend on the company that it runs in.
+// two copies that it makes of the same code, and a strand's result would depend on which copy ran it.
 
 import { type Block, forEachStatement, type Value } from "../../ir/code.ts";
 

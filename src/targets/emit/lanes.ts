@@ -41,14 +41,14 @@ export function suitsLanes(program: Program, options: CodegenOptions): boolean {
     forEachStatement(block, (statement) => isLoop(statement) && loops.push(...statement.blocks));
   }
   const inLoops = statementsUsed(program, loops);
-  const isAwkward = ({ op, type }: Value): boolean =>
-    isSequence(type) ? op === "pick" || !isVector(elementOf(type)) : op === "pick" && type === "strand";
-  if (inLoops.has("append") || inLoops.has("concat") || values.some(isAwkward)) return false;
+  const lacksVectorForm = ({ op, type }: Value): boolean =>
+    isSequence(type) ? op === "pick" || !fitsLanes(elementOf(type)) : op === "pick" && type === "strand";
+  if (inLoops.has("append") || inLoops.has("concat") || values.some(lacksVectorForm)) return false;
   const isHeavy = values.length >= LEAST_WORK_PER_STEP || values.some(({ op }) => op === "probe");
   return values.length <= MOST_OPERATIONS && (isHeavy || !(stepped || traits.allocates || traits.prints));
 }
 
-const isVector = ({ scalar, width }: ReturnType<typeof elementOf>): boolean => scalar !== "strand" && width > 0;
+const fitsLanes = ({ scalar, width }: ReturnType<typeof elementOf>): boolean => scalar !== "strand" && width > 0;
 
 const isEmpty = ({ steps, last }: Schedule): boolean =>
   steps.length === 0 && last.every(({ args }) => args.length === 0);
@@ -123,7 +123,7 @@ export class LaneWriter extends StatementWriter {
     } else if (op === "print") {
       text.block(`DD_FOR_LANES(lane, ${mask})`, () => {
         for (const [index, { type }] of statement.args.entries()) {
-          text.line(`dd_print_${type}(cx, dd_spoken<::${storedType(type)}>(cx, ${operands[index]}, lane));`);
+          text.line(`dd_print_${type}(cx, dd_value_to_print<::${storedType(type)}>(cx, ${operands[index]}, lane));`);
         }
       });
     } else if (op === "new") {

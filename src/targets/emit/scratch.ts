@@ -14,7 +14,7 @@ export function reclaimScratch(writer: ValueWriter, loop: Statement, variables: 
   const { text, program, mode } = writer;
   const used = statementsUsed(program, loop.blocks);
   const survivors = [...storesOf(loop, variables)].filter(([, type]) => isSequence(type));
-  // A child may hold any sequence, and on a device only the host can move one.
+  // Nothing is freed if a new strand may hold one of the sequences, or if a GPU thread would have to move one.
   const mustKeepAll = used.has("new") || (mode === "gpu" && survivors.length > 0);
   if (mustKeepAll || !(used.has("append") || used.has("concat"))) return () => undefined;
 

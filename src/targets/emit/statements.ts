@@ -25,7 +25,7 @@ export function stateMembers(program: Program): Element[] {
   );
 }
 
-/** The branch, the one that is the last work of its `else`, and so on. */
+/** The `if` statements of a chain of `else if`, from the first on. */
 function elseChain(first: Step): Step[] {
   const chain = [first];
   for (const { blocks } of chain) {
@@ -112,7 +112,7 @@ export class StatementWriter {
     }
   }
 
-  /** Each `else` goes on at the same depth, since the branch before it jumps to the end. */
+  /** Writes a chain of `else if` without nesting: inside a `do { } while (0)`, each arm ends with a `break`. */
   #flatChain(chain: readonly Step[], variables: readonly string[]): void {
     const { text, values } = this;
     // What the variables get, in terms of the results of the link that is being written.

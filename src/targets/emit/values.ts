@@ -81,7 +81,7 @@ export class ValueWriter {
     this.#names.set(value, name);
   }
 
-  /** Says where a parameter came from, so that a run-time index can go there. */
+  /** Notes the array element that a parameter was read from, so that a `pick` can index that array without a copy. */
   locate(value: Value, element: Element): void {
     this.#elements.set(value, element);
   }
@@ -259,7 +259,7 @@ export class ValueWriter {
       .reduce((rest, name, at) => `DD_SELECT(${isAt(at)}, ${name}, ${rest})`);
   }
 
-  /** Where the choices lie at even distances: in the array that they came from, or else in a new one. */
+  /** An array that holds the choices at a fixed stride: the one that they came from if possible, and else a new one. */
   #table(choices: readonly Value[]): { readonly start: string; readonly stride: number } {
     const elements = choices.map((choice) => this.#elementOf(choice));
     const [first, second] = elements;

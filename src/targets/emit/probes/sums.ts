@@ -18,7 +18,7 @@ export function sumOf(window: Window, probe: Probe, companions: readonly Probe[]
   }, "");
 }
 
-/** The weights of all taps add up to 1, or to 0 in a derivative. What those inside lack belongs to the border. */
+/** The weights of all taps add up to 1, or to 0 in a derivative. The border's weight is that total less those of the taps inside. */
 export function withBorder(window: Window, { orders }: Probe, sum: string, fill: string): string {
   const whole = window.real(orders.some((order) => order > 0) ? 0 : 1);
   const covered = orders.map((order, axis) => `(${window.weights(axis, order).join(" + ")})`).join(" * ");

@@ -63,7 +63,7 @@ export const range = (count: number): number[] => [...Array(count).keys()];
 export class Window {
   readonly context: ProbeContext;
   readonly reader: WindowReader;
-  /** Any one of its probes. */
+  /** One of the probes that read this window. All have the same image, kernel and border. */
   readonly probe: Probe;
   /** The names of the coordinates, in index space. */
   readonly position: readonly string[];
@@ -72,7 +72,7 @@ export class Window {
   readonly image: Image;
   readonly components: number;
   readonly taps: readonly number[];
-  /** Whether a tap outside the image counts for nothing here, and for the border's value in the end. */
+  /** Under a constant border, a tap outside the image gets the weight 0. `withBorder` then adds the border's share. */
   readonly masksTaps: boolean;
   /** Whether the four weights of an axis are computed as one quad. */
   readonly packsWeights: boolean;
