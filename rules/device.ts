@@ -7,11 +7,12 @@ import type { Context } from "../src/engine/tasks/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Cuda } from "../src/toolchain/cuda.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
-import { EMPTY_SOURCE } from "../src/toolchain/depfile.ts";
-import { DEPFILE, discoverHeaders, OBJECT } from "./cxx.ts";
+import { OBJECT } from "./cxx.ts";
 
 export const RUNTIME_MOUNT = { runtime: RUNTIME_FOLDER };
 
+/** A main file that has the same real path on every machine. The source is included ahead of it. */
+const EMPTY_SOURCE = "/dev/null";
 /** The file that `runtime/embed.s` includes. */
 const DEVICE_CODE = "device-code";
 const EMBEDDER = { "embed.s": { file: join(RUNTIME_FOLDER, "embed.s") } };
@@ -24,39 +25,30 @@ export interface Nvcc {
 }
 
 /** Host and device code of the runtime. */
-export function cudaObjectAction(cxx: Cxx, cuda: Cuda, compile: Nvcc): Action {
+export function cudaObjectAction(cuda: Cuda, compile: Nvcc): Action {
   // Without it, the names of nvcc's temporary files, which hold its process id, end up in the object.
-  return nvccAction(cxx, cuda, compile, ["--objdir-as-tempdir", "-c", "-o", OBJECT], []);
+  return nvccAction(cuda, compile, ["--objdir-as-tempdir", "-c", "-o", OBJECT], []);
 }
 
 /** A program's kernels. nvcc is given device code only, which spares it most of its work. */
 export function fatBinaryAction(cxx: Cxx, cuda: Cuda, compile: Nvcc): Action {
   const inputs = { ...compile.inputs, ...EMBEDDER };
-  return nvccAction(cxx, cuda, { ...compile, inputs }, ["-fatbin", "-o", DEVICE_CODE], [embedding(cxx)]);
+  return nvccAction(cuda, { ...compile, inputs }, ["-fatbin", "-o", DEVICE_CODE], [embedding(cxx)]);
 }
 
-function nvccAction(
-  cxx: Cxx,
-  cuda: Cuda,
-  compile: Nvcc,
-  output: readonly string[],
-  then: readonly Invocation[],
-): Action {
+function nvccAction(cuda: Cuda, compile: Nvcc, output: readonly string[], then: readonly Invocation[]): Action {
   const { label, source, inputs = {}, flags } = compile;
   const args = [
     ...["-ccbin", cuda.hostCompiler, "-std=c++17", "-Iruntime", "-Wno-deprecated-gpu-targets"],
-    ...[...flags, ...cuda.flags, "-MD", "-MF", DEPFILE, ...output],
+    ...[...flags, ...cuda.flags, ...output],
     // nvcc names what is `static` after its main file's real path, which would differ from build to build.
     ...["--pre-include", source, "-x", "cu", EMPTY_SOURCE],
   ];
-  const folders = ["runtime", ...cuda.includeFolders, ...cxx.includeFolders];
-  const discover = discoverHeaders(source, [...flags, ...cuda.flags], RUNTIME_MOUNT, folders);
   // nvcc passes the names of its temporary files through a shell, so they must not hold the cache's path.
   const work = {
     commands: [{ tool: cuda.nvcc, args }, ...then],
     env: { TMPDIR: "." },
     mounts: RUNTIME_MOUNT,
-    discover,
   };
   return { label, work, inputs, outputs: [OBJECT] };
 }

@@ -14,6 +14,7 @@ import { hostAt, needGenerated } from "./generated.ts";
 import type { Plan } from "./plan.ts";
 import { productTask } from "./product.ts";
 import { fromWorkdir } from "./staging.ts";
+import { hostSupervisor } from "./undeclared.ts";
 
 /** The link, in the scratch folder, through which the compiler reads the workspace. */
 const WORKSPACE = ".workspace";
@@ -56,7 +57,8 @@ export function hostTask(plan: Plan, host: Host, target: TargetName): Task<null>
       mounts: { [WORKSPACE]: plan.root },
       flags: ["-Wl,-rpath,$ORIGIN", ...anchored(plan, host, own, mounted), ...needed, ...system],
     });
-    await context.run({ ...link, deliver: { [PRODUCT]: plan.hostBinary(host, target) }, describe: describer(plan) });
+    const deliver = { [PRODUCT]: plan.hostBinary(host, target) };
+    await context.run({ ...link, deliver, supervisor: hostSupervisor(context, plan, host), describe: describer(plan) });
     return null;
   });
 }
@@ -85,7 +87,8 @@ async function objectAction(
   const cpu = flags.some((flag) => /^-m\w+=native/.test(flag)) && (await context.need(plan.toolchains.cpu("native")));
   const facts = { [`input ${source}`]: digest, ...(cpu && { "the CPU": cpu.meaning }) };
   const resources = cpu ? { local: true } : host.resources;
-  return { ...action, facts, after: [file], resources, describe: describer(plan) };
+  const supervisor = hostSupervisor(context, plan, host);
+  return { ...action, facts, after: [file], resources, supervisor, describe: describer(plan) };
 }
 
 /** The compiler runs in the workspace, where it only reads. An error is left for the compile to report. */
@@ -100,7 +103,7 @@ async function headersIncluded(
   const names: string[] = [];
   for (const source of host.sources) {
     const argv = [...commandInPlace(plan, host, target, cxx, source), "-M", "-MG", "-MF", "-", plan.absolute(source)];
-    names.push(...parseDepfile(await probe.printed(argv, plan.root)).flat());
+    names.push(...parseDepfile(await probe.printed(argv, plan.root)));
   }
   return names;
 }

@@ -65,7 +65,7 @@ export abstract class Plan {
   readonly root: string;
   readonly toolchains: Toolchains;
   private readonly programs: ReadonlyMap<string, Program>;
-  private fingerprint: string | undefined;
+  private digest: string | undefined;
 
   constructor(
     readonly workspace: Workspace,
@@ -96,8 +96,13 @@ export abstract class Plan {
 
   /** A task whose code may read anything in this plan. `name` is how the manifest calls the step. */
   task<T>(label: Label, name: string | undefined, run: (context: Context) => Promise<T>): Task<T> {
-    this.fingerprint ??= digestOf(JSON.stringify(this.identity())).slice(0, 32);
-    return { id: `${labelText(label)} in ${this.root}`, fingerprint: this.fingerprint, name, label, run };
+    return { id: `${labelText(label)} in ${this.root}`, fingerprint: this.fingerprint(), name, label, run };
+  }
+
+  /** Stands for all that this plan holds. */
+  fingerprint(): string {
+    this.digest ??= digestOf(JSON.stringify(this.identity())).slice(0, 32);
+    return this.digest;
   }
 
   program(name: string): Program {

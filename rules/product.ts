@@ -1,6 +1,5 @@
 // Builds one program for one target, from its IR to the files in the build folder.
 
-import type { Digest } from "../cache/digest.ts";
 import type { Artifact, Label } from "../src/engine/actions/action.ts";
 import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import type { Target } from "../src/targets/target.ts";
@@ -20,8 +19,6 @@ export interface Product {
   readonly header?: Artifact;
   /** What a host must link with, after a static library. */
   readonly libraries: readonly string[];
-  /** Stands for the system's libraries that it was linked with, which it loads when it runs. */
-  readonly linkedWith?: Digest;
   readonly parsed: Parsed;
 }
 
@@ -45,7 +42,7 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
 
     const { binary, ...paths } = plan.products(program, targetName);
     const companions = Object.entries(paths).map(([kind, path]) => [path, extras[kind as Companion]]);
-    const { outputs, discovered } = await context.run({
+    const { outputs } = await context.run({
       ...link,
       deliver: { [PRODUCT]: binary },
       companions: Object.fromEntries(companions),
@@ -53,7 +50,7 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
       chainMs: 50,
     });
     const { libraries } = unit.toolchain;
-    return { binary: outputs[PRODUCT], header: extras.header, libraries, linkedWith: discovered?.digest, parsed };
+    return { binary: outputs[PRODUCT], header: extras.header, libraries, parsed };
   });
 }
 

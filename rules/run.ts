@@ -9,6 +9,7 @@ import { withFolderInputs } from "./folders.ts";
 import type { Plan } from "./plan.ts";
 import { type Product, productTask } from "./product.ts";
 import { absoluteOutputError, filesNamed, stage } from "./staging.ts";
+import { stepSupervisor } from "./undeclared.ts";
 
 const EXECUTABLE = join("bin", "program");
 /** The file after one of these is written and not read, unless the program has an input of that name. */
@@ -54,13 +55,13 @@ export async function runAction(context: Context, plan: Plan, declared: Run, lab
   if (astray) throw absoluteOutputError(plan, labelText(label), run.workdir, astray);
   const onlyReads = cannotWrite(plan, run, [...written, ...product.parsed.outputNames]);
   const inputs = filesRead(context, plan, run, product);
-  const { cwd, ...staged } = await stage(context, plan, { ...run, inputs, onlyReads });
+  const { cwd, root, ...staged } = await stage(context, plan, { ...run, inputs, onlyReads });
   return {
     label,
     work: { commands: [{ args: [relative(cwd, EXECUTABLE), ...run.args] }], cwd, env: environmentOf(plan, run) },
     ...staged,
     inputs: { ...staged.inputs, [EXECUTABLE]: product.binary },
-    facts: { "the system's libraries": product.linkedWith ?? "" },
+    supervisor: stepSupervisor(context, plan, run, label, { root, ...staged }),
     resources: run.resources,
     chainMs: 1000,
   };

@@ -84,7 +84,7 @@ function objectAction(
   if (cuda && part.endsWith(".cu")) {
     const hostFlags = [...commonFlags(cxx).filter((flag) => flag.startsWith("-f")), ...WARNINGS];
     const flags = ["-O2", ...gpuFlags, `-Xcompiler=${hostFlags.join(",")}`];
-    return cudaObjectAction(cxx, cuda, {
+    return cudaObjectAction(cuda, {
       label: { stage: "runtime", part: `${part} ${variantOf(gpuFlags)}` },
       source,
       flags,

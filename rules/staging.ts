@@ -23,6 +23,8 @@ export interface StepFiles {
 
 export interface Staged extends Pick<Action, "inputs" | "outputs" | "folders" | "notFolders" | "deliver"> {
   readonly cwd: string;
+  /** Where the workspace's root lies in the scratch folder. */
+  readonly root: string;
 }
 
 const NOT_A_FOLDER = 'another step\'s pattern would look into this folder; end its name with "/" in `outputs`';
@@ -58,6 +60,7 @@ export async function stage(context: Context, plan: Plan, step: StepFiles): Prom
   const folders = [...(step.folders ?? []), ...step.inputs.flatMap((path) => contentsOf(context, plan, path).folders)];
   return {
     cwd: placed(workdir),
+    root: placed("."),
     inputs: Object.fromEntries(inputs.map((path) => [placed(path), inputAt(plan.absolute(path))])),
     outputs: step.outputs.map(placed),
     folders: folders.filter((path) => !isAbsolute(path)).map(placed),

@@ -17,6 +17,7 @@ import { dirname, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { type BuildOptions, buildSync, type OutputFile } from "esbuild";
+import { compileTracer, tracerName } from "../src/engine/observation/executable.ts";
 import { PACKAGE_ROOT, workerScript } from "../src/installation.ts";
 import { codeDigest, version } from "../src/version.ts";
 import { manifestSchema } from "../src/workspace/json-schema.ts";
@@ -96,3 +97,9 @@ if (!(process.argv.includes("--if-stale") && existsSync(STAMP) && readFileSync(S
   write(join(DIST, "dbuild.schema.json"), `${JSON.stringify(manifestSchema(), null, 2)}\n`);
   write(STAMP, digest);
 }
+
+// Without a compiler here, dbuild compiles the tracer when it first needs it.
+const tracer = tracerName();
+for (const name of readdirSync(DIST))
+  if (/^tracer-[^.]*$/.test(name) && name !== tracer) rmSync(join(DIST, name), { force: true });
+await compileTracer(join(DIST, tracer));

@@ -101,6 +101,7 @@ export async function withSession(flags: SessionFlags, body: (session: Session) 
       script: bundle && workerScript(bundle.codeDigest),
     },
     version: codeDigest(),
+    home: readEnvironment().home,
   };
   const engine = new Engine(options);
   const controller = new AbortController();

@@ -23,6 +23,8 @@ export interface BuildMode {
 
 export interface Attempt extends BuildMode {
   readonly signal: AbortSignal;
+  /** The user's home, whose files steps find in their own. */
+  readonly home?: string;
   readonly files: Files;
   readonly journal: Journal;
   /** An earlier attempt lost a blob, so a cache hit counts only once its blobs are pinned. */
@@ -33,6 +35,8 @@ export interface Attempt extends BuildMode {
   lostBlob: boolean;
   /** False once a file has changed under a running action. */
   settled: boolean;
+  /** False once an action's result has not been stored, so that the next build must run it again. */
+  reusable: boolean;
 }
 
 export function isEnding(attempt: Attempt): boolean {

@@ -28,6 +28,8 @@ export interface EngineOptions {
   /** Stands for the code of the rules and functions. */
   readonly version: string;
   readonly sizeLimit: number;
+  /** The user's home. */
+  readonly home?: string;
 }
 
 export interface BuildRequest extends BuildMode {
@@ -75,7 +77,7 @@ export class Engine {
     // The root's stamp stands in for whatever changed under a running action: nothing may rest on this result.
     if (!attempt.settled) attempt.observed.set(attempt.root ?? "/", UNTRUSTED);
     const ok = !attempt.failed && !attempt.lostBlob && !cancelled;
-    const { keys, observed } = attempt;
+    const { keys, observed, reusable } = attempt;
     return {
       ok,
       cancelled,
@@ -84,6 +86,7 @@ export class Engine {
       messages: journal.messages,
       keys,
       observed,
+      reusable,
       ms: journal.elapsed(),
     };
   }
@@ -107,6 +110,8 @@ export class Engine {
       failed: false,
       lostBlob: false,
       settled: true,
+      reusable: true,
+      home: this.options.home,
     };
   }
 

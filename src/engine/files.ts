@@ -8,8 +8,10 @@ import { causeOf } from "../system/cause.ts";
 import {
   ABSENT,
   FINE_TICK_MS,
+  isFolderMark,
   isRecent,
   type Stamp,
+  stampAt,
   stampFrom,
   stampOf,
   statOf,
@@ -114,7 +116,7 @@ export class Files {
     let seen = this.seen.get(path);
     if (!seen) {
       const stats = statOf(path);
-      seen = { stats, stamp: stampFrom(stats), trusted: !stats || outwaitTick(stats) };
+      seen = { stats, stamp: stampAt(path, stats), trusted: !stats || isFolderMark(path) || outwaitTick(stats) };
       this.seen.set(path, seen);
       const aliases = this.aliases.get(seen.stamp);
       if (aliases) aliases.push(path);

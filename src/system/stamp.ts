@@ -37,8 +37,21 @@ export function stampFrom(stats: Stats | undefined): Stamp {
   return stats ? (`${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}` as Stamp) : ABSENT;
 }
 
+/** A name for a folder whose stamp says only which folder is there, and stays the same while its entries change. */
+export function folderMark(path: string): string {
+  return `${path}/.`;
+}
+
+export function isFolderMark(path: string): boolean {
+  return path.endsWith("/.");
+}
+
 export function stampOf(path: string): Stamp {
-  return stampFrom(statOf(path));
+  return stampAt(path, statOf(path));
+}
+
+export function stampAt(path: string, stats: Stats | undefined): Stamp {
+  return stats && isFolderMark(path) ? (`folder ${stats.ino}` as Stamp) : stampFrom(stats);
 }
 
 export function stampsHold(stamps: Iterable<readonly [string, Stamp]>): boolean {

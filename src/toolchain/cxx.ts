@@ -22,7 +22,6 @@ export interface Linker {
   readonly tool: Tool;
   /** What makes the compiler use it. */
   readonly flags: readonly string[];
-  readonly writesDepfile: boolean;
 }
 
 /** The fastest first. */
@@ -81,8 +80,7 @@ async function findLinker(probe: Probe, command: readonly string[], folders: rea
     const flags = name ? [`-fuse-ld=${name}`] : [];
     // An older compiler may not know the newer linkers.
     const help = path && (await probe.attempt([...command, ...flags, "-Wl,--help"]));
-    if (help)
-      return { tool: probe.tool("ld", [path]), flags, writesDepfile: help.stdout.includes("--dependency-file") };
+    if (help) return { tool: probe.tool("ld", [path]), flags };
   }
   throw new ToolchainError(`no working linker was found; ${installHint("binutils")}`);
 }

@@ -1,7 +1,7 @@
 // All of the surroundings that may reach a tool. The no-op path imports this, so it must stay light.
 
 import { readFileSync } from "node:fs";
-import { hostname } from "node:os";
+import { hostname, userInfo } from "node:os";
 
 /** Lists of folders. They are passed on, so they are part of each tool's fingerprint. */
 export const SEARCH_PATHS = [
@@ -30,6 +30,8 @@ export interface Environment {
   readonly variables: Readonly<Partial<Record<Variable, string>>>;
   /** What relative paths in the variables start from. Just `/` if there are none. */
   readonly cwd: string;
+  /** The user's home, in which steps find libraries and settings. */
+  readonly home?: string;
   /** Changes whenever the CPU or the GPU may have: on another machine, and after a restart. */
   readonly machine: string;
 }
@@ -44,7 +46,16 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
     .flatMap((command) => command.split(" "))
     .filter((word) => /^[^-].*[./]|^\./.test(word));
   const isAnchored = [...folders, ...programs].every((path) => path.startsWith("/"));
-  return { variables, cwd: isAnchored ? "/" : cwd, machine: machineIdentity() };
+  return { variables, cwd: isAnchored ? "/" : cwd, home: homeOf(env), machine: machineIdentity() };
+}
+
+function homeOf({ HOME }: NodeJS.ProcessEnv): string | undefined {
+  try {
+    return (HOME || userInfo().homedir).match(/^\/.*[^/]/s)?.[0];
+  } catch {
+    // Containers run users that the system does not know.
+    return undefined;
+  }
 }
 
 function machineIdentity(): string {

@@ -1,4 +1,4 @@
-// Finds the headers of a source from its text, for when no compiler has listed them.
+// Finds the headers of a source from its text, to tell before a compile which steps it may have to wait for.
 
 import { readFileSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";

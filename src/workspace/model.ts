@@ -75,6 +75,8 @@ export interface Program extends Step {
 
 /** A step that starts a process in `workdir`, where its inputs and its outputs' folders exist. */
 interface ProcessStep extends Step {
+  /** The manifest's, from which it gives the step's `inputs`. Absent for a run that no manifest has. */
+  readonly folder?: string;
   readonly workdir: string;
   /** Verbatim, so paths in them are relative to `workdir`. */
   readonly args: readonly string[];

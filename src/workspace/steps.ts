@@ -108,7 +108,14 @@ export class Steps {
     );
     const isFolder = (path: string): boolean =>
       this.files.isFolder(path) || args.some((arg) => normalize(arg).startsWith(`${normalize(word(path))}/`));
-    const files = { inputs, ...found, inputsAt, outputs, folders: outputs.filter(isFolder) };
+    const files = {
+      folder: step.scope.manifest.folder,
+      inputs,
+      ...found,
+      inputsAt,
+      outputs,
+      folders: outputs.filter(isFolder),
+    };
     if (step.at[0] === "command" && args.length === 0)
       complain(step, ["args"], "these stand for no words, so there is no tool to start");
     const env = Object.fromEntries(Object.entries(table.env ?? {}).map(([name, text]) => [name, fill(text, variant)]));

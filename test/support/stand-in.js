@@ -22,7 +22,6 @@ if [ "$inputs" = " strand.cpp" ] && [ -e '${folder}/hold' ]; then
   echo $$ >> '${folder}/held'
   while [ -e '${folder}/hold' ]; do sleep 0.02; done
 fi
-echo "$output:" > files.d
 [ "$output" = object.o ] && { echo "$hash" > object.o; exit; }
 cat > "$output" <<END
 #!/bin/sh

@@ -76,7 +76,7 @@ async function leaveReceipt(project: Project, result: BuildResult, flags: Flags)
     if (project.refresh()) return;
   }
   const stamps = [...project.reads, ...result.observed];
-  if (stamps.some(([, stamp]) => stamp === UNTRUSTED)) return;
+  if (!result.reusable || stamps.some(([, stamp]) => stamp === UNTRUSTED)) return;
   const output: Output[] = [];
   const recorder = (descriptor: 1 | 2, { isTTY, columns }: Sink): Sink => ({
     isTTY,

@@ -1,7 +1,8 @@
-// An action is one cached step. It sees only what it declares here, and all of that is in its key.
+// An action is one cached step. Its key holds what it declares here, and what its processes are seen to read.
 
 import type { Digest } from "../../../cache/digest.ts";
 import type { Blob } from "../../../cache/entry.ts";
+import type { AccessKind } from "../observation/access.ts";
 import type { Message } from "../reporting/events.ts";
 
 export type Stage = "parse" | "codegen" | "object" | "link" | "runtime" | "run" | "command";
@@ -36,7 +37,7 @@ export interface FileInput {
 
 export type Input = Artifact | FileInput | { readonly text: string };
 
-/** A program of this machine. The key holds its fingerprint, in place of where it is. */
+/** A program of this machine. The key holds its command and its fingerprint. */
 export interface Tool {
   readonly name: string;
   readonly command: readonly string[];
@@ -58,21 +59,29 @@ export interface Invocation {
 export interface Processes {
   readonly commands: readonly Invocation[];
   readonly cwd?: string;
-  /** The whole environment, but for the tool's own, `LC_ALL=C` and a private `TMPDIR`. */
+  /** The whole environment, but for the tool's own and the few variables that the sandbox gives every step. */
   readonly env?: Readonly<Record<string, string>>;
-  /** Folders to link into the scratch folder, by name. What is read in them must be found by `discover`. */
+  /** Folders to link into the scratch folder, by name. The key holds what is read through them, and not where they are. */
   readonly mounts?: Readonly<Record<string, string>>;
-  /** Finds out what was read beyond the inputs. That becomes part of the key; after a failure, it is only watched. */
-  readonly discover?: (scratch: string) => Discovery;
 }
 
-/** Paths are absolute or start with a mount's name. */
-export interface Discovery {
-  readonly read: readonly string[];
-  /** Where else it may have looked. A file that appears in one of these places is a change. */
-  readonly sought: readonly string[];
-  /** If it failed, where something that it lacked could turn up. */
-  readonly missed?: readonly string[];
+/** A use of a path that an action was seen to make. */
+export interface Use {
+  readonly kind: AccessKind;
+  /** Absolute and in the workspace; for a miss in the scratch folder, relative to that. */
+  readonly path: string;
+}
+
+/** What the rules know of the workspace's files, for the reads that an action did not declare. */
+export interface Supervisor {
+  /** Stands for `builtEntries`. */
+  readonly fingerprint: string;
+  /** The entries of a folder that builds write. */
+  builtEntries(folder: string): ReadonlySet<string>;
+  /** Makes the files before the key takes them in. Gives whether it waited for one that it had not waited for before. */
+  waitFor?(uses: readonly Use[]): Promise<boolean>;
+  /** Throws if the action may not have these uses. It is asked also of a cached result, and after a failure. */
+  review(uses: readonly Use[]): Promise<void>;
 }
 
 /** A call of one of the engine's `Functions`, which may be on another thread. `argument` is JSON. */
@@ -116,7 +125,7 @@ export interface Action {
   readonly inputs: Readonly<Record<string, Input>>;
   /**
    * Actions with one output each, which become further inputs, by path. They are looked at only if no cache has this
-   * action's result. It must have their `mounts`, and no `discover` of its own.
+   * action's result. It must have their `mounts`.
    */
   readonly parts?: Readonly<Record<string, Action>>;
   /** Files or folders. Processes fail unless they write all of these. For a call, they are only what a dry run assumes. */
@@ -131,6 +140,7 @@ export interface Action {
   readonly deliver?: Readonly<Record<string, string>>;
   /** Outputs of earlier actions, by absolute path. They appear only if this one succeeds, so that the set matches. */
   readonly companions?: Readonly<Record<string, Artifact>>;
+  readonly supervisor?: Supervisor;
   /** Files that went into the key in some other form. They are edges of the graph only. */
   readonly after?: readonly string[];
   /** Turns what it printed, now or when it was cached, into messages. By default the text is passed on. */
@@ -147,16 +157,17 @@ export interface Action {
 export interface ActionOutput {
   readonly outputs: Readonly<Record<string, Artifact>>;
   readonly discovered?: Discovered;
-  /** False if a file changed while the action ran, so that the outputs may not belong to its key. */
+  /** False if it was not stored: a file changed while it ran, or what it read is unknown. */
   readonly isSound: boolean;
 }
 
-/** The files that `discover` found, such as the shared libraries of a link. */
+/** What an action was seen to read, such as the headers of a compile. */
 export interface Discovered {
-  /** Their names, as JSON. */
+  /** Its accesses, as JSON. */
   readonly list: Blob;
-  /** The content of each that exists. */
+  /** The key's field for each access that finds something. */
   readonly record: Readonly<Record<string, string>>;
+  readonly uses: readonly Use[];
   /** Stands for `list` and `record`. */
   readonly digest: Digest;
 }

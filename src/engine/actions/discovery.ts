@@ -1,16 +1,17 @@
-// Files that an action turned out to read, such as system headers and libraries.
+// What an action was seen to read, as a part of its key.
 //
-// Such an action has two entries. Under the key of what it declares lie the latest lists of those files; under a key
-// that also holds one list and its files' contents lie its outputs.
+// An action that runs processes has two entries. Under the key of what it declares lie the latest lists of its accesses;
+// under a key that also holds one list and what those accesses find lie its outputs.
 
-import { dirname, isAbsolute, resolve } from "node:path";
-import { type Digest, digestOf } from "../../../cache/digest.ts";
+import { resolve } from "node:path";
+import { digestOf } from "../../../cache/digest.ts";
 import type { Blob, Entry } from "../../../cache/entry.ts";
-import { hasEntry, stampSince } from "../../system/stamp.ts";
 import type { Attempt } from "../attempt.ts";
+import { type Access, fieldOf, hasPath, isWithin, locate } from "../observation/access.ts";
+import { type Outlook, Values } from "../observation/values.ts";
 import type { Context, Task } from "../tasks/task.ts";
-import type { Discovered, Discovery, Processes } from "./action.ts";
-import { DISCOVERED, keyOf } from "./key.ts";
+import type { Action, Discovered, Use } from "./action.ts";
+import { keyOf, toolsOf } from "./key.ts";
 
 /** Starts the names in an entry of lists. */
 const LIST = ".discovered";
@@ -31,79 +32,51 @@ function listName(at: number): string {
   return at === 0 ? LIST : `${LIST}-${at}`;
 }
 
-/** A task, since a thousand programs read the same headers, and its trace spares later builds the whole list. */
-export function discoveredTask(list: Blob, work: Processes, attempt: Attempt): Task<Discovered> {
+export function outlookOf({ work, supervisor }: Action, { root, home }: Attempt): Outlook {
+  if ("function" in work) return { root, mounts: {}, path: [] };
+  // A `PATH` of the step's own is in its key already.
+  const path = work.env?.PATH === undefined ? toolsOf(work)[0]?.env.PATH : undefined;
   return {
-    id: `discovered ${list.digest} ${JSON.stringify(work.mounts ?? {})}`,
+    root,
+    mounts: { ...work.mounts, ...(home !== undefined && { "~": home }) },
+    path: path?.split(":") ?? [],
+    builtEntries: supervisor?.builtEntries,
+  };
+}
+
+/** A task, since a thousand programs read the same headers, and its trace spares later builds the whole list. */
+export function discoveredTask(list: Blob, action: Action, attempt: Attempt): Task<Discovered> {
+  const { supervisor } = action;
+  // Checkouts share the task of an action that knows nothing of the workspace, such as a compile of the runtime.
+  const outlook = { ...outlookOf(action, attempt), ...(!supervisor && { root: undefined }) };
+  return {
+    id: `discovered ${list.digest} ${digestOf(JSON.stringify(outlook))}`,
+    fingerprint: supervisor?.fingerprint,
     probe: true,
     async run(context) {
+      const accesses = await accessesIn(list, context);
+      const values = new Values(outlook, context, attempt.files);
       const record: Record<string, string> = {};
-      const look = looker(context, attempt);
-      for (const name of await namesIn(list, context)) {
-        const digest = look(locate(name, work));
-        if (digest) record[DISCOVERED + name] = digest;
+      for (const access of accesses) {
+        const value = values.of(access);
+        if (value !== undefined) record[fieldOf(access)] = value;
       }
-      return { list, record, digest: digestOf(list.digest + keyOf(record)) };
+      const uses = supervisor ? usesOf(accesses, outlook) : [];
+      return { list, record, uses, digest: digestOf(list.digest + keyOf(record)) };
     },
   };
 }
 
-export async function namesIn(list: Blob, context: Context): Promise<string[]> {
+export async function accessesIn(list: Blob, context: Context): Promise<Access[]> {
   return JSON.parse(await context.text({ ...list, from: "" }));
 }
 
-export function discoveredPaths({ record }: Discovered, work: Processes): string[] {
-  return Object.keys(record).map((field) => locate(field.slice(DISCOVERED.length), work));
-}
-
-/** Whether an action that began at `time`, and read these files, saw the contents that the record holds. */
-export function heldStill(
-  found: Discovered,
-  read: readonly string[],
-  work: Processes,
-  time: number,
-  { files }: Attempt,
-): boolean {
-  const isOld = (path: string): boolean => files.unchangedSince(path, time);
-  return read.every((name) => DISCOVERED + name in found.record) && discoveredPaths(found, work).every(isOld);
-}
-
-/** A failure may be mended in any file that the action looked at, so a watcher must know of them. */
-export function watchFailure(discovery: Discovery, work: Processes, time: number, { observed }: Attempt): void {
-  const { read, sought, missed = [] } = discovery;
-  for (const name of [...read, ...missed, ...sought.filter((path) => !isAbsolute(path))]) {
-    const path = locate(name, work);
-    if (path) observed.set(resolve(path), stampSince(resolve(path), time));
-  }
-}
-
-/** Not normalised, since `..` after a link does not cancel it. */
-function locate(name: string, { mounts = {} }: Processes): string {
-  if (isAbsolute(name)) return name;
-  const mount = Object.keys(mounts).find((candidate) => name.startsWith(`${candidate}/`));
-  return mount ? mounts[mount] + name.slice(mount.length) : "";
-}
-
-/** Most names are places where a header is not. Outside the workspace, one folder's stamp vouches for many of them. */
-function looker(context: Context, { files, root }: Attempt): (path: string) => Digest | undefined {
-  const folders = new Map<string, boolean>();
-  const isThere = (folder: string): boolean => {
-    let there = folders.get(folder);
-    if (there === undefined) {
-      there = files.stat(folder) !== undefined;
-      if (!there && isThere(dirname(folder))) context.stat(folder);
-      folders.set(folder, there);
-    }
-    return there;
-  };
-  const workspace = root && `${root}/`;
-  return (path) => {
-    if (workspace && path.startsWith(workspace)) return context.digest(path);
-    const folder = dirname(path);
-    if (!isThere(folder)) return undefined;
-    // A link that leads nowhere can come to life without a change to its folder.
-    if (hasEntry(path)) return context.digest(path);
-    context.stat(folder);
-    return undefined;
-  };
+/** The accesses that concern the workspace. */
+export function usesOf(accesses: readonly Access[], { root, mounts }: Outlook): Use[] {
+  return accesses.flatMap((access) => {
+    const [kind, name] = access;
+    if (kind.startsWith("missed")) return { kind, path: name };
+    const path = hasPath(access) ? resolve("/", locate(name, mounts)) : "";
+    return root !== undefined && isWithin(path, root) ? { kind, path } : [];
+  });
 }

@@ -5,9 +5,6 @@ import type { Action, Input, Processes, Tool } from "./action.ts";
 
 export type KeyRecord = Readonly<Record<string, string>>;
 
-/** Starts the name of a field for a file that the action was found to read. */
-export const DISCOVERED = "file ";
-
 /** All that a process can tell about an input. */
 export interface Content {
   readonly digest: Digest;
@@ -32,12 +29,17 @@ export function keyRecord(action: Action, contentOf: (input: Input) => Content, 
     flatten("", work.argument, record);
     return record;
   }
-  // Tools go by name and fingerprint, so that the same compiler in another place still hits.
   const words = work.commands.map(({ tool, args }) => (tool ? [tool, ...args] : args));
   record.command = JSON.stringify(
     words.map((line) => line.map((word) => (typeof word === "string" ? word : word.name))),
   );
-  for (const tool of toolsOf(work)) record[`tool ${tool.name}`] = tool.fingerprint;
+  for (const tool of toolsOf(work)) {
+    record[`tool ${tool.name}`] = tool.fingerprint;
+    // Tools find their parts beside them: the Pythons of two environments are the same bytes, with other libraries.
+    record[`the path of tool ${tool.name}`] = tool.command.join(" ");
+  }
+  // Earlier releases stored results without watching their processes. Those must not answer this key.
+  record["the way of finding reads"] = "watching";
   for (const [name, value] of Object.entries(work.env ?? {})) record[`variable ${name}`] = value;
   // The folder decides what relative paths mean, and the outputs what the entry holds.
   record["working folder"] = work.cwd ?? ".";

@@ -15,7 +15,7 @@ import type { Context } from "../tasks/task.ts";
 import { type Action, type ActionOutput, type Input, labelText, type Printed, STDERR, STDOUT } from "./action.ts";
 import type { Artifacts } from "./artifacts.ts";
 import { type Content, keyRecord, toolsOf } from "./key.ts";
-import { Resolver } from "./resolver.ts";
+import { type Resolution, Resolver } from "./resolver.ts";
 
 /** The task on whose behalf an action runs. */
 export interface Caller extends Context {
@@ -67,9 +67,13 @@ export class Rebuilder {
     if (discovery) await caller.need(discovery.task);
     for (const key of keys) caller.used(key);
     const failure = execution?.failure;
-    if (keys.length === 0 && failure === undefined) this.distrust(caller);
+    if (keys.length === 0) this.distrust(caller, resolution);
 
     for (const message of await this.messages(action, entry, failure === undefined)) caller.say({ ...message, label });
+    const warning = resolution.unknown?.warning;
+    if (warning) caller.say({ kind: "warning", text: warning });
+    // After a miss in a dry run, the list is of an earlier run that may have read other files.
+    if (discovery && resolution.source !== "predicted") await action.supervisor?.review(discovery.found.uses);
     if (failure) caller.say({ kind: "error", text: `${from} failed: ${failure}`, label });
     const written = failure === undefined ? await this.deliver(action, entry, caller) : [];
     if (!action.hidden) this.reporter.report({ action, declared, resolution, past, written });
@@ -78,9 +82,10 @@ export class Rebuilder {
     return { outputs, discovered: discovery?.found, isSound: keys.length > 0 };
   }
 
-  private distrust(caller: Caller): void {
+  private distrust(caller: Caller, { isOutdated }: Resolution): void {
     caller.distrust();
-    this.attempt.settled = false;
+    this.attempt.reusable = false;
+    if (isOutdated) this.attempt.settled = false;
   }
 
   private async messages(action: Action, entry: Entry, ok: boolean): Promise<readonly Message[]> {

@@ -8,11 +8,14 @@ import { Stopped } from "../errors.ts";
 import type { Runner, Timed } from "../execution/runner.ts";
 import { argvOf } from "../execution/sandbox.ts";
 import { shellLine } from "../execution/shell.ts";
+import { type Access, merged } from "../observation/access.ts";
+import { inconsistencyOf } from "../observation/consistency.ts";
+import { rerunWarning } from "../observation/tracer.ts";
 import type { Past } from "../reporting/history.ts";
 import type { Context, Task } from "../tasks/task.ts";
-import type { Action, Discovered, Processes } from "./action.ts";
+import type { Action, Discovered } from "./action.ts";
 import { type Artifacts, type Hit, isUnknown, unknownBlob } from "./artifacts.ts";
-import { discoveredTask, entryOfLists, heldStill, listsIn, watchFailure } from "./discovery.ts";
+import { accessesIn, discoveredTask, entryOfLists, listsIn, outlookOf, usesOf } from "./discovery.ts";
 import { type KeyRecord, keyOf } from "./key.ts";
 import { type Assembly, assemble } from "./parts.ts";
 
@@ -24,6 +27,10 @@ export interface Resolution {
   readonly keys: readonly Digest[];
   readonly discovery?: { readonly task: Task<Discovered>; readonly found: Discovered };
   readonly execution?: Timed;
+  /** Set if its reads are unknown, so that it is not stored however often it runs. `warning` says why. */
+  readonly unknown?: { readonly warning?: string };
+  /** A file changed while it ran, so that even a failure may be out of date. */
+  readonly isOutdated?: boolean;
   /** After a miss, the action's inputs with the outputs of its parts. */
   readonly inputs?: Action["inputs"];
 }
@@ -93,7 +100,15 @@ export class Resolver {
     const unlock = request.action.exclusive ? await this.lock(request.key) : undefined;
     try {
       const meanwhile: Resolution | Miss = unlock ? await this.lookup(request) : {};
-      return meanwhile.entry ? meanwhile : await this.store(request, await this.execute(request));
+      if (meanwhile.entry) return meanwhile;
+      for (;;) {
+        const execution = await this.execute(request);
+        const accesses = accessesOf(request, execution);
+        const waited = await this.waitFor(request.action, accesses);
+        const resolution = await this.store(request, execution, accesses);
+        // It read a file before the step that writes it was done, and that file is now in place.
+        if (!(waited && resolution.isOutdated)) return resolution;
+      }
     } finally {
       unlock?.();
     }
@@ -118,7 +133,8 @@ export class Resolver {
     const { artifacts, attempt } = this;
     let latest: Resolution["discovery"];
     for (const list of lists) {
-      const task = discoveredTask(list, action.work as Processes, attempt);
+      if (action.supervisor?.waitFor) await this.waitFor(action, await accessesIn(list, context));
+      const task = discoveredTask(list, action, attempt);
       const discovery = { task, found: await context.need(task) };
       latest ??= discovery;
       const fullKey = digestOf(key + discovery.found.digest);
@@ -147,7 +163,7 @@ export class Resolver {
     emit?.({ type: "queued", label });
     return this.runner.execute(
       identity,
-      { action, demand, files: attempt.files },
+      { action, demand, files: attempt.files, outlook: outlookOf(action, attempt) },
       past?.chainMs ?? action.chainMs ?? 0,
       {
         signal: attempt.signal,
@@ -157,31 +173,39 @@ export class Resolver {
     );
   }
 
-  private async store(
-    { action, key, context, agreesWith, lists = [] }: Assembled,
-    execution: Timed,
-  ): Promise<Resolution> {
-    const { entry, discovered, failure, date } = execution;
-    const work = action.work as Processes;
-    const unstored = { source: "executed", entry, keys: [], execution } as const;
-    if (discovered && failure !== undefined) watchFailure(discovered, work, date, this.attempt);
-    if (failure !== undefined || !execution.sound) return unstored;
-    if (!discovered) {
+  private async waitFor(action: Action, accesses: readonly Access[]): Promise<boolean> {
+    return (await action.supervisor?.waitFor?.(usesOf(accesses, outlookOf(action, this.attempt)))) ?? false;
+  }
+
+  private async store(request: Assembled, execution: Timed, accesses: readonly Access[]): Promise<Resolution> {
+    const { action, key, context, lists = [] } = request;
+    const { entry, observation, unwatched, failure, sound } = execution;
+    const executed = { source: "executed", entry, keys: [], execution, isOutdated: !sound } as const;
+    if (unwatched) return { ...executed, unknown: { warning: unwatched } };
+    if (!observation) {
+      if (failure !== undefined || !sound) return executed;
       this.artifacts.save(key, entry);
-      return { ...unstored, keys: [key] };
+      return { ...executed, keys: [key] };
     }
-    const names = [...new Set([...discovered.read, ...discovered.sought])].sort();
-    const list = this.artifacts.store.blobs.adoptText(JSON.stringify(names));
-    const task = discoveredTask(list, work, this.attempt);
+    // After a failure too: it may be mended in any file that the action looked at, so a watcher must know of them.
+    const list = this.artifacts.store.blobs.adoptText(JSON.stringify(accesses));
+    const task = discoveredTask(list, action, this.attempt);
     const found = await context.need(task);
-    if (!heldStill(found, discovered.read, work, date, this.attempt) || !agreesWith(found))
-      return { ...unstored, discovery: { task, found } };
+    const unstored = { ...executed, discovery: { task, found } };
+    const outlook = outlookOf(action, this.attempt);
+    const inconsistency = inconsistencyOf({ ...execution, observation }, found.record, outlook, this.attempt.files);
+    const reason = observation.unknown ?? inconsistency?.lasting;
+    if (reason) return { ...unstored, unknown: { warning: rerunWarning(action.label, reason) } };
+    if (inconsistency || !request.agreesWith(found)) return { ...unstored, isOutdated: true };
+    if (!request.partsAreSound) return { ...unstored, unknown: {} };
+    if (failure !== undefined || !sound) return unstored;
+
     const fullKey = digestOf(key + found.digest);
     this.artifacts.save(fullKey, entry);
     const { store } = this.artifacts;
     const earlier = [...listsIn(store.get(key)), ...lists].filter((blob) => store.blobs.pin(blob));
     this.artifacts.save(key, entryOfLists([list, ...earlier]));
-    return { ...unstored, keys: [key, fullKey], discovery: { task, found } };
+    return { ...unstored, keys: [key, fullKey] };
   }
 
   private async lock(key: Digest): Promise<(() => void) | undefined> {
@@ -197,4 +221,10 @@ export class Resolver {
     } while (performance.now() - Math.max(began, this.lastHandover) < LOCK_PATIENCE_MS);
     return undefined;
   }
+}
+
+function accessesOf({ action, inherited }: Assembled, { observation }: Timed): Access[] {
+  const own = observation?.sightings.map(({ access }) => access) ?? [];
+  // Misses in the scratch folder are in no key, and only a supervisor has a use for them.
+  return merged([...own, ...inherited].filter(([kind]) => action.supervisor || !kind.startsWith("missed")));
 }

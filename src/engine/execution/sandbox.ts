@@ -1,28 +1,22 @@
 // Carries out one action: processes in a scratch folder that holds only their inputs, or a call on their text.
 
-import * as fs from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
-import { type Digest, digestOf } from "../../../cache/digest.ts";
+import { statfsSync } from "node:fs";
+import { join } from "node:path";
+import { digestOf } from "../../../cache/digest.ts";
 import type { Blob, Entry } from "../../../cache/entry.ts";
-import { makeFolder, removeFolder } from "../../../cache/folder.ts";
-import { causeOf } from "../../system/cause.ts";
+import { removeFolder } from "../../../cache/folder.ts";
 import { statOf } from "../../system/stamp.ts";
-import {
-  type Action,
-  type Call,
-  type Discovery,
-  type Input,
-  type Invocation,
-  type Processes,
-  STDERR,
-  STDOUT,
-} from "../actions/action.ts";
+import { type Action, type Call, type Invocation, type Processes, STDERR, STDOUT } from "../actions/action.ts";
 import type { Artifacts } from "../actions/artifacts.ts";
 import { toolsOf } from "../actions/key.ts";
-import { BuildError } from "../errors.ts";
 import type { Files } from "../files.ts";
+import type { Observation } from "../observation/report.ts";
+import { explainRefusals, observe, tracerSettings } from "../observation/step.ts";
+import { type Method, startFailure, Tracer, type Watch } from "../observation/tracer.ts";
+import type { Outlook } from "../observation/values.ts";
 import { collectOutputs } from "../outputs/collect.ts";
-import type { Demand, Executor } from "./executor.ts";
+import type { Demand, Executor, Exit } from "./executor.ts";
+import { readInput, Scratch } from "./scratch.ts";
 import type { Workers } from "./workers.ts";
 
 export interface Execution {
@@ -32,7 +26,11 @@ export interface Execution {
   readonly failure?: string;
   /** The failure was the executor's, so the action deserves another try. */
   readonly lost?: boolean;
-  readonly discovered?: Discovery;
+  /** What its processes read. Absent for a call, and if they could not be watched. */
+  readonly observation?: Observation;
+  /** Why the processes could not be watched, as a warning. */
+  readonly unwatched?: string;
+  readonly isOffloaded?: boolean;
   /** False if an input or a tool changed meanwhile: the key may then not describe what was read. */
   readonly sound: boolean;
 }
@@ -42,10 +40,9 @@ export interface Order {
   readonly demand: Demand;
   /** The view in which the key was made. */
   readonly files: Files;
+  readonly outlook: Outlook;
 }
 
-/** Larger inputs do not pass through memory. */
-const BUFFERED_BYTES = 32 << 20;
 const TRIES_WHEN_LOST = 3;
 
 export function argvOf({ tool, args }: Invocation): string[] {
@@ -53,20 +50,26 @@ export function argvOf({ tool, args }: Invocation): string[] {
 }
 
 export class Sandbox {
+  private readonly tracers: Readonly<Record<"here" | "nodes", Tracer>>;
+
   constructor(
     private readonly artifacts: Artifacts,
     private readonly executor: Executor,
     private readonly workers: Workers,
-  ) {}
+  ) {
+    this.tracers = { here: new Tracer(artifacts.store, false), nodes: new Tracer(artifacts.store, true) };
+  }
 
   async execute(order: Order, signal: AbortSignal): Promise<Execution> {
     const { work } = order.action;
     if ("function" in work) return this.call(work, order);
-    for (let tries = 1; ; tries++) {
+    const spent: Method[] = [];
+    for (let losses = 0; ; ) {
       const folder = this.artifacts.store.session.temporaryPath();
       try {
-        const execution = await this.runIn(folder, work, order, signal);
-        if (!execution.lost || tries === TRIES_WHEN_LOST) return execution;
+        const outcome = await this.runIn(new Scratch(folder, order.action, work), work, order, spent, signal);
+        if (typeof outcome === "string") spent.push(outcome);
+        else if (!outcome.lost || ++losses === TRIES_WHEN_LOST) return outcome;
       } finally {
         removeFolder(folder);
       }
@@ -78,7 +81,7 @@ export class Sandbox {
     let sound = true;
     for (const [name, input] of Object.entries(action.inputs)) {
       if ("file" in input) {
-        const bytes = reading(input.file, () => fs.readFileSync(files.readable(input.file)));
+        const bytes = readInput(input.file, files.readable(input.file));
         sound &&= digestOf(bytes) === files.digest(input.file);
         texts[name] = bytes.toString();
       } else {
@@ -91,93 +94,82 @@ export class Sandbox {
     return { entry, sound, failure: ok ? undefined : "" };
   }
 
-  private async runIn(folder: string, work: Processes, order: Order, signal: AbortSignal): Promise<Execution> {
-    const { action, demand, files } = order;
-    const [scratch, TMPDIR, stdout, stderr] = ["work", "tmp", STDOUT, STDERR].map((name) => join(folder, name));
-    const cwd = join(scratch, work.cwd ?? "");
-    const placed = [...Object.keys(action.inputs), ...action.outputs].filter((name) => !isAbsolute(name));
-    const folders = (action.folders ?? []).map((name) => join(scratch, name));
-    for (const path of new Set([TMPDIR, cwd, ...folders, ...placed.map((name) => dirname(join(scratch, name)))])) {
-      makeFolder(path);
-    }
-    for (const [name, target] of Object.entries(work.mounts ?? {})) {
-      if (!this.executor.needsCopy?.(demand, target)) fs.symlinkSync(target, join(scratch, name));
-      else await copyFolder(target, join(scratch, name));
-    }
+  /** Gives the tracer's method instead, if the step must start over without it. */
+  private async runIn(
+    scratch: Scratch,
+    work: Processes,
+    order: Order,
+    spent: readonly Method[],
+    signal: AbortSignal,
+  ): Promise<Execution | Method> {
+    const { action, demand, files, outlook } = order;
+    const { store } = this.artifacts;
+    const isOffloaded = this.executor.offloads?.(demand) ?? false;
+    const tracer = isOffloaded ? this.tracers.nodes : this.tracers.here;
+    await scratch.fill(this.artifacts, files, (folder) => this.executor.needsCopy?.(demand, folder) ?? false);
+    const step = { action, scratch, outlook, cache: store.directory };
+    const watch = await tracer.watch(spent, tracerSettings(step));
+    const isWatched = watch !== undefined && watch.method !== "guard";
+    if (!isWatched && outlook.mounts["~"]) scratch.linkUserLibraries(outlook.mounts["~"]);
 
-    let sound = true;
-    const readInPlace = toolsOf(work).flatMap((tool) => tool.files);
-    for (const [name, input] of Object.entries(action.inputs)) {
-      const copied = isAbsolute(name) ? undefined : await this.place(input, join(scratch, name), files);
-      if ("file" in input && copied) sound &&= copied === files.digest(input.file);
-      else if ("file" in input) readInPlace.push(input.file);
-    }
+    const { exit, name } = await this.runCommands(scratch, work, demand, watch, signal);
+    const lines = watch?.lines() ?? [];
+    if (watch && !exit.ok && tracer.isMethodsFault(watch.method, lines, exit.failure)) return watch.method;
+    const observation = isWatched ? observe(step, lines, exit.ok) : undefined;
+    const unwatched = isWatched ? undefined : await tracer.warning(action.label);
+    explainRefusals(step, observation, join(scratch.folder, STDERR));
 
-    let failure: string | undefined;
-    let lost: boolean | undefined;
-    for (const invocation of work.commands) {
-      const env = { LC_ALL: "C", TMPDIR, ...invocation.tool?.env, ...work.env };
-      const exit = await this.executor.run({ ...demand, argv: argvOf(invocation), cwd, env, stdout, stderr, signal });
-      if (exit.ok) continue;
-      failure = `${invocation.tool?.name ?? "the program"} ${exit.failure}`;
-      lost = exit.lost;
-      break;
-    }
-    const discovered = work.discover?.(scratch);
-    const collected = failure ? undefined : collectOutputs(this.artifacts.store, { scratch, cwd }, action.outputs);
-    failure ??= collected?.failure;
-    if (failure && isNearlyFull(folder)) failure += ", and the disk of the cache, where it ran, is full";
-
-    const { blobs } = this.artifacts.store;
+    const place = { scratch: scratch.work, cwd: scratch.cwd };
+    const collected = exit.ok ? collectOutputs(store, place, action.outputs) : undefined;
+    let failure = exit.ok ? collected?.failure : `${name} ${startFailure(lines) ?? exit.failure}`;
+    if (failure && isNearlyFull(scratch.folder)) failure += ", and the disk of the cache, where it ran, is full";
     const entry: Record<string, Blob> = { ...collected?.entry };
-    for (const name of [STDOUT, STDERR])
-      if (statOf(join(folder, name))?.size) entry[name] = blobs.adopt(join(folder, name));
-    return { entry, failure, lost, discovered, sound: sound && readInPlace.every((path) => files.unchanged(path)) };
+    for (const stream of [STDOUT, STDERR]) {
+      const path = join(scratch.folder, stream);
+      if (statOf(path)?.size) entry[stream] = store.blobs.adopt(path);
+    }
+    const readInPlace = [...toolsOf(work).flatMap((tool) => tool.files), ...scratch.readInPlace];
+    const sound = scratch.copiesMatch && readInPlace.every((path) => files.unchanged(path));
+    return { entry, failure, lost: !exit.ok && exit.lost, observation, unwatched, isOffloaded, sound };
   }
 
-  /** Gives the digest of what was really copied from a small file. For a large one, its stamp has to vouch. */
-  private async place(input: Input, path: string, files: Files): Promise<Digest | undefined> {
-    if ("text" in input) fs.writeFileSync(path, input.text);
-    else if ("digest" in input) await this.artifacts.copy(input, path);
-    else if ((files.stat(input.file)?.size ?? 0) <= BUFFERED_BYTES) {
-      const bytes = reading(input.file, () => fs.readFileSync(input.file));
-      fs.writeFileSync(path, bytes, { mode: files.isExecutable(input.file) ? 0o777 : 0o666 });
-      return digestOf(bytes);
-    } else if (input.linkable) fs.symlinkSync(input.file, path);
-    else await copyLarge(input.file, path, files.isExecutable(input.file));
-    return undefined;
+  /** Stops at the first that fails, and gives its name. */
+  private async runCommands(
+    scratch: Scratch,
+    work: Processes,
+    demand: Demand,
+    watch: Watch | undefined,
+    signal: AbortSignal,
+  ): Promise<{ exit: Exit; name?: string }> {
+    const [stdout, stderr] = [STDOUT, STDERR].map((name) => join(scratch.folder, name));
+    const basics = basicEnvironment(scratch, this.artifacts.store.directory);
+    for (const invocation of work.commands) {
+      const argv = [...(watch?.prefix ?? []), ...argvOf(invocation)];
+      const env = { ...basics, ...invocation.tool?.env, ...work.env };
+      const exit = await this.executor.run({ ...demand, argv, cwd: scratch.cwd, env, stdout, stderr, signal });
+      if (!exit.ok) return { exit, name: invocation.tool?.name ?? "the program" };
+    }
+    return { exit: { ok: true } };
   }
 }
 
-/** Unlike `fs.cp`, this leaves the folders writable, so that a copy of a read-only installation can be removed. */
-async function copyFolder(from: string, to: string): Promise<void> {
-  makeFolder(to);
-  for (const name of fs.readdirSync(from)) {
-    const stats = statOf(join(from, name));
-    if (stats?.isDirectory()) await copyFolder(join(from, name), join(to, name));
-    else if (stats) await fs.promises.copyFile(join(from, name), join(to, name));
-  }
-}
-
-async function copyLarge(file: string, path: string, executable: boolean): Promise<void> {
-  try {
-    await fs.promises.copyFile(file, path, fs.constants.COPYFILE_FICLONE);
-  } catch (error) {
-    throw new BuildError(`cannot copy the file into the cache, where its step runs: ${causeOf(error)}`, file);
-  }
-  fs.chmodSync(path, executable ? 0o755 : 0o644);
+function basicEnvironment({ temporary, home }: Scratch, cache: string): Record<string, string> {
+  const kernels = join(cache, `gpu-kernels-${process.getuid?.()}`);
+  return {
+    LC_ALL: "C",
+    TMPDIR: temporary,
+    HOME: home,
+    // ccache answers from its memory of a compile, without the look-ups that would show a new header.
+    CCACHE_DISABLE: "1",
+    // Drivers keep compiled kernels by their content. In dbuild's cache they outlast the step, and are in no key.
+    CUDA_CACHE_PATH: join(kernels, "cuda"),
+    POCL_CACHE_DIR: join(kernels, "pocl"),
+    DBUILD_OPENCL_CACHE_DIR: join(kernels, "opencl"),
+  };
 }
 
 /** A process that fails for this reason could not even write down why. */
 function isNearlyFull(folder: string): boolean {
-  const { bavail, bsize } = fs.statfsSync(folder);
+  const { bavail, bsize } = statfsSync(folder);
   return bavail * bsize < 1 << 20;
-}
-
-function reading<T>(path: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw new BuildError(`cannot read the file: ${causeOf(error)}`, path);
-  }
 }

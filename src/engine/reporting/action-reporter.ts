@@ -1,14 +1,16 @@
 // Tells what happened to each action and why: to the journal now, and to the history for `dbuild explain` later.
 
-import { relative } from "node:path";
+import { relative, resolve } from "node:path";
 import type { Digest } from "../../../cache/digest.ts";
 import type { Notes } from "../../../cache/store.ts";
 import { type Action, type Label, labelText } from "../actions/action.ts";
 import { isUnknown } from "../actions/artifacts.ts";
-import { discoveredPaths } from "../actions/discovery.ts";
-import { DISCOVERED, differences, type KeyRecord } from "../actions/key.ts";
+import { outlookOf } from "../actions/discovery.ts";
+import { differences, type KeyRecord } from "../actions/key.ts";
 import type { SharedResolution } from "../actions/resolver.ts";
 import type { Attempt } from "../attempt.ts";
+import { isWithin, locate, splitField } from "../observation/access.ts";
+import { A_FOLDER, type Outlook } from "../observation/values.ts";
 import type { ActionReport, Outcome } from "./events.ts";
 import type { Past } from "./history.ts";
 
@@ -79,15 +81,18 @@ export class ActionReporter {
   }
 
   private edgesOf({ action, resolution }: Rebuilt): Pick<ActionReport, "after" | "reads" | "writes"> {
-    const { root } = this.attempt;
-    const { work } = action;
     const { discovery } = resolution;
+    const outlook = outlookOf(action, this.attempt);
     const inputs = Object.values(resolution.inputs ?? action.inputs);
-    const found = discovery && root && "commands" in work ? discoveredPaths(discovery.found, work) : [];
+    const found = Object.entries(discovery?.found.record ?? {}).flatMap(([field, value]) =>
+      field.startsWith("file ") && value !== A_FOLDER
+        ? (this.inWorkspace(field.slice("file ".length), outlook) ?? [])
+        : [],
+    );
     const reads = [
       ...inputs.flatMap((input) => ("file" in input ? input.file : [])),
       ...(action.after ?? []),
-      ...found.filter((path) => path.startsWith(`${root}/`)),
+      ...found,
     ];
     const makers = [
       ...inputs.flatMap((input) => ("from" in input ? input.from : [])),
@@ -97,17 +102,27 @@ export class ActionReporter {
     return { after: [...new Set(makers)], reads, writes };
   }
 
+  /** The absolute path of an access's name, if it lies in the workspace. */
+  private inWorkspace(name: string, { root, mounts }: Outlook): string | undefined {
+    const path = locate(name, mounts);
+    return root !== undefined && isWithin(path, root) ? resolve(path) : undefined;
+  }
+
   private reasons({ action, resolution, past, written }: Rebuilt, record: KeyRecord): string[] {
     if (!past?.record) return ["it had not been built here before"];
     const shown = (path: string): string => relative(this.attempt.root ?? "", path);
     // Which files a failed or skipped action would have read is not known, nor the mode of a file that was not made.
     const isOpen = (field: string): boolean =>
-      (!resolution.discovery && field.startsWith(DISCOVERED)) ||
+      (!resolution.discovery && splitField(field) !== undefined) ||
       (field.startsWith("mode of ") && isUnknown(record[field.slice("mode of ".length)] as Digest)) ||
       (this.attempt.dryRun === true && action.facts?.[field] === "");
     const known = (fields: KeyRecord): KeyRecord =>
       Object.fromEntries(Object.entries(fields).filter(([field]) => !isOpen(field)));
+    const outlook = outlookOf(action, this.attempt);
     const byWorkspacePath = (field: string): string => {
+      const access = splitField(field);
+      const path = access && this.inWorkspace(access.name, outlook);
+      if (path) return `${access.prefix} ${shown(path) || "."}`;
       const [, kind, name] = /^((?:mode of )?input) (.*)/s.exec(field) ?? [];
       const input = name === undefined ? undefined : action.inputs[name];
       return input && "file" in input ? `${kind} ${shown(input.file)}` : field;
@@ -115,6 +130,7 @@ export class ActionReporter {
     const changes = differences(known(past.record), known(record), byWorkspacePath);
     if (changes.length > 0) return changes;
     const wasMissed = resolution.source === "executed" || resolution.source === "predicted";
+    if (wasMissed && past.key === undefined) return ["its last result was not kept"];
     if (wasMissed) return ["its result was not in the cache"];
     return written.map((path) => `output ${shown(path)} was missing or altered`);
   }

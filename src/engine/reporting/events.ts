@@ -70,5 +70,7 @@ export interface BuildResult<T = unknown> {
   readonly keys: ReadonlySet<Digest>;
   /** The result stands for as long as these files keep their stamps. */
   readonly observed: ReadonlyMap<string, Stamp>;
+  /** False if a step must run again even so, since what it read is unknown. */
+  readonly reusable: boolean;
   readonly ms: number;
 }

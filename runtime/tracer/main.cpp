@@ -1,0 +1,219 @@
+// Runs a command and reports what it and all its descendants read:  tracer METHOD SETTINGS PROGRAM [ARGUMENT...]
+//
+// A seccomp filter stops each call that takes a path, before the kernel carries it out. The tracer hears of it by one
+// of two methods. `ptrace` leaves the command's behaviour as it is. `notify` works where ptrace is forbidden or the
+// command needs it itself, as LeakSanitizer does, but a signal can then make a call such as stat fail with EINTR.
+// Where both are forbidden, the method `guard` reports nothing and only protects the read-only files.
+// This guards against mistakes; it does not hold a program that sets out to evade it.
+
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "calls.h"
+#include "guard.h"
+
+namespace tracer {
+namespace {
+
+// Each of the two processes may end the report: the child does if it cannot get as far as the command.
+[[noreturn]] void quit(Report &report, const char *tag, const string &detail) {
+  report.add(tag, detail);
+  report.flush();
+  _exit(126);
+}
+
+[[noreturn]] void unavailable(Report &report, const char *what) {
+  quit(report, "unavailable", string(what) + ": " + strerror(errno));
+}
+
+[[noreturn]] void startCommand(Report &report, char **command) {
+  execvp(command[0], command);
+  quit(report, "unstarted", std::to_string(errno));
+}
+
+// Lets the call at which the thread has stopped go ahead, or makes it fail.
+void handleStop(Observer &observer, Report &report, pid_t thread) {
+  user_regs_struct registers;
+  iovec vector = {&registers, sizeof registers};
+  if (ptrace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &vector) != 0) return;
+  const bool isNative = vector.iov_len == sizeof registers;
+#if defined(__x86_64__)
+  const auto &r = registers;
+  const Call call = {thread, isNative, int(r.orig_rax), {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}};
+#else
+  const auto &r = registers.regs;
+  const Call call = {thread, isNative, int(r[8]), {r[0], r[1], r[2], r[3], r[4], r[5]}};
+#endif
+  const int error = handle(observer, call);
+  if (error == WANTS_TO_TRACE) quit(report, "traces", "");
+  if (error == 0) return;
+#if defined(__x86_64__)
+  registers.orig_rax = -1;
+  registers.rax = -error;
+#else
+  int noCall = -1;
+  iovec number = {&noCall, sizeof noCall};
+  ptrace(PTRACE_SETREGSET, thread, NT_ARM_SYSTEM_CALL, &number);
+  registers.regs[0] = -error;
+#endif
+  ptrace(PTRACE_SETREGSET, thread, NT_PRSTATUS, &vector);
+}
+
+// Gives the command's status. What it leaves running dies with the tracer.
+int watchByPtrace(Observer &observer, Report &report, char **command, long &calls) {
+  int attached[2];
+  char go = 0;
+  if (pipe2(attached, O_CLOEXEC) != 0) unavailable(report, "pipe");
+  const pid_t child = fork();
+  if (child < 0) quit(report, "unstarted", std::to_string(errno));
+  if (child == 0) {
+    close(attached[1]);
+    if (read(attached[0], &go, 1) != 1) _exit(126);
+    if (installFilter(SECCOMP_RET_TRACE, 0) != 0) unavailable(report, "seccomp");
+    startCommand(report, command);
+  }
+  const long options = PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
+                       PTRACE_O_TRACECLONE;
+  if (ptrace(PTRACE_SEIZE, child, 0, options) != 0 || write(attached[1], &go, 1) != 1) unavailable(report, "ptrace");
+  for (;;) {
+    int status;
+    const pid_t thread = waitpid(-1, &status, __WALL);
+    if (thread < 0) continue;
+    if (!WIFSTOPPED(status)) {
+      if (thread == child) return status;
+      continue;
+    }
+    const int event = status >> 16, signal = WSTOPSIG(status);
+    if (event == PTRACE_EVENT_SECCOMP) {
+      calls++;
+      handleStop(observer, report, thread);
+    }
+    const bool isSuspended = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+    ptrace(isSuspended ? PTRACE_LISTEN : PTRACE_CONT, thread, 0, long(event == 0 ? signal : 0));
+  }
+}
+
+#ifdef SECCOMP_USER_NOTIF_FLAG_CONTINUE
+// A message that carries one file descriptor.
+struct Parcel {
+  char byte = 0;
+  iovec data = {&byte, 1};
+  alignas(cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {};
+  msghdr message = {};
+
+  explicit Parcel(int descriptor) {
+    message.msg_iov = &data;
+    message.msg_iovlen = 1;
+    message.msg_control = control;
+    message.msg_controllen = sizeof control;
+    cmsghdr *header = CMSG_FIRSTHDR(&message);
+    header->cmsg_len = CMSG_LEN(sizeof(int));
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+  }
+
+  int descriptor() {
+    int result;
+    memcpy(&result, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof result);
+    return result;
+  }
+};
+
+// Gives the command's status. What it leaves running can open no file once the tracer is gone.
+int watchByNotify(Observer &observer, Report &report, char **command, long &calls) {
+  int sockets[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) unavailable(report, "socketpair");
+  // Only an ancestor may read a process's memory, so orphans must come here.
+  prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0);
+  sigset_t childEnded;
+  sigemptyset(&childEnded);
+  sigaddset(&childEnded, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &childEnded, nullptr);
+  const pid_t child = fork();
+  if (child < 0) quit(report, "unstarted", std::to_string(errno));
+  if (child == 0) {
+    sigprocmask(SIG_UNBLOCK, &childEnded, nullptr);
+    const int listener = installFilter(SECCOMP_RET_USER_NOTIF, NEW_LISTENER);
+    Parcel parcel(listener);
+    if (listener < 0 || sendmsg(sockets[1], &parcel.message, 0) != 1) unavailable(report, "seccomp");
+    close(listener);
+    startCommand(report, command);
+  }
+  close(sockets[1]);
+  Parcel parcel(-1);
+  const int listener = recvmsg(sockets[0], &parcel.message, 0) == 1 ? parcel.descriptor() : -1;
+  pollfd sources[] = {{listener, POLLIN, 0}, {signalfd(-1, &childEnded, SFD_CLOEXEC), POLLIN, 0}};
+  for (;;) {
+    poll(sources, 2, -1);
+    signalfd_siginfo signal;
+    if (sources[1].revents && read(sources[1].fd, &signal, sizeof signal) > 0) {
+      int status;
+      for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+        if (ended == child) return status;
+    }
+    seccomp_notif request = {};
+    if (!(sources[0].revents & POLLIN) || ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0) continue;
+    Call call = {pid_t(request.pid), request.data.arch == ARCHITECTURE, request.data.nr, {}};
+    memcpy(call.arguments, request.data.args, sizeof call.arguments);
+    const int error = std::max(0, handle(observer, call));
+    seccomp_notif_resp response = {request.id, 0, -error, uint32_t(error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE)};
+    // Kernels before 5.5 cannot let a call go ahead.
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) != 0 && errno == EINVAL) {
+      kill(child, SIGKILL);
+      unavailable(report, "seccomp");
+    }
+    calls++;
+  }
+}
+#else
+int watchByNotify(Observer &, Report &report, char **, long &) {
+  errno = ENOSYS;
+  unavailable(report, "seccomp");
+}
+#endif
+
+// Ends as the command did.
+int repeat(int status) {
+  if (WIFEXITED(status)) return WEXITSTATUS(status);
+  const rlimit noCore = {0, 0};
+  setrlimit(RLIMIT_CORE, &noCore);
+  signal(WTERMSIG(status), SIG_DFL);
+  raise(WTERMSIG(status));
+  return 128 + WTERMSIG(status);
+}
+
+} // namespace
+} // namespace tracer
+
+int main(int count, char **words) {
+  using namespace tracer;
+  if (count < 4) return 2;
+  const Settings settings = readSettings(words[2]);
+  Report report(settings.report);
+  report.add("began");
+  report.flush();
+  if (string(words[1]) == "guard") {
+    if (!guardFiles(settings)) unavailable(report, "Landlock");
+    report.add("guarded");
+    report.flush();
+    startCommand(report, words + 3);
+  }
+  Observer observer(settings, report);
+  long calls = 0;
+  const auto watch = string(words[1]) == "ptrace" ? watchByPtrace : watchByNotify;
+  const int status = watch(observer, report, words + 3, calls);
+  // Starting the command is itself such a call.
+  if (calls == 0) observer.giveUp("another tracer takes its calls");
+  report.add("ended");
+  report.flush();
+  return repeat(status);
+}

@@ -1,0 +1,112 @@
+// A step's private folder: the scratch folder with its inputs, beside its own TMPDIR and HOME.
+
+import * as fs from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+import { type Digest, digestOf } from "../../../cache/digest.ts";
+import { makeFolder } from "../../../cache/folder.ts";
+import { causeOf } from "../../system/cause.ts";
+import { statOf } from "../../system/stamp.ts";
+import type { Action, Input, Processes } from "../actions/action.ts";
+import type { Artifacts } from "../actions/artifacts.ts";
+import { BuildError } from "../errors.ts";
+import type { Files } from "../files.ts";
+
+/** Larger inputs do not pass through memory. */
+const BUFFERED_BYTES = 32 << 20;
+/** Where Python, R and Perl keep the libraries that a user installs. */
+const USER_LIBRARIES = [".local/lib", "R", "perl5"];
+
+export class Scratch {
+  /** None of the paths holds a link. */
+  readonly folder: string;
+  readonly work: string;
+  readonly temporary: string;
+  readonly home: string;
+  readonly cwd: string;
+  /** The names of the inputs that are links to the user's files. */
+  readonly linked: string[] = [];
+  /** The files that the step reads where they are. Their stamps must vouch for them afterwards. */
+  readonly readInPlace: string[] = [];
+  /** False if a file had changed, since the key was made, by the time that it was copied. */
+  copiesMatch = true;
+
+  constructor(
+    folder: string,
+    private readonly action: Action,
+    private readonly processes: Processes,
+  ) {
+    makeFolder(folder);
+    this.folder = fs.realpathSync.native(folder);
+    [this.work, this.temporary, this.home] = ["work", "tmp", "home"].map((name) => join(this.folder, name));
+    this.cwd = join(this.work, processes.cwd ?? "");
+  }
+
+  /** `needsCopy` says of a mounted folder whether a link to it would not do. */
+  async fill(artifacts: Artifacts, files: Files, needsCopy: (folder: string) => boolean): Promise<void> {
+    const { action, work } = this;
+    const placed = [...Object.keys(action.inputs), ...action.outputs].filter((name) => !isAbsolute(name));
+    const folders = [...(action.folders ?? []), ...placed.map(dirname)].map((name) => join(work, name));
+    for (const path of new Set([this.temporary, this.home, this.cwd, ...folders])) makeFolder(path);
+    for (const [name, target] of Object.entries(this.processes.mounts ?? {})) {
+      if (needsCopy(target)) await copyFolder(target, join(work, name));
+      else fs.symlinkSync(target, join(work, name));
+    }
+    for (const [name, input] of Object.entries(action.inputs)) {
+      const copied = isAbsolute(name) ? undefined : await this.place(name, input, artifacts, files);
+      if ("file" in input && copied) this.copiesMatch &&= copied === files.digest(input.file);
+      else if ("file" in input) this.readInPlace.push(input.file);
+    }
+  }
+
+  /** The tracer shows the step all of the user's home. Without it, the step gets at least the libraries. */
+  linkUserLibraries(userHome: string): void {
+    for (const name of USER_LIBRARIES.filter((each) => statOf(join(userHome, each)))) {
+      makeFolder(dirname(join(this.home, name)));
+      fs.symlinkSync(join(userHome, name), join(this.home, name));
+    }
+  }
+
+  /** Gives the digest of what was really copied from a small file. */
+  private async place(name: string, input: Input, artifacts: Artifacts, files: Files): Promise<Digest | undefined> {
+    const path = join(this.work, name);
+    if ("text" in input) fs.writeFileSync(path, input.text);
+    else if ("digest" in input) await artifacts.copy(input, path);
+    else if ((files.stat(input.file)?.size ?? 0) <= BUFFERED_BYTES) {
+      const bytes = readInput(input.file);
+      fs.writeFileSync(path, bytes, { mode: files.isExecutable(input.file) ? 0o777 : 0o666 });
+      return digestOf(bytes);
+    } else if (input.linkable) {
+      fs.symlinkSync(input.file, path);
+      this.linked.push(name);
+    } else await copyLarge(input.file, path, files.isExecutable(input.file));
+    return undefined;
+  }
+}
+
+/** `from` is where a dry run finds the content. */
+export function readInput(file: string, from = file): Buffer {
+  try {
+    return fs.readFileSync(from);
+  } catch (error) {
+    throw new BuildError(`cannot read the file: ${causeOf(error)}`, file);
+  }
+}
+
+/** Unlike `fs.cp`, this leaves the folders writable, so that a copy of a read-only installation can be removed. */
+async function copyFolder(from: string, to: string): Promise<void> {
+  makeFolder(to);
+  for (const name of fs.readdirSync(from)) {
+    const stats = statOf(join(from, name));
+    if (stats?.isDirectory()) await copyFolder(join(from, name), join(to, name));
+    else if (stats) await fs.promises.copyFile(join(from, name), join(to, name));
+  }
+}
+
+async function copyLarge(file: string, path: string, executable: boolean): Promise<void> {
+  try {
+    await fs.promises.copyFile(file, path, fs.constants.COPYFILE_FICLONE);
+  } catch (error) {
+    throw new BuildError(`cannot copy the file into the cache, where its step runs: ${causeOf(error)}`, file);
+  }
+  fs.chmodSync(path, executable ? 0o755 : 0o644);
+}
