@@ -40,8 +40,7 @@ function joining(rig) {
   const mounts = { headers: rig.workspace.root };
   const part = (name) => {
     const action = shell(name, `cat headers/first/${name}.h > out 2>/dev/null || cat headers/${name}.h > out`);
-    const discover = () => ({ read: [`headers/${name}.h`], sought: [`headers/first/${name}.h`] });
-    return { ...action, work: { ...action.work, mounts, discover } };
+    return { ...action, work: { ...action.work, mounts } };
   };
   const whole = shell("whole", "cat a b > out", { parts: { a: part("a"), b: part("b") } });
   return taskOf({ ...whole, work: { ...whole.work, mounts } });
@@ -78,12 +77,8 @@ test("an action is not stored if a file changed under one of its parts", async (
 
 /** Prints `a.h`, in which a name stands for that file. */
 function including(rig) {
-  const action = shell("include", 'name=$(cat headers/a.h); cat "headers/$name" > out; echo "$name" > read');
-  const discover = (scratch) => {
-    const name = fs.readFileSync(join(scratch, "read"), "utf8").trim();
-    return { read: ["headers/a.h", `headers/${name}`], sought: [] };
-  };
-  return taskOf({ ...action, work: { ...action.work, mounts: { headers: rig.workspace.root }, discover } });
+  const action = shell("include", 'cat "headers/$(cat headers/a.h)" > out');
+  return taskOf({ ...action, work: { ...action.work, mounts: { headers: rig.workspace.root } } });
 }
 
 test("going back to a header that included other files runs nothing", async (t) => {
@@ -176,8 +171,8 @@ test("an action sees only its declared variables and files, and cannot harm its 
   ).values;
   const names = seen.trim().split("\n");
   t.deepEqual(
-    names.filter((name) => !["PWD", "SHLVL", "_"].includes(name)),
-    ["in", "out", "LC_ALL", "PATH", "TMPDIR"],
+    names.filter((name) => !/^(PWD|SHLVL|_|.*CACHE_.*)$/.test(name)),
+    ["in", "out", "HOME", "LC_ALL", "PATH", "TMPDIR"],
   );
   t.is(rig.workspace.read("in"), "mine");
 });

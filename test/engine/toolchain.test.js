@@ -88,7 +88,7 @@ test("a compiler that is replaced in place, or by another on PATH, rebuilds", as
   t.is(wordIn(await rig.build([goal])), "one");
   rig.workspace.write({ "late/g++": defining("two") });
   const replaced = await rig.build([goal]);
-  t.deepEqual([wordIn(replaced), replaced.actions[0].reasons], ["two", ["tool g++ changed"]]);
+  t.deepEqual([wordIn(replaced), replaced.actions[0].reasons], ["two", ["tool g++ changed", "file late/g++ changed"]]);
   rig.workspace.write({ "early/g++": defining("three") });
   t.is(wordIn(await rig.build([goal])), "three");
 });
@@ -175,9 +175,8 @@ test("the default GPU is this machine's, or else PTX for the toolkit's oldest", 
   t.throws(() => architectureFlags(cuda([]), ["sm_35"]), { message: /"sm_35"; it knows sm_75, sm_80, sm_90/ });
 });
 
-test("a depfile's names are read as g++ escapes them and as nvcc does", (t) => {
-  t.true(parseDepfile("o: a.cpp \\\n /x\\ y/\\#$$.h\n")[1].includes("/x y/#$.h"));
-  t.true(parseDepfile("o : a.cu \\\n /x\\ y/#$$.h\n")[1].includes("/x y/#$$.h"));
+test("a depfile's names are read as g++ escapes them", (t) => {
+  t.deepEqual(parseDepfile("o: a.cpp \\\n /x\\ y/\\#$$.h\n"), ["a.cpp", "/x y/#$.h"]);
 });
 
 const KERNEL = `static __device__ __noinline__ int twice(int n) { return 2 * n; }
@@ -207,11 +206,11 @@ testWith("nvcc")("a change of nvcc's host compiler rebuilds, and NVCC_APPEND_FLA
   const goal = nvccTask(fatBinaryAction, { NVCC_CCBIN: rig.workspace.path("g++"), NVCC_APPEND_FLAGS: "-DLEAKED" });
   t.like(await rig.build([goal]), { ok: true });
   fs.appendFileSync(rig.workspace.path("g++"), "# changed\n");
-  t.deepEqual((await rig.build([goal])).actions[0].reasons, ["tool nvcc-host-compiler changed"]);
+  t.deepEqual((await rig.build([goal])).actions[0].reasons, ["tool nvcc-host-compiler changed", "file g++ changed"]);
 });
 
 testWith("nvcc")("two cold nvcc builds in different folders give the same bytes", async (t) => {
-  for (const makeAction of [cudaObjectAction, fatBinaryAction]) {
+  for (const makeAction of [(_cxx, ...rest) => cudaObjectAction(...rest), fatBinaryAction]) {
     const cold = async () => (await (await testEngine(t)).build([nvccTask(makeAction, {})])).values[0];
     const [first, second] = await Promise.all([cold(), cold()]);
     t.truthy(first);

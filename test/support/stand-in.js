@@ -4,7 +4,7 @@
 // image to each `-o` file, which depends on the program and on the files in its folder.
 
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const REAL = execFileSync("sh", ["-c", "command -v g++"], { encoding: "utf8" }).trim();
@@ -17,10 +17,12 @@ for word; do
   previous=$word
 done
 hash=$({ echo "$*"; cat $inputs; } | cksum)
-if [ "$inputs" = " strand.cpp" ] && [ -e '${folder}/hold' ]; then
+# A look at the link would go into the compile's key. An attempt to append through it does not.
+is_held() { true 2>/dev/null >> '${folder}/hold/held'; }
+if [ "$inputs" = " strand.cpp" ] && is_held; then
   echo half > "$output"
   echo $$ >> '${folder}/held'
-  while [ -e '${folder}/hold' ]; do sleep 0.02; done
+  while is_held; do sleep 0.02; done
 fi
 [ "$output" = object.o ] && { echo "$hash" > object.o; exit; }
 cat > "$output" <<END
@@ -44,7 +46,7 @@ export function standIn(folder) {
     cache,
     env: { CXX: compiler, DBUILD_CACHE_DIR: cache },
     /** From now on, compiles of strand code stop halfway. */
-    hold: () => writeFileSync(hold, ""),
+    hold: () => symlinkSync(".", hold),
     release: () => rmSync(hold, { force: true }),
     /** The process ids of those that have stopped. */
     held: () => (existsSync(held) ? readFileSync(held, "utf8").split("\n").filter(Boolean).map(Number) : []),

@@ -137,13 +137,10 @@ test("a step that reads another profile's product is told how to follow the prof
   t.regex(stderr, /^build\/parallel\/app: error: .* left from another profile, .* \{build\}\/ follows the profile\n$/);
 });
 
-test("a folder of the workspace that a command names by its absolute path must be listed", async (t) => {
+test("a command follows a folder of the workspace that it names by its absolute path", async (t) => {
   const p = project(t, { "data/a": "1" });
-  const manifest = (more) =>
-    `command.c = { args = ["sh", "-c", 'cat "$0"/* > out', "${p.path("data")}"], outputs = ["out"]${more} }`;
-  p.write({ "dbuild.toml": manifest("") });
-  t.regex((await p.build()).stderr, /command.c names a folder by the absolute path .*; write "data", and list /);
-  p.write({ "dbuild.toml": manifest(', inputs = ["data"]') });
+  const args = `["sh", "-c", 'cat "$0"/* > out', "${p.path("data")}"]`;
+  p.write({ "dbuild.toml": `command.c = { args = ${args}, outputs = ["out"] }` });
   await p.build();
   p.write({ "data/b": "2" });
   await p.build();
