@@ -181,6 +181,12 @@ int watchByNotify(Observer &, Report &report, char **, long &) {
 }
 #endif
 
+// The step must not outlive a dbuild that is killed, which has no chance to end it.
+void endWithParent() {
+  signal(SIGTERM, [](int) { kill(getpgrp() == getpid() ? 0 : getpid(), SIGKILL); });
+  prctl(PR_SET_PDEATHSIG, SIGTERM, 0, 0, 0);
+}
+
 // Ends as the command did.
 int repeat(int status) {
   if (WIFEXITED(status)) return WEXITSTATUS(status);
@@ -207,6 +213,7 @@ int main(int count, char **words) {
     report.flush();
     startCommand(report, words + 3);
   }
+  endWithParent();
   Observer observer(settings, report);
   long calls = 0;
   const auto watch = string(words[1]) == "ptrace" ? watchByPtrace : watchByNotify;

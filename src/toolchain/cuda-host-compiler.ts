@@ -3,7 +3,6 @@
 
 import { join } from "node:path";
 import type { Cxx } from "./cxx.ts";
-import { EMPTY_SOURCE } from "./depfile.ts";
 import { installHint, type Probe, type Tool, ToolchainError } from "./probe.ts";
 
 /** The first versions of g++ and clang++ with C++17. */
@@ -39,7 +38,7 @@ export async function findHostCompiler(probe: Probe, { compiler }: Cxx, nvcc: re
 
 /** nvcc's headers check the compiler's version, so preprocessing an empty file shows a refusal. */
 async function limitExceeded(probe: Probe, nvcc: readonly string[], compiler: string): Promise<Limit | undefined> {
-  const said = await probe.ask([...nvcc, "-ccbin", compiler, "-M", "-x", "cu", EMPTY_SOURCE]).then(
+  const said = await probe.ask([...nvcc, "-ccbin", compiler, "-M", "-x", "cu", "/dev/null"]).then(
     () => "",
     (error: Error) => error.message,
   );

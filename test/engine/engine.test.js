@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import * as fs from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { collect } from "../../cache/gc.ts";
