@@ -6,9 +6,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import fc from "fast-check";
 import { cleanBuild, quickProject, snapshot } from "../support/builds.js";
+import { project } from "../support/dbuild.js";
 import { image, program } from "../support/stand-in.js";
 
 const NAMES = ["a", "b", "c"];
+/** A step for each place reads these files there by absolute paths, and declares none. */
+const PLACES = ["inside", "outside"];
+const UNDECLARED = ["optional", "listed/x", "listed/y"];
 const FULL = process.env.DBUILD_TEST_SWEEP === "full";
 
 const name = fc.constantFrom(...NAMES);
@@ -20,7 +24,13 @@ const source = fc.record({
   image: fc.constantFrom(undefined, "data.nrrd", "gen/made.nrrd"),
 });
 const step = (kind, fields = {}) => fc.record({ kind: fc.constant(kind), ...fields });
+const undeclared = step("undeclared", {
+  place: fc.constantFrom(...PLACES),
+  file: fc.constantFrom(...UNDECLARED),
+  value: fc.constantFrom(undefined, "1", "2"),
+});
 const change = fc.oneof(
+  { arbitrary: undeclared, weight: 4 },
   step("edit", { name, field: fc.constantFrom("factor", "gain", "comment"), value: small }),
   step("add", { name, source }),
   step("revert", { back: small }),
@@ -33,7 +43,7 @@ const change = fc.oneof(
   step("kill", { afterMs: fc.integer({ min: 40, max: 400 }) }),
 );
 
-/** The state after a change of the sources. A state is `{ programs, data, argument }`. */
+/** The state after a change of the sources. A state is `{ programs, data, argument, inside, outside }`. */
 function apply(states, change) {
   const state = structuredClone(states.at(-1));
   const { programs } = state;
@@ -41,6 +51,7 @@ function apply(states, change) {
   if (change.kind === "revert") return states.at(-1 - change.back) ?? states[0];
   if (change.kind === "add") programs[change.name] = { ...change.source };
   if (change.kind === "data" || change.kind === "argument") state[change.kind] = change.value;
+  if (change.kind === "undeclared") state[change.place] = { ...state[change.place], [change.file]: change.value };
   if (!chosen) return state;
   if (change.kind === "edit") programs[chosen][change.field] = change.value;
   if (change.kind === "option") programs[chosen][change.option] = !programs[chosen][change.option];
@@ -52,7 +63,16 @@ function apply(states, change) {
   return state;
 }
 
-function filesOf({ programs, data, argument }) {
+function readerOf(place, { root }) {
+  const args = JSON.stringify([
+    "sh",
+    "-c",
+    `grep -h . ${root}/optional ${root}/listed/* > gen/${place} 2>/dev/null; true`,
+  ]);
+  return `[command.${place}]\nargs = ${args}\noutputs = ["gen/${place}"]\n`;
+}
+
+function filesOf({ programs, data, argument }, readers) {
   const tables = Object.entries(programs).map(
     ([name, { double = false, snapshot = false, debug = false }]) =>
       `[program.${name}]\nsource = "${name}.diderot"\ndouble = ${double}\nsnapshot = ${snapshot}\ndebug = ${debug}\n`,
@@ -60,7 +80,7 @@ function filesOf({ programs, data, argument }) {
   const maker = `[program.maker]\nsource = "maker.diderot"
 [run.make]\nprogram = "maker"\nargs = ["-gain", "${argument}", "-o", "gen/made.nrrd"]\noutputs = ["gen/made.nrrd"]\n`;
   return {
-    "dbuild.toml": maker + tables.join(""),
+    "dbuild.toml": [maker, ...tables, ...readers].join(""),
     "maker.diderot": program({ factor: 9, image: "data.nrrd" }),
     "data.nrrd": image({ value: data }),
     ...Object.fromEntries(Object.entries(programs).map(([name, spec]) => [`${name}.diderot`, program(spec)])),
@@ -69,13 +89,25 @@ function filesOf({ programs, data, argument }) {
 
 /** Writes only what differs, and with the old modification time, as the worst of editors would. */
 function save(workspace, state) {
-  const files = filesOf(state);
-  for (const path of NAMES.map((name) => `${name}.diderot`))
-    if (!files[path] && workspace.exists(path)) workspace.remove(path);
+  const places = { inside: workspace, outside: workspace.outside };
+  const readers = workspace.outside ? PLACES.map((place) => readerOf(place, places[place])) : [];
+  update(
+    workspace,
+    filesOf(state, readers),
+    NAMES.map((name) => `${name}.diderot`),
+  );
+  for (const place of workspace.outside ? PLACES : []) {
+    fs.mkdirSync(places[place].path("listed"), { recursive: true });
+    update(places[place], state[place] ?? {}, UNDECLARED);
+  }
+}
+
+function update(folder, files, removable) {
+  for (const path of removable) if (!files[path] && folder.exists(path)) folder.remove(path);
   for (const [path, text] of Object.entries(files)) {
-    if (workspace.exists(path) && workspace.read(path) === text) continue;
-    workspace.write({ [path]: text });
-    fs.utimesSync(workspace.path(path), 1e9, 1e9);
+    if (!text || (folder.exists(path) && folder.read(path) === text)) continue;
+    folder.write({ [path]: text });
+    fs.utimesSync(folder.path(path), 1e9, 1e9);
   }
 }
 
@@ -96,8 +128,9 @@ function removeAlteredLeftovers(workspace, { programs }) {
 }
 
 /** For each action that a state has, something that is equal whenever its inputs must be. */
-function needsOf({ programs, data, argument }) {
+function needsOf({ programs, data, argument, ...places }) {
   const needs = { "run make": [data, argument] };
+  for (const place of PLACES) needs[`command ${place}`] = [place, ...UNDECLARED.map((file) => places[place]?.[file])];
   for (const [name, spec] of Object.entries({
     ...programs,
     maker: { factor: 9, gain: 1, comment: "", image: "data.nrrd" },
@@ -116,7 +149,7 @@ test("after any history, a build equals a clean one and repeats no work", async 
   t.timeout(FULL ? 4 * 3600_000 : 600_000);
   const rounds = fc.array(fc.array(change, { minLength: 1, maxLength: 3 }), { minLength: 6, maxLength: 6 });
   const property = fc.asyncProperty(fc.dictionary(name, source, { minKeys: 1 }), rounds, async (programs, rounds) => {
-    const workspace = quickProject(t, {});
+    const workspace = Object.assign(quickProject(t, {}), { outside: project(t) });
     const states = [{ programs, data: 0, argument: 0 }];
     const done = new Set();
     save(workspace, states[0]);
