@@ -153,8 +153,10 @@ withNginx("an entry that lies under another's key is not used", async (t, nginx)
 
 withNginx("an entry writes nothing but its action's outputs", async (t, nginx) => {
   await checkout(t, GREETING, nginx.url, WRITE).build();
-  const [path] = nginx.files("ac");
-  const { hash, size } = decodeActionResult(readFileSync(path)).files.find((file) => file.path.endsWith("out.txt"));
+  const outputIn = (entry) =>
+    decodeActionResult(readFileSync(entry)).files.find(({ path }) => path.endsWith("out.txt"));
+  const path = nginx.files("ac").find(outputIn);
+  const { hash, size } = outputIn(path);
   const blob = { digest: hash, size, executable: false };
   const outside = `${temporaryFolder(t)}/planted`;
   for (const name of [outside, `${"../".repeat(20)}${outside}`, "files/planted"]) {
