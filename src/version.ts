@@ -21,7 +21,7 @@ export function codeDigest(): string {
   const files = CODE_FOLDERS.flatMap((folder) =>
     readdirSync(join(PACKAGE_ROOT, folder), { recursive: true, encoding: "utf8" }).map((name) => join(folder, name)),
   );
-  const sources = files.filter((path) => /\.(ts|html|css|svg)$/.test(path)).sort();
+  const sources = files.filter((path) => /\.(c?ts|html|css|svg)$/.test(path)).sort();
   return digestOf(
     JSON.stringify([version(), sources.map((path) => [path, readFileSync(join(PACKAGE_ROOT, path), "utf8")])]),
   );
