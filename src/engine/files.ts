@@ -30,10 +30,13 @@ interface Seen {
   readonly standIn?: string;
   /** In a dry run, of what a build would have put here. */
   readonly executable?: boolean;
+  readonly mode?: number;
 }
 
 /** Below this size, hashing a file is as quick as looking its digest up. */
 const REMEMBERED_BYTES = 1 << 16;
+/** Read once, before any thread can be making a file: reading the umask clears it for an instant. */
+const UMASK = process.umask();
 
 export class Files {
   /** In a dry run, what each folder would hold that a build would have written. */
@@ -84,6 +87,14 @@ export class Files {
     return executable ?? ((stats?.mode ?? 0) & 0o100) !== 0;
   }
 
+  /** The permissions for a step's copy of the file. A private file's copy is private, or `cp` would expose what it holds. */
+  modeOfCopy(path: string): { readonly mode: number; readonly isPrivate: boolean } {
+    const { stats, mode = stats?.mode ?? 0o666 } = this.look(path);
+    const usual = (this.isExecutable(path) ? 0o777 : 0o666) & ~UMASK;
+    const isPrivate = (usual & ~mode & 0o044) !== 0;
+    return { mode: isPrivate ? usual & (mode | 0o700) : usual, isPrivate };
+  }
+
   /**
    * Notes a file that this build wrote. Its stamp is good at once: it was given a modification time between two
    * ticks of the file system's clock, which no later write can repeat.
@@ -104,8 +115,8 @@ export class Files {
   }
 
   /** In a dry run, notes a file that a build would have written. */
-  assume(path: string, { digest, executable }: Blob, standIn?: string): void {
-    this.seen.set(path, { ...this.look(path), trusted: false, digest, executable, standIn });
+  assume(path: string, { digest, executable, mode = 0o666 }: Blob, standIn?: string): void {
+    this.seen.set(path, { ...this.look(path), trusted: false, digest, executable, mode, standIn });
   }
 
   readable(path: string): string {

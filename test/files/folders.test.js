@@ -177,6 +177,18 @@ test("an output has the permissions that its step gave it, and the umask's where
   t.deepEqual(modesIn(workspace), ["644", "775", "600", "755", "640"]);
 });
 
+test("a copy of a private input is private", async (t) => {
+  const workspace = quickProject(t, {
+    "dbuild.toml": shellStep("c", "cp in out", { inputs: ["in"], outputs: ["out"] }),
+    in: "",
+  });
+  for (const mode of [0o644, 0o600, 0o640, 0o644]) {
+    fs.chmodSync(workspace.path("in"), mode);
+    await buildWithUmask(workspace, "022");
+    t.is(fs.statSync(workspace.path("out")).mode & 0o777, mode);
+  }
+});
+
 testWith("nginx")("folders and permissions come back from a remote cache and from an export", async (t) => {
   const nginx = await startNginx();
   t.teardown(nginx.stop);

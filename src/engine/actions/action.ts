@@ -29,7 +29,7 @@ export interface Artifact extends Blob {
 }
 
 export interface FileInput {
-  /** Absolute. Only its content, and whether it is executable, are in the key. */
+  /** Absolute. Only its content, and whether it is executable or private, are in the key. */
   readonly file: string;
   /** The process is known neither to write to it nor to tell it from a link, so a large one need not be copied. */
   readonly linkable?: boolean;

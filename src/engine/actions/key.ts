@@ -9,15 +9,18 @@ export type KeyRecord = Readonly<Record<string, string>>;
 export interface Content {
   readonly digest: Digest;
   readonly executable: boolean;
+  /** Its permissions, if they keep out readers whom the umask would let in. */
+  readonly privateMode?: number;
 }
 
 export function keyRecord(action: Action, contentOf: (input: Input) => Content, version: string): KeyRecord {
   const { work } = action;
   const record: Record<string, string> = { ...action.facts };
   for (const [name, input] of Object.entries(action.inputs)) {
-    const { digest, executable } = contentOf(input);
+    const { digest, executable, privateMode } = contentOf(input);
     record[`input ${name}`] = digest;
-    if (executable && "commands" in work) record[`mode of input ${name}`] = "executable";
+    const mode = privateMode?.toString(8) ?? (executable ? "executable" : undefined);
+    if (mode && "commands" in work) record[`mode of input ${name}`] = mode;
   }
   for (const [name, part] of Object.entries(action.parts ?? {})) {
     record[`part ${name}`] = keyOf(keyRecord(part, contentOf, version));

@@ -122,7 +122,8 @@ function contentOf(input: Input, caller: Caller, { files }: Attempt): Content {
   if ("digest" in input) return input;
   if ("text" in input) return { digest: digestOf(input.text), executable: false };
   const digest = caller.digest(input.file);
-  if (digest) return { digest, executable: files.isExecutable(input.file) };
+  const { mode, isPrivate } = files.modeOfCopy(input.file);
+  if (digest) return { digest, executable: files.isExecutable(input.file), privateMode: isPrivate ? mode : undefined };
   throw new BuildError(caller.stat(input.file) ? "this is not a file" : "there is no such file", input.file);
 }
 

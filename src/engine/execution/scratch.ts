@@ -73,12 +73,12 @@ export class Scratch {
     else if ("digest" in input) await artifacts.copy(input, path);
     else if ((files.stat(input.file)?.size ?? 0) <= BUFFERED_BYTES) {
       const bytes = readInput(input.file);
-      fs.writeFileSync(path, bytes, { mode: files.isExecutable(input.file) ? 0o777 : 0o666 });
+      fs.writeFileSync(path, bytes, { mode: files.modeOfCopy(input.file).mode });
       return digestOf(bytes);
     } else if (input.linkable) {
       fs.symlinkSync(input.file, path);
       this.linked.push(name);
-    } else await copyLarge(input.file, path, files.isExecutable(input.file));
+    } else await copyLarge(input.file, path, files.modeOfCopy(input.file).mode);
     return undefined;
   }
 }
@@ -102,11 +102,11 @@ async function copyFolder(from: string, to: string): Promise<void> {
   }
 }
 
-async function copyLarge(file: string, path: string, executable: boolean): Promise<void> {
+async function copyLarge(file: string, path: string, mode: number): Promise<void> {
   try {
     await fs.promises.copyFile(file, path, fs.constants.COPYFILE_FICLONE);
   } catch (error) {
     throw new BuildError(`cannot copy the file into the cache, where its step runs: ${causeOf(error)}`, file);
   }
-  fs.chmodSync(path, executable ? 0o755 : 0o644);
+  fs.chmodSync(path, mode);
 }
