@@ -11,6 +11,7 @@ import { cudaObjectAction, RUNTIME_MOUNT } from "./device.ts";
 import type { Toolchain, Toolchains } from "./toolchain.ts";
 
 const ARCHIVE = "runtime.a";
+const UNIT = "unit.cpp";
 const COMMON_FOLDERS = ["core", "io", "cli", "capi"];
 /** A module calls the runtime across shared objects. Libraries hide these symbols when they are linked. */
 const VISIBLE = ["-fvisibility=default", "-fvisibility-inlines-hidden", "-fno-semantic-interposition"];
@@ -18,6 +19,8 @@ const WARNINGS = ["-Wall", "-Wextra"];
 /** These have no loop over strands or samples. Optimising them in full would add a tenth to the first build. */
 const SELDOM_RUN =
   /^(cli|capi|module)\/|^(core\/(file-stamps|globals|image|image-axes|image-cache|inputs|log|run|session)|io\/(formats|input-file|load|nrrd-header|output-file|paths|teem-\w+))\.cpp$/;
+/** These take long enough to be worth a core of their own. */
+const COMPILED_ALONE = /^(core\/window|cpu\/runner)\.cpp$|\.cu$/;
 
 /** It is compiled for no particular CPU, so that it can tell the user when a program's CPU is missing. */
 export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: readonly string[]): Task<Artifact> {
@@ -45,7 +48,7 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
   };
 }
 
-/** The action for each source in these folders of `runtime/`, by the name of its object. */
+/** The actions that compile these folders of `runtime/`, by the names of their objects. */
 export function runtimeObjects(
   context: Context,
   toolchain: Toolchain,
@@ -53,14 +56,33 @@ export function runtimeObjects(
   gpuFlags: readonly string[],
   macros: readonly string[] = [],
 ): [string, Action][] {
-  const sources = folders.flatMap((folder) => sourcesIn(context, folder));
-  return sources.map((source) => {
-    // Until it has been timed, a file's size is the best guess at how long it takes.
-    const chainMs =
-      (context.stat(join(RUNTIME_FOLDER, source))?.size ?? 0) / 10 + (source.endsWith(".cu") ? 20_000 : 500);
-    const action = objectAction(toolchain, source, gpuFlags, macros);
-    return [`${source.replaceAll("/", "-")}.o`, { ...action, chainMs, exclusive: true }];
+  const units = folders.flatMap((folder) => unitsOf(folder, sourcesIn(context, folder)));
+  return units.map((unit) => {
+    // Until a unit has been timed, its size is the best guess at how long it takes.
+    const bytes = unit.sources.reduce(
+      (sum, source) => sum + (context.stat(join(RUNTIME_FOLDER, source))?.size ?? 0),
+      0,
+    );
+    const chainMs = bytes / 10 + (unit.name.endsWith(".cu") ? 20_000 : 500);
+    const action = objectAction(toolchain, unit, gpuFlags, macros);
+    return [`${unit.name.replaceAll("/", "-")}.o`, { ...action, chainMs, exclusive: true }];
   });
+}
+
+/** Sources that one run of the compiler takes together. */
+interface CompileUnit {
+  readonly name: string;
+  readonly sources: readonly string[];
+}
+
+/** Starting the compiler and reading the headers costs as much as a small file, so a folder's files share that. */
+function unitsOf(folder: string, sources: readonly string[]): CompileUnit[] {
+  const nameOf = (source: string): string =>
+    COMPILED_ALONE.test(source) ? source : `${folder}/${SELDOM_RUN.test(source) ? "seldom-run" : "often-run"}.cpp`;
+  return [...new Set(sources.map(nameOf))].map((name) => ({
+    name,
+    sources: sources.filter((source) => nameOf(source) === name),
+  }));
 }
 
 function variantOf(gpuFlags: readonly string[]): string {
@@ -76,12 +98,12 @@ function sourcesIn(context: Context, folder: string): string[] {
 /** A folder that several targets list is compiled once, unless it is the toolkit's own. */
 function objectAction(
   { cxx, cuda }: Toolchain,
-  part: string,
+  { name: part, sources }: CompileUnit,
   gpuFlags: readonly string[],
   macros: readonly string[],
 ): Action {
-  const source = `runtime/${part}`;
   if (cuda && part.endsWith(".cu")) {
+    const source = `runtime/${part}`;
     const hostFlags = [...commonFlags(cxx).filter((flag) => flag.startsWith("-f")), ...WARNINGS];
     const flags = ["-O2", ...gpuFlags, `-Xcompiler=${hostFlags.join(",")}`];
     return cudaObjectAction(cuda, {
@@ -93,9 +115,10 @@ function objectAction(
   const toolkitFolders = cuda && part.startsWith("gpu/host/cuda/") ? cuda.includeFolders : [];
   return compileAction(cxx, {
     label: { stage: "runtime", part },
-    source,
+    source: UNIT,
+    inputs: { [UNIT]: { text: sources.map((source) => `#include "${source}"\n`).join("") } },
     mounts: RUNTIME_MOUNT,
     includeFolders: ["runtime", ...toolkitFolders],
-    flags: [...commonFlags(cxx), ...VISIBLE, SELDOM_RUN.test(part) ? "-Og" : "-O2", ...WARNINGS, ...macros],
+    flags: [...commonFlags(cxx), ...VISIBLE, SELDOM_RUN.test(sources[0]) ? "-Og" : "-O2", ...WARNINGS, ...macros],
   });
 }

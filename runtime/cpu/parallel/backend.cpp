@@ -14,10 +14,10 @@ class Threads final : public Hardware {
   Pool pool;
 };
 
-static Hardware *open(const HardwareChoice &choice, ImageCache &) {
+static Hardware *openHardware(const HardwareChoice &choice, ImageCache &) {
   return new Threads(choice.workers ? choice.workers : countCores());
 }
 
-extern const Backend parallelBackend = {open, nullptr, countCores};
+extern const Backend parallelBackend = {openHardware, nullptr, countCores};
 
 }  // namespace dd

@@ -66,8 +66,8 @@ class CallingThread final : public Hardware {
   Pool pool{1};
 };
 
-static Hardware *open(const HardwareChoice &, ImageCache &) { return new CallingThread; }
+static Hardware *openHardware(const HardwareChoice &, ImageCache &) { return new CallingThread; }
 
-extern const Backend sequentialBackend = {open, nullptr, nullptr};
+extern const Backend sequentialBackend = {openHardware, nullptr, nullptr};
 
 }  // namespace dd

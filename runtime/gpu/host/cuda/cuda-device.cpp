@@ -215,7 +215,7 @@ class CudaDevice final : public Device {
 
 static Device *openDevice(const char *choice, const Program &) { return new CudaDevice(choice); }
 
-static Hardware *open(const HardwareChoice &choice, ImageCache &images) {
+static Hardware *openHardware(const HardwareChoice &choice, ImageCache &images) {
   return openDeviceHardware(choice, images, openDevice);
 }
 
@@ -225,6 +225,6 @@ static void listDevices(const Program &, Text &lines) {
   describeDevices(candidates, lines);
 }
 
-extern const Backend cudaBackend = {open, listDevices, nullptr};
+extern const Backend cudaBackend = {openHardware, listDevices, nullptr};
 
 }  // namespace dd

@@ -237,7 +237,7 @@ class OpenClDevice final : public Device {
 
 static Device *openDevice(const char *choice, const Program &program) { return new OpenClDevice(choice, program); }
 
-static Hardware *open(const HardwareChoice &choice, ImageCache &images) {
+static Hardware *openHardware(const HardwareChoice &choice, ImageCache &images) {
   return openDeviceHardware(choice, images, openDevice);
 }
 
@@ -248,6 +248,6 @@ static void listDevices(const Program &program, Text &lines) {
   describeDevices(candidates, lines);
 }
 
-extern const Backend openclBackend = {open, listDevices, nullptr};
+extern const Backend openclBackend = {openHardware, listDevices, nullptr};
 
 }  // namespace dd
