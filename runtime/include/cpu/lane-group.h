@@ -9,10 +9,11 @@ struct LaneGroup {
   dd_state state;
   dd_int running, status;
   dd_uint stepsLeft;  // before each must pause
+  dd_i64 patience;    // how many more steps of idle lanes are worth less than a refill
 };
 
-// Takes steps until it pays to refill the idle lanes.
-void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, LaneGroup &group, bool canRefill);
+// Takes steps until it pays to refill the idle lanes, or at most StepsPerCheck. Gives whether it would have gone on.
+bool dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, LaneGroup &group);
 
 }  // namespace dd_lanes
 

@@ -8,12 +8,13 @@ namespace dd_lanes {
 
 // Strands that began together tend to branch together and to read the same samples, so the longer they have run, the
 // longer they may keep lanes waiting.
-void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, LaneGroup &group, bool canRefill) {
+bool dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, LaneGroup &group) {
   dd_state state = group.state;
   dd_int running = group.running, status = group.status;
   dd_uint stepsLeft = group.stepsLeft;
-  dd_i64 patience = canRefill ? DD_LANES / 2 : ~0ul >> 2;
-  for (dd::Size taken = 1;; taken++) {
+  dd_i64 patience = group.patience;
+  int untilCheck = dd::StepsPerCheck;
+  do {
     const dd_int asked = dd_update(&worker, g, running, &state);
     status |= asked & running;
     stepsLeft += dd_uint(running);
@@ -21,10 +22,10 @@ void dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, LaneGroup
     const int busy = __builtin_popcount(dd_bits(running));
     patience += busy == DD_LANES ? DD_LANES / 4 : busy - DD_LANES;
     if (DD_STEPPED || busy == 0 || patience <= 0) break;
-    if (__builtin_expect(taken % dd::StepsPerCheck == 0, 0) && worker.isAbandoned()) break;
     if ((DD_ALLOCATES && worker.crowdedLanes != 0) || (DD_PRINTS && worker.hasPrinted)) break;
-  }
-  group = {state, running, status, stepsLeft};
+  } while (--untilCheck > 0);
+  group = {state, running, status, stepsLeft, patience};
+  return untilCheck == 0;
 }
 
 }  // namespace dd_lanes

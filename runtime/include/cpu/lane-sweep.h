@@ -109,7 +109,7 @@ DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd
       }
     }
 
-    dd_take_steps(worker, g, group, false);
+    dd_take_steps(worker, g, group);
 
     if (isDense) {
       const dd_u32 strand = strands[0];

@@ -90,7 +90,8 @@ DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__res
     if (DD_PRINTS && !orders.rehearse) dd_release_texts(worker, occupied, next);
     if (occupied == 0 || worker.isAbandoned()) return;
     dd_enter(worker, dd::Place::Update);
-    dd_take_steps(worker, g, group, next < batch.count);
+    group.patience = next < batch.count ? DD_LANES / 2 : ~0ul >> 2;
+    while (dd_take_steps(worker, g, group) && !worker.isAbandoned()) continue;
   }
 }
 
