@@ -2,7 +2,7 @@
 
 import { attributesOf } from "./attributes.ts";
 import { type Block, isSequence, literalOf, type Statement, type Type, typesOf, type Value } from "./code.ts";
-import type { Action, ArithmeticOp, Literal, Operation } from "./instructions.ts";
+import { type Action, type ArithmeticOp, isArithmetic, type Literal, type Operation } from "./instructions.ts";
 import { fit, overloadOf } from "./operations.ts";
 import type { Precision } from "./program.ts";
 
@@ -82,7 +82,13 @@ export class Builder {
 
   /** A value that equals no other, however it is made. */
   unique(operation: Operation, type: Type, args: readonly Value[] = NONE): Value {
-    return { ...operation, id: this.#nextId++, type, args, line: this.line };
+    const id = this.#nextId++;
+    const { line } = this;
+    // Nearly all values take one of the first three forms. V8 builds those several times faster than a spread.
+    if (isArithmetic(operation)) return { op: operation.op, id, type, args, line };
+    if (operation.op === "bound" || operation.op === "select") return { op: operation.op, id, type, args, line };
+    if (operation.op === "const") return { op: "const", id, type, args, line, literal: operation.literal };
+    return { ...operation, id, type, args, line };
   }
 
   /** The operation may be another value, whose own type and operands are then ignored. */

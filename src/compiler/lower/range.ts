@@ -56,17 +56,15 @@ export interface Balanced {
 export function balanced(b: Builder, x: Scalars, sumOfSquares: (x: Scalars) => Value): Balanced {
   const plain = sumOfSquares(x);
   // Four factors cover the range, and leave room for the products in derivatives.
-  const factor = (sign: number): Value => {
-    const up = b.select(b.op("lt", plain, twoTo(b, -120)), twoTo(b, 96 * sign), twoTo(b, 45 * sign));
-    const down = b.select(b.op("lt", twoTo(b, 120), plain), twoTo(b, -96 * sign), twoTo(b, -45 * sign));
-    return b.select(b.op("le", plain, b.constant(1)), up, down);
-  };
-  const scaled = x.map((component) => b.mul(component, factor(1)));
+  const up = b.select(b.op("lt", plain, twoTo(b, -120)), twoTo(b, 96), twoTo(b, 45));
+  const down = b.select(b.op("lt", twoTo(b, 120), plain), twoTo(b, -96), twoTo(b, -45));
+  const factor = b.select(b.op("le", plain, b.constant(1)), up, down);
+  const scaled = x.map((component) => b.mul(component, factor));
   const isScaled = isExtreme(b, plain);
   return {
     components: choose(b, isScaled, scaled, x),
     squares: b.select(isScaled, sumOfSquares(scaled), plain),
-    unit: b.select(isScaled, factor(-1), b.constant(1)),
+    unit: b.select(isScaled, b.div(b.constant(1), factor), b.constant(1)),
   };
 }
 

@@ -72,18 +72,19 @@ export function trace(b: Builder, x: Scalars, size: number): Value[] {
   return split(x, x.length / (size * size)).map((matrix) => sum(b, diagonal(matrix)));
 }
 
-/** From `[from, to, t]` or `[from, to, x0, x, x1]`. Where two ends are so far apart that their difference overflows, all is halved. */
+/** From `[from, to, t]` or `[from, to, x0, x, x1]`. The difference of two ends may overflow, and is then avoided. */
 export function lerp(b: Builder, [from, to, ...rest]: readonly Scalars[]): Value[] {
-  const halved = (x: Scalars): Value[] => scale(b, x, b.constant(0.5));
-  const fraction = ([x0, x, x1]: Scalars): Value => b.div(b.sub(x, x0), b.sub(x1, x0));
-  const places = rest.flat();
-  const isWide = (ends: Scalars, others: Scalars): Value => isNearOverflow(b, largest(b, zip(b, "sub", others, ends)));
-  const t =
-    places.length === 1
-      ? places[0]
-      : b.select(isWide([places[0]], [places[2]]), fraction(halved(places)), fraction(places));
-  const between = (u: Scalars, v: Scalars): Value[] => zip(b, "add", u, scale(b, zip(b, "sub", v, u), t));
-  return choose(b, isWide(from, to), scale(b, between(halved(from), halved(to)), b.constant(2)), between(from, to));
+  const t = rest.length === 1 ? rest[0][0] : fraction(b, rest.flat());
+  const span = zip(b, "sub", to, from);
+  const weighted = zip(b, "add", scale(b, from, b.sub(b.constant(1), t)), scale(b, to, t));
+  return choose(b, isNearOverflow(b, largest(b, span)), weighted, zip(b, "add", from, scale(b, span, t)));
+}
+
+/** How far the second of three places lies along the way from the first to the last. */
+function fraction(b: Builder, places: Scalars): Value {
+  const of = ([x0, x, x1]: Scalars): Value => b.div(b.sub(x, x0), b.sub(x1, x0));
+  const isWide = isNearOverflow(b, b.op("abs", b.sub(places[2], places[0])));
+  return b.select(isWide, of(scale(b, places, b.constant(0.5))), of(places));
 }
 
 /** With a negative exponent, the power that is inverted may overflow although the result is a subnormal number. */
