@@ -59,7 +59,7 @@ DD_FN dd_real dd_powi(dd_real base, dd_int exponent) {
 #define DD_SPHERE_SCALE(radius, reach, one) DD_SCALE_BY(radius, reach, one, 0x1p50f, 0x1p88f, 0x1p38f)
 #endif
 #define DD_SCALE_BY(radius, reach, one, ordinary, factor, farthest) \
-  ((radius) > ordinary ? (one) / factor : ((radius) < 1 / ordinary) & ((reach) < farthest) ? (one) * factor : (one))
+  ((radius) > ordinary ? (one) / factor : (((radius) < 1 / ordinary) & ((reach) < farthest)) ? (one) * factor : (one))
 
 DD_FN int dd_status(dd_int status) { return status == DD_ACTIVE || status == DD_STABLE ? (int)status : DD_DEAD; }
 

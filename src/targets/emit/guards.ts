@@ -2,7 +2,7 @@
 // Such a select is a guard. The builtins use guards to rescale extreme numbers (`src/compiler/lower/range.ts`).
 // Which selects count as guards changes the speed of the code, and never its results.
 
-import { type Block, forEachStatement, literalOf, type Value, walkValues } from "../../ir/code.ts";
+import { type Block, forEachStatement, literalOf, type Value, valuesOf, walkValues } from "../../ir/code.ts";
 
 /** A number is seldom this much smaller, or larger, than 1. */
 const EXTREME = 2 ** 38;
@@ -37,6 +37,12 @@ function isGuard({ op, type, args }: Value): boolean {
 /** One value, or guards with the same condition, which share a branch. */
 export type Work = { readonly value: Value } | { readonly guards: readonly Value[] };
 
+/** The values that the block computes for ordinary numbers. Only these should decide which fast paths suit a program. */
+export function usualValues(block: Block): Value[] {
+  const guards = new Guards(block, valuesOf(block));
+  return [...valuesOf(block)].filter((value) => !guards.defers(value) && !isGuard(value));
+}
+
 export class Guards {
   /** For a value that only first choices need, the guards' condition; for any other, null. */
   readonly #owners = new Map<Value, Value | null>();
@@ -57,6 +63,11 @@ export class Guards {
       const owner = this.#ownerOf(value);
       for (const [at, arg] of value.args.entries()) use(arg, at === 1 && isGuard(value) ? value.args[0] : owner);
     }
+  }
+
+  /** Whether the value is computed only behind a guard. */
+  defers(value: Value): boolean {
+    return this.#ownerOf(value) !== null;
   }
 
   /** Orders the values of a step, less those that wait behind a guard. */

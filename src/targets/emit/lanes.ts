@@ -16,6 +16,7 @@ import type { Schedule, Step } from "../../ir/schedule.ts";
 import { elementBytes } from "../layout.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { calledFunctions, methodsOf, statementsUsed, traitsOf } from "../traits.ts";
+import { usualValues } from "./guards.ts";
 import { selection, storedType, valueType } from "./spelling.ts";
 import { type SimpleStatement, StatementWriter, stateMembers } from "./statements.ts";
 
@@ -35,7 +36,9 @@ export function suitsLanes(program: Program, options: CodegenOptions): boolean {
   const { update } = program.entries;
   const functions = calledFunctions(program, [update]).map((index) => program.functions[index]);
   const changed = update.yields.filter((value, index) => value !== update.params[index - 1]);
-  const values = [{ ...update, yields: changed }, ...functions].flatMap((block) => [...valuesOf(block)]);
+  const blocks = [{ ...update, yields: changed }, ...functions];
+  const values = blocks.flatMap((block) => [...valuesOf(block)]);
+  const work = blocks.flatMap(usualValues).length;
   const loops: Block[] = [];
   for (const block of [update, ...functions]) {
     forEachStatement(block, (statement) => isLoop(statement) && loops.push(...statement.blocks));
@@ -44,8 +47,8 @@ export function suitsLanes(program: Program, options: CodegenOptions): boolean {
   const lacksVectorForm = ({ op, type }: Value): boolean =>
     isSequence(type) ? op === "pick" || !fitsLanes(elementOf(type)) : op === "pick" && type === "strand";
   if (inLoops.has("append") || inLoops.has("concat") || values.some(lacksVectorForm)) return false;
-  const isHeavy = values.length >= LEAST_WORK_PER_STEP || values.some(({ op }) => op === "probe");
-  return values.length <= MOST_OPERATIONS && (isHeavy || !(stepped || traits.allocates || traits.prints));
+  const isHeavy = work >= LEAST_WORK_PER_STEP || values.some(({ op }) => op === "probe");
+  return work <= MOST_OPERATIONS && (isHeavy || !(stepped || traits.allocates || traits.prints));
 }
 
 const fitsLanes = ({ scalar, width }: ReturnType<typeof elementOf>): boolean => scalar !== "strand" && width > 0;
