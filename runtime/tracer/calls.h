@@ -194,8 +194,9 @@ inline Named absolute(Observer &observer, pid_t thread, int folder, const string
   return {thread, start[0] != '/' ? "" : path.empty() ? start : (start == "/" ? "" : start) + "/" + path};
 }
 
-// Gives the error with which the call must fail, or 0.
-inline int handle(Observer &observer, const Call &call) {
+// Gives the error with which the call must fail, or 0. If the thread need not wait for that answer, this first calls
+// `proceed`, and does its work while the thread goes on. Any change to a file waits its turn, so it cannot overtake.
+template <class Proceed> int handle(Observer &observer, const Call &call, Proceed proceed) {
   if (!call.isNative || call.number >= FIRST_X32_CALL) {
     observer.giveUp("it runs a 32-bit program");
     return 0;
@@ -226,6 +227,9 @@ inline int handle(Observer &observer, const Call &call) {
   if (named.path.empty()) return 0;
   int flags = flagsAt == NONE ? impliedFlags : int(arguments[flagsAt]);
   const bool follows = !(flags & AT_SYMLINK_NOFOLLOW);
+  const bool onlyReads = effect == Effect::Stat || effect == Effect::Exists || effect == Effect::ReadLink ||
+                         effect == Effect::List || (effect == Effect::Open && !Observer::writes(flags));
+  if (onlyReads && observer.isIndependentOfStep(named)) proceed();
   switch (effect) {
   case Effect::OpenHow:
     readMemory(observer, call.thread, arguments[flagsAt], sizeof flags).copy(reinterpret_cast<char *>(&flags), sizeof flags);

@@ -15,7 +15,10 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
+#include <chrono>
 #include <csignal>
+#include <cstdio>
+#include <utility>
 
 #include "calls.h"
 #include "guard.h"
@@ -52,9 +55,13 @@ void handleStop(Observer &observer, Report &report, pid_t thread) {
   const auto &r = registers.regs;
   const Call call = {thread, isNative, int(r[8]), {r[0], r[1], r[2], r[3], r[4], r[5]}};
 #endif
-  const int error = handle(observer, call);
+  bool isStopped = true;
+  auto proceed = [&] {
+    if (std::exchange(isStopped, false)) ptrace(PTRACE_CONT, thread, 0, 0);
+  };
+  const int error = handle(observer, call, proceed);
   if (error == WANTS_TO_TRACE) quit(report, "traces", "");
-  if (error == 0) return;
+  if (error == 0) return proceed();
 #if defined(__x86_64__)
   registers.orig_rax = -1;
   registers.rax = -error;
@@ -65,7 +72,41 @@ void handleStop(Observer &observer, Report &report, pid_t thread) {
   registers.regs[0] = -error;
 #endif
   ptrace(PTRACE_SETREGSET, thread, NT_PRSTATUS, &vector);
+  proceed();
 }
+
+// Waking a sleeping processor takes longer than handling a call. So while one is spare, the tracer polls for a moment.
+class Waiter {
+public:
+  pid_t next(int &status) {
+    const auto now = Clock::now();
+    if (now > nextCheck) {
+      hasSpareProcessor = runningThreads() <= processors;
+      nextCheck = now + std::chrono::milliseconds(5);
+    }
+    for (const auto end = now + std::chrono::microseconds(250); hasSpareProcessor && Clock::now() < end;)
+      if (const pid_t thread = waitpid(-1, &status, __WALL | WNOHANG)) return thread;
+    return waitpid(-1, &status, __WALL);
+  }
+
+private:
+  using Clock = std::chrono::steady_clock;
+  const int processors = allowedProcessors();
+  Clock::time_point nextCheck;
+  bool hasSpareProcessor = false;
+
+  static int allowedProcessors() {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  }
+
+  // On the whole machine. The tracer and the thread that it has just resumed are among them.
+  static int runningThreads() {
+    int count = INT_MAX;
+    sscanf(contentOf("/proc/loadavg", 128).c_str(), "%*s %*s %*s %d", &count);
+    return std::max(count, 2);
+  }
+};
 
 // Gives the command's status. What it leaves running dies with the tracer.
 int watchByPtrace(Observer &observer, Report &report, char **command, long &calls) {
@@ -83,9 +124,9 @@ int watchByPtrace(Observer &observer, Report &report, char **command, long &call
   const long options = PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                        PTRACE_O_TRACECLONE;
   if (ptrace(PTRACE_SEIZE, child, 0, options) != 0 || write(attached[1], &go, 1) != 1) unavailable(report, "ptrace");
-  for (;;) {
+  for (Waiter waiter;;) {
     int status;
-    const pid_t thread = waitpid(-1, &status, __WALL);
+    const pid_t thread = waiter.next(status);
     if (thread < 0) continue;
     if (!WIFSTOPPED(status)) {
       if (thread == child) return status;
@@ -95,6 +136,7 @@ int watchByPtrace(Observer &observer, Report &report, char **command, long &call
     if (event == PTRACE_EVENT_SECCOMP) {
       calls++;
       handleStop(observer, report, thread);
+      continue;
     }
     const bool isSuspended = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
     ptrace(isSuspended ? PTRACE_LISTEN : PTRACE_CONT, thread, 0, long(event == 0 ? signal : 0));
@@ -151,6 +193,9 @@ int watchByNotify(Observer &observer, Report &report, char **command, long &call
   close(sockets[1]);
   Parcel parcel(-1);
   const int listener = recvmsg(sockets[0], &parcel.message, 0) == 1 ? parcel.descriptor() : -1;
+  // From Linux 6.6 on, this hands the processor straight from the step to the tracer and back.
+  constexpr unsigned long SET_FLAGS = _IOW('!', 4, uint64_t), SYNCHRONOUS_WAKE_UP = 1;
+  ioctl(listener, SET_FLAGS, SYNCHRONOUS_WAKE_UP);
   pollfd sources[] = {{listener, POLLIN, 0}, {signalfd(-1, &childEnded, SFD_CLOEXEC), POLLIN, 0}};
   for (;;) {
     poll(sources, 2, -1);
@@ -164,7 +209,7 @@ int watchByNotify(Observer &observer, Report &report, char **command, long &call
     if (!(sources[0].revents & POLLIN) || ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) != 0) continue;
     Call call = {pid_t(request.pid), request.data.arch == ARCHITECTURE, request.data.nr, {}};
     memcpy(call.arguments, request.data.args, sizeof call.arguments);
-    const int error = std::max(0, handle(observer, call));
+    const int error = std::max(0, handle(observer, call, [] {}));
     seccomp_notif_resp response = {request.id, 0, -error, uint32_t(error ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE)};
     // Kernels before 5.5 cannot let a call go ahead.
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) != 0 && errno == EINVAL) {

@@ -24,6 +24,14 @@ public:
   // The step reads in a way that the report cannot show.
   void giveUp(const string &reason) { report.add("unknown", reason); }
 
+  static bool writes(int flags) { return (flags & O_ACCMODE) != O_RDONLY || (flags & (O_TRUNC | O_CREAT)); }
+
+  // Whether the path leads neither through the step's descriptors nor into its HOME, which must be filled first.
+  bool isIndependentOfStep(const Named &named) const {
+    const string &path = named.path;
+    return paths.overwritten.empty() && !paths.isPrivate(path) && !isWithin(path, "/proc") && !isWithin(path, "/dev");
+  }
+
   // `tag` is "stat", "exists" or "link", for how much the call tells.
   int look(const char *tag, const Named &named, bool followsLast) {
     const Place place = paths.resolve(named.thread, named.path, followsLast);
@@ -38,10 +46,9 @@ public:
     const bool isExclusive = (flags & O_CREAT) && (flags & O_EXCL);
     const bool followsLast = !(flags & O_NOFOLLOW) && !isExclusive;
     if (flags & O_PATH) return enter(named, followsLast);
-    const bool writes = (flags & O_ACCMODE) != O_RDONLY || (flags & (O_TRUNC | O_CREAT));
-    const Place place = paths.resolve(named.thread, named.path, followsLast, writes);
+    const Place place = paths.resolve(named.thread, named.path, followsLast, writes(flags));
     if (S_ISDIR(place.status.st_mode)) return enter(named, followsLast);
-    if (!writes || (!place.exists() && !(flags & O_CREAT)) || (place.exists() && isExclusive)) {
+    if (!writes(flags) || (!place.exists() && !(flags & O_CREAT)) || (place.exists() && isExclusive)) {
       note(isExclusive ? "exists" : "read", place);
       return 0;
     }
