@@ -32,7 +32,7 @@ constexpr int FIRST_X32_CALL = 0x40000000;
 constexpr uint32_t SPECULATION_ALLOWED = 1 << 2, NEW_LISTENER = 1 << 3;
 
 enum class Effect { Open, OpenHow, Stat, Exists, ReadLink, Enter, List, Execute, MakeFolder, Make, Alter, Remove,
-                    Rename, Link, Connect, Remount, Debug };
+                    Rename, Link, Bind, Connect, Remount, Debug };
 
 constexpr int NONE = -1;
 
@@ -81,6 +81,7 @@ constexpr Signature SIGNATURES[] = {
     {SYS_fremovexattr, Effect::Alter, 0},
     {REMOVEXATTRAT, Effect::Alter, 0, 1, 2},
     {FILE_SETATTR, Effect::Alter, 0, 1, 4},
+    {SYS_bind, Effect::Bind},
     {SYS_connect, Effect::Connect},
     {SYS_mount, Effect::Remount},
     {SYS_chroot, Effect::Remount},
@@ -140,8 +141,9 @@ inline int installFilter(uint32_t action, uint32_t flags) {
   answer(action);
   // These open files unseen. Programs do without them, as they must on older kernels.
   for (int number : {IO_URING_SETUP, SYS_open_by_handle_at}) onCall(number, SECCOMP_RET_ERRNO | ENOSYS);
-  // This is how the C library asks about a file that is already open.
+  // These ask about a file that is already open.
   onFlag(SYS_newfstatat, 3, AT_EMPTY_PATH, SECCOMP_RET_ALLOW, action);
+  onFlag(SYS_statx, 2, AT_EMPTY_PATH, SECCOMP_RET_ALLOW, action);
   onFlag(SYS_clone, 0, CLONE_UNTRACED, action, SECCOMP_RET_ALLOW);
   onFlag(SYS_seccomp, 1, NEW_LISTENER, action, SECCOMP_RET_ALLOW);
   for (const Signature &signature : SIGNATURES) onCall(signature.number, action);
@@ -181,7 +183,8 @@ inline string readMemory(Observer &observer, pid_t thread, uint64_t address, siz
 
 inline string readText(Observer &observer, pid_t thread, uint64_t address) {
   const string start = readMemory(observer, thread, address, 256);
-  return start.find('\0') != string::npos ? start.c_str() : string(readMemory(observer, thread, address, PATH_MAX).c_str());
+  const string whole = start.find('\0') != string::npos ? start : readMemory(observer, thread, address, PATH_MAX);
+  return whole.c_str();
 }
 
 // The path is empty if the call reaches no file, as when the descriptor is a pipe.
@@ -211,12 +214,13 @@ template <class Proceed> int handle(Observer &observer, const Call &call, Procee
     observer.giveUp("it starts a container, or mounts a file system");
     return 0;
   }
-  if (effect == Effect::Connect) {
+  if (effect == Effect::Bind || effect == Effect::Connect) {
     sockaddr_un address = {};
     const size_t size = std::min<size_t>(uint32_t(arguments[2]), sizeof address - 1);
     readMemory(observer, call.thread, arguments[1], size).copy(reinterpret_cast<char *>(&address), size);
     if (address.sun_family != AF_UNIX || !address.sun_path[0]) return 0;
-    return observer.connect(absolute(observer, call.thread, AT_FDCWD, address.sun_path));
+    const Named socket = absolute(observer, call.thread, AT_FDCWD, address.sun_path);
+    return effect == Effect::Bind ? observer.create(socket, false) : observer.connect(socket);
   }
 
   auto operand = [&](int folder, int path) {
@@ -232,7 +236,8 @@ template <class Proceed> int handle(Observer &observer, const Call &call, Procee
   if (onlyReads && observer.isIndependentOfStep(named)) proceed();
   switch (effect) {
   case Effect::OpenHow:
-    readMemory(observer, call.thread, arguments[flagsAt], sizeof flags).copy(reinterpret_cast<char *>(&flags), sizeof flags);
+    readMemory(observer, call.thread, arguments[flagsAt], sizeof flags)
+        .copy(reinterpret_cast<char *>(&flags), sizeof flags);
     return observer.open(named, flags);
   case Effect::Open: return observer.open(named, flags);
   case Effect::Stat: return observer.look("stat", named, follows);

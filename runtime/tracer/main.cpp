@@ -37,7 +37,25 @@ namespace {
   quit(report, "unavailable", string(what) + ": " + strerror(errno));
 }
 
+// A script may signal its whole process group, which must not end the tracer. The death of a dbuild that is killed must,
+// and must end the step too.
+void setUpSignals() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  sigdelset(&blocked, SIGPWR);
+  sigprocmask(SIG_SETMASK, &blocked, nullptr);
+  signal(SIGPWR, [](int) { kill(getpgrp() == getpid() ? 0 : getpid(), SIGKILL); });
+  prctl(PR_SET_PDEATHSIG, SIGPWR, 0, 0, 0);
+}
+
+void unblockSignals() {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
 [[noreturn]] void startCommand(Report &report, char **command) {
+  unblockSignals();
   execvp(command[0], command);
   quit(report, "unstarted", std::to_string(errno));
 }
@@ -109,7 +127,7 @@ private:
 };
 
 // Gives the command's status. What it leaves running dies with the tracer.
-int watchByPtrace(Observer &observer, Report &report, char **command, long &calls) {
+int watchByPtrace(Observer &observer, Report &report, char **command) {
   int attached[2];
   char go = 0;
   if (pipe2(attached, O_CLOEXEC) != 0) unavailable(report, "pipe");
@@ -122,8 +140,9 @@ int watchByPtrace(Observer &observer, Report &report, char **command, long &call
     startCommand(report, command);
   }
   const long options = PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                       PTRACE_O_TRACECLONE;
+                       PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC;
   if (ptrace(PTRACE_SEIZE, child, 0, options) != 0 || write(attached[1], &go, 1) != 1) unavailable(report, "ptrace");
+  bool hasSeenCalls = false;
   for (Waiter waiter;;) {
     int status;
     const pid_t thread = waiter.next(status);
@@ -134,10 +153,12 @@ int watchByPtrace(Observer &observer, Report &report, char **command, long &call
     }
     const int event = status >> 16, signal = WSTOPSIG(status);
     if (event == PTRACE_EVENT_SECCOMP) {
-      calls++;
+      hasSeenCalls = true;
       handleStop(observer, report, thread);
       continue;
     }
+    // Starting the command is itself such a call. An outer filter's notifications outrank ptrace.
+    if (event == PTRACE_EVENT_EXEC && !hasSeenCalls) quit(report, "unavailable", "ptrace: another tracer comes first");
     const bool isSuspended = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
     ptrace(isSuspended ? PTRACE_LISTEN : PTRACE_CONT, thread, 0, long(event == 0 ? signal : 0));
   }
@@ -171,7 +192,7 @@ struct Parcel {
 };
 
 // Gives the command's status. What it leaves running can open no file once the tracer is gone.
-int watchByNotify(Observer &observer, Report &report, char **command, long &calls) {
+int watchByNotify(Observer &observer, Report &report, char **command) {
   int sockets[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) unavailable(report, "socketpair");
   // Only an ancestor may read a process's memory, so orphans must come here.
@@ -179,11 +200,9 @@ int watchByNotify(Observer &observer, Report &report, char **command, long &call
   sigset_t childEnded;
   sigemptyset(&childEnded);
   sigaddset(&childEnded, SIGCHLD);
-  sigprocmask(SIG_BLOCK, &childEnded, nullptr);
   const pid_t child = fork();
   if (child < 0) quit(report, "unstarted", std::to_string(errno));
   if (child == 0) {
-    sigprocmask(SIG_UNBLOCK, &childEnded, nullptr);
     const int listener = installFilter(SECCOMP_RET_USER_NOTIF, NEW_LISTENER);
     Parcel parcel(listener);
     if (listener < 0 || sendmsg(sockets[1], &parcel.message, 0) != 1) unavailable(report, "seccomp");
@@ -216,21 +235,14 @@ int watchByNotify(Observer &observer, Report &report, char **command, long &call
       kill(child, SIGKILL);
       unavailable(report, "seccomp");
     }
-    calls++;
   }
 }
 #else
-int watchByNotify(Observer &, Report &report, char **, long &) {
+int watchByNotify(Observer &, Report &report, char **) {
   errno = ENOSYS;
   unavailable(report, "seccomp");
 }
 #endif
-
-// The step must not outlive a dbuild that is killed, which has no chance to end it.
-void endWithParent() {
-  signal(SIGTERM, [](int) { kill(getpgrp() == getpid() ? 0 : getpid(), SIGKILL); });
-  prctl(PR_SET_PDEATHSIG, SIGTERM, 0, 0, 0);
-}
 
 // Ends as the command did.
 int repeat(int status) {
@@ -239,6 +251,10 @@ int repeat(int status) {
   setrlimit(RLIMIT_CORE, &noCore);
   signal(WTERMSIG(status), SIG_DFL);
   raise(WTERMSIG(status));
+  sigset_t fatal;
+  sigemptyset(&fatal);
+  sigaddset(&fatal, WTERMSIG(status));
+  sigprocmask(SIG_UNBLOCK, &fatal, nullptr);
   return 128 + WTERMSIG(status);
 }
 
@@ -258,13 +274,10 @@ int main(int count, char **words) {
     report.flush();
     startCommand(report, words + 3);
   }
-  endWithParent();
   Observer observer(settings, report);
-  long calls = 0;
+  setUpSignals();
   const auto watch = string(words[1]) == "ptrace" ? watchByPtrace : watchByNotify;
-  const int status = watch(observer, report, words + 3, calls);
-  // Starting the command is itself such a call.
-  if (calls == 0) observer.giveUp("another tracer takes its calls");
+  const int status = watch(observer, report, words + 3);
   report.add("ended");
   report.flush();
   return repeat(status);

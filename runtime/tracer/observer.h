@@ -48,8 +48,9 @@ public:
     if (flags & O_PATH) return enter(named, followsLast);
     const Place place = paths.resolve(named.thread, named.path, followsLast, writes(flags));
     if (S_ISDIR(place.status.st_mode)) return enter(named, followsLast);
-    if (!writes(flags) || (!place.exists() && !(flags & O_CREAT)) || (place.exists() && isExclusive)) {
+    if (place.exists() ? isExclusive || !writes(flags & ~O_CREAT) : !(flags & O_CREAT)) {
       note(isExclusive ? "exists" : "read", place);
+      if (!isExclusive) protectInput(place);
       return 0;
     }
     if (const int error = refusal(place)) return error;
@@ -90,6 +91,7 @@ public:
   int execute(const Named &named, int depth = 0) {
     const Place place = paths.resolve(named.thread, named.path, true);
     note("read", place);
+    protectInput(place);
     const string next = S_ISREG(place.status.st_mode) && depth < MOST_INTERPRETERS ? interpreterOf(place.real) : "";
     if (next.empty()) return 0;
     const string folder = next[0] == '/' ? "" : "/proc/self/cwd/";
@@ -128,6 +130,7 @@ public:
     const Place source = paths.resolve(from.thread, from.path, false, true);
     const Place target = paths.resolve(to.thread, to.path, false);
     if (!source.exists()) return look("exists", from, false);
+    if (paths.isPrivate(target.real)) protectInput(source);
     for (const Place *place : {&source, &target})
       if (const int error = refusal(*place, true)) return error;
     // What lies in a folder would come in unread. After this error, tools copy it.
@@ -167,6 +170,12 @@ private:
   Paths paths;
   std::unordered_map<pid_t, Streak> streaks;
   PathSet moduleFolders;
+  // The files outside the private folder that the step has read as it found them, and those that it has written.
+  PathSet inputs, written;
+
+  void protectInput(const Place &place) {
+    if (S_ISREG(place.status.st_mode) && !written.count(place.real)) inputs.insert(place.real);
+  }
 
   void note(const char *tag, const Place &place) {
     if (paths.overwritten.count(place.real)) return;
@@ -185,19 +194,20 @@ private:
     const bool isPrivate = paths.isPrivate(place.real);
     paths.forget(place.real);
     report.add(place.exists() || isPrivate ? "changed" : creation, "", place.real);
+    if (!isPrivate) written.insert(place.real);
     if (isWhole && !isPrivate) paths.overwritten.insert(place.real);
   }
 
   int refusal(const Place &place, bool unlinks = false) {
     const string &real = place.real;
     const mode_t mode = place.status.st_mode;
-    if (paths.isPrivate(real) || isWithin(real, "/proc") || S_ISCHR(mode)) return 0;
+    if (paths.isPrivate(real) || isWithin(real, "/proc") || isWithin(real, "/sys") || S_ISCHR(mode)) return 0;
     // Python does without its bytecode, which would otherwise change the folders that the step has just listed.
     if ((real + "/").find("/__pycache__/") != string::npos) return EROFS;
     // Another name of the file may be in the workspace.
     const bool isShared = !unlinks && S_ISREG(mode) && place.status.st_nlink > 1 && !paths.overwritten.count(real);
-    if (!paths.isReadOnly(real) && !place.isBehindReadOnlyLink && !isShared && !(unlinks && holdsReadOnly(place)))
-      return 0;
+    const bool isGuarded = paths.isReadOnly(real) || inputs.count(real) || place.isBehindReadOnlyLink;
+    if (!isGuarded && !isShared && !(unlinks && holdsReadOnly(place))) return 0;
     report.add("refused", place.name, real);
     return EROFS;
   }

@@ -1,10 +1,12 @@
 // Whatever a step reads, and however it reads it, is in its key.
 
+import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:net";
 import test from "ava";
-import { project } from "../support/dbuild.js";
-import { testWith } from "../support/servers.js";
+import { DBUILD, project } from "../support/dbuild.js";
+import { testWith, until } from "../support/servers.js";
+import { isRunning } from "../support/stand-in.js";
 import { compiled, PYTHON, rig, step } from "./rig.js";
 
 const FORBID = fs.readFileSync(new URL("forbid.c", import.meta.url));
@@ -106,6 +108,7 @@ test("a step's temporary files, the kernel's, and a log that it appends to do no
     `d=$(mktemp -d -p ${at}); echo > $d/a; mv $d/a $d/b; ls $d; cat $d/b; rm -r $d`,
     "f=$(mktemp -p /dev/shm); echo >> $f; cat $f; rm $f",
     `mkdir -p ${at}/logs; date >> ${at}/logs/log; echo > ${at}/last; cat ${at}/last`,
+    "trap '' TERM; kill 0",
     "mkdir -p ~/.cache/tool; date > ~/.cache/tool/x; cat ~/.cache/tool/x; ls $TMPDIR",
   ];
   manifest(...lines.map((line, index) => step(`s${index}`, line)));
@@ -181,13 +184,19 @@ test("a step whose reads cannot be known says why, and runs in every build", asy
   const server = createServer((socket) => socket.end()).listen(outside.path("socket"));
   t.teardown(() => server.close());
   const client = `${process.execPath} -e 'net.connect("${outside.root}/socket")'`;
-  const counter = `n=$(cat ${outside.root}/count); echo $((n + 1)) | tee ${outside.root}/count`;
-  outside.write({ count: "0" });
-  manifest(step("client", client), step("counter", counter), step("plain", "true"));
+  const counter = `echo >> ${outside.root}/count; wc -l < ${outside.root}/count`;
+  const writer = createServer((socket) => socket.on("data", (path) => socket.end(fs.writeFileSync(String(path), ""))));
+  await once(writer.listen(0, "127.0.0.1"), "listening");
+  t.teardown(() => writer.close());
+  const ask = `net.connect(${writer.address().port}, "127.0.0.1").resume().write(path.resolve("served"))`;
+  const served = `[command.served]\nargs = ${JSON.stringify([process.execPath, "-e", ask])}\noutputs = ["served"]\n`;
+  outside.write({ count: "" });
+  manifest(step("client", client), step("counter", counter), served, step("plain", "true"));
   await build();
   const { ran, stderr } = await build();
-  t.deepEqual([ran, p.read("counter")], [["command client", "command counter"], "2\n"]);
+  t.deepEqual([ran, p.read("counter")], [["command client", "command counter", "command served"], "2\n"]);
   t.regex(stderr, /command client is not kept, because the server behind .*socket may read files for it/);
+  t.regex(stderr, /command served is not kept, because a process that it did not start wrote served/);
   t.regex(stderr, /command counter is not kept, because it changes .*count, which it also reads/);
 });
 
@@ -206,6 +215,34 @@ for (const how of ["both", "kill"]) {
     t.deepEqual((await p.build()).ran, ["command a", "command b"], "nothing was stored");
   });
 }
+
+test("a step may run dbuild, and what that reads is in the outer key", async (t) => {
+  const { p, outside, build, manifest } = rig(t);
+  p.write({ "inner/dbuild.toml": step("copy", `cat ${outside.root}/far`) });
+  manifest(
+    step("out", `cd inner; ${process.execPath} ${DBUILD} build >/dev/null 2>&1; cat copy`, 'inputs = ["inner"]'),
+  );
+  for (const far of ["1", "2"]) {
+    outside.write({ far });
+    t.like(await build(), { ok: true, stderr: "" });
+    t.is(p.read("out"), far);
+  }
+  t.deepEqual((await build()).ran, []);
+});
+
+test("what a step leaves running ends with it, and a step ends with a dbuild that is killed", async (t) => {
+  const { p, outside, build, manifest } = rig(t);
+  const sleeper = (name) => `setsid sh -c 'echo $$ >> ${outside.root}/${name}; echo > up; exec sleep 600' &`;
+  const ended = (name) => until(`${name} has ended`, () => !isRunning(Number(outside.read(name))));
+  manifest(step("out", `${sleeper("daemon")} until test -e up; do sleep 0.01; done`));
+  t.true((await build()).ok);
+  await ended("daemon");
+  manifest(step("out", `${sleeper("orphan")} wait`));
+  const running = p.start(["build"]);
+  await until("the step has begun", () => outside.exists("orphan") && outside.read("orphan") !== "");
+  await running.stop("SIGKILL");
+  await ended("orphan");
+});
 
 test("a step may use ptrace itself, as LeakSanitizer does, and is still watched", async (t) => {
   const { p, outside, build, manifest } = rig(t);
@@ -228,7 +265,7 @@ test("a watcher follows a file that a step read outside the workspace, and rests
   outside.write({ far: "1", count: "" });
   manifest(
     step("out", `cat ${outside.root}/far`),
-    step("counter", `cat ${outside.root}/count; echo >> ${outside.root}/count`),
+    step("counter", `echo >> ${outside.root}/count; cat ${outside.root}/count`),
   );
   const watch = p.start(["watch", "--json"]);
   await watch.line();

@@ -69,6 +69,15 @@ test("a step does not write through a link in the workspace, or through a second
   t.deepEqual([p.read("scan"), outside.read("scans/a")], ["precious", "precious"]);
 });
 
+test("a file that a step has read is an input too, and it cannot change that", async (t) => {
+  const { outside, build, manifest } = rig(t);
+  const files = ["read", "moved"].map((name) => outside.write({ [name]: "precious" }).path(name));
+  const before = stateOf(...files);
+  manifest(step("out", `mv ${files[1]} .; f=${files[0]}; cat $f; ${HARMS.map((harm) => `(${harm})`).join("; ")}`));
+  t.true((await build()).ok);
+  t.deepEqual([stateOf(...files), (await build()).ran], [before, []]);
+});
+
 test("a step's HOME shows the user's files, and keeps its changes to itself", async (t) => {
   const { p, outside, build, manifest } = rig(t);
   outside.write({ "home/a": "1", "home/b": "2", "home/c/d": "3" });

@@ -66,6 +66,8 @@ export class Tracer {
     const wasKilled = failure.includes("SIGSYS") && !lines.some(({ tag }) => tag === "read" || tag === "guarded");
     const cause = lines.find(({ tag }) => tag === "unavailable")?.name ?? (wasKilled && `${method}: killed by SIGSYS`);
     if (cause) this.forbidden.set(method, cause);
+    // This dbuild is a step of another. `guard` would list every folder above the workspace, and so tie that step to them.
+    if (typeof cause === "string" && cause.includes("another tracer")) this.forbidden.set("guard", cause);
     return Boolean(cause) || lines.some(({ tag }) => tag === "traces");
   }
 
