@@ -1,7 +1,7 @@
 // Starts a step's processes under the tracer of runtime/tracer/, by the best method that the system allows.
 
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { makeFolder } from "../../../cache/folder.ts";
 import type { Store } from "../../../cache/store.ts";
 import { causeOf } from "../../system/cause.ts";
@@ -84,14 +84,25 @@ export class Tracer {
     const name = tracerName();
     const [bundled, cached] = [BUNDLED_FOLDER, join(this.store.directory, TOOLS)].map((folder) => join(folder, name));
     if (!fs.existsSync(bundled)) return (await compileTracer(cached)) ? cached : undefined;
-    if (!this.isForNodes) return bundled;
+    if (!this.isForNodes && isExecutable(bundled)) return bundled;
     if (!fs.existsSync(cached)) {
       const partial = this.store.session.temporaryPath();
       fs.copyFileSync(bundled, partial);
-      makeFolder(join(cached, ".."));
+      fs.chmodSync(partial, 0o755);
+      makeFolder(dirname(cached));
       fs.renameSync(partial, cached);
     }
     return cached;
+  }
+}
+
+/** Some package managers drop a file's permissions, and some sites forbid starting programs from home folders. */
+function isExecutable(path: string): boolean {
+  try {
+    fs.accessSync(path, fs.constants.X_OK);
+    return true;
+  } catch {
+    return false;
   }
 }
 
