@@ -24,9 +24,9 @@ export interface Compile {
 
 /** What the runtime and generated code are both compiled with. */
 export function commonFlags({ family }: Cxx): string[] {
-  // A "unique" symbol could not be made local to a static library. Clang's own limit on nesting is below the language's.
+  // objcopy cannot hide g++'s "unique" symbols in a static library. Clang allows less nesting than Diderot does.
   const own = family === "gcc" ? "-fno-gnu-unique" : "-fbracket-depth=2048";
-  // No pragma silences g++'s note on vectors wider than the processor's, which only generated code passes, to itself.
+  // -Wno-psabi: g++ warns of passing vectors wider than the CPU's, which generated code does only within itself.
   return ["-std=c++17", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-Wno-psabi", "-pthread", own];
 }
 
@@ -61,14 +61,7 @@ export interface Link {
 
 /** Its output is `PRODUCT`. */
 export function linkAction(cxx: Cxx, { label, inputs, mounts = {}, flags }: Link): Action {
-  const { linker } = cxx;
-  const args = [...linker.flags, ...cxx.flags, ...Object.keys(inputs), ...flags, "-o", PRODUCT];
-  const tool = { ...cxx.compiler, files: [...cxx.compiler.files, ...linker.tool.files] };
-  return {
-    label,
-    work: { commands: [{ tool, args }], env: QUICK_HEAP, mounts },
-    inputs,
-    outputs: [PRODUCT],
-    facts: { "tool ld": linker.tool.fingerprint },
-  };
+  const args = [...cxx.linkerFlags, ...cxx.flags, ...Object.keys(inputs), ...flags, "-o", PRODUCT];
+  const work = { commands: [{ tool: cxx.compiler, args }], env: QUICK_HEAP, mounts };
+  return { label, work, inputs, outputs: [PRODUCT] };
 }

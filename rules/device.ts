@@ -26,7 +26,7 @@ export interface Nvcc {
 
 /** Host and device code of the runtime. */
 export function cudaObjectAction(cuda: Cuda, compile: Nvcc): Action {
-  // Without it, the names of nvcc's temporary files, which hold its process id, end up in the object.
+  // Without the first flag, the names of nvcc's temporary files, which hold its process id, end up in the object.
   return nvccAction(cuda, compile, ["--objdir-as-tempdir", "-c", "-o", OBJECT], []);
 }
 
@@ -73,7 +73,7 @@ function embedding(cxx: Cxx): Invocation {
   return { tool: cxx.compiler, args: ["-c", "embed.s", "-o", OBJECT] };
 }
 
-/** A header is written in wherever it is included, so that its guard decides, unless it includes itself. */
+/** Replaces each `#include` by the header's text. Guards deal with repeats; `open` stops a header including itself. */
 function withHeaders(context: Context, text: string, folder: string, open: readonly string[]): string {
   return text.replace(/^[ \t]*#[ \t]*include[ \t]+"([^"]+)".*$/gm, (line, name: string) => {
     const path = [join(folder, name), join(RUNTIME_FOLDER, name)].find((candidate) => context.stat(candidate));

@@ -23,7 +23,7 @@ class GeneratedFiles {
   private readonly places: Places;
   private readonly hostsBehind: (path: string) => ReadonlySet<string>;
   private readonly followed = new Set<string>();
-  /** Hosts that wait for each other's outputs in vain would be a cycle, so the preprocessor has to confirm these. */
+  /** Generated headers that an `#if` may leave out. A needless wait could be a cycle, so these are confirmed first. */
   private readonly doubtful = new Set<string>();
 
   constructor(
@@ -77,7 +77,7 @@ class GeneratedFiles {
     await all(following);
   }
 
-  /** One at a time: what comes after a header that is missing or out of date may not be included once that is made. */
+  /** Makes the doubtful headers that are really included, one at a time: making one can change which others are. */
   private async settleDoubts(preprocess: Preprocess): Promise<void> {
     for (;;) {
       const open = [...this.doubtful].filter((path) => !this.followed.has(path));

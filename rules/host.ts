@@ -91,7 +91,7 @@ async function objectAction(
   return { ...action, facts, after: [file], resources, supervisor, describe: describer(plan) };
 }
 
-/** The compiler runs in the workspace, where it only reads. An error is left for the compile to report. */
+/** Asks the preprocessor which headers the host includes. It writes nothing, and the compile will report any error. */
 async function headersIncluded(
   context: Context,
   plan: Plan,

@@ -17,7 +17,7 @@ export interface BuildMode {
   readonly dryRun?: boolean;
   /** Answer no task from its trace, so that the result reports every action. */
   readonly thorough?: boolean;
-  /** Takes the digest of each output, by path, in place of the workspace. */
+  /** If set, outputs are not written to the workspace, and their digests go here by path. `dbuild verify` uses it. */
   readonly withhold?: Map<string, Digest>;
 }
 

@@ -39,7 +39,7 @@ export interface BuildRequest extends BuildMode {
   readonly onEvent?: (event: BuildEvent) => void;
 }
 
-/** The second attempt pins what it uses, so a third is needed only if the disk damages files as they are written. */
+/** A build that loses a blob starts over and pins each blob it uses. Only a failing disk needs the third attempt. */
 const ATTEMPTS = 3;
 
 export class Engine {
@@ -74,7 +74,7 @@ export class Engine {
       journal.say({ kind: "error", text: `files in the cache ${this.store.directory} keep being damaged` });
     }
     if (!cancelled) await this.finish(attempt);
-    // The root's stamp stands in for whatever changed under a running action: nothing may rest on this result.
+    // A file changed under a running action. An untrusted stamp makes a watcher build again, and prevents a receipt.
     if (!attempt.settled) attempt.observed.set(attempt.root ?? "/", UNTRUSTED);
     const ok = !attempt.failed && !attempt.lostBlob && !cancelled;
     const { keys, observed, reusable } = attempt;

@@ -20,7 +20,7 @@ export class Stopped extends Error {}
 /** A blob is gone or damaged. The build starts over, and checks each cache hit before it relies on it. */
 export class LostBlob extends Stopped {}
 
-/** Words for any error. One that is neither the user's nor the system's is a bug, and keeps its stack. */
+/** The message to show for an error. One that is neither the user's nor the system's is a bug, and keeps its stack. */
 export function describeError(error: unknown, cacheDirectory: string): string {
   if (error instanceof BuildError || error instanceof NoSqliteError) return error.message;
   const { code, path, syscall, stack } = error as NodeJS.ErrnoException;

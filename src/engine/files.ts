@@ -44,9 +44,9 @@ export class Files {
   private readonly seen = new Map<string, Seen>();
   /** The paths that were seen with each stamp. With links, one file has several. */
   private readonly aliases = new Map<Stamp, string[]>();
-  /** By device and stamp. A linker's search reaches one library by many paths. */
+  /** Hashes by device and stamp, so that a library which the linker reaches by many paths is read once. */
   private readonly hashed = new Map<string, FileHashes>();
-  /** When this build wrote each file. Any later write shows, however soon it came. */
+  /** When this build wrote each file, by stamp. Such a stamp needs no time to become trustworthy: see `wrote`. */
   private readonly writtenAt = new Map<Stamp, number>();
   private readonly digests: Notes<FileHashes & { readonly stamp: Stamp }>;
 
@@ -138,7 +138,7 @@ export class Files {
 
   /** A link to a file that is being replaced must be looked at again. For a new file, that is any absent path. */
   private forgetAliases(path: string): void {
-    // One that is not on record was absent, and forgotten with the others when an earlier file appeared.
+    // A path that is not in `seen` may have been absent, and dropped when this build created an earlier file.
     const stamp = this.seen.get(path)?.stamp ?? ABSENT;
     for (const alias of this.aliases.get(stamp) ?? []) this.seen.delete(alias);
     this.aliases.delete(stamp);
@@ -164,7 +164,10 @@ export class Files {
   }
 }
 
-/** Once the tick of a file's last change is over, any write gives it a new stamp. False if that is too far off. */
+/**
+ * Waits until the file system's clock has ticked past a file's last change, since a write within the same tick could
+ * leave its stamp the same. Gives false, without waiting, if that would take too long.
+ */
 function outwaitTick(stats: Stats): boolean {
   const now = Date.now();
   if (!isRecent(stats, now)) return true;

@@ -15,13 +15,8 @@ export interface Cxx {
   readonly includeFolders: readonly string[];
   readonly libraryFolders: readonly string[];
   readonly programFolders: readonly string[];
-  readonly linker: Linker;
-}
-
-export interface Linker {
-  readonly tool: Tool;
-  /** What makes the compiler use it. */
-  readonly flags: readonly string[];
+  /** They make the compiler use the fastest linker that works. */
+  readonly linkerFlags: readonly string[];
 }
 
 /** The fastest first. */
@@ -70,17 +65,17 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
   ]);
   const added = flags.filter((flag) => flag.startsWith("-L/")).map((flag) => flag.slice(2));
   const libraryFolders = [...new Set([...added, ...folders("libraries"), "/usr/local/lib"])];
-  const linker = await findLinker(probe, command, programFolders);
-  return { compiler, family, version, flags, includeFolders, libraryFolders, programFolders, linker };
+  const linkerFlags = await findLinker(probe, command, programFolders);
+  return { compiler, family, version, flags, includeFolders, libraryFolders, programFolders, linkerFlags };
 }
 
-async function findLinker(probe: Probe, command: readonly string[], folders: readonly string[]): Promise<Linker> {
+async function findLinker(probe: Probe, command: readonly string[], folders: readonly string[]): Promise<string[]> {
   for (const name of [...LINKERS, ""]) {
     const path = probe.which(name ? `ld.${name}` : "ld", folders);
     const flags = name ? [`-fuse-ld=${name}`] : [];
     // An older compiler may not know the newer linkers.
     const help = path && (await probe.attempt([...command, ...flags, "-Wl,--help"]));
-    if (help) return { tool: probe.tool("ld", [path]), flags };
+    if (help) return flags;
   }
   throw new ToolchainError(`no working linker was found; ${installHint("binutils")}`);
 }

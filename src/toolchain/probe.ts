@@ -122,7 +122,7 @@ export class Probe {
     });
   }
 
-  /** For a question whose answer may be no. Being cancelled is no answer, and must not be remembered as one. */
+  /** Like `ask`, but a failure gives nothing. Cancellation still throws, or it would be remembered as a failure. */
   attempt(argv: readonly string[], cwd?: string): Promise<Answer | undefined> {
     return this.ask(argv, cwd).catch(() => void this.observer.signal?.throwIfAborted());
   }

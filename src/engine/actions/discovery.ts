@@ -44,7 +44,7 @@ export function outlookOf({ work, supervisor }: Action, { root, home }: Attempt)
   };
 }
 
-/** A task, since a thousand programs read the same headers, and its trace spares later builds the whole list. */
+/** Works out what a list's accesses find. As a task, it is done once for all the actions that read the same files. */
 export function discoveredTask(list: Blob, action: Action, attempt: Attempt): Task<Discovered> {
   const { supervisor } = action;
   // Checkouts share the task of an action that knows nothing of the workspace, such as a compile of the runtime.

@@ -24,7 +24,7 @@ export interface Caller extends Context {
   distrust(): void;
 }
 
-/** Of each stream that an action printed. The cache keeps all of it. */
+/** How much is shown of each stream that an action printed. The cache keeps all of it. */
 const SHOWN_BYTES = 4 << 20;
 
 export class Rebuilder {
@@ -48,7 +48,7 @@ export class Rebuilder {
     try {
       return await this.bringUpToDate(action, caller);
     } catch (error) {
-      // Its task may wait for other actions before it fails, and those should not start.
+      // Mark the failure at once: the task may first wait for its other actions, and those should not start.
       if (!(error instanceof LostBlob)) this.attempt.failed = true;
       throw error;
     }

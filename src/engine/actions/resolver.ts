@@ -35,7 +35,7 @@ export interface Resolution {
   readonly inputs?: Action["inputs"];
 }
 
-/** Identical actions share one resolution. `first` tells the one that it was made for. */
+/** Identical actions share one resolution. `first` is true for the action that caused it, which alone counts as run. */
 export type SharedResolution = Resolution & { readonly first: boolean };
 
 interface Request {
@@ -48,14 +48,17 @@ interface Request {
   readonly past: Past | undefined;
 }
 
-/** Lists of discovered files may be known even so. `discovery` is of the latest. */
+/** No result was found. The cache may still have lists of what the action read; `discovery` is of the latest. */
 type Miss = Pick<Resolution, "discovery"> & { readonly entry?: undefined; readonly lists?: readonly Blob[] };
 
 /** A request that missed, with the outputs of its parts among its inputs. */
 type Assembled = Request & Assembly & Pick<Miss, "lists">;
 
 const LOCK_POLL_MS = 40;
-/** The holder may have been suspended. It takes many locks at once, so the time counts from the last that it gave up. */
+/**
+ * Stop waiting for another build's lock once that build makes no progress, since it may have been suspended. A build
+ * holds many locks, so releasing any of them counts as progress.
+ */
 const LOCK_PATIENCE_MS = 60_000;
 
 export class Resolver {
@@ -90,7 +93,7 @@ export class Resolver {
 
   private async predict(request: Request, isKnown: boolean): Promise<Resolution> {
     const { action, key } = request;
-    // Calls are quick and have no effects, and what they give tells exactly which processes would run.
+    // A dry run does make calls: they are quick and pure, and their outputs tell exactly which processes would run.
     const execution = isKnown && "function" in action.work ? await this.execute(request) : undefined;
     const unknown = action.outputs.map((name) => [name, unknownBlob(digestOf(key + name))]);
     return { source: "predicted", entry: execution?.entry ?? Object.fromEntries(unknown), keys: [], execution };
@@ -122,7 +125,7 @@ export class Resolver {
     if (lists.length === 0) return this.accept(found, [key]);
     const known = await this.lookupByLists(request, lists);
     if (known.entry || found.fetched) return known;
-    // The remote cache may have learnt other lists since this one got its own.
+    // No local list matches, but another machine may have uploaded one that does.
     const offered = listsIn(await this.artifacts.lookupRemote(key, this.attempt.careful));
     const others = offered.filter(({ digest }) => !lists.some((list) => list.digest === digest));
     const remote = await this.lookupByLists(request, others);

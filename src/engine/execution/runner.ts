@@ -90,7 +90,7 @@ export class Runner {
   private enqueue(identity: string, order: Order, priority: number, claim: Claim): Running {
     const isCall = "function" in order.action.work;
     const queue = isCall ? this.calls : this.executor.offloads?.(order.demand) ? this.offloaded : this.processes;
-    // A cancelled build's processes may hold the places that this one is about to wait for.
+    // A cancelled build's processes may hold the slots that this action needs, so those not adopted soon are killed.
     const waitsForProcesses = !isCall || this.calls === this.processes;
     if (waitsForProcesses) this.adoptionTimer ??= setTimeout(() => this.dropOrphans(), ADOPTION_MS);
     // Actions that become ready together compete by priority, not by who asked first.
@@ -102,7 +102,7 @@ export class Runner {
     const result = new Promise<Timed>((resolve, reject) => {
       const turn = async (): Promise<void> => {
         await this.perform(order, running).then(resolve, reject);
-        // The next action of this chain gets to compete for the place.
+        // Hold the slot for one more turn, so that this action's follower can be queued and compete for it.
         await nextTurn();
       };
       void queue.add(turn, { priority });

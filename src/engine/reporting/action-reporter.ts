@@ -74,7 +74,7 @@ export class ActionReporter {
     if (first && (source === "executed" || source === "predicted")) return "ran";
     if (source === "remote") return "fetched";
     const key = keys.at(-1);
-    // A real build may take the runtime from the trace of another workspace, so it need have no past here.
+    // The runtime's trace is shared between workspaces, so a real build may find it fresh with no history here.
     const needsNoPast = this.attempt.dryRun === true && action.label.stage === "runtime";
     const isAsBefore = key !== undefined && (key === past?.key || needsNoPast) && written.length === 0;
     return isAsBefore ? "fresh" : "restored";

@@ -28,7 +28,7 @@ export class Journal {
   report(report: ActionReport): void {
     const id = labelText(report.label);
     const earlier = this.reports.get(id)?.outcome;
-    // A second attempt finds in the cache what the first one put there.
+    // When a build starts over, an action that ran is a hit the second time. The first report is the true one.
     const isEcho = earlier && earlier !== "skipped" && ["fresh", "restored"].includes(report.outcome);
     if (isEcho) return;
     this.reports.delete(id);

@@ -23,7 +23,7 @@ export function replayReceipt(situation: string): boolean {
   try {
     receipt = JSON.parse(readFileSync(pathOf(situation), "utf8"));
     if (receipt.situation !== situation || !stampsHold(receipt.stamps)) return false;
-    // Damage is mended now, and not when the user is next waiting for an edit.
+    // A damaged index forces a real build, so that it is rebuilt now and not while the user waits for an edit.
     if (indexLooksDamaged(cacheDirectory(process.env))) return false;
   } catch {
     return false;

@@ -56,7 +56,7 @@ export class Scheduler {
       result = this.recall(task) ?? this.start(task);
       this.results.set(task.id, result);
     }
-    // What a running task builds on counts as used, or the runtime would be the first thing evicted.
+    // The entries of a needed task count as used even if its trace answers it, or the runtime would be evicted first.
     if (waiter) this.markUsed(task.id);
     return result;
   }
@@ -87,7 +87,7 @@ export class Scheduler {
     const context = new RunningTask(task, this);
     this.running.set(task.id, context);
     try {
-      // The result must be on record before the task can be needed again from within.
+      // Yield once, so that `results` holds this task before its code runs and can need it again.
       await undefined;
       const value = await task.run(context);
       const trace = this.attempt.dryRun && !task.probe ? undefined : context.trace(value);

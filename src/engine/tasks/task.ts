@@ -20,9 +20,9 @@ export interface Task<T> {
   readonly name?: string;
   /** Its last action, which is reported as skipped if the task does not get that far. */
   readonly label?: Label;
-  /** It runs no action, even through others, so thorough builds and dry runs use its trace too. */
+  /** Set for a task that runs no action, even through others. Thorough builds and dry runs then use its trace too. */
   readonly probe?: boolean;
-  /** Its trace lists the files of all the tasks below it, each once. That is quicker to check where they overlap. */
+  /** Makes its trace list the files of all the tasks that it needs, each once, which is quicker where they overlap. */
   readonly selfContained?: boolean;
   run(context: Context): Promise<T>;
 }

@@ -56,7 +56,7 @@ export class Traces {
   }
 }
 
-/** Judges each trace once in an attempt, before its task can have replaced it. */
+/** Checks each trace once in an attempt and remembers the verdict, since a task that runs replaces its trace. */
 export class TraceChecker {
   private readonly verdicts = new Map<string, Trace | undefined>();
 
