@@ -13,12 +13,11 @@ import { quickProject } from "../test/support/builds.js";
 import { DBUILD, digest, project, temporaryFolder } from "../test/support/dbuild.js";
 import { image, program } from "../test/support/stand-in.js";
 import { findTool } from "../test/support/tools.js";
+import { median, race, timed } from "./timing.js";
 
 const cleanups = [];
 /** Stands in for a test, for the helpers that clean up after one. */
 const owner = { teardown: (cleanup) => cleanups.unshift(cleanup) };
-
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 function run(workspace, argv, env = {}) {
   const done = spawnSync(argv[0], argv.slice(1), {
@@ -32,21 +31,6 @@ function run(workspace, argv, env = {}) {
 }
 
 const build = (workspace, args = [], env = {}) => run(workspace, [process.execPath, DBUILD, "build", ...args], env);
-
-async function timed(work) {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
-
-/** The median time of each contender. They take turns, so that a change in the machine's load touches all alike. */
-async function race(rounds, contenders) {
-  const times = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
-  for (let round = 0; round < rounds; round++) {
-    for (const [name, work] of Object.entries(contenders)) times[name].push(await timed(work));
-  }
-  return Object.fromEntries(Object.entries(times).map(([name, values]) => [name, median(values)]));
-}
 
 function row(what, figure, note = "") {
   console.log(`| ${what} | ${figure} | ${note} |`);

@@ -1,0 +1,67 @@
+// This checkout's run times and build times over those of another built checkout, such as the last release.
+//
+//     node bench/against.js OTHER [parallel] [cuda] [opencl] [builds]        (default: parallel and builds)
+
+import { execFile, execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { median, race } from "./timing.js";
+
+const HERE = import.meta.dirname;
+const EXPECTED = JSON.parse(readFileSync(join(HERE, "expected.json"), "utf8"));
+const [other, ...asked] = process.argv.slice(2);
+const CHECKOUTS = { ours: resolve(HERE, ".."), theirs: resolve(other) };
+const folder = mkdtempSync(join(tmpdir(), "dbuild-bench-"));
+
+function compile(side, source, product, flags, cache = `cache-${side}`) {
+  const args = [join(CHECKOUTS[side], "dist/diderotc.cjs"), "--exec", ...flags, "-o", product, source];
+  const env = { ...process.env, DBUILD_CACHE_DIR: join(folder, cache) };
+  return promisify(execFile)(process.execPath, args, { cwd: folder, env });
+}
+
+const forBoth = (work) => ({ ours: () => work("ours"), theirs: () => work("theirs") });
+const cell = ({ ours, theirs }) => `${(ours / theirs).toFixed(2)} (${ours.toFixed(0)} ms / ${theirs.toFixed(0)} ms)`;
+
+async function runTimes(target) {
+  const size = target === "parallel" ? "cpu" : "gpu";
+  const names = Object.keys(EXPECTED).filter((name) => size in EXPECTED[name]);
+  const build = (side, name) => compile(side, join(HERE, `${name}.diderot`), `${name}-${side}`, [`--target=${target}`]);
+  await Promise.all(Object.keys(CHECKOUTS).flatMap((side) => names.map((name) => build(side, name))));
+  console.log(`\n| \`${target}\` | Run | Process |\n| --- | --- | --- |`);
+  for (const name of names) {
+    const runs = { ours: [], theirs: [] };
+    const args = [...EXPECTED[name][size].args.split(" "), "-t", "-o", "out.nrrd"];
+    const start = (side) => {
+      const printed = execFileSync(`./${name}-${side}`, args, { cwd: folder, encoding: "utf8" });
+      runs[side].push(1000 * Number(/usr=(\S+)/.exec(printed)[1]));
+    };
+    const whole = await race(size === "cpu" ? 11 : 3, forBoth(start));
+    console.log(`| \`${name}\` | ${cell({ ours: median(runs.ours), theirs: median(runs.theirs) })} | ${cell(whole)} |`);
+  }
+}
+
+async function buildTimes() {
+  const source = readFileSync(join(HERE, "shaded-vr.diderot"), "utf8");
+  let edits = 0;
+  const build = (side, cache) => compile(side, `${side}.diderot`, side, ["--target=parallel"], cache);
+  const edit = (side, cache) => {
+    writeFileSync(join(folder, `${side}.diderot`), source.replace("0.15 + 0.8", `0.15${++edits}1 + 0.8`));
+    return build(side, cache);
+  };
+  const first = (side) => edit(side, `empty-${edits}`);
+  console.log("\n| Build of `shaded-vr` | Time |\n| --- | --- |");
+  console.log(`| on an empty cache | ${cell(await race(5, forBoth(first)))} |`);
+  console.log(`| after an edit | ${cell(await race(15, forBoth(edit)))} |`);
+  console.log(`| with no change | ${cell(await race(15, forBoth(build)))} |`);
+}
+
+try {
+  execFileSync("python3", [join(HERE, "make-data.py"), folder]);
+  for (const part of asked.length > 0 ? asked : ["parallel", "builds"]) {
+    await (part === "builds" ? buildTimes() : runTimes(part));
+  }
+} finally {
+  rmSync(folder, { recursive: true });
+}
