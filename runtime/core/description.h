@@ -75,6 +75,7 @@ struct Description {
   int realBytes, intBytes;
   int axes;  // creation iterators
   bool grid;
+  int voxels;    // the image whose geometry a grid's outputs have, or -1
   bool stepped;  // also under --force-bsp
   bool hasStart, hasStabilize, hasGlobalStart, hasGlobalUpdate;
   bool prints, allocates, spawns, canFail;  // of strand code

@@ -16,6 +16,8 @@ struct GlobalCode {
 Size countStrands(dd_context *cx, int set);
 double reduceReal(dd_context *cx, int term, int how, int set);
 dd_i64 reduceInt(dd_context *cx, int term, int how, int set);
+// Fills the image `number`. `fills` has a value for each component if the border is DD_CONSTANT.
+void smoothImage(dd_context *cx, int number, int source, int border, double deviation, const double *fills);
 void stabilizeAll(dd_context *cx);
 void killAll(dd_context *cx);
 

@@ -7,29 +7,48 @@ namespace dd {
 
 // Writes a dd_image. Where only a device has the samples, their address is null.
 static void storeImage(const Program &program, const PlacedImage &image, char *to) {
-  double toIndex[3][4];
-  worldToIndex(image.header, toIndex);
+  double transforms[2][3][4];
+  worldToIndex(image.header, transforms[0]);
+  indexToWorld(image.header, transforms[1]);
   storeAs(to, samplesOf(image.header, image.samples->onHost.samples));
-  for (int entry = 0; entry < 12; entry++) {
-    storeReal(program, to + sizeof(dd_samples) + entry * program.realBytes, toIndex[entry / 4][entry % 4]);
+  for (int entry = 0; entry < 24; entry++) {
+    storeReal(program, to + sizeof(dd_samples) + entry * program.realBytes, transforms[entry / 12][entry / 4 % 3][entry % 4]);
   }
 }
 
-Globals::Globals(Session &session, const Program &program, Inputs &inputs) : sequences(program.globalSequences) {
+Globals::Globals(Session &session, const Program &program, Inputs &inputs)
+    : session(session),
+      program(program),
+      sequences(program.globalSequences),
+      placed(program.images),
+      smoothed(program.images),
+      images(program.images) {
   block.append(inputs.bytes(), program.globalBytes);
   for (Size index = 0; index < sequences.count; index++) kept.push(sequenceAt(index));
-
-  Objects<PlacedImage> placed(program.images);
-  inputs.placeImages(placed.begin());
-  for (int number = 0; number < program.images; number++) {
-    ResidentImage &image = *placed[number].samples;
-    if (program.probedByGlobalCode[number]) {
-      image.bringToHost(session.hardware());
-      image.staysOnHost = true;
-    }
-    images.push(&image);
-    storeImage(program, placed[number], &block[number * program.imageBytes]);
+  space = inputs.placeImages(placed.begin());
+  for (const Input &input : program.inputs) {
+    if (isImage(input)) install(input.offset / program.imageBytes);
   }
+}
+
+void Globals::install(int number) {
+  ResidentImage &image = *placed[number].samples;
+  if (program.probedByGlobalCode[number]) {
+    image.bringToHost(session.hardware());
+    image.staysOnHost = true;
+  }
+  images[number] = &image;
+  storeImage(program, placed[number], &block[number * program.imageBytes]);
+}
+
+void Globals::smooth(int number, int source, const Smoothing &how) {
+  placed[source].samples->bringToHost(session.hardware());
+  Array image = placed[source].samples->onHost;
+  // The samples may be shared with a run in another world space, and have that one's geometry.
+  static_cast<ArrayHeader &>(image) = placed[source].header;
+  smoothed[number].reset(new ResidentImage(smoothGaussian(image, sampleTypeOf(program, Scalar::Real), how)));
+  placed[number] = {smoothed[number]->header, &*smoothed[number]};
+  install(number);
 }
 
 Globals::~Globals() {

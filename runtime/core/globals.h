@@ -3,6 +3,7 @@
 #define DD_CORE_GLOBALS_H
 
 #include "core/inputs.h"
+#include "core/smoothing.h"
 
 namespace dd {
 
@@ -15,6 +16,12 @@ class Globals : NoCopy {
   char *bytes() const { return block.data(); }
   GlobalsView view() const { return {block.data(), images.data()}; }
 
+  // The anatomical space of the program's positions, or None.
+  Space worldSpace() const { return space; }
+  // The image's axes and geometry in that space.
+  const ArrayHeader &headerOf(int image) const { return placed[image].header; }
+  void smooth(int number, int source, const Smoothing &how);
+
   // Comes after global code has run, while its scratch memory is still there.
   void keepSequences();
   // Lets strands hold the present sequences without copying them.
@@ -23,7 +30,14 @@ class Globals : NoCopy {
  private:
   dd_seq &sequenceAt(Size index) const { return *reinterpret_cast<dd_seq *>(&block[sequences[index].offset]); }
 
+  void install(int number);
+
+  Session &session;
+  const Program &program;
   const Span<const GlobalSequence> sequences;
+  Space space;
+  Objects<PlacedImage> placed;
+  Objects<Owned<ResidentImage>> smoothed;  // by the image's number
   List<char> block;
   List<ResidentImage *> images;
   List<dd_seq> kept;   // for each of the sequences, the last value that was kept

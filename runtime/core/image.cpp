@@ -132,26 +132,32 @@ Array inSpace(Array image, Space space) {
   return image;
 }
 
-void worldToIndex(const ArrayHeader &image, double toIndex[3][4]) {
+void indexToWorld(const ArrayHeader &image, double toWorld[3][4]) {
   // Axes that the image lacks keep the identity.
-  double directions[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, origin[3] = {}, inverse[3][3];
+  for (int entry = 0; entry < 12; entry++) toWorld[entry / 4][entry % 4] = entry % 5 == 0;
   for (int a = 0; a < image.rank - 1; a++) {
     const ArrayAxis &axis = image.axes[a + 1];
     const double *step = axis.direction;
     if (!axis.hasDirection) {
-      directions[a][a] = axis.spacing;
-      origin[a] = isSlice(image) ? 0 : axis.start;
+      toWorld[a][a] = axis.spacing;
+      toWorld[a][3] = isSlice(image) ? 0 : axis.start;
     } else if (isSlice(image)) {
-      directions[a][a] = __builtin_sqrt(step[0] * step[0] + step[1] * step[1] + step[2] * step[2]);
+      toWorld[a][a] = __builtin_sqrt(step[0] * step[0] + step[1] * step[1] + step[2] * step[2]);
     } else {
-      for (int i = 0; i < 3; i++) directions[i][a] = step[i];
-      origin[a] = image.geometry.origin[a];
+      for (int i = 0; i < 3; i++) toWorld[i][a] = step[i];
+      toWorld[a][3] = image.geometry.origin[a];
     }
   }
+}
+
+void worldToIndex(const ArrayHeader &image, double toIndex[3][4]) {
+  double toWorld[3][4], directions[3][3], inverse[3][3];
+  indexToWorld(image, toWorld);
+  for (int entry = 0; entry < 9; entry++) directions[entry / 3][entry % 3] = toWorld[entry / 3][entry % 3];
   if (!invert(directions, inverse)) fail("its axes do not span its space");
   for (int a = 0; a < 3; a++) {
     toIndex[a][3] = 0;
-    for (int i = 0; i < 3; i++) toIndex[a][3] -= (toIndex[a][i] = inverse[a][i]) * origin[i];
+    for (int i = 0; i < 3; i++) toIndex[a][3] -= (toIndex[a][i] = inverse[a][i]) * toWorld[i][3];
   }
 }
 

@@ -32,6 +32,8 @@ Array inSpace(Array image, Space space);
 
 // Index coordinate a of the world position p is the sum of toIndex[a][i] * p[i], plus toIndex[a][3].
 void worldToIndex(const ArrayHeader &image, double toIndex[3][4]);
+// Its inverse, in the same form: column a is the step along axis a, and column 3 the first sample's position.
+void indexToWorld(const ArrayHeader &image, double toWorld[3][4]);
 // The image as probes see it.
 dd_samples samplesOf(const ArrayHeader &image, const void *samples);
 

@@ -164,7 +164,7 @@ PlacedImage Inputs::place(Slot &slot, Space world) {
 }
 
 // The inputs are in the order of their declarations, whatever the order in which they were set.
-void Inputs::placeImages(PlacedImage *placed) {
+Space Inputs::placeImages(PlacedImage *placed) {
   Space world = space;
   for (const Input &input : program.inputs) {
     if (!isImage(input)) continue;
@@ -176,6 +176,7 @@ void Inputs::placeImages(PlacedImage *placed) {
       fail("cannot bring the image \"%s\" into the world space: %s", name, error.message);
     }
   }
+  return world;
 }
 
 }  // namespace dd

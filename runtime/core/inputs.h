@@ -34,8 +34,8 @@ class Inputs : NoCopy {
   void refresh();
 
   const ArrayHeader &headerOf(const Input &image) const { return slotOf(image).image->header; }
-  // The inputs are complete. Fills in one for each of the program's images.
-  void placeImages(PlacedImage *placed);
+  // The inputs are complete. Fills in one for each image input, by the image's number, and gives the world space.
+  Space placeImages(PlacedImage *placed);
 
   Space space = Space::None;  // the user's choice of world space; None leaves it to the first anatomical image
 

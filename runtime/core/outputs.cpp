@@ -19,9 +19,24 @@ ArrayHeader outlineOf(const Description &program, const NamedState &output) {
   return header;
 }
 
+// A program's values are in world coordinates, so they need no measurement frame.
+static void placeOnVoxels(ArrayHeader &header, const ArrayHeader &image) {
+  header.geometry = image.geometry;
+  header.geometry.hasTime = false;
+  __builtin_memcpy(header.geometry.frame, Geometry().frame, sizeof header.geometry.frame);
+  for (int fromEnd = 1; fromEnd < image.rank; fromEnd++) {
+    ArrayAxis &axis = header.axes[header.rank - fromEnd];
+    const Size size = axis.size;
+    axis = image.axes[image.rank - fromEnd];
+    axis.size = size;
+    axis.kind = AxisKind::Space;
+  }
+}
+
 static void addStrandAxes(ArrayHeader &header, Run &run, int set) {
   if (!run.program.grid) return void(header.addAxis(run.counts().of(set), AxisKind::List));
   for (int axis = run.program.axes - 1; axis >= 0; axis--) header.addAxis(run.gridSizes()[axis], AxisKind::Space);
+  if (run.program.voxels >= 0) placeOnVoxels(header, run.createdGlobals().headerOf(run.program.voxels));
 }
 
 template <class Send> static void deliver(OutputReceiver &receiver, Part part, const ArrayHeader &header, Send send) {

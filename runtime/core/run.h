@@ -35,6 +35,8 @@ class Run : public dd_context {
   // Drops the strands, the globals and a cancellation. The inputs keep their values, and can be set again.
   void reset();
 
+  // Exists from `create` on.
+  Globals &createdGlobals() { return *globals; }
   Counts counts() { return hasStrands ? opened->counts() : Counts{0, 0}; }
   Strands &strands() { return *opened; }
   // The strands, once they have seen all that global code has stored, and what it printed has gone out.

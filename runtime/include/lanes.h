@@ -28,6 +28,18 @@ DD_FN dd_int dd_int_abs(dd_int a) { return a < 0 ? dd_int_neg(a) : a; }
 DD_FN dd_int dd_int_min(dd_int a, dd_int b) { return b < a ? b : a; }
 DD_FN dd_int dd_int_max(dd_int a, dd_int b) { return a < b ? b : a; }
 DD_FN dd_real dd_to_real(dd_int a) { return DD_CONVERT(dd_real, DD_CONVERT(DD_VECTOR_OF(::dd_int), a)); }
+DD_FN dd_int dd_to_int(dd_real x) {
+  const dd_truth fits = (x < ::dd_real(DD_BEYOND_INTS)) & (x > ::dd_real(-DD_BEYOND_INTS));
+  const dd_int greatest = dd_each_int(::dd_int(~::dd_uint(0) >> 1));
+  const dd_int ends = ((x > 0.0f) & greatest) | ((x < 0.0f) & ~greatest);
+  return DD_SELECT(fits, DD_CONVERT(dd_int, dd_real(dd_int(x) & fits)), ends);
+}
+
+DD_DEFINE_HASH(dd_u32s)
+DD_FN dd_u32s dd_hash(dd_int a, dd_int b) { return dd_hash(DD_CONVERT(dd_u32s, a), DD_CONVERT(dd_u32s, b)); }
+DD_FN dd_int dd_int_hash(dd_int a, dd_int b) { return DD_CONVERT(dd_int, dd_i32s(dd_hash(a, b))); }
+DD_FN dd_real dd_uniform(dd_int a, dd_int b) { return DD_CONVERT(dd_real, dd_i32s(dd_hash(a, b) >> 8)) * 0x1p-24f; }
+
 DD_FN dd_real dd_min(dd_real a, dd_real b) { return b < a ? b : a; }
 DD_FN dd_real dd_max(dd_real a, dd_real b) { return a < b ? b : a; }
 
@@ -73,5 +85,6 @@ template <class Entry> DD_FN auto dd_gather(const Entry *table, dd_int index, dd
 
 #include "include/lane-math.h"
 #include "include/probes/lanes.h"
+#include "include/probes/nearest-lanes.h"
 
 #endif

@@ -38,6 +38,25 @@ DD_FN dd_int dd_int_min(dd_int a, dd_int b) { return b < a ? b : a; }
 DD_FN dd_int dd_int_max(dd_int a, dd_int b) { return a < b ? b : a; }
 
 DD_FN dd_real dd_to_real(dd_int a) { return (dd_real)a; }
+// Rounds toward zero. What lies beyond the ints goes to their ends, and NaN to 0.
+#define DD_GREATEST_INT ((dd_int)(~(dd_uint)0 >> 1))
+#define DD_BEYOND_INTS (DD_LONG_INT ? 0x1p63f : 0x1p31f)
+DD_FN dd_int dd_to_int(dd_real x) {
+  return dd_abs(x) < DD_BEYOND_INTS ? (dd_int)x : x > 0 ? DD_GREATEST_INT : x < 0 ? -DD_GREATEST_INT - 1 : 0;
+}
+
+// Random numbers are hashes of a strand's key and a counter. `Words` holds 32 bits, as a scalar or in each lane.
+#define DD_DEFINE_HASH(Words)                        \
+  DD_FN Words dd_scramble(Words word) {              \
+    word = (word ^ word >> 16) * 0x85ebca6bu;        \
+    word = (word ^ word >> 13) * 0xc2b2ae35u;        \
+    return word ^ word >> 16;                        \
+  }                                                  \
+  DD_FN Words dd_hash(Words a, Words b) { return dd_scramble(dd_scramble(a + 0x9e3779b9u) ^ b); }
+DD_DEFINE_HASH(dd_u32)
+DD_FN dd_int dd_int_hash(dd_int a, dd_int b) { return (dd_i32)dd_hash((dd_u32)a, (dd_u32)b); }
+DD_FN dd_real dd_uniform(dd_int a, dd_int b) { return (dd_real)(dd_hash((dd_u32)a, (dd_u32)b) >> 8) * 0x1p-24f; }
+
 DD_FN dd_real dd_min(dd_real a, dd_real b) { return b < a ? b : a; }
 DD_FN dd_real dd_max(dd_real a, dd_real b) { return a < b ? b : a; }
 
@@ -83,10 +102,20 @@ DD_FN bool dd_is_outside(dd_real tap, dd_i32 size) { return (tap < 0) | (tap >= 
 // A whole number as an int. NaN, and what lies too far out, go to the ends.
 DD_FN dd_i32 dd_cell_index(dd_real cell) { return (dd_i32)dd_min(DD_FARTHEST_CELL, dd_max(-DD_FARTHEST_CELL, cell)); }
 
+// One scalar of an image, at an offset in scalars.
+DD_FN dd_real dd_sample(DD_MEMORY const char *samples, int sample, dd_i64 offset) {
+  if (sample == DD_SAMPLE_I8) return ((DD_MEMORY const dd_i8 *)samples)[offset];
+  if (sample == DD_SAMPLE_U8) return ((DD_MEMORY const dd_u8 *)samples)[offset];
+  if (sample == DD_SAMPLE_I16) return ((DD_MEMORY const dd_i16 *)samples)[offset];
+  if (sample == DD_SAMPLE_U16) return ((DD_MEMORY const dd_u16 *)samples)[offset];
+  return ((DD_MEMORY const dd_real *)samples)[offset];
+}
+
 #if defined(__OPENCL_VERSION__) || defined(__CUDACC__)
 #include "include/probes/gpu.h"
 #else
 #include "include/probes/cpu.h"
 #endif
+#include "include/probes/nearest.h"
 
 #endif

@@ -94,9 +94,10 @@ typedef dd_u32 dd_uint;
 #endif
 
 // Index coordinate a of the world position p is the sum of to_index[a][i] * p[i], plus to_index[a][3].
+// to_world is its inverse, in the same form.
 typedef struct {
   dd_samples data;
-  dd_real to_index[3][4];
+  dd_real to_index[3][4], to_world[3][4];
 } dd_image;
 
 #endif

@@ -41,6 +41,10 @@ export type Builtin =
   | ("max" | "min" | "lerp" | "clerp" | "clamp")
   | MathFunction
   | ("convolve" | "inside" | "size" | "clampImage" | "mirrorImage" | "wrapImage" | "borderImage")
+  | ("spacing" | "origin" | "directions" | "toWorld" | "toIndex" | "voxels" | "gaussian")
+  | ("toInt" | "isNan" | "isFinite" | "stack")
+  // These two take a seed, or nothing.
+  | ("random" | "randomNormal")
   // `derivative` is both ∇ and ∇⊗.
   | ("derivative" | "divergence" | "curl" | "compose")
   // The sequences among these arguments have been coerced to dynamic ones, except that of `length`.

@@ -29,6 +29,7 @@ export function attributesOf(instruction: Instruction): readonly Attribute[] {
     case "size":
       return [instruction.image, instruction.axis];
     case "transform":
+    case "placement":
       return [instruction.image, instruction.axis, instruction.column];
     case "inside":
       return [instruction.image, instruction.support];
@@ -41,6 +42,8 @@ export function attributesOf(instruction: Instruction): readonly Attribute[] {
     case "get":
     case "set":
       return [instruction.slot];
+    case "smooth":
+      return [instruction.image, instruction.border];
     case "count":
       return [instruction.set];
     case "reduce":
@@ -96,6 +99,7 @@ const OPERATIONS: Readers<Exclude<Operation, { op: ArithmeticOp | "const" | "bou
   neighbour: (tokens) => ({ slot: tokens.natural(), part: tokens.natural() }),
   size: (tokens) => ({ image: tokens.natural(), axis: tokens.natural() }),
   transform: (tokens) => ({ image: tokens.natural(), axis: tokens.natural(), column: tokens.natural() }),
+  placement: (tokens) => ({ image: tokens.natural(), axis: tokens.natural(), column: tokens.natural() }),
   inside: (tokens) => ({ image: tokens.natural(), support: tokens.natural() }),
   probe: (tokens) => ({
     image: tokens.natural(),
@@ -117,6 +121,7 @@ const ACTIONS: Readers<Action> = {
   concat: nothing,
   get: (tokens) => ({ slot: tokens.natural() }),
   set: (tokens) => ({ slot: tokens.natural() }),
+  smooth: (tokens) => ({ image: tokens.natural(), border: tokens.oneOf(...BORDERS) }),
   new: nothing,
   count: (tokens) => ({ set: tokens.oneOf(...STRAND_SETS) }),
   reduce: (tokens) => ({

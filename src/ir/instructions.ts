@@ -16,10 +16,11 @@ export type Reduction = (typeof REDUCTIONS)[number];
 
 // biome-ignore format: one line for each family
 const ARITHMETIC = [
-  "add", "sub", "mul", "div", "rem", "neg", "abs", "min", "max", "real", "powi",
+  "add", "sub", "mul", "div", "rem", "neg", "abs", "min", "max", "real", "int", "powi",
   "lt", "le", "eq", "not", "and", "or",
   "sqrt", "exp", "log", "log2", "log10", "pow", "fmod", "erf", "erfc", "floor", "ceil", "trunc", "round",
   "sin", "cos", "tan", "asin", "acos", "atan", "atan2",
+  "hash", "uniform",
 ] as const;
 const ARITHMETIC_NAMES: ReadonlySet<string> = new Set(ARITHMETIC);
 
@@ -64,6 +65,7 @@ export type Operation =
   | { readonly op: "neighbour"; readonly slot: number; readonly part: number }
   | { readonly op: "size"; readonly image: number; readonly axis: number }
   | { readonly op: "transform"; readonly image: number; readonly axis: number; readonly column: number }
+  | { readonly op: "placement"; readonly image: number; readonly axis: number; readonly column: number }
   | { readonly op: "inside"; readonly image: number; readonly support: number }
   | Probe;
 
@@ -79,6 +81,7 @@ export type Action =
   | { readonly op: "concat" }
   | { readonly op: "get"; readonly slot: number }
   | { readonly op: "set"; readonly slot: number }
+  | { readonly op: "smooth"; readonly image: number; readonly border: Border }
   | { readonly op: "new" }
   | { readonly op: "count"; readonly set: StrandSet }
   | { readonly op: "reduce"; readonly term: number; readonly how: Reduction; readonly set: StrandSet }

@@ -91,6 +91,7 @@ class Interpreter {
       case "print":
       case "get":
       case "set":
+      case "smooth":
       case "new":
       case "count":
       case "reduce":
@@ -136,6 +137,7 @@ class Interpreter {
       case "neighbour":
       case "size":
       case "transform":
+      case "placement":
       case "inside":
       case "probe":
         throw new EvaluationError(NOT_CONSTANT);

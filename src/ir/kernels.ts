@@ -26,20 +26,19 @@ const PIECES = {
   ],
 } as const;
 
-export type Kernel = keyof typeof PIECES;
+export type PolynomialKernel = keyof typeof PIECES;
 
-export const KERNELS = Object.keys(PIECES) as Kernel[];
+/** `nearest` weighs no taps: it reads one sample, so that a NaN beside it has no effect. */
+export type Kernel = PolynomialKernel | "nearest";
+
+export const KERNELS = [...Object.keys(PIECES), "nearest"] as Kernel[];
 
 export const BORDERS = ["clamp", "mirror", "wrap", "constant"] as const;
 
 export type Border = (typeof BORDERS)[number];
 
-export function isKernel(name: unknown): name is Kernel {
-  return typeof name === "string" && Object.hasOwn(PIECES, name);
-}
-
 /** The kernel vanishes beyond this distance, so a probe has twice as many taps on each axis. */
-export function supportOf(kernel: Kernel): number {
+export function supportOf(kernel: PolynomialKernel): number {
   return PIECES[kernel].length;
 }
 
@@ -47,7 +46,7 @@ export function supportOf(kernel: Kernel): number {
  * Each tap's weight as a polynomial in the position within the cell, lowest power first, for the derivative of the
  * given order. Unlike the pieces themselves, these do not cancel when they are evaluated.
  */
-export function tapPolynomials(kernel: Kernel, order: number): number[][] {
+export function tapPolynomials(kernel: PolynomialKernel, order: number): number[][] {
   const support = supportOf(kernel);
   return Array.from({ length: 2 * support }, (_, index) => {
     const tap = index + 1 - support;

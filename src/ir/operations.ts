@@ -59,6 +59,26 @@ function evaluatePower([base, exponent]: readonly Literal[], precision: Precisio
   return BigInt(exponent) < 0n ? 1 / power : power;
 }
 
+/** Rounds toward zero. What lies beyond the ints goes to their ends, and NaN to 0. */
+function evaluateInt([literal]: readonly Literal[], { intBits }: Precision): bigint {
+  const real = Number(literal);
+  const limit = 2n ** BigInt(intBits - 1);
+  if (Math.abs(real) >= limit) return real > 0 ? limit - 1n : -limit;
+  return BigInt(Math.trunc(real) || 0);
+}
+
+function scramble(word: number): number {
+  const once = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
+  const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
+  return twice ^ (twice >>> 16);
+}
+
+/** Mixes the low 32 bits of two ints, as `dd_int_hash` of `runtime/include/library.h` does. */
+function hash(a: bigint, b: bigint): number {
+  const [first, second] = [a, b].map((int) => Number(BigInt.asIntN(32, int)));
+  return scramble(scramble((first + 0x9e3779b9) | 0) ^ second);
+}
+
 const OVERLOADS: Readonly<Record<ArithmeticOp, readonly Overload[]>> = {
   add: [integer((a, b) => a + b), binary((a, b) => a + b)],
   sub: [integer((a, b) => a - b), binary((a, b) => a - b)],
@@ -76,6 +96,9 @@ const OVERLOADS: Readonly<Record<ArithmeticOp, readonly Overload[]>> = {
   and: [overload("bool", 2, "bool", (a, b) => a && b)],
   or: [overload("bool", 2, "bool", (a, b) => a || b)],
   real: [overload("int", 1, "real", Number)],
+  int: [{ args: ["real"], result: "int", evaluate: evaluateInt }],
+  hash: [integer((a, b) => BigInt(hash(a, b)))],
+  uniform: [overload("int", 2, "real", (a, b) => (hash(a, b) >>> 8) / 2 ** 24)],
   sqrt: [unary(Math.sqrt)],
   exp: [unary(Math.exp)],
   sin: [unary(Math.sin)],

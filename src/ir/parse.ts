@@ -21,7 +21,7 @@ import { IrError, Tokens } from "./tokens.ts";
 const MAX_NESTING = 1000;
 const TYPE = /^(bool|int|real|string|strand|seq<(bool|int|real|string|strand),[1-9]\d{0,5}>)$/;
 const NAME = /^%\w+$/;
-const DECLARATIONS = ["image", "global", "state", "position", "input", "load", "output", "visible"] as const;
+const DECLARATIONS = ["image", "global", "state", "position", "voxels", "input", "load", "output", "visible"] as const;
 
 /** `positions` gives the source line of each line of the text. Throws an `IrError`. */
 export function parseIr(text: string, positions: readonly number[] = []): Program {
@@ -35,11 +35,13 @@ export function parseIr(text: string, positions: readonly number[] = []): Progra
   const namedState: NamedState[] = [];
   const entries: { -readonly [Name in keyof Entries]?: Block } = {};
   let position: number | undefined;
+  let voxels: number | undefined;
   while (tokens.nextLine()) {
     const word = tokens.oneOf(...DECLARATIONS, "function", "term", ...ENTRY_NAMES);
     if (word === "image") images.push(parseImage(tokens));
     else if (word === "global" || word === "state") slots[word].push(parseSlot(tokens));
     else if (word === "position") position = tokens.natural();
+    else if (word === "voxels") voxels = tokens.natural();
     else if (word === "input" || word === "load") inputs.push(parseInput(tokens, word === "input"));
     else if (word === "output" || word === "visible") namedState.push(parseNamedState(tokens, word === "output"));
     else if (word === "function" || word === "term") blocks[word].push(definition());
@@ -56,6 +58,7 @@ export function parseIr(text: string, positions: readonly number[] = []): Progra
     state: slots.state,
     namedState,
     position,
+    voxels,
     functions: blocks.function,
     terms: blocks.term,
     entries: { ...entries, initialize, create, update },
@@ -92,7 +95,8 @@ function parseSlot(tokens: Tokens): Slot {
 
 function parseImage(tokens: Tokens): Image {
   const dimension = tokens.natural();
-  return { dimension, shape: tokens.bracketed(() => tokens.natural()), sample: tokens.oneOf(...SAMPLE_TYPES) };
+  const image = { dimension, shape: tokens.bracketed(() => tokens.natural()), sample: tokens.oneOf(...SAMPLE_TYPES) };
+  return tokens.accept("from") ? { ...image, source: tokens.natural() } : image;
 }
 
 function parseDataType(tokens: Tokens): DataType {

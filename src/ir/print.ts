@@ -3,7 +3,7 @@
 import { spell } from "./attributes.ts";
 import { type Block, literalOf, type Value } from "./code.ts";
 import type { Literal } from "./instructions.ts";
-import { type DataType, ENTRY_NAMES, type Input, IR_VERSION, type Program } from "./program.ts";
+import { type DataType, ENTRY_NAMES, type Image, type Input, IR_VERSION, type Program } from "./program.ts";
 import { type Schedule, schedule } from "./schedule.ts";
 
 export const IR_MAGIC = "diderot-ir";
@@ -40,6 +40,10 @@ function printDataType({ scalar, shape, lengths, dynamic }: DataType): string {
   return `${scalar}${shape.length > 0 ? `[${shape.join(" ")}]` : ""}${suffixes}`;
 }
 
+function printImage({ dimension, shape, sample, source }: Image): string {
+  return `image ${dimension} [${shape.join(" ")}] ${sample}${source === undefined ? "" : ` from ${source}`}`;
+}
+
 function printInput({ name, description, into, fallback }: Input): string {
   const words = name === undefined ? ["load"] : ["input", printLiteral(name)];
   words.push(into.kind === "image" ? `image ${into.image}` : `global ${into.global} ${printDataType(into.type)}`);
@@ -56,10 +60,11 @@ function declarations(program: Program): string[] {
     `${IR_MAGIC} ${IR_VERSION}`,
     `precision real ${program.realBits} int ${program.intBits}`,
     `strands ${kind} ${pace}${program.reordered ? " reordered" : ""}`,
-    ...program.images.map(({ dimension, shape, sample }) => `image ${dimension} [${shape.join(" ")}] ${sample}`),
+    ...program.images.map(printImage),
     ...program.globals.map(({ type, count }) => `global ${type} ${count}`),
     ...program.state.map(({ type, count }) => `state ${type} ${count}`),
     ...(program.position === undefined ? [] : [`position ${program.position}`]),
+    ...(program.voxels === undefined ? [] : [`voxels ${program.voxels}`]),
     ...program.inputs.map(printInput),
     ...program.namedState.map(
       ({ name, state, type, output }) =>

@@ -36,6 +36,8 @@ export interface Image {
   readonly dimension: number;
   readonly shape: readonly number[];
   readonly sample: SampleType;
+  /** For an image that a `smooth` statement fills: the earlier image that it smooths. */
+  readonly source?: number;
 }
 
 /** Something that is filled from outside before any code runs: an `input`, or a load elsewhere in the source. */
@@ -92,6 +94,8 @@ export interface Program extends Precision {
   readonly namedState: readonly NamedState[];
   /** The state slot that `sphere` finds strands by. */
   readonly position?: number;
+  /** The image whose geometry a grid's outputs have. */
+  readonly voxels?: number;
   /** Each may call only earlier ones. */
   readonly functions: readonly Block[];
   /** The terms of reductions over strands: each goes from a strand's state to one int or real. */

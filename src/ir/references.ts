@@ -17,6 +17,8 @@ export function referenceOf<T extends Instruction>(original: T): Reference<T> | 
   switch (instruction.op) {
     case "size":
     case "transform":
+    case "placement":
+    case "smooth":
     case "inside":
     case "probe":
       return { to: "image", number: instruction.image, renumber: (image) => ({ ...original, image }) };

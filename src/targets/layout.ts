@@ -30,7 +30,7 @@ export function elementBytes(type: Type, precision: Precision): number {
 
 /** The size of a `dd_image`. The globals begin with one for each image. */
 export function imageBytes(precision: Precision): number {
-  return IMAGE_HEADER_BYTES + 12 * bytesOf("real", precision);
+  return IMAGE_HEADER_BYTES + 24 * bytesOf("real", precision);
 }
 
 /** Slot numbers, widest type first, so that no padding is needed between slots. */

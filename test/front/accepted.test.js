@@ -210,7 +210,6 @@ test("warnings point at what is unused, unreachable or never ends", (t) => {
   t.deepEqual(messages(program({ globals, state: "int unread = 0;", update: "continue;" }), "warning"), [
     "2:11 '-v' is an option of every Diderot executable, so set this input with '--input-v'",
     "2:11 the input 'v' is never used",
-    "2:35 the image 'img' has no default, so it is checked only when it is loaded",
     "2:35 the input 'img' is never used",
     "2:50 the constant 'N' is never used",
     "2:70 the function 'f' is never used",

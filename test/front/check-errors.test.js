@@ -10,9 +10,9 @@ test("a misspelt name gets a suggestion", (t) => {
     "6:5 there is no variable named 'raduis'; did you mean 'radius'?",
   );
   refuses(t, { update: "x = sqr(2);" }, "6:5 there is no function or field named 'sqr'; did you mean 'sqrt'?");
-  refuses(t, { update: "x = abs(x);" }, "6:5 there is no function or field named 'abs'; did you mean '|x|'?");
+  refuses(t, { update: "x = norm(x);" }, "6:5 there is no function or field named 'norm'; did you mean '|x|'?");
   refuses(t, { update: "float y = 1;" }, "6:1 there is no type named 'float'; did you mean 'real'?");
-  refuses(t, { update: "x = pi;" }, "6:5 there is no variable named 'pi'; did you mean 'π'?");
+  refuses(t, { update: "x = PI;" }, "6:5 there is no variable named 'PI'; did you mean 'pi'?");
   refuses(
     t,
     { globals: 'field#2(2)[] F = bspline3 ⊛ load_image("2d.nrrd");' },
@@ -71,7 +71,7 @@ test("only the listed coercions exist", (t) => {
   refuses(
     t,
     { update: "int j = 1; j += 0.5;" },
-    "6:12 the value of 'j' must be int, but this is real; a real never converts to an int",
+    "6:12 the value of 'j' must be int, but this is real; 'int(x)' rounds a real toward zero",
   );
   refuses(
     t,

@@ -28,7 +28,9 @@ test("every keyword, built-in function and kernel of the compiler is highlighted
   for (const word of new Set([...KEYWORDS[1], ...KEYWORDS[2]])) {
     t.regex(marked(`${word} ${word.startsWith("load") ? "(" : "{"}`), /^\w+«(keyword|storage|constant)/, word);
   }
-  for (const name of BUILTIN_NAMES) t.is(marked(`${name}(`), `${name}«support.function»(`);
+  for (const name of BUILTIN_NAMES) {
+    if (!KEYWORDS[2].has(name)) t.is(marked(`${name}(`), `${name}«support.function»(`);
+  }
   for (const name of KERNELS.keys()) t.is(marked(name), `${name}«support.constant»`);
 });
 

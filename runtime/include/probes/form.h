@@ -11,8 +11,9 @@
 
 #include "include/types.h"
 
-// DD_INSIDE: the code has tested that every tap lies in the image.
-enum { DD_INSIDE, DD_CLAMP, DD_MIRROR, DD_WRAP };
+// DD_INSIDE: the code has tested that every tap lies in the image. DD_CONSTANT is for smoothing: a probe clamps, and
+// then replaces the taps that lie outside.
+enum { DD_INSIDE, DD_CLAMP, DD_MIRROR, DD_WRAP, DD_CONSTANT };
 
 // The window has twice `support` taps on each axis, and starts `support` - 1 before the position's cell.
 typedef struct {

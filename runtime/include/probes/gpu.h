@@ -48,14 +48,6 @@ typedef struct {
   bool kept;    // whether the samples of a direct window are in the context
 } dd_window;
 
-DD_FN dd_real dd_sample(DD_MEMORY const char *samples, int sample, dd_i64 offset) {
-  if (sample == DD_SAMPLE_I8) return ((DD_MEMORY const dd_i8 *)samples)[offset];
-  if (sample == DD_SAMPLE_U8) return ((DD_MEMORY const dd_u8 *)samples)[offset];
-  if (sample == DD_SAMPLE_I16) return ((DD_MEMORY const dd_i16 *)samples)[offset];
-  if (sample == DD_SAMPLE_U16) return ((DD_MEMORY const dd_u16 *)samples)[offset];
-  return ((DD_MEMORY const dd_real *)samples)[offset];
-}
-
 // Real samples of two or four components are aligned, and take wider loads.
 DD_FN dd_quad dd_load_quad(dd_window w, dd_form form, int y, int z, int first) {
   const int bytes = dd_sample_bytes(form.sample, sizeof(dd_real));

@@ -5,7 +5,7 @@ import { counted } from "../report.ts";
 import type { ExpressionNode, Name, NodeOf } from "../syntax/tree.ts";
 import type { Expression } from "../typed.ts";
 import type { Type } from "../types.ts";
-import { BUILTIN_NAMES, FUNCTIONS, REDUCTIONS } from "./builtins.ts";
+import { BUILTIN_NAMES, FUNCTIONS, REDUCTIONS, STRAND_COUNTS } from "./builtins.ts";
 import { allChecked, CONVOLVE_HINT, coerce } from "./coerce.ts";
 import { requireConstant } from "./constants.ts";
 import type { Context } from "./context.ts";
@@ -18,6 +18,8 @@ import { type Overloads, resolve } from "./signatures.ts";
 import type { FunctionSymbol } from "./symbols.ts";
 import { BOOL, INT, isDynamic, positionType, sequence, tensor } from "./type-rules.ts";
 
+type Applied = Extract<Expression, { kind: "builtin" }>;
+
 /** Chooses among a built-in's overloads. `label` is its name or symbol. */
 export function applyBuiltin(
   context: Context,
@@ -26,7 +28,7 @@ export function applyBuiltin(
   overloads: Overloads,
   operands: readonly (Expression | undefined)[],
   expected?: Type,
-): Extract<Expression, { kind: "builtin" }> | undefined {
+): Applied | undefined {
   const args = allChecked(operands);
   if (!args) return undefined;
   const types = args.map((arg) => arg.type);
@@ -49,11 +51,18 @@ export function checkUnary(context: Context, node: NodeOf<"unary">): Expression 
   const operand = checkExpression(context, node.operand);
   const label = operator === "|" ? "|...|" : operator;
   const result = applyBuiltin(context, node, label, UNARY_OPERATORS[operator], [operand]);
-  if (result && operator.startsWith("∇") && operand?.type.kind === "field" && operand.type.continuity === 0) {
-    const fact = `${context.show(operand.type)} has no continuous derivative`;
-    if (operator !== "∇•") return context.error(node, `cannot apply '${operator}': ${fact}; use a smoother kernel`);
-    context.report.warn(node.range, `${fact}, so its divergence may jump`);
+  return requireSmoothness(context, label, result);
+}
+
+/** Refuses the derivative of a field that has none. Any other result passes. */
+function requireSmoothness(context: Context, label: string, result: Applied | undefined): Expression | undefined {
+  const field = result?.args[0]?.type;
+  if (!result || field?.kind !== "field" || field.continuity > 0) return result;
+  const fact = `${context.show(field)} has no continuous derivative`;
+  if (result.name === "derivative" || result.name === "curl") {
+    return context.error(result, `cannot apply '${label}': ${fact}; use a smoother kernel`);
   }
+  if (result.name === "divergence") context.report.warn(result.range, `${fact}, so its divergence may jump`);
   return result;
 }
 
@@ -99,8 +108,8 @@ export function checkApplication(context: Context, node: NodeOf<"apply">): Expre
   }
   const args = node.args.map((arg) => checkExpression(context, arg));
   const result = applyBuiltin(context, node, name.text, overloads, args);
-  if (result?.args.length === 0) context.noteStrandCount();
-  return result;
+  if (result && STRAND_COUNTS.includes(result.name)) context.noteStrandCount();
+  return requireSmoothness(context, name.text, result);
 }
 
 function* callableNames(context: Context): Iterable<string> {

@@ -2,11 +2,13 @@
 
 import type { Kernel } from "../../ir/kernels.ts";
 import type { Builtin, MathFunction, Reduction } from "../typed.ts";
-import type { Shape } from "../types.ts";
+import type { Shape, Type } from "../types.ts";
+import { BINARY_OPERATORS, UNARY_OPERATORS } from "./operators.ts";
 import { dependent, exact, type Overloads, onFields, onTensors, pointwise, type Signature } from "./signatures.ts";
 import { BOOL, INT, positionType, REAL, sameShape, sequence, tensor } from "./type-rules.ts";
 
 export const KERNELS: ReadonlyMap<string, { readonly name: Kernel; readonly continuity: number }> = new Map([
+  ["nearest", { name: "nearest", continuity: 0 }],
   ["tent", { name: "tent", continuity: 0 }],
   ["ctmr", { name: "ctmr", continuity: 1 }],
   ["bspln3", { name: "bspln3", continuity: 2 }],
@@ -18,6 +20,8 @@ export const KERNELS: ReadonlyMap<string, { readonly name: Kernel; readonly cont
 ]);
 
 export const REDUCTIONS: readonly Reduction[] = ["all", "exists", "sum", "product", "max", "min", "mean"];
+
+export const STRAND_COUNTS: readonly Builtin[] = ["numActive", "numStable", "numStrands"];
 
 type Entry = [name: string, overloads: Overloads];
 
@@ -48,6 +52,44 @@ function borderControl(name: Builtin): Signature {
   return dependent(name, 1, (image) => image.kind === "image" && [image, image]);
 }
 
+function test(name: string, builtin: Builtin): Entry {
+  const signature = dependent(builtin, 1, (type) => [type.kind === "tensor" ? type : REAL, BOOL]);
+  return entry(name, "a real or a tensor", signature);
+}
+
+function ofImage(name: Builtin, result: (dimension: number) => Type): Entry {
+  return entry(
+    name,
+    "an image",
+    dependent(name, 1, (image) => image.kind === "image" && [image, result(image.dimension)]),
+  );
+}
+
+function transformation(name: Builtin): Entry {
+  const signature = dependent(name, 2, (image) => {
+    return image.kind === "image" && [image, positionType(image.dimension), positionType(image.dimension)];
+  });
+  return entry(name, "an image and a position of its dimension", signature);
+}
+
+const stacking: Signature = (args) => {
+  const rule = (...shapes: Shape[]): Shape | false =>
+    shapes.length > 1 && shapes.every((shape) => sameShape(shape, shapes[0])) && [shapes.length, ...shapes[0]];
+  return onTensors("stack", args.length, rule)(args) ?? onFields("stack", args.length, rule)(args);
+};
+
+/** The operators that are not ASCII, as functions. */
+const SPELLED_OUT: readonly Entry[] = [
+  ["dot", BINARY_OPERATORS["•"]],
+  ["cross", BINARY_OPERATORS["×"]],
+  ["outer", BINARY_OPERATORS["⊗"]],
+  ["convolve", BINARY_OPERATORS["⊛"]],
+  ["compose", BINARY_OPERATORS["∘"]],
+  entry("grad", "a field", ...UNARY_OPERATORS["∇"].signatures, ...UNARY_OPERATORS["∇⊗"].signatures),
+  ["div", UNARY_OPERATORS["∇•"]],
+  ["curl", UNARY_OPERATORS["∇×"]],
+];
+
 const LIFTED: readonly MathFunction[] = ["sqrt", "exp", "sin", "cos", "tan", "asin", "acos", "atan"];
 const UNLIFTED: readonly MathFunction[] = ["log", "log2", "log10", "erf", "erfc", "floor", "ceil", "trunc", "round"];
 
@@ -57,7 +99,46 @@ export const FUNCTIONS: ReadonlyMap<string, Overloads> = new Map([
   ...UNLIFTED.map((name) => entry(name, "a real", exact(name, [REAL], REAL))),
   ...(["atan2", "pow", "fmod"] as const).map((name) => entry(name, "two reals", exact(name, [REAL, REAL], REAL))),
   ...(["max", "min"] as const).map((name) =>
-    entry(name, "two numbers, or a sequence of numbers", exact(name, [INT, INT], INT), exact(name, [REAL, REAL], REAL)),
+    entry(
+      name,
+      "two numbers or scalar fields, or a sequence of numbers",
+      exact(name, [INT, INT], INT),
+      ...pointwise(name, 2, (a, b) => isScalar(a) && isScalar(b) && a),
+    ),
+  ),
+  entry(
+    "abs",
+    "a number or a scalar field; '|v|' is the length of a vector",
+    exact("norm", [INT], INT),
+    ...pointwise("norm", 1, (x) => isScalar(x) && x),
+  ),
+  entry("int", "a number", exact("toInt", [INT], INT), exact("toInt", [REAL], INT)),
+  test("isnan", "isNan"),
+  test("isfinite", "isFinite"),
+  ...(["random", "randomNormal"] as const).map((name) =>
+    entry(name, "nothing, or an int as the seed", exact(name, [], REAL), exact(name, [INT], REAL)),
+  ),
+  ...SPELLED_OUT,
+  entry(
+    "concat",
+    "two or more tensors or fields of one shape, or what '@' takes",
+    stacking,
+    ...BINARY_OPERATORS["@"].signatures.map(
+      (join): Signature =>
+        (args) =>
+          args.length === 2 ? join(args) : undefined,
+    ),
+  ),
+  ofImage("spacing", (dimension) => positionType(dimension)),
+  ofImage("origin", (dimension) => positionType(dimension)),
+  ofImage("directions", (dimension) => (dimension === 1 ? REAL : tensor([dimension, dimension]))),
+  ofImage("voxels", (dimension) => sequence(positionType(dimension))),
+  transformation("toWorld"),
+  transformation("toIndex"),
+  entry(
+    "gaussian",
+    "an image and a standard deviation in world units",
+    dependent("gaussian", 2, (image) => image.kind === "image" && [image, REAL, image]),
   ),
   interpolation("lerp"),
   interpolation("clerp"),
@@ -114,7 +195,7 @@ export const FUNCTIONS: ReadonlyMap<string, Overloads> = new Map([
     "a sequence; '|v|' is the length of a vector",
     dependent("length", 1, (elements) => elements.kind === "sequence" && [elements, INT]),
   ),
-  ...(["numActive", "numStable", "numStrands"] as const).map((name) => entry(name, "nothing", exact(name, [], INT))),
+  ...STRAND_COUNTS.map((name) => entry(name, "nothing", exact(name, [], INT))),
 ]);
 
 export const BUILTIN_NAMES: ReadonlySet<string> = new Set([...FUNCTIONS.keys(), ...REDUCTIONS, "sphere"]);

@@ -38,7 +38,7 @@ export function conform(
 }
 
 function mismatchHint(found: Type, wanted: Type): string {
-  if (isReal(found) && wanted.kind === "int") return "; a real never converts to an int";
+  if (isReal(found) && wanted.kind === "int") return "; 'int(x)' rounds a real toward zero";
   if (found.kind === "sequence" && wanted.kind === "tensor" && !isReal(wanted))
     return "; a tensor is written in square brackets";
   if (found.kind === "tensor" && found.shape.length > 0 && wanted.kind === "sequence") {

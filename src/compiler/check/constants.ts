@@ -28,7 +28,7 @@ function operandsOfPureForm(expression: Expression): readonly Expression[] | und
       return [expression.operand];
     case "builtin":
       // Those without arguments count strands.
-      return expression.args.length > 0 ? expression.args : undefined;
+      return expression.args.length > 0 && !expression.name.startsWith("random") ? expression.args : undefined;
     case "stack":
       return expression.slices;
     case "slice":

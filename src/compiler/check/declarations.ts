@@ -30,9 +30,6 @@ export function checkInput(context: Context, node: DeclarationOf<"input">): Inpu
   if (value?.kind === "load") fallback = value;
   else if (value && type?.kind === "image") context.error(value, `${subject} must be the plain load of an image`);
   else fallback = requireConstant(context, value, subject);
-  if (type?.kind === "image" && !node.value) {
-    context.report.warn(name.range, `the image '${name.text}' has no default, so it is checked only when it is loaded`);
-  }
   const variable = context.declareVariable("input", name, type, { description });
   return variable && { variable, ...(description !== undefined && { description }), ...(fallback && { fallback }) };
 }

@@ -5,12 +5,14 @@ import type { Expression } from "../typed.ts";
 import { BUILTIN_NAMES, KERNELS } from "./builtins.ts";
 import type { Context } from "./context.ts";
 import { afterAssigning } from "./flow.ts";
+import { REAL } from "./type-rules.ts";
 
 export function checkName(context: Context, name: Name): Expression | undefined {
   const { text, range } = name;
   const symbol = context.scope.find(text);
   if (!symbol) {
     const kernel = KERNELS.get(text);
+    if (text === "pi") return { kind: "constant", values: [Math.PI], type: REAL, range };
     if (!kernel) return undeclaredVariable(context, name);
     return { kind: "kernel", name: kernel.name, type: { kind: "kernel", continuity: kernel.continuity }, range };
   }

@@ -2,14 +2,13 @@
 
 /** Names from other languages, and how Diderot writes the same. */
 const HABITS: ReadonlyMap<string, string> = new Map([
-  ["abs", "|x|"],
-  ["fabs", "|x|"],
+  ["fabs", "abs"],
   ["norm", "|x|"],
-  ["dot", "a • b"],
-  ["cross", "a × b"],
-  ["grad", "∇F"],
-  ["pi", "π"],
-  ["PI", "π"],
+  ["gradient", "grad"],
+  ["divergence", "div"],
+  ["rand", "random"],
+  ["smooth", "gaussian"],
+  ["PI", "pi"],
   ["float", "real"],
   ["double", "real"],
   ["mix", "lerp"],

@@ -84,6 +84,10 @@ function checkMethods(context: Context, node: StrandNode): Partial<Record<Method
 export function checkCreation(context: Context, node: CreationNode): Creation | undefined {
   // All domains come first, since none may mention another's variable.
   const domains = node.iterators.map(({ domain }) => checkWhole(context, () => checkDomain(context, domain)));
+  const voxels = domains.find((domain) => domain?.kind === "builtin" && domain.name === "voxels");
+  if (voxels && node.grid && domains.length > 1) {
+    context.error(voxels, "a grid over 'voxels' has the image's axes, so it can have no other iterator");
+  }
   return context.inNewScope(() => {
     const iterators = allChecked(
       node.iterators.map(({ name }, index) => {

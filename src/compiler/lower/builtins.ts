@@ -8,7 +8,8 @@ import { product } from "../../ir/program.ts";
 import type { Builtin } from "../typed.ts";
 import type { ImageType, Shape, Type } from "../types.ts";
 import { eigensystem } from "./eigen.ts";
-import { composition, convolution, derivative, type Field, pointwise, Site } from "./fields.ts";
+import { allOf, composition, convolution, derivative, type Field, pointwise, Site } from "./fields.ts";
+import * as geometry from "./geometry.ts";
 import { determinant, inverse } from "./matrices.ts";
 import {
   type ImageOperand,
@@ -18,7 +19,6 @@ import {
   type Scalars,
   shapeOf,
   split,
-  times,
 } from "./operands.ts";
 import { append, concat } from "./sequences.ts";
 import * as tensors from "./tensors.ts";
@@ -47,8 +47,11 @@ function checkedDivisor(b: Builder, [divisor]: Scalars): Value {
   return divisor;
 }
 
-/** The math functions, `min`, `max` and `not` are the IR's arithmetic of the same names. `length` needs no operand's value. */
-type Written = Exclude<Builtin, ArithmeticOp | keyof typeof ON_OPERANDS | "length"> | "add";
+/** The math functions, `min`, `max` and `not` are the IR's arithmetic of the same names. */
+type Written = Exclude<Builtin, ArithmeticOp | keyof typeof ON_OPERANDS | LoweredElsewhere> | "add";
+
+/** These need more than their operands' values, so `expressions.ts` lowers them. */
+type LoweredElsewhere = "length" | "voxels" | "gaussian" | "random" | "randomNormal";
 
 const ON_VALUES: Readonly<Record<Written, OnValues>> = {
   add: zipped("add"),
@@ -86,6 +89,23 @@ const ON_VALUES: Readonly<Record<Written, OnValues>> = {
   append: (b, [[sequence], element]) => [append(b, sequence, element)],
   prepend: (b, [element, [sequence]]) => [concat(b, append(b, b.zero(sequence.type), element), sequence)],
   concat: (b, [[first], [second]]) => [concat(b, first, second)],
+  stack: (_b, args) => args.flat(),
+  toInt: (b, [[x]]) => [x.type === "int" ? x : b.op("int", x)],
+  isNan: (b, [x]) => [
+    b.op(
+      "not",
+      allOf(
+        b,
+        x.map((part) => b.op("eq", part, part)),
+      ),
+    ),
+  ],
+  isFinite: (b, [x]) => [
+    allOf(
+      b,
+      x.map((part) => b.op("lt", b.op("abs", part), b.constant(Infinity))),
+    ),
+  ],
   numActive: counted("active"),
   numStable: counted("stable"),
   numStrands: counted("all"),
@@ -95,16 +115,23 @@ const bordered =
   (border: Border): OnOperands =>
   (_b, [image, fill = []]) => ({ ...(image as ImageOperand), border, captured: fill as Scalars });
 
+const ofImage =
+  (compute: (b: Builder, image: number, dimension: number) => Scalars): OnOperands =>
+  (b, [image], [type]) =>
+    compute(b, (image as ImageOperand).image, (type as ImageType).dimension);
+
 const ON_OPERANDS = {
   convolve: (_b, args, types) => {
     const at = types[0].kind === "image" ? 0 : 1;
     return convolution(args[at] as ImageOperand, (args[1 - at] as KernelOperand).kernel, product(shapeOf(types[at])));
   },
   inside: (b, [position, field]) => [Site.at(b, position as Scalars).inside(field as Field)],
-  size: (b, [image], [type]) =>
-    times((type as ImageType).dimension, (axis) =>
-      b.value({ op: "size", image: (image as ImageOperand).image, axis }, "int"),
-    ),
+  size: ofImage(geometry.sizes),
+  spacing: ofImage(geometry.spacing),
+  origin: ofImage(geometry.origin),
+  directions: ofImage(geometry.directions),
+  toWorld: (b, [image, index]) => geometry.toWorld(b, (image as ImageOperand).image, index as Scalars),
+  toIndex: (b, [image, position]) => geometry.toIndex(b, (image as ImageOperand).image, position as Scalars),
   clampImage: bordered("clamp"),
   mirrorImage: bordered("mirror"),
   wrapImage: bordered("wrap"),
@@ -127,7 +154,7 @@ function takesOperands(name: Builtin): name is keyof typeof ON_OPERANDS {
 
 export function lowerBuiltin(
   b: Builder,
-  name: Exclude<Builtin, "length">,
+  name: Exclude<Builtin, LoweredElsewhere>,
   args: readonly Operand[],
   types: readonly Type[],
 ): Operand {

@@ -6,7 +6,17 @@ import { lift, lowerBuiltin } from "./builtins.ts";
 import { type Field, formula, Site } from "./fields.ts";
 import { lowerCall } from "./functions.ts";
 import { fold, lowerElements, lowerLength, lowerReduction } from "./iteration.ts";
-import { isValueType, type Operand, placeholder, type Scalars, shapeOf, split, times } from "./operands.ts";
+import {
+  type ImageOperand,
+  isValueType,
+  type Operand,
+  placeholder,
+  type Scalars,
+  shapeOf,
+  split,
+  times,
+} from "./operands.ts";
+import { draw } from "./random.ts";
 import { Refusal } from "./refusal.ts";
 import { Scope } from "./scope.ts";
 import { append, checkIndex, coerce, fixedType, pick } from "./sequences.ts";
@@ -53,13 +63,7 @@ function lowerForm(scope: Scope, e: Expression): Operand {
       if (!isValueType(e.type)) return lowerExpression(scope, e.operand);
       return coerce(b, lowerValue(scope, e.operand), e.operand.type, e.type);
     case "builtin":
-      if (e.name === "length") return lowerLength(scope, e.args[0]);
-      return lowerBuiltin(
-        b,
-        e.name,
-        lowerAll(scope, e.args),
-        e.args.map(({ type }) => type),
-      );
+      return lowerApplication(scope, e);
     case "call":
       return lowerCall(unit, e.callee, lowerAll(scope, e.args));
     case "probe": {
@@ -87,7 +91,7 @@ function lowerForm(scope: Scope, e: Expression): Operand {
     }
     case "range":
     case "sphere":
-      return fold(scope, e, placeholder(b, e.type), (element, [sequence]) => [append(b, sequence, element)]);
+      return collect(scope, e);
     case "comprehension":
       return fold(scope, e.domain, placeholder(b, e.type), (element, [sequence]) => [
         append(b, sequence, lowerValue(scope.inner().set(e.variable, element), e.body)),
@@ -103,6 +107,23 @@ function lowerForm(scope: Scope, e: Expression): Operand {
     case "member":
       return lowerMember(scope, lowerScalar(scope, e.strand), e.variable);
   }
+}
+
+/** Builds one of the sequences that a loop would walk without building. */
+function collect(scope: Scope, domain: Expression): Scalars {
+  const b = scope.builder;
+  return fold(scope, domain, placeholder(b, domain.type), (element, [sequence]) => [append(b, sequence, element)]);
+}
+
+function lowerApplication(scope: Scope, e: Extract<Expression, { kind: "builtin" }>): Operand {
+  const { unit } = scope;
+  if (e.name === "length") return lowerLength(scope, e.args[0]);
+  if (e.name === "voxels") return collect(scope, e);
+  const args = lowerAll(scope, e.args);
+  if (e.name === "gaussian") return unit.smooth(args[0] as ImageOperand, (args[1] as Scalars)[0], e.range);
+  if (e.name === "random" || e.name === "randomNormal") return [draw(unit, e.name, (args as Scalars[])[0]?.[0])];
+  const types = e.args.map(({ type }) => type);
+  return lowerBuiltin(scope.builder, e.name, args, types);
 }
 
 function lowerMember({ unit, builder: b, reduced }: Scope, strand: Value, variable: Variable): Operand {

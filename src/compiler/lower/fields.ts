@@ -4,8 +4,8 @@ import type { Builder } from "../../ir/builder.ts";
 import type { Value } from "../../ir/code.ts";
 import { type Kernel, supportOf } from "../../ir/kernels.ts";
 import { Differentiator } from "./differentiate.ts";
+import { hasNearestSample, toIndex } from "./geometry.ts";
 import type { ImageOperand, Scalars } from "./operands.ts";
-import { dot } from "./tensors.ts";
 
 export interface Field {
   readonly kind: "field";
@@ -58,7 +58,7 @@ function isField(operand: Field | Scalars): operand is Field {
   return !Array.isArray(operand);
 }
 
-function allOf(b: Builder, conditions: Scalars): Value {
+export function allOf(b: Builder, conditions: Scalars): Value {
   return [...new Set(conditions)].reduce((all, condition) => b.op("and", all, condition));
 }
 
@@ -67,12 +67,7 @@ function capturesOf(operands: readonly (Field | Scalars)[]): Scalars {
 }
 
 export function convolution(image: ImageOperand, kernel: Kernel, components: number): Field {
-  const indexPosition = ({ builder: b, position }: Site): Value[] =>
-    position.map((_, axis) => {
-      const entry = (column: number): Value => b.value({ op: "transform", image: image.image, axis, column }, "real");
-      const row = position.map((_, column) => entry(column));
-      return b.add(dot(b, row, position), entry(3));
-    });
+  const indexPosition = ({ builder, position }: Site): Value[] => toIndex(builder, image.image, position);
   return {
     kind: "field",
     captured: image.captured,
@@ -84,8 +79,11 @@ export function convolution(image: ImageOperand, kernel: Kernel, components: num
         return site.builder.value({ op: "probe", ...probe }, "real", [...index, ...fill]);
       });
     },
-    inside: (site) =>
-      site.builder.value({ op: "inside", image: image.image, support: supportOf(kernel) }, "bool", indexPosition(site)),
+    inside: (site) => {
+      const b = site.builder;
+      if (kernel === "nearest") return allOf(b, hasNearestSample(b, image.image, indexPosition(site)));
+      return b.value({ op: "inside", image: image.image, support: supportOf(kernel) }, "bool", indexPosition(site));
+    },
   };
 }
 

@@ -10,8 +10,7 @@ import type { Unit } from "./unit.ts";
 export function lowerCall(unit: Unit, callee: FunctionDefinition, args: readonly Operand[]): Operand {
   const ofValues = isValueType(callee.result) && callee.parameters.every(({ type }) => isValueType(type));
   if (unit.expandsCalls || !ofValues) return expand(unit, callee, args);
-  const index = unit.functions.get(callee) ?? unit.functions.size;
-  unit.functions.set(callee, index);
+  const index = unit.numberOf(callee);
   return unit.builder.statement({ op: "call", callee: index }, (args as Scalars[]).flat(), scalarTypes(callee.result));
 }
 

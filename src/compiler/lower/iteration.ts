@@ -4,17 +4,27 @@ import { type Block, typesOf, type Value } from "../../ir/code.ts";
 import { slotTypes } from "../../ir/program.ts";
 import type { Expression, StrandSet, Variable } from "../typed.ts";
 import { accumulator, SAFE_SUM_FACTOR } from "./accumulators.ts";
-import { lowerScalar, lowerValue } from "./expressions.ts";
-import type { Operand, Scalars } from "./operands.ts";
+import { lowerExpression, lowerScalar, lowerValue } from "./expressions.ts";
+import { voxelElements } from "./geometry.ts";
+import type { ImageOperand, Operand, Scalars } from "./operands.ts";
 import { type Key, Scope } from "./scope.ts";
 import { coerce, type Elements, elementsOf, fixedType, loop } from "./sequences.ts";
 import { bySlot } from "./strands.ts";
 
 type ReductionExpression = Extract<Expression, { kind: "reduction" }>;
 
+/** The image, if the sequence is its `voxels`. */
+export function voxelsOf(scope: Scope, sequence: Expression): { image: number; dimension: number } | undefined {
+  if (sequence.kind !== "builtin" || sequence.name !== "voxels") return undefined;
+  const { image } = lowerExpression(scope, sequence.args[0]) as ImageOperand;
+  return { image, dimension: scope.unit.images[image].dimension };
+}
+
 /** Opens a sequence for reading. A dynamic one whose length is plain to see is not built. */
 export function lowerElements(scope: Scope, sequence: Expression): Elements {
   const b = scope.builder;
+  const voxels = voxelsOf(scope, sequence);
+  if (voxels) return voxelElements(b, voxels.image, voxels.dimension);
   if (sequence.kind === "constant") {
     const scalars = sequence.values.map((literal) => b.constant(literal));
     return elementsOf(b, scalars, fixedType(sequence.type, scalars.length));

@@ -1,18 +1,18 @@
 // From a checked program to the IR: tensors become scalars, and fields become probes of images.
 
 import { Builder, type Simplifier } from "../../ir/builder.ts";
-import type { Block, Value } from "../../ir/code.ts";
+import type { Block } from "../../ir/code.ts";
 import { fit } from "../../ir/operations.ts";
 import type { Input, NamedState, Precision, Program } from "../../ir/program.ts";
-import type { Body, Creation, Expression, InputDefinition, TypedProgram, Variable } from "../typed.ts";
-import { lowerAll, lowerScalar, lowerValue } from "./expressions.ts";
+import type { Body, Expression, InputDefinition, TypedProgram } from "../typed.ts";
+import { type CreationIterator, lowerCreation, lowerIterator } from "./creation.ts";
 import { lowerFunction } from "./functions.ts";
 import { dataTypeOf, placeholder, type Scalars } from "./operands.ts";
-import type { Refusal } from "./refusal.ts";
+import { drawFunction, threadGenerators } from "./random.ts";
+import { Refusal } from "./refusal.ts";
 import { Scope } from "./scope.ts";
-import { elementsOf } from "./sequences.ts";
 import { lowerBody } from "./statements.ts";
-import { initialState, lowerMethod } from "./strands.ts";
+import { lowerMethod } from "./strands.ts";
 import { type Place, plainImage, Unit } from "./unit.ts";
 
 export interface LoweringOptions {
@@ -35,13 +35,14 @@ export function lower(program: TypedProgram, options: LoweringOptions): Lowered 
   const unit = new Unit(new Builder(options.precision, options.simplify));
   unit.strand = strand;
   for (const input of program.inputs) declareInput(unit, input);
-  const domains = creation.iterators.map(({ variable, domain }): Variable => ({ ...variable, type: domain.type }));
-  const initialize = globalBlock(unit, "initialize", program.initialize, (scope) =>
-    creation.iterators.flatMap(({ domain }, axis) => iteratorRange(scope, domain, domains[axis])),
-  );
+  let iterators: CreationIterator[] = [];
+  const initialize = globalBlock(unit, "initialize", program.initialize, (scope) => {
+    iterators = creation.iterators.map(({ variable, domain }) => lowerIterator(scope, variable, domain));
+    return iterators.flatMap(({ bounds }) => bounds.flat());
+  });
   const entries = {
     initialize,
-    create: lowerCreation(unit, creation, domains),
+    create: lowerCreation(unit, iterators, creation.args),
     start: strand.start && lowerMethod(unit, strand.start, true),
     update: lowerMethod(unit, strand.update, true),
     stabilize: strand.stabilize && lowerMethod(unit, strand.stabilize, false),
@@ -50,7 +51,10 @@ export function lower(program: TypedProgram, options: LoweringOptions): Lowered 
   };
   const functions: Block[] = [];
   // A map's iteration also reaches the functions that these call.
-  for (const definition of unit.functions.keys()) functions.push(lowerFunction(unit, definition));
+  for (const callee of unit.functions.keys()) {
+    functions.push(callee === "draw" ? drawFunction(unit.builder) : lowerFunction(unit, callee));
+  }
+  requireSmoothingOnce(unit, initialize);
   const namedState = (options.debugger ? strand.state : strand.outputs).flatMap((variable): NamedState[] => {
     const named = { name: variable.name, type: dataTypeOf(variable.type), output: strand.outputs.includes(variable) };
     return unit.state.locationOf(variable).slots.map((state) => ({ ...named, state }));
@@ -66,11 +70,12 @@ export function lower(program: TypedProgram, options: LoweringOptions): Lowered 
     state: unit.state.slots,
     namedState,
     position: strand.position && unit.state.locationOf(strand.position).slots[0],
+    voxels: creation.grid ? iterators[0].image : undefined,
     functions,
     terms: unit.terms,
     entries,
   };
-  return { program: lowered, faults: unit.faults };
+  return { program: threadGenerators(unit, lowered), faults: unit.faults };
 }
 
 function fallbackOf(fallback: Expression | undefined, precision: Precision): Input["fallback"] {
@@ -103,28 +108,12 @@ function globalBlock(unit: Unit, place: Place, body: Body, finish: (scope: Scope
   return block;
 }
 
-/** The runtime iterates over ints alone. Any other domain is kept in a hidden global, and indexed. */
-function iteratorRange(scope: Scope, domain: Expression, kept: Variable): Value[] {
-  const b = scope.builder;
-  b.line = domain.range.line;
-  if (domain.kind === "range") return [lowerScalar(scope, domain.first), lowerScalar(scope, domain.last)];
-  const sequence = lowerValue(scope, domain);
-  scope.unit.writeGlobal(kept, sequence);
-  return [b.int(0), b.sub(elementsOf(b, sequence, domain.type).length, b.int(1))];
-}
-
-function lowerCreation(unit: Unit, { iterators, args }: Creation, domains: readonly Variable[]): Block {
-  const b = unit.builder;
-  return b.block(
-    iterators.map(() => "int"),
-    (indices) => {
-      const scope = new Scope(unit);
-      for (const [axis, { variable, domain }] of iterators.entries()) {
-        const index = indices[axis];
-        const sequence = domain.kind === "range" ? undefined : (unit.readGlobal(domains[axis]) as Scalars);
-        scope.set(variable, sequence ? elementsOf(b, sequence, domain.type).at(index) : [index]);
-      }
-      return initialState(unit, lowerAll(scope, args));
-    },
-  );
+/** Probes are pure values, so an image must be complete before the first, and never change. */
+function requireSmoothingOnce({ smoothed }: Unit, { body }: Block): void {
+  for (const [image, range] of smoothed) {
+    if (body.some((statement) => statement.op === "smooth" && statement.image === image)) continue;
+    const problem =
+      "'gaussian' smooths a whole image once, so it belongs in a global definition, outside loops and conditions";
+    throw Object.assign(new Refusal(problem), { range });
+  }
 }

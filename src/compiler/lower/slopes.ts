@@ -100,6 +100,9 @@ const RULES: Readonly<Record<ArithmeticOp, Rule>> = {
   trunc: flat,
   round: flat,
   real: flat,
+  int: flat,
+  hash: flat,
+  uniform: flat,
   rem: flat,
   lt: flat,
   le: flat,
@@ -112,7 +115,7 @@ const RULES: Readonly<Record<ArithmeticOp, Rule>> = {
 function probeSlope(b: Builder, probe: ValueOf<"probe">, slopes: readonly Slope[]): Slope {
   const { args, orders } = probe;
   const factors = orders.map((order, axis) =>
-    b.value({ ...probe, orders: orders.with(axis, order + 1) }, "real", args),
+    probe.kernel === "nearest" ? undefined : b.value({ ...probe, orders: orders.with(axis, order + 1) }, "real", args),
   );
   const filled = (fill: number): Value => b.value(probe, "real", args.with(-1, b.constant(fill)));
   if (probe.border === "constant") factors.push(b.sub(filled(1), filled(0)));
@@ -140,6 +143,7 @@ export function slopeOf(b: Builder, value: Value, slopes: readonly Slope[]): Slo
     case "neighbour":
     case "size":
     case "transform":
+    case "placement":
     case "inside":
       return undefined;
   }

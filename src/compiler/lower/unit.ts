@@ -24,7 +24,9 @@ export class Unit {
   readonly state = new Store();
   readonly terms: Block[] = [];
   /** The functions that are called, and their numbers. */
-  readonly functions = new Map<FunctionDefinition, number>();
+  readonly functions = new Map<FunctionDefinition | "draw", number>();
+  /** Where the source asks for each smoothed image. */
+  readonly smoothed = new Map<number, Range>();
   /** Absent while a constant is evaluated. */
   strand?: StrandDefinition;
   place: Place = "readOnly";
@@ -47,6 +49,21 @@ export class Unit {
 
   addImage({ dimension, shape }: ImageType, sample: SampleType): number {
     return this.images.push({ dimension, shape, sample }) - 1;
+  }
+
+  /** The number of a function that is called. `draw` is the one that gives random numbers. */
+  numberOf(callee: FunctionDefinition | "draw"): number {
+    const index = this.functions.get(callee) ?? this.functions.size;
+    this.functions.set(callee, index);
+    return index;
+  }
+
+  /** The smoothed image keeps the border control of its source. */
+  smooth(source: ImageOperand, deviation: Value, range: Range): ImageOperand {
+    const image = this.images.push({ ...this.images[source.image], sample: "real", source: source.image }) - 1;
+    this.smoothed.set(image, range);
+    this.builder.statement({ op: "smooth", image, border: source.border }, [deviation, ...source.captured]);
+    return { ...source, image };
   }
 
   /** A load outside an input. The file is read once, before any code runs. */

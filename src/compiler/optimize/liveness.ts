@@ -20,6 +20,7 @@ const HAS_EFFECT: Readonly<Record<Action["op"], boolean>> = {
   concat: false,
   get: false,
   set: false,
+  smooth: false,
   count: false,
   reduce: false,
 };
@@ -96,6 +97,9 @@ export class Liveness {
       "program",
       kept.map(({ into }) => (into.kind === "image" ? `image ${into.image}` : `global ${into.global}`)),
     );
+    for (const [index, { source }] of images.entries()) {
+      if (source !== undefined) this.#imply(`image ${index}`, [`image ${source}`]);
+    }
     this.#writesState(entries.create.yields);
     for (const method of [entries.start, entries.update, entries.stabilize]) {
       if (!method) continue;
@@ -118,7 +122,7 @@ export class Liveness {
       if (blocks.length > 0) this.#connectControl(statement);
       else if (op !== "new") this.#imply(statement, args);
       if (op === "new") this.#writesState(args);
-      if (referent && op === "set") this.#imply(referent, [statement]);
+      if (referent && (op === "set" || op === "smooth")) this.#imply(referent, [statement]);
       else if (referent) this.#imply(statement, [referent]);
       if (op === "sphere") this.#imply(statement, ["position", `state ${this.#program.position}`]);
     });

@@ -31,7 +31,10 @@ export function prune(program: Program): Program {
   const pruner = (): Pruner => new Pruner(new Builder(program), live, numbers);
   return {
     ...program,
-    images: kept(program.images, numbers.image),
+    images: kept(program.images, numbers.image).map((image) =>
+      image.source === undefined ? image : { ...image, source: numbers.image.get(image.source) },
+    ),
+    voxels: numbers.image.get(program.voxels ?? -1),
     globals: kept(program.globals, numbers.global),
     inputs: program.inputs.flatMap((input) => renumberInput(input, numbers)),
     state: kept(program.state, numbers.state),

@@ -56,7 +56,6 @@ function parseBinary(cursor: Cursor, loosest: number): ExpressionNode {
   for (;;) {
     const level = PRECEDENCE.get(cursor.token.kind);
     if (level === undefined || level < loosest) return left;
-    if (cursor.at("∘") && cursor.version === 1) cursor.complain(`'∘' ${NEEDS_VERSION_2}`);
     const operator = cursor.next().kind as BinaryOperator;
     cursor.descend();
     const right = parseBinary(cursor, level + 1);
@@ -157,6 +156,9 @@ function parsePrimary(cursor: Cursor): ExpressionNodeForm {
     case "real":
       cursor.next();
       return { kind: "toReal", operand: parseParenthesized(cursor) };
+    case "int":
+      if (cursor.peek().kind !== "(") return cursor.unexpected("an expression");
+      return { kind: "name", name: { text, range: cursor.next().range } };
     case "identity":
     case "zeros":
     case "nan":

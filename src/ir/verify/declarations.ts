@@ -32,7 +32,15 @@ export function verifyDeclarations(program: Program): void {
   for (const input of program.inputs) verifyInput(input, program);
   const filled = program.inputs.map(({ into }) => (into.kind === "image" ? `image ${into.image}` : into.global));
   demand(new Set(filled).size === filled.length, "two inputs fill the same place");
-  for (const index of program.images.keys()) demand(filled.includes(`image ${index}`), `nothing fills image ${index}`);
+  for (const [index, { source }] of program.images.entries()) {
+    if (source === undefined) demand(filled.includes(`image ${index}`), `nothing fills image ${index}`);
+    else demand(!filled.includes(`image ${index}`), `an input fills the smoothed image ${index}`);
+  }
+  verifySmoothing(program);
+  if (program.voxels !== undefined) {
+    const fits = program.images.at(program.voxels)?.dimension === program.entries.create.params.length;
+    demand(program.grid && fits, "voxels needs a grid with one iterator for each axis of the image");
+  }
   for (const { name, state, type, output } of program.namedState) {
     verifyData(type, program.state[state], name);
     demand(!output || type.scalar !== "string", `the output ${name} is a string`);
@@ -43,6 +51,19 @@ export function verifyDeclarations(program: Program): void {
   );
   verifyNames(program.inputs.flatMap(({ name }) => name ?? []));
   verifyNames(program.namedState.map(({ name }) => name));
+}
+
+/** Each smoothed image is made once and unconditionally, after its source. */
+function verifySmoothing({ images, entries }: Program): void {
+  const made = entries.initialize.body.flatMap((statement) => (statement.op === "smooth" ? statement.image : []));
+  const smoothed = [...images.keys()].filter((index) => images[index].source !== undefined);
+  demand(made.join() === smoothed.join(), "initialize must smooth each image that has a source once, in their order");
+  for (const index of smoothed) {
+    const { dimension, shape, sample, source = index } = images[index];
+    const isAlike =
+      source < index && images[source].dimension === dimension && `${images[source].shape}` === `${shape}`;
+    demand(isAlike && sample === "real", `image ${index} must hold reals, and have the type of an earlier source`);
+  }
 }
 
 function isShape(shape: readonly number[]): boolean {

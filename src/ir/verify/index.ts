@@ -13,7 +13,7 @@ import {
   walkValues,
 } from "../code.ts";
 import type { Action } from "../instructions.ts";
-import { ENTRY_NAMES, type Entries, type Program, slotTypes } from "../program.ts";
+import { ENTRY_NAMES, type Entries, type Program, product, slotTypes } from "../program.ts";
 import { demand, verifyDeclarations } from "./declarations.ts";
 import { resultType } from "./values.ts";
 
@@ -201,6 +201,11 @@ class Verifier {
         return !!slot && plain([], slotTypes([slot]));
       case "set":
         return !!slot && plain(slotTypes([slot]), []);
+      case "smooth": {
+        if (this.#place !== "initialize" || !this.#root.body.includes(statement)) return false;
+        const fills = statement.border === "constant" ? product(program.images[statement.image].shape) : 0;
+        return plain(Array<Type>(1 + fills).fill("real"), []);
+      }
       case "new":
         return program.stepped && !program.grid && plain(slotTypes(program.state), []);
       case "count":

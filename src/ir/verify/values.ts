@@ -47,12 +47,14 @@ export function resultType(value: Value, program: Program): Type | undefined {
     case "size":
       return image && when(takes() && value.axis < image.dimension, "int");
     case "transform":
+    case "placement":
       return image && when(takes() && value.axis < 3 && value.column < 4, "real");
     case "inside":
       return image && when(takes(...reals(image.dimension)) && value.support <= MAX_SUPPORT, "bool");
     case "probe": {
       if (!image || value.orders.length !== image.dimension || value.component >= product(image.shape))
         return undefined;
+      if (value.kernel === "nearest" && value.orders.some((order) => order > 0)) return undefined;
       return when(takes(...reals(image.dimension + Number(value.border === "constant"))), "real");
     }
   }

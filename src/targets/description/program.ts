@@ -127,6 +127,7 @@ export function programDefinition(program: Program, options: CodegenOptions, pro
     intBytes: program.intBits / 8,
     axes: entries.create.params.length,
     grid: program.grid,
+    voxels: program.voxels ?? -1,
     stepped: runsInSteps(program, options),
     hasStart: entries.start !== undefined,
     hasStabilize: entries.stabilize !== undefined,

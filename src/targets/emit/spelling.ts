@@ -57,7 +57,7 @@ export function arithmetic(value: ValueOf<ArithmeticOp>, args: readonly string[]
   const { op, type } = value;
   if (isInfix(value)) return `${args[0]} ${INFIX[op]} ${args[1]}`;
   if (op === "not") return `!${args[0]}`;
-  if (op === "real") return `dd_to_real(${args[0]})`;
+  if (op === "real" || op === "int") return `dd_to_${op}(${args[0]})`;
   if (op === "neg" && type === "real") return `-${args[0]}`;
   return `dd_${type === "int" ? "int_" : ""}${op}(${args.join(", ")})`;
 }

@@ -225,6 +225,15 @@ export class StatementWriter {
           operands,
         );
         break;
+      case "smooth": {
+        const { image, border } = statement;
+        const how = [image, program.images[image].source, `DD_${border.toUpperCase()}`];
+        text.block("", () => {
+          text.line(`const double operands[] = {${operands.join(", ")}};`);
+          text.line(`dd::smoothImage(cx, ${how.join(", ")}, operands[0], operands + 1);`);
+        });
+        break;
+      }
       case "new":
         text.block("", () => {
           text.line("dd_state child;");

@@ -25,7 +25,7 @@ import type { Mode, Text } from "./text.ts";
 /** A `pick` among no more than these is a chain of conditions; among more, a table. */
 const LONGEST_CHAIN = 4;
 
-const LEAVES = ["const", "global", "size", "transform", "empty", "nobody"] as const;
+const LEAVES = ["const", "global", "size", "transform", "placement", "empty", "nobody"] as const;
 
 /** A value that needs no variable and is the same for all strands. */
 type Leaf = ValueOf<(typeof LEAVES)[number]>;
@@ -110,6 +110,8 @@ export class ValueWriter {
         return `(dd_scalar_int)${samples(value.image)}.size[${value.axis}]`;
       case "transform":
         return `g->images[${value.image}].to_index[${value.axis}][${value.column}]`;
+      case "placement":
+        return `g->images[${value.image}].to_world[${value.axis}][${value.column}]`;
       case "empty":
         return "dd_empty()";
       case "nobody":

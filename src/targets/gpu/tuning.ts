@@ -37,7 +37,9 @@ export function keptImage(program: Program): number | undefined {
     .filter(({ image }) => program.images[image].dimension === 3);
   if (new Set(probes.map(windowKey)).size !== 1) return undefined;
   const { image, kernel } = probes[0];
-  return supportOf(kernel) === 2 && program.images[image].shape.length === 0 ? image : undefined;
+  return kernel !== "nearest" && supportOf(kernel) === 2 && program.images[image].shape.length === 0
+    ? image
+    : undefined;
 }
 
 /** A limit on a thread's registers where NVIDIA's compiler would take so many that too few threads fit; else 0. */

@@ -6,9 +6,10 @@ import type { Probe } from "../../../ir/instructions.ts";
 import { supportOf } from "../../../ir/kernels.ts";
 import { allBlocks, type Program, product } from "../../../ir/program.ts";
 import { contextParameters, maskArgument } from "../spelling.ts";
+import { nearestSample } from "./nearest.ts";
 import { READERS } from "./readers.ts";
 import { sumOf, withBorder } from "./sums.ts";
-import { type ProbeContext, QUAD, range, Window } from "./window.ts";
+import { hasWindow, type ProbeContext, QUAD, range, Window, type WindowProbe } from "./window.ts";
 
 /** All functions call shared ones for their probes once the whole program loads as much as this many may inline. */
 const FUNCTIONS_PER_PROGRAM = 4;
@@ -26,14 +27,14 @@ export function insideKey(image: number, support: number, position: readonly Val
   return `inside ${image} ${support} ${position.map(({ id }) => id)}`;
 }
 
-function quadsIn(program: Program, { image, kernel }: Probe): number {
+function quadsIn(program: Program, { image, kernel }: WindowProbe): number {
   const { dimension, shape } = program.images[image];
   const taps = 2 * supportOf(kernel);
   return Math.ceil((taps * product(shape)) / QUAD) * taps ** (dimension - 1);
 }
 
 function quadsAmong(program: Program, values: Iterable<Value>): number {
-  const probes = [...values].filter((value) => value.op === "probe");
+  const probes = [...values].filter((value) => value.op === "probe").filter(hasWindow);
   const windows = new Map(probes.map((probe) => [windowKey(probe), quadsIn(program, probe)]));
   return [...windows.values()].reduce((sum, quads) => sum + quads, 0);
 }
@@ -62,6 +63,12 @@ export class ProbeWriter {
   /** The text of a probe's value. `companions` are all the probes of its window that the block will need. */
   write(probe: ValueOf<"probe">, companions: readonly Probe[]): string {
     const context = this.#context;
+    if (!hasWindow(probe))
+      return nearestSample(
+        context,
+        probe,
+        probe.args.map((arg) => context.name(arg)),
+      );
     const position = probe.args.slice(0, probe.orders.length);
     const isInside = SUPPORTS.slice(supportOf(probe.kernel) - 1).some((support) =>
       context.text.recall(insideKey(probe.image, support, position)),

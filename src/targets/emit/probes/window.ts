@@ -1,13 +1,20 @@
 // The samples around one position, and the weights of their taps.
 
 import type { Probe } from "../../../ir/instructions.ts";
-import { supportOf, tapPolynomials } from "../../../ir/kernels.ts";
+import { type PolynomialKernel, supportOf, tapPolynomials } from "../../../ir/kernels.ts";
 import { type Image, type Program, product } from "../../../ir/program.ts";
 import { realLiteral, samples, widened } from "../spelling.ts";
 import type { Mode, Text } from "../text.ts";
 
 /** Samples are loaded four at a time. */
 export const QUAD = 4;
+
+/** A probe that weighs the samples of a window, as all but those with `nearest` do. */
+export type WindowProbe = Probe & { readonly kernel: PolynomialKernel };
+
+export function hasWindow<T extends Probe>(probe: T): probe is T & WindowProbe {
+  return probe.kernel !== "nearest";
+}
 
 /** The function that a probe is written into. */
 export interface ProbeContext {
@@ -64,7 +71,7 @@ export class Window {
   readonly context: ProbeContext;
   readonly reader: WindowReader;
   /** One of the probes that read this window. All have the same image, kernel and border. */
-  readonly probe: Probe;
+  readonly probe: WindowProbe;
   /** The names of the coordinates, in index space. */
   readonly position: readonly string[];
   /** Whether the code has tested that every tap lies in the image. */
@@ -81,7 +88,7 @@ export class Window {
 
   constructor(
     context: ProbeContext,
-    probe: Probe,
+    probe: WindowProbe,
     position: readonly string[],
     isInside: boolean,
     reader: WindowReader,

@@ -1,0 +1,173 @@
+// Smooths in passes, each a 1-D Gaussian along a line of samples. An image whose axes are at right angles needs one pass
+// for each axis. A sheared one, such as a CT from a tilted gantry, needs passes along diagonals too.
+#include "core/smoothing.h"
+
+#include <string.h>
+
+#include "core/error.h"
+#include "core/image.h"
+#include "include/probes/form.h"
+
+namespace dd {
+
+// A pass reaches this many standard deviations to each side, as SciPy's does.
+constexpr double Reach = 4;
+constexpr double WidestDeviation = 1000;  // in samples
+
+struct Pass {
+  dd_i64 step[3];   // from one tap to the next, in samples
+  double variance;  // in steps squared
+};
+
+// Selling's formula writes a covariance matrix as a sum of six variances along steps of whole samples. It needs four
+// vectors that span the grid and add up to zero, no two of which make an acute angle under the matrix.
+static void decompose(const double covariance[3][3], List<Pass> &passes) {
+  constexpr int Pairs[6][4] = {{2, 3, 0, 1}, {1, 3, 0, 2}, {0, 3, 1, 2}, {1, 2, 0, 3}, {0, 2, 1, 3}, {0, 1, 2, 3}};
+  dd_i64 base[4][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {-1, -1, -1}};
+  const auto product = [&](int i, int j) {
+    double sum = 0;
+    for (int entry = 0; entry < 9; entry++) sum += base[i][entry / 3] * covariance[entry / 3][entry % 3] * base[j][entry % 3];
+    return sum;
+  };
+  for (int pair = 0, turns = 0; pair < 6; pair++) {
+    const auto [i, j, k, l] = Pairs[pair];
+    if (product(i, j) <= 0) continue;
+    if (++turns > 10000) fail("cannot smooth an image whose axes are nearly parallel");
+    for (int axis = 0; axis < 3; axis++) {
+      base[k][axis] += base[i][axis];
+      base[l][axis] += base[i][axis];
+      base[i][axis] = -base[i][axis];
+    }
+    pair = -1;
+  }
+  for (const auto &[i, j, k, l] : Pairs) {
+    const dd_i64 *u = base[k], *v = base[l];
+    const Pass pass = {{u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]}, -product(i, j)};
+    if (pass.variance > 0) passes.push(pass);
+  }
+}
+
+static void planPasses(const ArrayHeader &image, double deviation, List<Pass> &passes) {
+  if (!(deviation >= 0)) fail("the standard deviation of 'gaussian' must be 0 or more, not %g", deviation);
+  double toIndex[3][4], covariance[3][3] = {};
+  worldToIndex(image, toIndex);
+  const int dimension = image.rank - 1;
+  for (int a = 0; a < dimension; a++) {
+    for (int b = 0; b < dimension; b++) {
+      for (int i = 0; i < 3; i++) covariance[a][b] += deviation * toIndex[a][i] * deviation * toIndex[b][i];
+    }
+    if (covariance[a][a] <= WidestDeviation * WidestDeviation) continue;
+    fail("'gaussian' smooths over at most %g samples, and a standard deviation of %g in world units is %g", WidestDeviation,
+         deviation, __builtin_sqrt(covariance[a][a]));
+  }
+  // Files round their directions, so that right angles are seldom exact.
+  for (int entry = 0; entry < 9; entry++) {
+    const int a = entry / 3, b = entry % 3;
+    if (covariance[a][b] * covariance[a][b] < 1e-8 * covariance[a][a] * covariance[b][b]) covariance[a][b] = 0;
+  }
+  decompose(covariance, passes);
+}
+
+// The weights of the taps at the distances 0, 1 and so on.
+static void findWeights(const Pass &pass, bool isSheared, List<double> &weights) {
+  // Samples of so narrow a Gaussian would have too little variance, and the sum of the passes would be lopsided.
+  if (isSheared && pass.variance < 0.4) {
+    weights.push(1 - pass.variance);
+    return weights.push(pass.variance / 2);
+  }
+  double total = 0;
+  // A reach of exactly half a tap is rounded up, however the image's directions were rounded.
+  for (int tap = 0; tap <= int(Reach * __builtin_sqrt(pass.variance) + 0.50001); tap++) {
+    weights.push(__builtin_exp(-0.5 * tap * tap / pass.variance));
+    total += weights[tap] * (tap > 0 ? 2 : 1);
+  }
+  for (double &weight : weights) weight /= total;
+}
+
+template <class Real> class Filter {
+ public:
+  Filter(const ArrayHeader &image, const Smoothing &how)
+      : layout(samplesOf(image, nullptr)), border(how.border), components(layout.stride[0]), width(layout.stride[1]) {
+    for (dd_i64 at = 0; at < width && border == DD_CONSTANT; at++) outside.push(Real(how.fills[at % components]));
+  }
+
+  void run(const Pass &pass, const List<double> &weights, const Real *from, Real *to) const {
+    for (dd_i64 row = 0; row < dd_i64(layout.size[1]) * layout.size[2]; row++) {
+      Real *sum = to + row * width;
+      memset(sum, 0, width * sizeof(Real));
+      // The smallest weights come first, which rounds least.
+      for (dd_i64 tap = weights.size() - 1; tap >= 0; tap--) {
+        addTap(sum, from, row, pass.step, tap, Real(weights[tap]));
+        if (tap > 0) addTap(sum, from, row, pass.step, -tap, Real(weights[tap]));
+      }
+    }
+  }
+
+ private:
+  // The sample that stands for an index, or -1 for the constant.
+  dd_i64 mapped(dd_i64 index, int axis) const {
+    if (index >= 0 && index < layout.size[axis]) return index;
+    return border == DD_CONSTANT ? -1 : dd_map_tap(dd_i32(index), layout.size[axis], border);
+  }
+
+  void addTap(Real *sum, const Real *from, dd_i64 row, const dd_i64 *step, dd_i64 tap, Real weight) const {
+    const dd_i64 y = mapped(row % layout.size[1] + tap * step[1], 1), z = mapped(row / layout.size[1] + tap * step[2], 2);
+    if (y < 0 || z < 0) return addScaled(sum, outside.data(), width, weight);
+    const Real *source = from + y * layout.stride[1] + z * layout.stride[2];
+    const dd_i64 size = layout.size[0], shift = tap * step[0];
+    const dd_i64 first = lesser(greater<dd_i64>(-shift, 0), size), end = greater(lesser(size - shift, size), first);
+    if (first < end) addScaled(sum + first * components, source + (first + shift) * components, (end - first) * components, weight);
+    const auto addBeyond = [&](dd_i64 x) {
+      const dd_i64 at = mapped(x + shift, 0);
+      addScaled(sum + x * components, at < 0 ? outside.data() : source + at * components, components, weight);
+    };
+    for (dd_i64 x = 0; x < first; x++) addBeyond(x);
+    for (dd_i64 x = end; x < size; x++) addBeyond(x);
+  }
+
+  static void addScaled(Real *sum, const Real *source, dd_i64 count, Real weight) {
+    typedef Real Vector __attribute__((vector_size(32), aligned(sizeof(Real)), may_alias));
+    constexpr dd_i64 Lanes = sizeof(Vector) / sizeof(Real);
+    dd_i64 at = 0;
+    for (; at + Lanes <= count; at += Lanes) *(Vector *)(sum + at) += weight * *(const Vector *)(source + at);
+    for (; at < count; at++) sum[at] += weight * source[at];
+  }
+
+  const dd_samples layout;
+  const int border;
+  const dd_i64 components, width;  // a row has `width` scalars
+  List<Real> outside;              // a row of the constant
+};
+
+template <class Real> static Array runPasses(Array image, const List<Pass> &passes, const Smoothing &how) {
+  const Filter<Real> filter(image, how);
+  bool isSheared = false;
+  for (const Pass &pass : passes) isSheared |= (pass.step[0] != 0) + (pass.step[1] != 0) + (pass.step[2] != 0) > 1;
+  Array spare;
+  for (const Pass &pass : passes) {
+    List<double> weights;
+    findWeights(pass, isSheared, weights);
+    if (weights.size() == 1) continue;
+    if (!spare || !spare.isWritable()) spare = Array::allocate(image);
+    filter.run(pass, weights, reinterpret_cast<const Real *>(image.samples), reinterpret_cast<Real *>(spare.samples));
+    exchange(image, spare);
+  }
+  return image;
+}
+
+static Array withSamplesOf(SampleType type, const Array &image) {
+  if (image.type == type) return image;
+  ArrayHeader header = image;
+  header.type = type;
+  Array converted = Array::allocate(header);
+  convertSamples(image.samples, image.type, converted.samples, type, header.count());
+  return converted;
+}
+
+Array smoothGaussian(const Array &image, SampleType real, const Smoothing &how) {
+  List<Pass> passes;
+  planPasses(image, how.deviation, passes);
+  return (real == SampleType::Float32 ? runPasses<float> : runPasses<double>)(withSamplesOf(real, image), passes, how);
+}
+
+}  // namespace dd
