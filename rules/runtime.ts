@@ -16,9 +16,9 @@ const COMMON_FOLDERS = ["core", "io", "cli", "capi"];
 /** A module calls the runtime across shared objects. Libraries hide these symbols when they are linked. */
 const VISIBLE = ["-fvisibility=default", "-fvisibility-inlines-hidden", "-fno-semantic-interposition"];
 const WARNINGS = ["-Wall", "-Wextra"];
-/** These have no loop over strands or samples. Optimising them in full would add a tenth to the first build. */
+/** These leave any loop over strands or samples to other code. Optimising them in full would only slow the first build. */
 const SELDOM_RUN =
-  /^(cli|capi|module)\/|^(core\/(file-stamps|globals|image|image-axes|image-cache|inputs|log|run|session)|io\/(formats|input-file|load|nrrd-header|output-file|paths|teem-\w+))\.cpp$/;
+  /^(cli|capi|io|module)\/[^/]*$|^core\/(file-stamps|globals|image|image-axes|image-cache|inputs|log|run|session)\.cpp$/;
 /** These take long enough to be worth a core of their own. */
 const COMPILED_ALONE = /^(core\/window|cpu\/runner)\.cpp$|\.cu$/;
 

@@ -12,6 +12,7 @@ import { statOf } from "../system/stamp.ts";
 const BANNERS = [
   /^\/\/ ======== \S+ ========$/m,
   /^\/\* The C interface of a Diderot program, written by dbuild\./m,
+  /^\/\* The C interface for loading Diderot programs at run time\./m,
   /^\/\*-+ begin [\w-]+\.in -+\*\/$/m,
   /^ \* (C interface to library g|G)enerated from .*\.(diderot|ddro)\.?$/m,
 ];

@@ -54,6 +54,8 @@ testWithNvcc("a module for cuda loads without a GPU", async (t) => {
 
 test.serial("what is no module, or one of another version or target, is refused with the reason", async (t) => {
   const { compile, shell, path } = scratch(t, FILES);
+  // The second build replaces the products of the first.
+  await compile(["--module", "--target=parallel", "-o", "drift", "tally.diderot"]);
   await compile(["--module", "--target=parallel", "drift.diderot"]);
   await compile(["--module", "--target=sequential", "--scalar", "tally.diderot"]);
   const bytes = readFileSync(path("drift.module/program.so"), "latin1");

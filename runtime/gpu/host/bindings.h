@@ -25,7 +25,7 @@ struct Bindings {
   Kernels &kernels;
   dd_launch launch = {};
   Argument globals = {};
-#define DD_BUFFER(type, name) Buffer name{device};
+#define DD_BUFFER(type, name) Buffer name{this->device};
   DD_BUFFERS(DD_BUFFER)
   List<Handle> images;  // the session owns them
 

@@ -21,18 +21,17 @@ namespace dd {
   X(cuLaunchKernel)            \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 
-// Stays loaded for the life of the process, as the CUDA runtime keeps it too.
-struct Driver {
-  Driver() {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    if (!library) fail("no CUDA device: this machine has no NVIDIA driver");
-#define DD_LOOK_UP(name)                                          \
-  name = reinterpret_cast<decltype(name)>(dlsym(library, #name)); \
-  if (!name) fail("no CUDA device: the NVIDIA driver lacks %s", #name);
-    DD_DRIVER_FUNCTIONS(DD_LOOK_UP)
-  }
+// The driver stays loaded for the life of the process, as the CUDA runtime keeps it too.
+static void *driverFunction(const char *name) {
+  void *library = dlopen("libcuda.so.1", RTLD_NOW);
+  if (!library) fail("no CUDA device: this machine has no NVIDIA driver");
+  void *function = dlsym(library, name);
+  if (!function) fail("no CUDA device: the NVIDIA driver lacks %s", name);
+  return function;
+}
 
-#define DD_POINTER(name) decltype(&::name) name;
+struct Driver {
+#define DD_POINTER(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(driverFunction(#name));
   DD_DRIVER_FUNCTIONS(DD_POINTER)
 };
 
@@ -205,7 +204,7 @@ class CudaDevice final : public Device {
     check(algorithm(scratch.handle(), bytes), action);
   }
 
-  const Driver driver;
+  const Driver driver = {};
   int number;
   Candidate self;
   void *pinned = nullptr;
