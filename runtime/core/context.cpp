@@ -96,7 +96,7 @@ bool keepSequence(dd_seq &value, dd_seq old, int elementBytes, bool growing) {
 
 static Text &textOf(dd_context *cx) {
   cx->hasPrinted = true;
-  return cx->printed[cx->speaker];
+  return cx->printed[cx->textSlot];
 }
 
 }  // namespace dd

@@ -16,8 +16,8 @@ struct dd_context {
   dd::Scratch scratch;
   dd::List<char> windows;  // see copyWindows
   dd::Place place = dd::Place::Globals;
-  dd::Text *printed = nullptr;  // an array, of which `print` adds to the text at `speaker`
-  int speaker = 0;
+  dd::Text *printed = nullptr;  // an array, of which `print` adds to the text at `textSlot`
+  int textSlot = 0;
   bool hasPrinted = false;  // since the text was last passed on
   const dd::Strings *strings = nullptr;
   const dd::Program *owner = nullptr;  // of the code that is running

@@ -9,7 +9,7 @@
 
 namespace dd {
 
-// Huge pages make first touches, and probes all over a volume, much cheaper.
+// Huge pages make the first write to memory, and probes all over a volume, much cheaper.
 static void preferHugePages(void *memory, Size bytes) {
   constexpr Size Worthwhile = 4 << 20;
   if (bytes < Worthwhile) return;

@@ -13,7 +13,7 @@ class Batches {
   // `rowLength` is that of the last creation iterator if strands may be taken in tiles, else 0.
   Batches(const Program &program, Size strands, Size active, Size rowLength, unsigned threads) : rowLength(strands) {
     const Size lanes = program.strandCode->lanes;
-    // A super-step ends with its slowest batch, but so does the whole life of independent strands.
+    // Threads wait for the slowest batch. Independent strands differ more in their work, so their batches are smaller.
     Size perThread = threads == 1 ? 1 : program.stepped ? 16 : 32;
     Size wanted = divideUp(greater<Size>(active / (threads * perThread), 1), lanes) * lanes;
     width = lesser<Size>(program.stepped ? wanted * (strands / greater<Size>(active, 1)) : wanted, MaxBatch);

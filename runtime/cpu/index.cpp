@@ -10,10 +10,10 @@ namespace dd {
 
 constexpr Size FewStrands = 128;
 constexpr Size MostNeighbours = 0x7fffffff;  // a processor gathers by signed indices
-constexpr Size LeastShare = 2048;  // of strands, for a thread to be worth its while
+constexpr Size LeastShare = 2048;  // the fewest strands that are worth giving to another thread
 constexpr int MostBinBits = 8;
-// A little wider than a query, so that one spans three cells, and by an odd amount, so that the points of a lattice
-// do not wrap onto each other.
+// A cell is a little wider than a query's radius, so that a query spans at most three. The factor is irregular, so that
+// the points of a lattice do not wrap onto each other.
 constexpr double CellWidthInRadii = 1.0137;
 
 // The bytes of the shared state variables that come before this offset in a dd_state.
@@ -41,7 +41,7 @@ void Index::makeRoom(const Store &store) {
   grid.records = records.data();
 }
 
-Grid Index::forRehearsal(const Store &store) {
+Grid Index::forDryRun(const Store &store) {
   makeRoom(store);
   grid.starts = nullptr;
   return grid;

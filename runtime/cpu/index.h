@@ -15,7 +15,7 @@ class Index : NoCopy {
   bool usesCells(const Store &store) const;
 
   // A grid in which queries find nothing and note their radius.
-  Grid forRehearsal(const Store &store);
+  Grid forDryRun(const Store &store);
   // `radius` is that of a typical query, or 0 if none is known.
   Grid build(const Store &store, double radius, Pool &pool);
   // All strands of the last build, the dead too.

@@ -8,9 +8,10 @@
 
 namespace dd {
 
-// Dead strands stay as gaps until they are this part of the store, so that closing up costs little for each.
+// Dead strands stay as gaps until more than one strand in this many is dead, so that compacting costs little for each.
 constexpr Size StrandsPerGap = 12;
-// With fewer, neighbours are found in the cache anyway, and it is better to go through the columns in order.
+// Above this many strands, queries run cell by cell. With fewer, all neighbours fit in the processor's cache anyway, and
+// it is faster to go through the columns in order.
 constexpr Size StrandsInCache = 50000;
 constexpr Size ManyChildBytes = 16 << 20;
 // The leaves of a reduction's tree. Its shape must not depend on the number of threads.
@@ -70,7 +71,8 @@ void Runner::runActive(const char *event, Orders orders) {
 }
 
 void Runner::runMethods(Size budget) {
-  // Only printed text can show whether all `start` methods come first. But new strands must stay in order of parents.
+  // All `start` methods run before any `update`, but only printed text can show that, so only then do they get a pass of
+  // their own. Not if `start` has a `new`, though, since new strands must stay in the order of their parents.
   if (program.hasStart && program.prints && !program.startSpawns && firstToStart < store.size()) {
     runActive("start", {false, firstToStart, false, 0, false});
     firstToStart = StartNone;
@@ -155,7 +157,7 @@ void Runner::adoptChildren() {
     Size born = next - store.size();
     store.grow(born);
     living.active += born;
-    // A great many are moved in parts, and their records given back as they go, so that no state is held twice.
+    // Many new strands are moved in parts, and each part's records are then freed, so that no state is in memory twice.
     Size parts = born * program.stateBytes > ManyChildBytes ? 16 : 1;
     for (Size part = 0; part < parts; part++) {
       Span<SpawnRange> some = {&spawnRanges[kept * part / parts], kept * (part + 1) / parts - kept * part / parts};
@@ -170,18 +172,18 @@ void Runner::adoptChildren() {
 void Runner::indexNeighbours(const Orders &orders) {
   if (program.queryDimension == 0) return;
   Logged logged(services.log, "build index");
-  if (index.usesCells(store)) rehearse(orders);
+  if (index.usesCells(store)) dryRun(orders);
   grid = index.build(store, queryRadius, team.pool);
 }
 
 // The best cell is as wide as a query, but a radius is known only once a strand asks. So a few strands first go
 // through the step without neighbours, and all that they do is undone. A method has no loop that could fail to end.
-void Runner::rehearse(Orders orders) {
+void Runner::dryRun(Orders orders) {
   constexpr Size MostSamples = 9, StrandsPerSample = 256;
   Worker &worker = team.workers[0];
   worker.scene = scene();
-  worker.scene.grid = index.forRehearsal(store);
-  orders.rehearse = true;
+  worker.scene.grid = index.forDryRun(store);
+  orders.isDryRun = true;
   Size samples = lesser(divideUp(store.size(), StrandsPerSample), MostSamples), found = 0;
   double radii[MostSamples];
   Batch batch;
@@ -195,7 +197,7 @@ void Runner::rehearse(Orders orders) {
     try {
       code.run(worker, batch, orders);
     } catch (const Error &) {
-      // It may well fail for want of neighbours. A true fault comes again in the step itself.
+      // A dry run has no neighbours, which can cause a fault. A real fault happens again in the step itself.
     }
     for (Size slot = 0; slot < program.columns.count; slot++) {
       if (program.columns[slot].elementBytes) forgetAppends(store.sequence(slot, strand));
@@ -207,7 +209,7 @@ void Runner::rehearse(Orders orders) {
   }
   freeChildren(worker);
   if (program.prints) releaseTexts(worker, 1);
-  worker.speaker = 0;
+  worker.textSlot = 0;
   worker.printed->clear();
   worker.scratch.reset();
   worker.laneScratch[0].reset();
@@ -216,7 +218,7 @@ void Runner::rehearse(Orders orders) {
 
 Number Runner::reduce(const Reduction &reduction) {
   Size leaves = greater<Size>(divideUp(store.size(), StrandsPerLeaf), 1);
-  // A leaf is quickly done, so a task takes several.
+  // One leaf of the tree is too little work for a task, so a task takes several.
   Size tasks = lesser<Size>(divideUp(leaves, 4), 4 * team.pool.size);
   partials.resize(leaves);
   team.run("reduce", scene(), tasks, [&](Worker &worker, Size task) {

@@ -61,7 +61,7 @@ class Runner : public Strands {
   void runActive(const char *event, Orders orders);
   void materialize();
   void indexNeighbours(const Orders &orders);
-  void rehearse(Orders orders);
+  void dryRun(Orders orders);
   Size endStep();
   void adoptChildren();
   void unpack(Span<SpawnRange> some, Size mostTasks);

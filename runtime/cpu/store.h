@@ -44,7 +44,7 @@ class Store : NoCopy {
   void swap(Size a, Size b);
   // The strands from `count` on must be dead.
   void truncate(Size count);
-  // Closes up the living, in order.
+  // Moves the living strands together, and keeps their order.
   void dropDead(Pool &pool);
 
   void readColumn(int column, int set, Sink &sink) const;

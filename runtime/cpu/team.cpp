@@ -40,7 +40,7 @@ template <class Work> void Team::guard(Size task, Work work) {
   }
 }
 
-// The earliest unfinished task prints as it goes, so a strand that never ends is still heard.
+// The earliest unfinished task prints as it goes, so that the text of a strand that never ends still appears.
 void Team::passOnText(Worker &worker) {
   worker.hasPrinted = false;
   if (worker.printed->size() == 0 || __atomic_load_n(&firstUnprinted, __ATOMIC_RELAXED) != worker.task) return;
@@ -87,8 +87,8 @@ void Team::share(const char *event, const Scene &scene, Size tasks, void *closur
     worker.scene = scene;
     if (program.runtimeLog && !busy.hasWorked) busy.began = now();
     guard(task, [&] { function(closure, worker, task); });
-    if (worker.speaker != 0) guard(task, [&] { releaseTexts(worker, MaxBatch); });
-    worker.speaker = 0;
+    if (worker.textSlot != 0) guard(task, [&] { releaseTexts(worker, MaxBatch); });
+    worker.textSlot = 0;
     if (program.prints) guard(task, [&] { finishText(worker); });
     if (program.runtimeLog) busy.ended = now(), busy.hasWorked = true;
   });

@@ -11,7 +11,7 @@ namespace dd {
 // The bit of each DD_SET_* is one shifted by the status of its strands.
 inline bool isInSet(int status, int set) { return set >> status & 1; }
 
-// What all workers see. It does not change while they run.
+// The data of a run that all workers share. It does not change while they run.
 struct Scene {
   const void *globals;
   char *const *columns;   // by slot
@@ -27,7 +27,7 @@ struct Orders {
   Size firstToStart;  // run `start` if its number is at least this
   bool halt;         // make it stable
   Size budget;       // run `update` up to so many times
-  bool rehearse;     // drop its new state
+  bool isDryRun;     // drop its new state, since only the radii of its queries are wanted
 };
 constexpr Size StartNone = ~Size(0);
 
@@ -59,12 +59,12 @@ struct alignas(64) Worker : dd_context {
   const dd_u32 *selves;  // or those that are, one in each lane
 
   // Strands in lanes print into texts of their own, from printed[1] on, which join printed[0] in the batch's order.
-  int speakers[MostLanes];
-  int released = 0;  // the strands before this one in the batch have no more to say
+  int textSlots[MostLanes];
+  int released = 0;  // the strands before this one in the batch will print nothing more
   Scratch laneScratch[MostLanes];
   dd_u32 crowdedLanes = 0;  // a bit for each whose scratch memory has grown large
 
-  // What its batches came to since the runtime last looked.
+  // The results of its batches, which the runner collects at the end of a step.
   Size stabilized = 0, died = 0, mostSteps = 0;
   double widestQuery = 0;
   List<char> children;   // the dd_state of each new strand
@@ -110,7 +110,7 @@ void sortChildren(Worker &worker, const Batch &batch);
 void freeChildren(Worker &worker);
 // Moves what a batch's first strands have printed in lanes to the worker's text. All but the last of them are done.
 void releaseTexts(Worker &worker, int strands);
-// Comes between methods, if there is printed text.
+// Delivers the text that the worker has printed, if no earlier batch is unfinished. Strand code calls it between methods.
 void passOnText(Worker &worker);
 
 }  // namespace dd

@@ -4,7 +4,7 @@
 
 namespace dd {
 
-// For stepped programs with `new` or `die`. Stable strands come first in the list. One that stabilizes swaps with the
+// Keeps diderotc's order of strands in stepped programs with `new` or `die`. Stable strands come first in the list. One that stabilizes swaps with the
 // first active strand, and one that dies with the last, which then runs next.
 class ListRunner final : public Runner {
  public:

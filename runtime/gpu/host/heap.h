@@ -13,19 +13,19 @@ class Heap : NoCopy {
   // Copies elements from the host.
   dd_seq add(const void *elements, Size length, int elementBytes);
 
-  // Notes what a launch took.
+  // Notes how much of the heap a launch has used.
   void account(const dd_report &report);
 
   // Whether enough has been taken since the last collection to pay for another.
   bool isDue() const;
   // Keeps only what the strands' state holds, so the globals' sequences must be added again.
   void collect(Size leastBytes);
-  // Grows if little is free even so.
+  // Grows the heap if a collection has left little of it free.
   void leaveRoom();
 
   // Beyond this size, collecting more often is better than growing.
   bool isLarge() const { return bound.heap.size() >= comfortableBytes; }
-  // The next size, when a launch has asked for so many bytes in vain.
+  // The size to grow to after a launch has found the heap full. `wantedBytes` is what it asked for.
   Size largerSize(Size wantedBytes) const;
   void resize(Size bytes);
 

@@ -50,7 +50,8 @@ void SpatialIndex::learn(const dd_report &step) {
 }
 
 // Counting and then ordering within each cell is quickest, but takes time for the square of a cell's strands.
-// A sort gives the same order. To know whether it is needed costs a wait, which a step after an uncrowded one is spared.
+// So crowded cells need a sort, which gives the same order. Finding out whether one is crowded costs a wait for the
+// device, which is skipped if none was in the last step.
 void SpatialIndex::build() {
   dd_launch &launch = bound.launch;
   launch.cells_per_unit = hasCells() && radius > 0 ? 1 / radius : 0;

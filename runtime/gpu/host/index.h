@@ -14,7 +14,7 @@ class SpatialIndex : NoCopy {
   void prepare();
   // Whether cells would help, but no query has yet shown how wide they should be.
   bool needsRadius() const { return hasCells() && radius == 0; }
-  // Takes the radii and the crowding of a whole step as a forecast of the next.
+  // Takes the radii and the crowding of a whole step as an estimate for the next.
   void learn(const dd_report &step);
   void build();
 

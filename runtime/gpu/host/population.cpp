@@ -36,7 +36,7 @@ Population::Population(Services &services, Device &device, Kernels &kernels)
 
 void Population::setGlobals(const GlobalsView &view) {
   Logged logged(services.log, "copy globals");
-  if (globals.set(view)) forecast.spoil();
+  if (globals.set(view)) prefetch.invalidate();
 }
 
 void Population::create(const Domain &domain) {
@@ -61,12 +61,12 @@ Size Population::run(Size limit) {
     const Size stepsPerLaunch = Size(tuning(program, Tuning::StepsPerLaunch));
     const dd_report report = round(DD_TASK_STEP, lesser(limit - steps, stepsPerLaunch));
     steps += program.stepped ? 1 : report.steps;
-    // A term may count the strands.
-    if (report.paused != living.active) forecast.spoil();
+    // A reduction's term may read the number of strands, so results from before the count changed are wrong.
+    if (report.paused != living.active) prefetch.invalidate();
     living = {report.paused, living.stable + report.stabilized};
     if (program.stepped) continue;
     services.progress.reportStep(steps, living.active);
-    transcript.deliverNowAndThen(lesser(~report.not_first_paused, bound.launch.failed_turn));
+    printBuffer.deliverNowAndThen(lesser(~report.not_first_paused, bound.launch.failed_turn));
   }
   conclude();
   if (program.stepped) {
@@ -74,7 +74,7 @@ Size Population::run(Size limit) {
     const Size alive = living.of(DD_SET_ALL), dead = bound.launch.strands - alive;
     if (dead > alive / 2 && alive > 0 && !program.debugger) {
       store.compact(alive, 0);
-      forecast.spoil();
+      prefetch.invalidate();
     }
   }
   return steps;
@@ -88,7 +88,7 @@ void Population::stabilizeAll() {
 }
 
 void Population::killAll() {
-  forecast.spoil();
+  prefetch.invalidate();
   bound.device.runHelper(Kernel::kill, bound.launch.strands, bound.launch.strands, bound.status.handle());
   living.active = 0;
 }
@@ -105,16 +105,16 @@ dd_report Population::round(dd_u32 task, Size limit) {
     prepareQueries();
   }
 
-  forecast.spoil();
-  const bool foresees = task == DD_TASK_STEP && program.stepped && !program.spawns && !needsWatching();
+  prefetch.invalidate();
+  const bool prefetches = task == DD_TASK_STEP && program.stepped && !program.spawns && !needsWatching();
   dd_report total = {};
   for (bool heapWasFull = false;; launch.resumed = true) {
     services.cancellation.throwIfRequested();
     Logged logged(services.log, launch.resumed ? "launch again" : "launch", 1);
     scheduler.launch();
-    if (foresees) reduceAhead();
+    if (prefetches) reduceAhead();
     const dd_report attempt = fetchReport();
-    if (foresees) forecast.fulfil(attempt);
+    if (prefetches) prefetch.record(attempt);
     accumulate(total, attempt);
     if (attempt.full == 0) break;
     if (attempt.full & DD_FULL_HEAP) {
@@ -134,9 +134,9 @@ void Population::prepareQueries() {
   Logged logged(services.log, "index", 1);
   index.prepare();
   if (index.needsRadius()) {
-    bound.launch.rehearsal = true;
+    bound.launch.dry_run = true;
     scheduler.launch();
-    bound.launch.rehearsal = false;
+    bound.launch.dry_run = false;
     index.learn(fetchReport());
   }
   index.build();
@@ -147,7 +147,7 @@ dd_report Population::fetchReport() {
   const dd_report report = bound.report.read<dd_report>();
   bound.report.zero(sizeof report);
   heap.account(report);
-  transcript.account(report);
+  printBuffer.account(report);
   spawnBuffer.account(report);
   bound.launch.failed_turn = lesser(bound.launch.failed_turn, ~report.not_first_failed);
   return report;
@@ -170,7 +170,7 @@ void Population::collectGarbage(Size leastBytes) {
 // Delivers the text, and reports the failure that a run in strand order would have met first.
 void Population::conclude() {
   const dd_u32 turn = bound.launch.failed_turn;
-  transcript.deliver(turn);
+  printBuffer.deliver(turn);
   if (turn == DD_NOBODY) return;
   constexpr Place places[] = {Place::Creation, Place::Start, Place::Update, Place::Stabilize, Place::Reduction};
   const dd_u32 mark = bound.marks.read<dd_u32>((turn & ~DD_AFTER_START) * sizeof(dd_u32));
@@ -197,7 +197,7 @@ void Population::foldTerms() {
 
 void Population::reduceAhead() {
   Size offset = offsetof(dd_report, reduced);
-  for (const Reduction &reduction : forecast.expected()) {
+  for (const Reduction &reduction : prefetch.expected()) {
     startTerms(reduction);
     foldTerms();
     bound.device.copy(bound.report.handle(), offset, bound.partials.handle(), 0, sizeof(dd_u64));
@@ -207,18 +207,18 @@ void Population::reduceAhead() {
 
 dd_u64 Population::reduce(const Reduction &reduction) {
   Logged logged(services.log, "reduce", 1);
-  if (const dd_u64 *known = forecast.ask(reduction)) return *known;
+  if (const dd_u64 *known = prefetch.ask(reduction)) return *known;
   if (heap.isDue()) collectGarbage();
   bound.launch.active = dd_u32(living.active);
   bound.launch.stable = dd_u32(living.stable);
 
-  // Terms change nothing, so one that overflows is simply begun anew.
+  // Evaluating terms changes no strand, so a launch that overflows a buffer is simply repeated.
   for (;;) {
     startTerms(reduction);
     if (!needsWatching()) break;
     const dd_report attempt = fetchReport();
     if (attempt.full == 0) break;
-    transcript.restart(attempt);
+    printBuffer.restart(attempt);
     if (attempt.full & DD_FULL_HEAP) heap.resize(heap.largerSize(attempt.heap_bytes));
   }
   conclude();
@@ -255,7 +255,7 @@ void Population::readState(Size strand, int number, Sink &sink) {
 }
 
 void Population::writeState(Size strand, int number, const void *bytes, Size count) {
-  forecast.spoil();
+  prefetch.invalidate();
   const Column &column = program.columns[number];
   const Size address = addressOf(strand, column);
   if (column.elementBytes == 0) return bound.state.write(address, bytes, count);

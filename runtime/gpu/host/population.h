@@ -2,12 +2,12 @@
 #ifndef DD_GPU_HOST_POPULATION_H
 #define DD_GPU_HOST_POPULATION_H
 
-#include "gpu/host/forecast.h"
+#include "gpu/host/reduction-prefetch.h"
 #include "gpu/host/globals.h"
 #include "gpu/host/index.h"
 #include "gpu/host/spawn-buffer.h"
 #include "gpu/host/scheduler.h"
-#include "gpu/host/transcript.h"
+#include "gpu/host/print-buffer.h"
 
 namespace dd {
 
@@ -52,11 +52,11 @@ class Population : NoCopy {
   Store store{bound};
   Heap heap{bound, store};
   DeviceGlobals globals{bound, heap};
-  Transcript transcript{bound, services};
+  PrintBuffer printBuffer{bound, services};
   SpawnBuffer spawnBuffer{bound, store};
   SpatialIndex index{bound};
   Scheduler scheduler{bound};
-  Forecast forecast;
+  ReductionPrefetch prefetch;
 
   Counts living = {};
   bool unborn = false;  // whether the first strands are yet to be created

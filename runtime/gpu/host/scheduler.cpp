@@ -34,7 +34,7 @@ Scheduler::Scheduler(Bindings &bound) : bound(bound) {
 }
 
 void Scheduler::tile(const Domain &domain) {
-  // With these, the store soon leaves the domain's shape, or the index gives a better order.
+  // Tiles are of no use once `new` changes the set of strands, and with queries the index gives a better order.
   if (program.axes < 2 || domain.strands == 0 || program.queryDimension > 0 || program.spawns) return;
   const Size width = Size(domain.sizes[program.axes - 1]), height = Size(domain.sizes[program.axes - 2]);
   const Size extent[3] = {width, height, domain.strands / width / height};

@@ -36,7 +36,7 @@ enum { DD_TILE_BITS = 7, DD_GROUP = 32 };
 // A reduction has this many partial results on every device, so its rounding does not depend on the launch.
 enum { DD_PARTIALS = 1 << 16 };
 // The most reductions whose results come with a step's report.
-enum { DD_FORESEEN = 8 };
+enum { DD_PREFETCHED = 8 };
 enum { DD_NUMBER_INT, DD_NUMBER_FLOAT, DD_NUMBER_DOUBLE };
 
 // A cell of the index with more strands than this calls for a real sort.
@@ -56,7 +56,7 @@ typedef struct {
 
   dd_u32 task, limit;
   dd_u32 resumed;      // whether `marks` holds the steps that an attempt cut short has taken
-  dd_u32 rehearsal;    // whether to keep nothing but the radii of queries
+  dd_u32 dry_run;    // whether to keep nothing but the radii of queries
   dd_u32 failed_turn;  // later turns no longer matter
 
   // A thread takes a slot, which stands for a strand or for padding.
@@ -75,7 +75,7 @@ typedef struct {
 
 // What a launch reports. It is all zeros before, so a least value is kept as the greatest complement.
 typedef struct {
-  dd_u64 reduced[DD_FORESEEN];
+  dd_u64 reduced[DD_PREFETCHED];
 
   // What was asked for, which may be more than there was.
   dd_u64 heap_bytes;

@@ -8,7 +8,7 @@ DD_FN void dd_begin_step(dd_context *cx) { cx->last_record = cx->last_child = cx
 
 DD_FN void dd_begin_strand(dd_context *cx, dd_u32 strand) {
   cx->strand = strand;
-  cx->course = DD_QUERY_DIMENSION && DD_CAN_OVERFLOW && cx->launch.rehearsal ? DD_ABANDONED : DD_GOING;
+  cx->course = DD_QUERY_DIMENSION && DD_CAN_OVERFLOW && cx->launch.dry_run ? DD_ABANDONED : DD_GOING;
   cx->radius = 0;
   dd_begin_step(cx);
 }
@@ -134,7 +134,7 @@ DD_FN void dd_run_strand(dd_context *cx, DD_G, dd_u32 strand) {
     dd_stabilize(cx, g, &self);
   }
 
-  if (DD_QUERY_DIMENSION && cx->launch.rehearsal) {
+  if (DD_QUERY_DIMENSION && cx->launch.dry_run) {
     dd_report_radius(cx);
   } else if (cx->course == DD_GOING) {
     dd_commit(cx, &self, outcome, taken);

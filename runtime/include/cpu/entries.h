@@ -46,7 +46,7 @@ DD_FN void dd_end_strand(dd::Worker &worker, const dd_globals *g, const dd::Orde
     dd_enter(worker, dd::Place::Stabilize);
     dd_stabilize(&worker, g, state);
   }
-  if (DD_QUERY_DIMENSION && orders.rehearse) return;
+  if (DD_QUERY_DIMENSION && orders.isDryRun) return;
   if (!DD_IN_LANES) dd_pass_on_text(worker);
   dd_keep_sequences(worker, strand, state, status);
   dd_store_state(worker.scene, strand, state, status, orders.create);

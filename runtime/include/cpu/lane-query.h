@@ -90,7 +90,7 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
   const dd::Grid &grid = worker.scene.grid;
   q->looking = running & (radius > 0) & ((x - x) + (y - y) + (z - z) == 0);
   if (__builtin_expect(!grid.starts, 0)) {
-    // A rehearsal has one strand, in the first lane.
+    // A dry run has one strand, in the first lane.
     if (q->looking[0]) worker.widestQuery = dd::greater<double>(worker.widestQuery, radius[0]);
     q->looking = dd_truth{};
     return;

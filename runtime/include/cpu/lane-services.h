@@ -131,7 +131,7 @@ DD_FN dd_seq dd_concat(dd_context *cx, dd_truth running, dd_seq sequences, const
 // Gives one lane's value, and directs the next printed text to that lane's buffer.
 template <class Scalar>
 DD_FN Scalar dd_value_to_print(dd_context *cx, const typename dd_in_lanes<Scalar>::type &value, int lane) {
-  cx->speaker = dd_worker(cx).speakers[lane];
+  cx->textSlot = dd_worker(cx).textSlots[lane];
   Scalar own;
   dd_get_lane(own, value, lane);
   return own;

@@ -29,11 +29,11 @@ DD_FN void dd_move_out(dd_state &from, ::dd_state &to, int lane) {
 // Passes on what has been printed by the earliest strand that still runs, and by all before it.
 DD_FN void dd_release_texts(dd::Worker &worker, dd_u32 occupied, int begun) {
   for (int lane = 0; lane < DD_LANES; lane++) {
-    if (occupied >> lane & 1) begun = dd::lesser(begun, worker.speakers[lane]);
+    if (occupied >> lane & 1) begun = dd::lesser(begun, worker.textSlots[lane]);
   }
   dd::releaseTexts(worker, begun);
   dd::passOnText(worker);
-  if (occupied == 0) worker.speaker = 0;
+  if (occupied == 0) worker.textSlot = 0;
 }
 
 // A lane is too narrow to count a long life, so a strand gets its steps in portions. Gives false if none is left.
@@ -60,7 +60,7 @@ DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__res
     worker.crowdedLanes = 0;
     for (int lane = 0; lane < DD_LANES; lane++) {
       dd_lane_scratch scratch(&worker, lane);
-      if (DD_PRINTS && (occupied >> lane & 1)) worker.speaker = worker.speakers[lane];
+      if (DD_PRINTS && (occupied >> lane & 1)) worker.textSlot = worker.textSlots[lane];
       if (DD_ALLOCATES && group.running[lane] && worker.scratch.isLarge()) {
         dd_move_out(group.state, whole[lane], lane);
         dd_keep_sequences(worker, strands[lane], &whole[lane], DD_ACTIVE);
@@ -79,7 +79,7 @@ DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__res
         if (next == batch.count) break;
         occupied |= 1u << lane;
         strands[lane] = batch.strands[next++];
-        if (DD_PRINTS) worker.speaker = worker.speakers[lane] = next;
+        if (DD_PRINTS) worker.textSlot = worker.textSlots[lane] = next;
         const int status = dd_begin_strand(worker, g, orders, strands[lane], &whole[lane]);
         dd_move_in(whole[lane], group.state, lane);
         group.status[lane] = status;
@@ -87,7 +87,7 @@ DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__res
         dd_grant_steps(group, lane, granted[lane], status == DD_ACTIVE ? orders.budget : 0);
       }
     }
-    if (DD_PRINTS && !orders.rehearse) dd_release_texts(worker, occupied, next);
+    if (DD_PRINTS && !orders.isDryRun) dd_release_texts(worker, occupied, next);
     if (occupied == 0 || worker.isAbandoned()) return;
     dd_enter(worker, dd::Place::Update);
     group.patience = next < batch.count ? DD_LANES / 2 : ~0ul >> 2;
@@ -99,7 +99,7 @@ DD_FN void dd_run_in_lanes(dd::Worker &worker, const dd_globals *g, const dd::Ba
 #if DD_STEPPED
   if constexpr (!DD_PRINTS && !DD_ALLOCATES && dd_sequence_slots == 0) {
     const bool starts = DD_HAS_START && batch.count > 0 && batch.strands[batch.count - 1] >= orders.firstToStart;
-    if (orders.budget > 0 && !orders.create && !orders.rehearse && !starts) {
+    if (orders.budget > 0 && !orders.create && !orders.isDryRun && !starts) {
       dd::Batch halting;
       halting.count = 0;
       dd_sweep(worker, g, batch, halting);

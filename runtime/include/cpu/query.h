@@ -172,7 +172,7 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_
   // No strand is near a centre that is infinite or NaN.
   q->isOver = !(radius > 0 && (x - x) + (y - y) + (z - z) == 0);
   if (__builtin_expect(!grid.starts, 0)) {
-    // A rehearsal, from which the index learns what size its cells should have.
+    // A dry run, from which the index learns what size its cells should have.
     if (!q->isOver) worker.widestQuery = dd::greater<double>(worker.widestQuery, radius);
     q->isOver = true;
   }

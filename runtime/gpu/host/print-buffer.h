@@ -1,22 +1,22 @@
 // What strands have printed on the device, gathered over launches and then delivered strand by strand.
-#ifndef DD_GPU_HOST_TRANSCRIPT_H
-#define DD_GPU_HOST_TRANSCRIPT_H
+#ifndef DD_GPU_HOST_PRINT_BUFFER_H
+#define DD_GPU_HOST_PRINT_BUFFER_H
 
 #include "gpu/host/bindings.h"
 
 namespace dd {
 
-class Transcript : NoCopy {
+class PrintBuffer : NoCopy {
  public:
-  Transcript(Bindings &bound, Services &services);
+  PrintBuffer(Bindings &bound, Services &services);
 
   // Fetches a launch's records, and enlarges their buffer if they did not fit.
   void account(const dd_report &report);
   // For work that is redone from its beginning, all of whose text must then fit at once.
   void restart(const dd_report &report);
-  // Prints the turns up to `lastTurn` in order.
+  // Prints the text of the turns up to `lastTurn`, in order. See DD_AFTER_START for what a turn is.
   void deliver(dd_u32 lastTurn);
-  // The same if some time has passed, so that a long run shows what no later text can come before.
+  // The same, but only now and then, so that a long run shows its text as it goes at little cost.
   void deliverNowAndThen(dd_u32 lastTurn);
 
  private:

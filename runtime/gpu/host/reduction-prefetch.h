@@ -1,7 +1,7 @@
 // The reductions that the global code is expected to ask for after a step: those that it asked for after the last.
 // They are launched right behind the step and come back in its report, which saves a wait for the device on each.
-#ifndef DD_GPU_HOST_FORECAST_H
-#define DD_GPU_HOST_FORECAST_H
+#ifndef DD_GPU_HOST_REDUCTION_PREFETCH_H
+#define DD_GPU_HOST_REDUCTION_PREFETCH_H
 
 #include <string.h>
 
@@ -14,25 +14,25 @@ struct Reduction {
   int number, term, how, set;
 };
 
-class Forecast {
+class ReductionPrefetch {
  public:
   const List<Reduction> &expected() const { return asked; }
 
   // After a step whose report holds the results of `expected`.
-  void fulfil(const dd_report &report) {
+  void record(const dd_report &report) {
     known.swap(asked);
     asked.clear();
     memcpy(results, report.reduced, sizeof results);
     holds = true;
   }
 
-  // The strands or the globals are no longer as the step left them. What is asked from now on cannot be foreseen.
-  void spoil() { holds = false; }
+  // The strands or the globals are no longer as the step left them. Later reductions must be launched anew.
+  void invalidate() { holds = false; }
 
-  // Notes the question, and gives its answer if that is known.
+  // Notes the reduction for the next step, and gives its result if that came with this one.
   const dd_u64 *ask(const Reduction &reduction) {
     if (!holds) return nullptr;
-    if (placeIn(asked, reduction) == asked.size() && asked.size() < DD_FORESEEN) asked.push(reduction);
+    if (placeIn(asked, reduction) == asked.size() && asked.size() < DD_PREFETCHED) asked.push(reduction);
     const Size place = placeIn(known, reduction);
     return place < known.size() ? &results[place] : nullptr;
   }
@@ -45,7 +45,7 @@ class Forecast {
   }
 
   List<Reduction> asked, known;
-  dd_u64 results[DD_FORESEEN] = {};
+  dd_u64 results[DD_PREFETCHED] = {};
   bool holds = false;
 };
 

@@ -1,5 +1,5 @@
 // What strands have printed on the device, gathered over launches and then delivered strand by strand.
-#include "gpu/host/transcript.h"
+#include "gpu/host/print-buffer.h"
 
 namespace dd {
 
@@ -12,17 +12,17 @@ constexpr double LeastPause = 0.1;
 
 static dd_u32 kindOf(const dd_record &record) { return record.kind & ((1 << DD_PRINT_KIND_BITS) - 1); }
 
-Transcript::Transcript(Bindings &bound, Services &services) : bound(bound), services(services) {
+PrintBuffer::PrintBuffer(Bindings &bound, Services &services) : bound(bound), services(services) {
   if (program.prints) resize(FirstRecords);
 }
 
-void Transcript::resize(Size capacity) {
+void PrintBuffer::resize(Size capacity) {
   if (capacity > MostRecords) fail("too little device memory: one step prints more than %lu values", MostRecords);
   bound.records.reserve(capacity * sizeof(dd_record));
   bound.launch.record_capacity = dd_u32(capacity);
 }
 
-void Transcript::account(const dd_report &report) {
+void PrintBuffer::account(const dd_report &report) {
   const Size capacity = bound.launch.record_capacity, written = lesser<Size>(report.records, capacity);
   if (written == 0) return;
   const Size before = records.size();
@@ -36,13 +36,13 @@ void Transcript::account(const dd_report &report) {
     resize(4 * capacity);
 }
 
-void Transcript::restart(const dd_report &report) {
+void PrintBuffer::restart(const dd_report &report) {
   records.clear();
   if (report.records > bound.launch.record_capacity) resize(4 * Size(bound.launch.record_capacity));
 }
 
 // A radix sort, since it keeps each turn's records in the order in which they were written.
-void Transcript::sortByTurn() {
+void PrintBuffer::sortByTurn() {
   List<dd_record> sorted(records.size());
   for (int shift = 0; shift < 32; shift += 8) {
     Size starts[257] = {};
@@ -53,7 +53,7 @@ void Transcript::sortByTurn() {
   }
 }
 
-void Transcript::deliver(dd_u32 lastTurn) {
+void PrintBuffer::deliver(dd_u32 lastTurn) {
   if (records.size() == 0) return;
   sortByTurn();
   Text text;
@@ -78,7 +78,7 @@ void Transcript::deliver(dd_u32 lastTurn) {
 }
 
 // The pause grows with the time taken, so that sorting what must wait stays a small part of the run.
-void Transcript::deliverNowAndThen(dd_u32 lastTurn) {
+void PrintBuffer::deliverNowAndThen(dd_u32 lastTurn) {
   const double start = now();
   if (start < due) return;
   deliver(lastTurn);
