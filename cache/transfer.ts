@@ -4,7 +4,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { type Digest, isDigest } from "./digest.ts";
-import type { Blob } from "./entry.ts";
+import type { Blob, Entry } from "./entry.ts";
 import { makeFolder } from "./folder.ts";
 import { isShared, makePrivate } from "./privacy.ts";
 import { decodeActionResult, encodeActionResult } from "./remote/action-result.ts";
@@ -51,27 +51,45 @@ export function exportEntries(store: Store, keys: Iterable<Digest>, folder: stri
 }
 
 export function importEntries(store: Store, folder: string): Transferred {
-  const blobs = new Map<Digest, Blob>();
+  const importer = new Importer(store, folder);
   let entries = 0;
-  let damaged = 0;
-  const takeIn = (blob: Blob): void => {
-    const source = join(folder, "cas", blob.digest);
-    if (blobs.has(blob.digest) || !fs.existsSync(source)) return;
-    const copy = store.session.temporaryPath();
-    fs.copyFileSync(source, copy, fs.constants.COPYFILE_FICLONE);
-    if (store.blobs.adopt(copy).digest === blob.digest) blobs.set(blob.digest, blob);
-    else damaged++;
-  };
   for (const key of digestsIn(join(folder, "ac"))) {
-    const entry = unseal(key, decodeActionResult(fs.readFileSync(join(folder, "ac", key)))?.files ?? []);
-    if (entry === undefined) damaged++;
-    else {
-      for (const blob of Object.values(entry)) takeIn(blob);
-      store.put(key, entry);
-      entries++;
-    }
+    const entry = importer.take(key);
+    if (entry === undefined) continue;
+    store.put(key, entry);
+    entries++;
   }
-  return { entries, bytes: totalSize(blobs), damaged };
+  return { entries, bytes: totalSize(importer.blobs), damaged: importer.damaged };
+}
+
+/** Reads single entries of an exported folder. */
+export class Importer {
+  readonly blobs = new Map<Digest, Blob>();
+  damaged = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly folder: string,
+  ) {}
+
+  /** The folder's entry for this key, if it has a whole one. Its blobs are pinned in the store, ready for `put`. */
+  take(key: Digest): Entry | undefined {
+    const path = join(this.folder, "ac", key);
+    if (!fs.existsSync(path)) return undefined;
+    const entry = unseal(key, decodeActionResult(fs.readFileSync(path))?.files ?? []);
+    if (entry === undefined) this.damaged++;
+    for (const blob of Object.values(entry ?? {})) this.takeBlob(blob);
+    return entry;
+  }
+
+  private takeBlob(blob: Blob): void {
+    const source = join(this.folder, "cas", blob.digest);
+    if (this.blobs.has(blob.digest) || !fs.existsSync(source)) return;
+    const copy = this.store.session.temporaryPath();
+    fs.copyFileSync(source, copy, fs.constants.COPYFILE_FICLONE);
+    if (this.store.blobs.adopt(copy).digest === blob.digest) this.blobs.set(blob.digest, blob);
+    else this.damaged++;
+  }
 }
 
 function digestsIn(folder: string): Digest[] {

@@ -1,4 +1,4 @@
-// npm's `prepare` step: bundles dbuild. It is plain JavaScript, since nothing may be installed yet.
+// npm's `prepare` step: bundles dbuild and compiles its runtime. It is plain JavaScript, since nothing may be installed yet.
 //
 // For `npm install --global GIT-URL`, npm runs `npm install` in a temporary clone, but lets `--global` reach that too.
 // So the clone gets no packages, and a link to it takes the place of the folder that npm is about to fill. This
@@ -25,6 +25,8 @@ function npm(...args) {
 if (!existsSync("node_modules/esbuild"))
   npm("install", "--include=dev", "--no-save", `--ignore-scripts=${Boolean(inClone)}`);
 npm("run", "--silent", "build");
+// A clone for a git URL has no SQLite to run dbuild with.
+if (!inClone) await import("./precompile.js");
 
 const installed = join(prefix, "lib", "node_modules", name);
 if (

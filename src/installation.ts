@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 
 export const PACKAGE_ROOT = dirname(dirname(import.meta.filename));
 export const RUNTIME_FOLDER = join(PACKAGE_ROOT, "runtime");
+export const PRECOMPILED_FOLDER = join(PACKAGE_ROOT, "dist", "precompiled");
 
 /** Named after its code, so that a dbuild which is replaced while it runs never starts its successor's. */
 export function workerScript(codeDigest: string): string {

@@ -9,7 +9,7 @@ import type { Settings } from "../../rules/plan.ts";
 import { Engine, type EngineOptions } from "../engine/engine.ts";
 import { BuildError } from "../engine/errors.ts";
 import { type Executor, localExecutor } from "../engine/execution/executor.ts";
-import { bundle, RUNTIME_FOLDER, workerScript } from "../installation.ts";
+import { bundle, PRECOMPILED_FOLDER, RUNTIME_FOLDER, workerScript } from "../installation.ts";
 import { readEnvironment } from "../toolchain/environment.ts";
 import { Probe, UNOBSERVED } from "../toolchain/probe.ts";
 import { codeDigest } from "../version.ts";
@@ -94,6 +94,7 @@ export async function withSession(flags: SessionFlags, body: (session: Session) 
     sizeLimit: sizeLimit(),
     executor: await executorFor(flags),
     remote,
+    precompiled: PRECOMPILED_FOLDER,
     store: await openStore(),
     jobs: flags.jobs ?? availableParallelism(),
     functions: {

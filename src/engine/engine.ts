@@ -22,6 +22,8 @@ import { Traces } from "./tasks/traces.ts";
 export interface EngineOptions {
   readonly store: Store;
   readonly remote?: RemoteCache;
+  /** An exported cache that is only read, for the runtime as it was compiled when dbuild was installed. */
+  readonly precompiled?: string;
   readonly executor: Executor;
   readonly jobs: number;
   readonly functions: WorkerOptions;
@@ -50,7 +52,7 @@ export class Engine {
 
   constructor(private readonly options: EngineOptions) {
     this.store = options.store;
-    this.artifacts = new Artifacts(options.store, options.remote);
+    this.artifacts = new Artifacts(options.store, options.remote, options.precompiled);
     this.runner = new Runner(this.artifacts, options.executor, options.jobs, options.functions);
     this.traces = new Traces(options.store.notes(`traces ${options.version}`));
   }

@@ -33,7 +33,7 @@ async function verify(names: string[], flags: WorkspaceFlags): Promise<number> {
 
     const expected = new Map<string, Digest>();
     const empty = await Store.open(store.session.temporaryPath(), { warn });
-    const clean = new Engine({ ...options, store: empty, remote: undefined });
+    const clean = new Engine({ ...options, store: empty, remote: undefined, precompiled: undefined });
     if (!(await build(clean, expected).finally(() => clean.close()))) return 1;
     const differing = [...expected].filter(
       ([path, digest]) => !statOf(path) || store.hasher.both(path).digest !== digest,

@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import type { Digest } from "../../../cache/digest.ts";
 import type { Blob, Entry, RemoteCache } from "../../../cache/entry.ts";
 import type { Store } from "../../../cache/store.ts";
+import { Importer } from "../../../cache/transfer.ts";
 import { LostBlob } from "../errors.ts";
 
 /** Stands for an output that a dry run did not make. It is in no key that a real build has stored. */
@@ -27,21 +28,24 @@ export class Artifacts {
   constructor(
     readonly store: Store,
     private readonly remote?: RemoteCache,
+    private readonly precompiled?: string,
   ) {}
 
   /** A `careful` hit is one whose blobs cannot be lost. */
   async lookup(key: Digest, careful: boolean): Promise<Hit | undefined> {
     const local = this.store.get(key);
     if (local && (!careful || (await this.pinAll(local)))) return { entry: local, fetched: false };
-    const entry = await this.lookupRemote(key, careful);
-    if (!entry) return undefined;
-    this.store.put(key, entry);
-    return { entry, fetched: true };
+    const hit = await this.lookupElsewhere(key, careful);
+    if (hit) this.store.put(key, hit.entry);
+    return hit;
   }
 
-  async lookupRemote(key: Digest, careful: boolean): Promise<Entry | undefined> {
+  /** Looks among what was compiled when dbuild was installed, and then in the remote cache. */
+  async lookupElsewhere(key: Digest, careful: boolean): Promise<Hit | undefined> {
+    const installed = this.precompiled && new Importer(this.store, this.precompiled).take(key);
+    if (installed && (await this.pinAll(installed))) return { entry: installed, fetched: false };
     const entry = await this.remote?.lookup(key);
-    return entry && (!careful || (await this.pinAll(entry))) ? entry : undefined;
+    return entry && (!careful || (await this.pinAll(entry))) ? { entry, fetched: true } : undefined;
   }
 
   save(key: Digest, entry: Entry): void {

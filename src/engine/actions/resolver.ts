@@ -125,8 +125,8 @@ export class Resolver {
     if (lists.length === 0) return this.accept(found, [key]);
     const known = await this.lookupByLists(request, lists);
     if (known.entry || found.fetched) return known;
-    // No local list matches, but another machine may have uploaded one that does.
-    const offered = listsIn(await this.artifacts.lookupRemote(key, this.attempt.careful));
+    // No local list matches, but the installation or another machine may have one that does.
+    const offered = listsIn((await this.artifacts.lookupElsewhere(key, this.attempt.careful))?.entry);
     const others = offered.filter(({ digest }) => !lists.some((list) => list.digest === digest));
     const remote = await this.lookupByLists(request, others);
     return remote.entry ? remote : { ...known, lists: [...others, ...lists] };
