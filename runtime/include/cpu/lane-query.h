@@ -25,7 +25,7 @@ DD_FN dd_uint dd_load_lanes(const dd_u32 *table, dd_int index) {
 
 // All lanes go through their rows of cells together, in rounds that end when one has no more room in `found`.
 struct dd_query {
-  dd_real centre[3], limit, scale;
+  dd_real shift[3], limit, scale;  // as in the scalar dd_query
   dd_uint self, low[3], span[3];
   dd_uint at, end;   // what is left of each lane's present run
   dd_u32 y, z;       // the row of the next runs
@@ -67,8 +67,8 @@ DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
     // The next rows are fetched first, which hides the wait for them.
     const bool goesOn = dd_any(isBusy & (q->at < q->end)) || dd_next_runs(dd_worker(cx).scene.grid, q);
     DD_FOR_LANES(lane, isBusy) {
-      counts[lane] += dd_gather_hits(positions, at[lane], others[lane], q->centre[0][lane], q->centre[1][lane],
-                                     q->centre[2][lane], q->limit[lane], q->scale[lane], q->found[lane] + counts[lane]);
+      counts[lane] += dd_gather_hits(positions, at[lane], others[lane], q->shift[0][lane], q->shift[1][lane],
+                                     q->shift[2][lane], q->limit[lane], q->scale[lane], q->found[lane] + counts[lane]);
       highest = dd::greater(highest, counts[lane]);
     }
     if (goesOn) continue;
@@ -106,7 +106,7 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
 #pragma GCC unroll 3
   for (int axis = 0; axis < 3; axis++) {
     const dd_real centre = axis == 0 ? x : axis == 1 ? y : z;
-    q->centre[axis] = centre * scale;
+    q->shift[axis] = -centre * scale;
     dd_find_cells<dd_int>(centre, radius, dd_real{} + ::dd_real(grid.origin[axis]), ::dd_real(grid.scale),
                           dd_uint{} + grid.mask[axis], q->low[axis], q->span[axis]);
   }

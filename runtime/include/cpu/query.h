@@ -20,7 +20,8 @@ constexpr int dd_query_room = 112, dd_query_runs = 24;
 
 // A search goes on in rounds, each of which fills `found`.
 struct dd_query {
-  dd_real centre[3], limit, scale;  // the centre, and the squared radius, after scaling by DD_SPHERE_SCALE
+  // A position times `scale`, plus `shift`, is its offset from the centre. `limit` is the squared radius at that scale.
+  dd_real shift[3], limit, scale;
   dd_strand self;
   int next, count;  // among those found
   bool isOver;      // whether no round is left
@@ -63,19 +64,20 @@ DD_FN dd_positions dd_positions_of(dd_context *cx) {
   return {static_cast<const dd_real *>(grid.positions), grid.pitch};
 }
 
-// The product is exact, so fusing it changes nothing but the cost, which is then that of the subtraction alone.
-DD_FN dd_query_reals dd_scaled_offset(dd_query_reals at, dd_real scale, dd_real centre) {
+// The product is exact, so fusing it changes nothing but the cost, which is then that of the addition alone.
+DD_FN dd_query_reals dd_scaled_offset(dd_query_reals at, dd_real scale, dd_real shift) {
   const dd_query_reals zero = {};
 #if DD_QUERY_LANES == 16 && !defined(__clang__)
-  return __builtin_ia32_vfmaddps512_mask(at, scale - zero, -(centre - zero), -1, 4);
+  return __builtin_ia32_vfmaddps512_mask(at, scale - zero, shift - zero, -1, 4);
 #elif DD_QUERY_LANES == 8 && defined(__FMA__) && !defined(__clang__)
-  return __builtin_ia32_vfmaddps256(at, scale - zero, -(centre - zero));
+  return __builtin_ia32_vfmaddps256(at, scale - zero, shift - zero);
 #else
-  return at * scale - (centre - zero);
+  return at * scale + (shift - zero);
 #endif
 }
 
 // Writes the candidates whose squared distance is below `limit`, and gives their number. It overwrites a whole vector.
+// x, y and z are the query's shift.
 DD_FN int dd_gather_hits(dd_positions positions, dd_u32 first, dd_u32 others, dd_real x, dd_real y, dd_real z,
                          dd_real limit, dd_real scale, dd_strand *to) {
   dd_query_reals squares = {};
@@ -145,7 +147,7 @@ DD_FN void dd_list_runs(const dd::Grid &grid, dd_query *__restrict q) {
 DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
   const dd::Grid &grid = dd_worker(cx).scene.grid;
   const dd_positions positions = dd_positions_of(cx);
-  const dd_real x = q->centre[0], y = q->centre[1], z = q->centre[2], limit = q->limit, scale = q->scale;
+  const dd_real x = q->shift[0], y = q->shift[1], z = q->shift[2], limit = q->limit, scale = q->scale;
   const dd_strand self = q->self;
   int count = 0;
   do {
@@ -177,9 +179,9 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_
     q->isOver = true;
   }
   const dd_real scale = q->scale = DD_SPHERE_SCALE(radius, dd_abs(x) + dd_abs(y) + dd_abs(z), dd_real(1));
-  q->centre[0] = x * scale;
-  q->centre[1] = y * scale;
-  q->centre[2] = z * scale;
+  q->shift[0] = -x * scale;
+  q->shift[1] = -y * scale;
+  q->shift[2] = -z * scale;
   q->limit = (radius * scale) * (radius * scale);
   q->self = q->isOver ? 0 : grid.places[worker.self];
   q->y = q->z = q->run = q->runs = 0;
