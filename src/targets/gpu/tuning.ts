@@ -3,6 +3,7 @@
 import { forEachStatement, type Statement, valuesOf } from "../../ir/code.ts";
 import { supportOf } from "../../ir/kernels.ts";
 import { allBlocks, type Program } from "../../ir/program.ts";
+import { usualValues } from "../emit/guards.ts";
 import { windowKey } from "../emit/probes/index.ts";
 import { stateLayout } from "../layout.ts";
 import { methodsOf, statementsUsed } from "../traits.ts";
@@ -28,7 +29,7 @@ export function sharesBatches(program: Program): boolean {
  */
 export function keptImage(program: Program): number | undefined {
   const { create, update } = program.entries;
-  const size = [create, ...methodsOf(program)].reduce((total, block) => total + valuesOf(block).size, 0);
+  const size = [create, ...methodsOf(program)].reduce((total, block) => total + usualValues(block).length, 0);
   const isSmall = size <= MOST_VALUES && stateLayout(program).bytes <= MOST_STATE_BYTES;
   if (!isSmall || program.realBits !== 32 || program.functions.length > 0) return undefined;
 
@@ -45,6 +46,6 @@ export function keptImage(program: Program): number | undefined {
 /** A limit on a thread's registers where NVIDIA's compiler would take so many that too few threads fit; else 0. */
 export function registerLimit(program: Program, keepsWindow: boolean): number {
   if (keepsWindow) return 128;
-  const isLight = program.functions.length === 0 && valuesOf(program.entries.update).size <= MOST_LIGHT_VALUES;
+  const isLight = program.functions.length === 0 && usualValues(program.entries.update).length <= MOST_LIGHT_VALUES;
   return isLight && program.realBits === 32 && sharesBatches(program) ? 64 : 0;
 }
