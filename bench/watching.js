@@ -33,8 +33,8 @@ function medians(...measures) {
 }
 
 function show(title, ms, baseline, goal) {
-  const ratio = `${(ms / baseline).toFixed(2)} (goal: ${goal})`;
-  console.log(`${title.padEnd(52)} ${ms.toFixed(0).padStart(5)} ms / ${baseline.toFixed(0).padStart(5)} ms = ${ratio}`);
+  const ratio = (ms / baseline).toFixed(2) + (goal ? ` (goal: ${goal})` : "");
+  console.log(`${title.padEnd(56)} ${ms.toFixed(0).padStart(5)} ms / ${baseline.toFixed(0).padStart(5)} ms = ${ratio}`);
 }
 
 const env = { ...ENV, DBUILD_CACHE_DIR: join(folder, "cache") };
@@ -54,7 +54,7 @@ function compare(title, argv, edited, name, stage) {
   );
   show(`${title}, watched`, ptrace, bare, 1.25);
   show(`${title}, watched where ptrace is forbidden`, notify, bare, 1.25);
-  show(`${title}, as a step of a build`, built, bare, 1.25);
+  show(`${title}, with its scratch folder and report`, built, bare);
 }
 
 try {
