@@ -127,7 +127,7 @@ test("an exported folder holds just what the workspace uses, and spares another 
   const before = await save();
   first.edit("dbuild.toml", '"-scale", 1', '"-scale", 2');
   const after = await save();
-  t.deepEqual([after.length, after.filter((key) => !before.includes(key)).length], [before.length, 1]);
+  t.deepEqual([after.length, after.filter((key) => !before.includes(key)).length], [before.length, 2]);
   t.is(saved.read("notes.txt"), "mine");
 
   const files = { "ramp.diderot": RAMP, "dbuild.toml": first.read("dbuild.toml") };
@@ -147,7 +147,7 @@ test("damaged files of an exported folder are left out, and another's cache is n
     await first.dbuild(["cache", "export", "saved"]);
     first.write(Object.fromEntries(first.list(`saved/${kind}`).map((name) => [`saved/${kind}/${name}`, "wrong\n"])));
     const second = project(t, files, { DBUILD_CACHE_DIR: temporaryFolder(t) });
-    t.regex((await second.dbuild(["cache", "import", first.path("saved")])).stderr, /1 damaged file was left out/);
+    t.regex((await second.dbuild(["cache", "import", first.path("saved")])).stderr, /2 damaged files were left out/);
     t.deepEqual([(await second.build()).ran, second.read("out.txt")], [["command step"], "right\n"]);
   }
 });
