@@ -13,6 +13,28 @@ struct HardwareChoice {
   unsigned workers = 0;          // 0 asks for one a core
   const char *device = nullptr;  // as the user typed it; null asks for the best
   bool ownsProcess = false;      // whether it may set variables of the environment, which a library must not
+  bool poolsMemory = false;      // whether a device keeps freed memory for later runs
+};
+
+// A device's memory that outlives its session. Any thread may read it or destroy it.
+class SharedBuffer : NoCopy {
+ public:
+  virtual ~SharedBuffer() = default;
+  virtual void download(void *to, Size bytes) const = 0;
+
+  char *address = nullptr;
+};
+
+// What a CUDA device has in common with the other libraries of the process.
+class SharedMemory {
+ public:
+  virtual int deviceNumber() const = 0;
+  virtual SharedBuffer *allocateShared(Size bytes) = 0;
+  // Waits for the work that was asked of the device, so that another library's stream may read its results.
+  virtual void finishWork() = 0;
+
+ protected:
+  ~SharedMemory() = default;
 };
 
 // A session's threads or device.
@@ -25,6 +47,8 @@ class Hardware : NoCopy {
   virtual Strands *openStrands(Services &services) = 0;
   // Gives the samples of an image that the strands were given, in the host's memory.
   virtual Array download(const Array &image) { return image; }
+  // Null unless the hardware is a CUDA device. Comes after `openStrands`.
+  virtual SharedMemory *sharedMemory() { return nullptr; }
 };
 
 struct Backend {

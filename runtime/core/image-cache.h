@@ -11,7 +11,9 @@ class Hardware;
 
 // An image's samples, on the host, on the session's device, or on both. They never change.
 struct ResidentImage : NoCopy {
-  explicit ResidentImage(const Array &image) : header(image), onHost(image) {}
+  explicit ResidentImage(const Array &image) : header(image) {
+    (image.memory() == Memory::Device ? onDevice : onHost) = image;
+  }
 
   Size bytes() const;
   // Fetches the samples from the device if only that has them.

@@ -237,12 +237,12 @@ Number Runner::reduce(const Reduction &reduction) {
 
 void Runner::readColumn(int column, int set, Sink &sink) {
   materialize();
-  store.readColumn(column, set, sink);
+  store.readColumn(column, set, sink, team.pool);
 }
 
 void Runner::readElements(int column, int set, Sink &sink) {
   materialize();
-  store.readElements(column, set, sink);
+  store.readElements(column, set, sink, team.pool);
 }
 
 int Runner::status(Size strand) {

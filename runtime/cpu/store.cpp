@@ -100,14 +100,26 @@ void Store::dropDead(Pool &pool) {
 
 constexpr Size PieceBytes = 256 << 10;
 
-void Store::readColumn(int column, int set, Sink &sink) const {
+// Most of the time of a copy into fresh memory goes to its first touches, which threads can share.
+constexpr Size TaskBytes = 2 << 20;
+
+static void writeShared(const char *from, Size bytes, Sink &sink, Pool &pool) {
+  char *to = sink.claim(bytes).address;
+  if (!to) return sink.write(from, bytes);
+  pool.run(divideUp(bytes, TaskBytes), [&](unsigned, Size task) {
+    const Size begin = task * TaskBytes;
+    memcpy(to + begin, from + begin, lesser(TaskBytes, bytes - begin));
+  });
+}
+
+void Store::readColumn(int column, int set, Sink &sink, Pool &pool) const {
   Size width = widths[column];
   if (width == 0) return;
   bool isWhole = true;
   for (int other = DD_ACTIVE; other <= DD_DEAD; other++) {
     isWhole = isWhole && (isInSet(other, set) || !memchr(status(), other, strands));
   }
-  if (isWhole) return sink.write(addresses[column], strands * width);
+  if (isWhole) return writeShared(addresses[column], strands * width, sink, pool);
   Size stride = divideUp(PieceBytes, width);
   List<char> piece(stride * width);
   for (Size begin = 0; begin < strands; begin += stride) {
@@ -116,16 +128,35 @@ void Store::readColumn(int column, int set, Sink &sink) const {
   }
 }
 
-void Store::readElements(int column, int set, Sink &sink) const {
+void Store::readElements(int column, int set, Sink &sink, Pool &pool) const {
+  const auto bytesAt = [&](Size strand) {
+    return isInSet(status()[strand], set) ? Size(sequence(column, strand).length) * program.columns[column].elementBytes : 0;
+  };
+  struct Start {
+    Size strand, offset;
+  };
+  List<Start> starts;
+  Size total = 0;
+  for (Size strand = 0; strand < strands; total += bytesAt(strand++)) {
+    if (total >= starts.size() * TaskBytes) starts.push({strand, total});
+  }
+  starts.push({strands, total});
+  if (char *to = sink.claim(total).address) {
+    return pool.run(starts.size() - 1, [&](unsigned, Size task) {
+      for (Start at = starts[task]; at.strand < starts[task + 1].strand; at.offset += bytesAt(at.strand++)) {
+        if (Size bytes = bytesAt(at.strand)) memcpy(to + at.offset, elementsOf(sequence(column, at.strand)), bytes);
+      }
+    });
+  }
+
   List<char> piece;
   auto flush = [&] {
     sink.write(piece.data(), piece.size());
     piece.clear();
   };
   for (Size strand = 0; strand < strands; strand++) {
-    if (!isInSet(status()[strand], set)) continue;
     dd_seq value = sequence(column, strand);
-    Size bytes = Size(value.length) * program.columns[column].elementBytes;
+    Size bytes = bytesAt(strand);
     if (piece.size() + bytes > PieceBytes) flush();
     if (bytes > PieceBytes) sink.write(elementsOf(value), bytes);
     else piece.append(elementsOf(value), bytes);

@@ -47,8 +47,8 @@ class Store : NoCopy {
   // Moves the living strands together, and keeps their order.
   void dropDead(Pool &pool);
 
-  void readColumn(int column, int set, Sink &sink) const;
-  void readElements(int column, int set, Sink &sink) const;
+  void readColumn(int column, int set, Sink &sink, Pool &pool) const;
+  void readElements(int column, int set, Sink &sink, Pool &pool) const;
 
   // For a debugger, which numbers strands in order of creation. A strand that has been dropped is `Nowhere`.
   static constexpr dd_u32 Nowhere = ~dd_u32(0);

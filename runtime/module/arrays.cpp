@@ -1,7 +1,8 @@
 // Checks a host's arrays, and describes outputs to it.
 #include "module/arrays.h"
 
-#include <stdlib.h>
+#include "core/error.h"
+#include "io/formats.h"
 
 namespace dd {
 
@@ -21,7 +22,7 @@ template <class Enumeration> static unsigned numberOf(const Enumeration &value) 
   return number;
 }
 
-static ArrayHeader headerOf(const diderot_array &given) {
+ArrayHeader headerOf(const diderot_array &given) {
   if (numberOf(given.scalar) > DIDEROT_BOOL) fail("an array cannot hold the scalar type %u", numberOf(given.scalar));
   if (given.rank < 1 || given.rank > MostAxes) fail("an array has 1 to %d axes, not %d", MostAxes, given.rank);
   if (given.world_dimension < 0 || given.world_dimension > 3) {
@@ -62,23 +63,34 @@ Array borrowArray(const diderot_array &given) {
   }
   dd_i64 strides[MostAxes];
   for (int axis = 0; axis < header.rank; axis++) strides[axis] = given.axes[axis].stride;
-  return Array::wrap(header, given.samples, strides, Memory::Borrowed, given.release, given.owner);
+  const Memory memory = given.is_on_device ? Memory::Device : Memory::Borrowed;
+  return Array::wrap(header, given.samples, strides, memory, given.release, given.owner);
 }
 
-void ArrayReceiver::receive(Part part, OutgoingArray &array) {
-  Collected &into = part == Part::Lengths ? lengths : values;
-  into.header = array.header;
-  // Even an empty array gets an address.
-  into.samples.bytes.reserve(array.header.bytes() + 1);
-  array.send(into.samples);
+static const char *nameOf(Space space) {
+  return space == Space::RAS ? "RAS" : space == Space::LAS ? "LAS" : space == Space::LPS ? "LPS" : nullptr;
 }
 
-// The samples come from malloc and go back to free, so they also outlive this library.
-diderot_array ArrayReceiver::handOver(Collected &collected) {
-  const ArrayHeader &header = collected.header;
+// A grid that has only spacings lies along the world's axes.
+static void describeGeometry(const ArrayHeader &header, diderot_array &array) {
+  const Geometry &geometry = header.geometry;
+  const int axes = gridAxesOf(header);
+  bool isPlaced = geometry.dimension > 0;
+  for (int index = 0; index < axes && index < 3; index++) {
+    const ArrayAxis &from = header.axes[header.rank - axes + index];
+    double *direction = array.axes[header.rank - axes + index].direction;
+    if (from.hasDirection) __builtin_memcpy(direction, from.direction, sizeof from.direction);
+    else direction[index] = from.spacing;
+    array.origin[index] = from.start;
+    isPlaced = isPlaced || from.spacing != 1 || from.start != 0;
+  }
+  if (geometry.hasOrigin) __builtin_memcpy(array.origin, geometry.origin, sizeof array.origin);
+  array.world_dimension = geometry.dimension > 0 ? geometry.dimension : isPlaced ? axes : 0;
+  array.space = nameOf(geometry.space);
+}
+
+diderot_array describeArray(const ArrayHeader &header) {
   diderot_array array = {};
-  array.samples = array.owner = collected.samples.bytes.release();
-  array.release = free;
   array.scalar = diderot_scalar(header.type);
   array.rank = header.rank;
   dd_i64 stride = bytesOf(header.type);
@@ -90,12 +102,8 @@ diderot_array ArrayReceiver::handOver(Collected &collected) {
     }
     stride *= axis.size;
   }
+  describeGeometry(header, array);
   return array;
-}
-
-void ArrayReceiver::handOver(diderot_array &valuesTo, diderot_array *lengthsTo) {
-  valuesTo = handOver(values);
-  if (lengths.header.rank > 0) *lengthsTo = handOver(lengths);
 }
 
 }  // namespace dd

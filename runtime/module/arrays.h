@@ -2,31 +2,17 @@
 #ifndef DD_MODULE_ARRAYS_H
 #define DD_MODULE_ARRAYS_H
 
-#include "core/outputs.h"
+#include "core/array.h"
 #include "module/diderot.h"
 
 namespace dd {
 
+// Fails unless the host has described a valid array.
+ArrayHeader headerOf(const diderot_array &given);
 // The result's last copy releases the given array, as does a failure.
 Array borrowArray(const diderot_array &given);
-
-// Collects an output in memory.
-class ArrayReceiver final : public OutputReceiver {
- public:
-  void receive(Part part, OutgoingArray &array) override;
-  // Cannot fail. `lengths` is used only if the output has them.
-  void handOver(diderot_array &values, diderot_array *lengths);
-
- private:
-  struct Collected {
-    ArrayHeader header;
-    MemorySink samples;
-  };
-
-  static diderot_array handOver(Collected &collected);
-
-  Collected values, lengths;
-};
+// A dense array that has no samples yet.
+diderot_array describeArray(const ArrayHeader &header);
 
 }  // namespace dd
 

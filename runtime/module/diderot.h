@@ -34,7 +34,14 @@ typedef enum {
   DIDEROT_UINT64, DIDEROT_FLOAT32, DIDEROT_FLOAT64, DIDEROT_BOOL, DIDEROT_STRING
 } diderot_scalar;
 
-/* An input or an output. The texts last as long as the program. */
+/* One scalar of an input's default. A bool is an integer. */
+typedef struct {
+  int64_t integer;
+  double real;
+  const char *text;
+} diderot_literal;
+
+/* An input, an output or a state variable. The texts last as long as the program. */
 typedef struct {
   const char *name;
   const char *description; /* may be NULL */
@@ -45,6 +52,8 @@ typedef struct {
   bool is_sequence;        /* whether it is a dynamic sequence */
   bool has_default;
   const char *default_file; /* NULL unless the default is a file */
+  const diderot_literal *default_scalars;
+  int default_count;
 } diderot_variable;
 
 /* Vectors and matrices are converted with the world space. The components of a list are not. */
@@ -72,7 +81,15 @@ typedef struct {
   /* Whoever is given the array calls release(owner) once it no longer needs the samples. It may be NULL. */
   void (*release)(void *owner);
   void *owner;
+  /* Whether the samples lie on a CUDA device, and CUDA's number for it. Only the cuda target takes or gives those. */
+  bool is_on_device;
+  int device;
 } diderot_array;
+
+/* Writes an array in the host's memory to a file, in the format that the ending names. */
+diderot_status diderot_array_save(const diderot_array *array, const char *path);
+/* Copies the samples of an array from diderot_run_share_output into the host's memory. */
+diderot_status diderot_array_download(const diderot_array *array, void *to);
 
 /* ---- Programs ---- */
 
@@ -82,6 +99,8 @@ void diderot_program_release(diderot_program *program);
 /* These count from 0, and give false past the last. */
 bool diderot_program_input(const diderot_program *program, int index, diderot_variable *input);
 bool diderot_program_output(const diderot_program *program, int index, diderot_variable *output);
+/* The other state variables, which a program keeps if it is built with --debugger. They are read as outputs are. */
+bool diderot_program_state(const diderot_program *program, int index, diderot_variable *state);
 
 /* ---- Sessions ---- */
 
@@ -105,8 +124,11 @@ diderot_status diderot_run_get_value(diderot_run *run, const char *input, void *
 /* For an image or a dynamic sequence. An image's file is not read again if the session has it, and it is unchanged. */
 diderot_status diderot_run_set_file(diderot_run *run, const char *input, const char *path);
 /* The same from memory, which is never written to. An image that is dense and of the input's scalar type is not copied,
- * so set it again after changing it. The array is released once it is not needed, also if this call fails. */
+ * so set it again after changing it. The array is released once it is not needed, also if this call fails.
+ * An array on a device must be dense, and is read in the order of CUDA's legacy default stream. */
 diderot_status diderot_run_set_array(diderot_run *run, const char *input, const diderot_array *array);
+/* Sets each input that has no value yet to its default file, with relative names starting from this folder. */
+diderot_status diderot_run_set_default_files(diderot_run *run, const char *folder);
 /* "RAS", "LAS" or "LPS", as an executable's --space; NULL for the default. */
 diderot_status diderot_run_set_space(diderot_run *run, const char *space);
 /* Printed text goes to print(data, text) in place of standard output: in order, on any of the session's threads.
@@ -119,6 +141,9 @@ diderot_status diderot_run_start(diderot_run *run);
 diderot_status diderot_run_advance(diderot_run *run, uint64_t limit, uint64_t *taken);
 /* Makes the present or next start or advance give DIDEROT_CANCELLED. It does not wait, and a signal handler may call it. */
 void diderot_run_cancel(diderot_run *run);
+/* Makes SIGINT cancel the run during a start or advance. The signal then goes on to the host's own handler, without
+ * which this has no effect. It serves one run at a time. */
+void diderot_run_cancel_on_interrupt(diderot_run *run, bool cancels);
 /* Goes back to before the start, from any state. The inputs keep their values, and can be set again. */
 diderot_status diderot_run_reset(diderot_run *run);
 
@@ -128,6 +153,15 @@ diderot_status diderot_run_count(diderot_run *run, uint64_t *active, uint64_t *s
  * strand's offset and length; otherwise `lengths` is unused. */
 diderot_status diderot_run_output(diderot_run *run, const char *output, bool snapshot, diderot_array *values,
                                   diderot_array *lengths);
+/* The same in two steps, for memory of the caller's. The first describes the arrays, and leaves `samples` NULL.
+ * The caller points those at enough memory, and the second fills it. */
+diderot_status diderot_run_describe_output(diderot_run *run, const char *output, bool snapshot, diderot_array *values,
+                                           diderot_array *lengths);
+diderot_status diderot_run_copy_output(diderot_run *run, const char *output, bool snapshot, const diderot_array *values,
+                                       const diderot_array *lengths);
+/* As diderot_run_output, but the values stay on the CUDA device, where they are ready for any stream. */
+diderot_status diderot_run_share_output(diderot_run *run, const char *output, bool snapshot, diderot_array *values,
+                                        diderot_array *lengths);
 
 #ifdef __cplusplus
 }

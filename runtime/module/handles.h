@@ -2,6 +2,7 @@
 #ifndef DD_MODULE_HANDLES_H
 #define DD_MODULE_HANDLES_H
 
+#include <string.h>
 #include <unistd.h>
 
 #include "core/run.h"
@@ -52,6 +53,7 @@ struct diderot_run : dd::NoCopy {
   dd::Owned<dd::Run> run;  // made and destroyed while the session is locked
   void (*print)(void *, const char *) = nullptr;
   void *printData = nullptr;
+  bool cancelsOnInterrupt = false;
 };
 
 namespace dd {
@@ -62,6 +64,26 @@ diderot_status report(const Error &error);
 template <class T> T &required(T *pointer, const char *what) {
   if (!pointer) fail("%s is NULL", what);
   return *pointer;
+}
+
+// `kind` is "input" or "output".
+template <class Variable> const Variable &findNamed(Span<const Variable> variables, const char *kind, const char *name) {
+  required(name, "the name");
+  for (const Variable &variable : variables) {
+    if (variable.name && strcmp(variable.name, name) == 0) return variable;
+  }
+  Text known;
+  for (const Variable &variable : variables) {
+    if (variable.name) known.add(known.size() ? ", " : "").add(variable.name);
+  }
+  fail("there is no %s \"%s\"; the program has %s", kind, name, known.size() ? known.string() : "none");
+}
+
+inline SharedMemory &sharedMemoryOf(Run &run) {
+  run.open();
+  SharedMemory *memory = run.session.hardware().sharedMemory();
+  if (!memory) fail("only the cuda target takes and gives arrays on a device");
+  return *memory;
 }
 
 // No exception reaches the host.

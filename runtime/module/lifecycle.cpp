@@ -1,5 +1,6 @@
 // The functions of diderot.h that make, drive and release programs, sessions and runs.
 #include "module/handles.h"
+#include "module/interrupts.h"
 
 using namespace dd;
 
@@ -27,7 +28,7 @@ diderot_status diderot_session_open(unsigned workers, const char *device, didero
   return attempt([&] {
     required(session, "the place for the session") = nullptr;
     Owned<diderot_session> opened(new diderot_session);
-    opened->session.choose({lesser(workers, MostWorkers), device});
+    opened->session.choose({lesser(workers, MostWorkers), device, false, true});
     *session = opened.release();
   });
 }
@@ -78,18 +79,28 @@ diderot_status diderot_run_set_printer(diderot_run *handle, void (*print)(void *
 }
 
 diderot_status diderot_run_start(diderot_run *handle) {
-  return attemptOn(handle, [](Run &run) { run.create(); });
+  return attemptOn(handle, [&](Run &run) {
+    CancelOnInterrupt guard(handle->cancelsOnInterrupt ? &run : nullptr);
+    run.create();
+  });
 }
 
 diderot_status diderot_run_advance(diderot_run *handle, uint64_t limit, uint64_t *taken) {
   Size steps = 0;
-  const diderot_status status = attemptOn(handle, [&](Run &run) { steps = run.advance(limit ? limit : NoLimit); });
+  const diderot_status status = attemptOn(handle, [&](Run &run) {
+    CancelOnInterrupt guard(handle->cancelsOnInterrupt ? &run : nullptr);
+    steps = run.advance(limit ? limit : NoLimit);
+  });
   if (taken) *taken = steps;
   return status;
 }
 
 void diderot_run_cancel(diderot_run *handle) {
   if (handle) handle->run->cancel();
+}
+
+void diderot_run_cancel_on_interrupt(diderot_run *handle, bool cancels) {
+  if (handle) handle->cancelsOnInterrupt = cancels;
 }
 
 diderot_status diderot_run_reset(diderot_run *handle) {

@@ -81,6 +81,9 @@ void Buffer::zero(Size count) {
 void Buffer::readInto(Size offset, Size count, Size valueBytes, Sink &sink) const {
   const Size total = count * valueBytes;
   if (total == 0) return;
+  const Room room = sink.claim(total);
+  if (room.isOnDevice) return device.copy(room.address, 0, memory, offset, total);
+  if (room.address) return device.read(room.address, memory, offset, total);
   List<char> piece(lesser(count, divideUp(PieceBytes, valueBytes)) * valueBytes);
   for (Size done = 0; done < total; done += piece.size()) {
     const Size length = lesser(piece.size(), total - done);

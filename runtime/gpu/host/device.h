@@ -67,6 +67,10 @@ class Device : NoCopy {
   // The same before memory is freed. It does not throw, since a device that is lost has nothing left to free.
   void activateQuietly() noexcept;
 
+  // Asks it to keep freed memory at hand, as suits a session that serves many runs. Comes before any is allocated.
+  virtual void poolMemory() {}
+  virtual SharedMemory *sharedMemory() { return nullptr; }
+
   virtual Size memoryBytes() = 0;
   // `code` is a copy of the program's device code, which outlives the result.
   virtual Kernels *load(const Program &program, Span<const char> code) = 0;

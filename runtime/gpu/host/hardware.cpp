@@ -10,7 +10,7 @@ namespace dd {
 constexpr Size MostLoadedPrograms = 8;
 
 DeviceHardware::DeviceHardware(const HardwareChoice &chosen, ImageCache &images, OpenDevice *open)
-    : images(images), open(open) {
+    : images(images), open(open), poolsMemory(chosen.poolsMemory) {
   choice.add(chosen.device ? chosen.device : "");
   // All work goes to one queue, and NVIDIA's driver starts and stops a quarter sooner without its other seven.
   if (chosen.ownsProcess) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
@@ -81,7 +81,10 @@ void *DeviceHardware::load(void *hardware) {
   const Program &program = self.loadingFor->program;
   Logged logged(self.loadingFor->log, "start device", 1);
   try {
-    if (!self.device) self.device.reset(self.open(self.choice.string(), program));
+    if (!self.device) {
+      self.device.reset(self.open(self.choice.string(), program));
+      if (self.poolsMemory) self.device->poolMemory();
+    }
     self.device->images = &self.images;
     self.device->activate();
     target.kernels.reset(self.device->load(program, {target.code.data(), target.code.size()}));
@@ -116,6 +119,13 @@ Array DeviceHardware::download(const Array &image) {
   Array onHost = Array::allocate(image);
   device->read(onHost.samples, image.samples, 0, image.bytes());
   return onHost;
+}
+
+SharedMemory *DeviceHardware::sharedMemory() {
+  finishLoading();
+  if (!device) throw loaded[loaded.size() - 1]->failure;
+  device->activate();
+  return device->sharedMemory();
 }
 
 Hardware *openDeviceHardware(const HardwareChoice &choice, ImageCache &images, OpenDevice *open) {

@@ -21,6 +21,7 @@ class DeviceHardware final : public Hardware {
 
   Strands *openStrands(Services &services) override;
   Array download(const Array &image) override;
+  SharedMemory *sharedMemory() override;
 
   // Waits until the code is loaded, or throws why it cannot be. The device is then ready for the calling thread.
   Device &deviceFor(const LoadedCode &code);
@@ -37,6 +38,7 @@ class DeviceHardware final : public Hardware {
   Text choice;
   ImageCache &images;
   OpenDevice *const open;
+  const bool poolsMemory;
   Owned<Device> device;
   List<LoadedCode *> loaded;  // the most recently used comes last
 

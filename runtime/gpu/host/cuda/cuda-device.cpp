@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "gpu/host/cuda/memory.h"
 #include "gpu/host/cuda/mismatch.h"
 #include "gpu/host/cuda/toolkit.h"
 #include "gpu/host/choice.h"
@@ -63,7 +64,7 @@ static void findDevices(const Driver &driver, List<Candidate> &found) {
 // Reports and other small reads land in pinned memory, which the device writes sooner.
 constexpr Size LandingBytes = 4096;
 
-class CudaDevice final : public Device {
+class CudaDevice final : public Device, SharedMemory {
  public:
   explicit CudaDevice(const char *choice) {
     List<Candidate> candidates;
@@ -79,12 +80,18 @@ class CudaDevice final : public Device {
 
   void activate() override { check(cudaSetDevice(number), "start"); }
   Size memoryBytes() override { return self.memoryBytes; }
+  void poolMemory() override { allocator.openPool(number, self.memoryBytes); }
+
+  SharedMemory *sharedMemory() override { return this; }
+  int deviceNumber() const override { return number; }
+  SharedBuffer *allocateShared(Size bytes) override { return allocator.share(allocate(bytes), number); }
+  void finishWork() override { check(cudaStreamSynchronize(nullptr), "run the program"); }
 
   Kernels *load(const Program &, Span<const char> code) override { return new CudaKernels(*this, code.items); }
 
   Handle allocate(Size bytes) override {
     Handle memory = nullptr;
-    const cudaError_t status = cudaMalloc(&memory, bytes);
+    const cudaError_t status = allocator.allocate(memory, bytes);
     if (status == cudaErrorMemoryAllocation) {
       cudaGetLastError();  // or CUB would find it in another run's next call
       failForMemory(self.name, bytes);
@@ -93,7 +100,7 @@ class CudaDevice final : public Device {
     return memory;
   }
 
-  void release(Handle memory) noexcept override { cudaFree(memory); }
+  void release(Handle memory) noexcept override { allocator.release(memory); }
 
   void write(Handle to, Size offset, const void *from, Size bytes) override {
     check(cudaMemcpy(at(to, offset), from, bytes, cudaMemcpyHostToDevice), "take data");
@@ -208,6 +215,7 @@ class CudaDevice final : public Device {
   int number;
   Candidate self;
   void *pinned = nullptr;
+  CudaAllocator allocator;
   List<void *> argumentValues;
   Buffer scratch{*this}, spareKeys{*this};
 };
