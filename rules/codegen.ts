@@ -19,7 +19,7 @@ export function codegenAction(
   const { blockSize, gridSize } = options;
   const argument: CodegenArgument = {
     target: target.name,
-    kind: options.kind,
+    kind: options.kind === "python-module" ? "module" : options.kind,
     snapshot: options.snapshot,
     runtimeLog: options.runtimeLog,
     forceBsp: options.forceBsp,

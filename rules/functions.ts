@@ -4,6 +4,7 @@ import type { CompileOptions, ImageLookup } from "../src/compiler/api.ts";
 import { compile, compileIr, referencedFiles } from "../src/compiler/index.ts";
 import { type CallResult, STDOUT } from "../src/engine/actions/action.ts";
 import { parseIr } from "../src/ir/parse.ts";
+import { pythonStubs } from "../src/targets/description/python-stubs.ts";
 import { TARGETS } from "../src/targets/index.ts";
 import type { CodegenOptions } from "../src/targets/target.ts";
 
@@ -42,6 +43,10 @@ export const FUNCTIONS = {
       text,
     ]);
     return { ok: true, outputs: Object.fromEntries(named) };
+  },
+
+  pythonStubs(_argument: null, { ir }: Inputs): CallResult {
+    return { ok: true, outputs: { stubs: pythonStubs(parseIr(ir)) } };
   },
 
   /** Turns text that a rule has composed into outputs, which can then be delivered like any other. */

@@ -19,6 +19,7 @@ export const IR_EXTENSION = ".dir";
 export const MOST_SOURCE_BYTES = 64 << 20;
 /** Parsing starts every chain and gives the diagnostics, so it goes first. */
 const FIRST = 1e9;
+const SAMPLES = { real: "real", int8: "i8", uint8: "u8", int16: "i16", uint16: "u16" } as const;
 
 export interface Parsed {
   readonly ir: Artifact;
@@ -77,9 +78,11 @@ export function compileOptions({
   constants,
   debugger: keepsState,
   narrowImages,
+  samples: named,
   optimize,
 }: BuildOptions): CompileOptions {
-  return { double, longInt, constants, debugger: keepsState, narrowImages, optimize };
+  const samples = named && Object.fromEntries(Object.entries(named).map(([name, type]) => [name, SAMPLES[type]]));
+  return { double, longInt, constants, debugger: keepsState, narrowImages, optimize, ...(samples && { samples }) };
 }
 
 /** Finds the files that the source names, since they may have to be made before it can be compiled. */

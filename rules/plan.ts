@@ -1,7 +1,7 @@
 // What every stage may ask of a workspace: its settings, where products go, and who writes a file.
 // `goals.ts` connects it to the stages, so that this file need not import them.
 
-import { join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { digestOf } from "../cache/digest.ts";
 import { type Label, labelText } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
@@ -11,6 +11,7 @@ import type { Environment } from "../src/toolchain/environment.ts";
 import type { BuildOptions, Host, Program, TargetName, Workspace } from "../src/workspace/model.ts";
 import { isAmongProducts } from "../src/workspace/names.ts";
 import { followLinks, writerAt } from "./links.ts";
+import { PYTHON_MODULE_FILES, pythonModuleName } from "./python-module.ts";
 import { Toolchains } from "./toolchain.ts";
 
 /** What decides results, besides the workspace. */
@@ -35,6 +36,8 @@ export interface Products {
   /** The generated code as one file, and the strands' object. */
   readonly listing?: string;
   readonly object?: string;
+  /** A Python module's other files, by their paths in its folder. */
+  readonly [file: `python/${string}`]: string;
 }
 
 const LEFTOVER =
@@ -57,6 +60,11 @@ export function productsAt(base: string, target: TargetName, { kind, json }: Bui
     const folder = `${base}.module`;
     const runtime = `${folder}/${runtimeLibraryName(target)}`;
     return { binary: `${folder}/program.so`, header: `${folder}/diderot.h`, runtime };
+  }
+  if (kind === "python-module") {
+    const folder = join(dirname(base), pythonModuleName(basename(base)));
+    const files = Object.fromEntries(PYTHON_MODULE_FILES.map((file) => [`python/${file}`, join(folder, file)]));
+    return { binary: `${folder}/program.so`, runtime: `${folder}/${runtimeLibraryName(target)}`, ...files };
   }
   return { binary: base + SUFFIXES[kind], header: `${base}.h`, ...(json && { json: `${base}.json` }) };
 }

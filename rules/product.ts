@@ -11,6 +11,7 @@ import { MODULE_VERSION, type ModuleRuntime, moduleAction, moduleRuntimeTask } f
 import { objectAction, type Unit } from "./object.ts";
 import { type Parsed, parseTask } from "./parse.ts";
 import type { Plan, Products } from "./plan.ts";
+import { pythonFiles } from "./python-module.ts";
 import { runtimeTask } from "./runtime.ts";
 
 export interface Product {
@@ -35,7 +36,10 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
       compile(context, unit, target, parsed),
     ]);
     const isModule = "library" in runtime;
-    const extras = isModule ? { ...generated, header: runtime.header, runtime: runtime.library } : generated;
+    const python = unit.options.kind === "python-module" ? await pythonFiles(context, label, parsed.ir) : {};
+    const extras: Extras = isModule
+      ? { ...generated, ...python, header: runtime.header, runtime: runtime.library }
+      : generated;
     const link = isModule
       ? moduleAction(unit, label, objects, runtime.library)
       : await productAction(context, unit, label, { ...objects, "runtime.a": runtime });
@@ -61,7 +65,7 @@ async function unitOf(context: Context, plan: Plan, program: Program, target: Ta
     target.toolkit ? undefined : context.need(plan.toolchains.cpu(plan.cpuOf(options))),
   ]);
   const gpuFlags = toolchain.cuda ? await context.need(plan.toolchains.gpuFlags(plan.gpuArchitecturesOf(options))) : [];
-  const moduleVersion = options.kind === "module" ? await context.need(MODULE_VERSION) : undefined;
+  const moduleVersion = options.kind.endsWith("module") ? await context.need(MODULE_VERSION) : undefined;
   return { plan, program, target: target.name, options, toolchain, gpuFlags, cpu, moduleVersion };
 }
 
@@ -70,12 +74,13 @@ function runtimeOf(
   { plan, options, gpuFlags }: Unit,
   target: Target,
 ): Promise<Artifact | ModuleRuntime> {
-  const task = options.kind === "module" ? moduleRuntimeTask : runtimeTask;
+  const task = options.kind.endsWith("module") ? moduleRuntimeTask : runtimeTask;
   return context.need<Artifact | ModuleRuntime>(task(plan.toolchains, target, gpuFlags));
 }
 
 type Companion = Exclude<keyof Products, "binary">;
-type Compiled = Partial<Record<Companion, Artifact>> & { readonly objects: Record<string, Artifact> };
+type Extras = { readonly [Kind in keyof Products]?: Artifact };
+type Compiled = Extras & { readonly objects: Record<string, Artifact> };
 
 async function compile(context: Context, unit: Unit, target: Target, parsed: Parsed): Promise<Compiled> {
   const { plan, program } = unit;

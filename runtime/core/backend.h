@@ -20,7 +20,7 @@ struct HardwareChoice {
 class SharedBuffer : NoCopy {
  public:
   virtual ~SharedBuffer() = default;
-  virtual void download(void *to, Size bytes) const = 0;
+  virtual void download(void *to, Size offset, Size bytes) const = 0;
 
   char *address = nullptr;
 };

@@ -88,8 +88,8 @@ typedef struct {
 
 /* Writes an array in the host's memory to a file, in the format that the ending names. */
 diderot_status diderot_array_save(const diderot_array *array, const char *path);
-/* Copies the samples of an array from diderot_run_share_output into the host's memory. */
-diderot_status diderot_array_download(const diderot_array *array, void *to);
+/* Copies bytes of an array from diderot_run_share_output into the host's memory. */
+diderot_status diderot_array_download(const diderot_array *array, size_t offset, size_t bytes, void *to);
 
 /* ---- Programs ---- */
 

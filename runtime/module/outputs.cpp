@@ -133,10 +133,12 @@ diderot_status diderot_run_copy_output(diderot_run *handle, const char *name, bo
   });
 }
 
-diderot_status diderot_array_download(const diderot_array *array, void *to) {
+diderot_status diderot_array_download(const diderot_array *array, size_t offset, size_t bytes, void *to) {
   return attempt([&] {
     if (required(array, "the array").release != releaseShared) fail("the array is not from diderot_run_share_output");
-    const Size bytes = headerOf(*array).bytes();
-    if (bytes > 0) static_cast<SharedBuffer *>(array->owner)->download(&required(static_cast<char *>(to), "the memory"), bytes);
+    const Size whole = headerOf(*array).bytes();
+    if (offset > whole || bytes > whole - offset) fail("the array has only %lu bytes", whole);
+    if (bytes == 0) return;
+    static_cast<SharedBuffer *>(array->owner)->download(&required(static_cast<char *>(to), "the memory"), offset, bytes);
   });
 }

@@ -1,6 +1,7 @@
 // Reads `diderotc`'s command line. Its `--Cname=value` and `--Dname` fit no option library.
 
 import { type BuildOptions, DEFAULT_OPTIONS, type TargetName } from "../workspace/index.ts";
+import { SAMPLE_NAMES } from "../workspace/model.ts";
 import { suggestion } from "../workspace/shapes.ts";
 import { UsageError } from "./session.ts";
 
@@ -63,6 +64,11 @@ export const FLAGS: Readonly<Record<string, Flag>> = {
     help: "keep 8- and 16-bit images in their proxy's type",
     options: () => ({ narrowImages: true }),
   },
+  "--samples": {
+    value: "NAME=TYPE",
+    help: "hold an image input as int8, uint8, int16 or uint16; may be repeated",
+    options: (text, { samples }) => ({ samples: { ...samples, ...sampleChoice(text) } }),
+  },
   "--fast-math": {
     help: "give up NaN, infinity and exact division, for speed",
     options: () => ({ fastMath: true }),
@@ -111,7 +117,7 @@ export function parseFlags(args: readonly string[]): CompileRequest {
     else applyFlag(request, word, words);
   }
   const has = (name: string): boolean => request.switches.has(name);
-  const libraryOnly = ["--static", "--json", "--debugger"].find(has);
+  const libraryOnly = ["--static", "--json", ...(has("--module") ? [] : ["--debugger"])].find(has);
   const [other, second] = ["--exec", "--module"].filter(has);
   if (second) throw new UsageError(`${second} cannot be combined with ${other}`);
   if (other && libraryOnly)
@@ -167,6 +173,13 @@ function scheduler(switches: ReadonlySet<string>): BuildOptions["cudaScheduler"]
       ? "it asks for one plain launch for each step"
       : "the queue already runs each strand to its end and decides which thread takes it";
   throw new UsageError(`--cuda-${chosen[0]} cannot be combined with --cuda-${chosen[1]}: ${why}`);
+}
+
+function sampleChoice(text: string): BuildOptions["samples"] {
+  const [, name, given] = /^([^=]+)=(.*)$/.exec(text) ?? [];
+  const type = SAMPLE_NAMES.find((known) => known === given);
+  if (type) return { [name]: type };
+  throw new UsageError(`--samples needs an input's name, "=" and one of ${SAMPLE_NAMES.join(", ")}, not "${text}"`);
 }
 
 function namespace(text: string): string {

@@ -11,6 +11,8 @@ export interface CompileOptions {
   readonly debugger: boolean;
   /** Hold each image in its proxy's sample type, where that is 8 or 16 bits wide. */
   readonly narrowImages: boolean;
+  /** The types in which to hold image inputs, by name, whatever their proxies are. */
+  readonly samples?: Readonly<Record<string, SampleType>>;
   /** Off only to check the optimiser against a literal translation. */
   readonly optimize: boolean;
 }

@@ -9,6 +9,7 @@ import { hoist } from "./optimize/hoist.ts";
 import { Liveness } from "./optimize/liveness.ts";
 import { prune } from "./optimize/prune.ts";
 import { simplify } from "./optimize/simplify.ts";
+import { withSamples } from "./samples.ts";
 import type { TypedProgram } from "./typed.ts";
 
 export interface Pass {
@@ -25,7 +26,7 @@ export function lowerToIr(program: TypedProgram, options: CompileOptions): Progr
     const live = new Liveness(linked);
     for (const [slot, refusal] of lowered.faults) if (live.has(`global ${slot}`)) throw refusal;
   }
-  return linked;
+  return withSamples(linked, options.samples);
 }
 
 export const OPTIMIZATIONS: readonly Pass[] = [

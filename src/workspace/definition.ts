@@ -1,6 +1,6 @@
 // Every key of `dbuild.toml`. The checks, the types of what is read and the JSON Schema all come from here.
 
-import { type BuildOptions, CUDA_SCHEDULERS, PRODUCT_KINDS, type Resources, TARGET_NAMES } from "./model.ts";
+import { type BuildOptions, CUDA_SCHEDULERS, PRODUCT_KINDS, SAMPLE_NAMES, type Resources, TARGET_NAMES } from "./model.ts";
 import {
   amount,
   choice,
@@ -61,6 +61,10 @@ const options = {
   scalar: [flag, "Use no SIMD instructions."],
   spacePartition: [flag, "Answer `sphere` queries from a spatial index. Default: true."],
   narrowImages: [flag, "Keep 8- and 16-bit images in their proxy's sample type."],
+  samples: [
+    dictionary(text("an input's name", /^[^\s=]+$/), choice("sample type", SAMPLE_NAMES)),
+    "The types in which to hold image inputs.",
+  ],
   optimize: [flag, "Run the optimiser. Default: true."],
   fastMath: [flag, "Let the C++ and CUDA compilers give up NaN, infinity and exact division."],
   cpu: [text('a name such as "x86-64-v3" or "native"', /^\w[\w.+-]*$/), "The CPU to build for, as in -march."],

@@ -7,7 +7,8 @@ import type { Tolerance } from "../nrrd/tolerance.ts";
 export const TARGET_NAMES = ["sequential", "parallel", "cuda", "opencl"] as const;
 export type TargetName = (typeof TARGET_NAMES)[number];
 
-export const PRODUCT_KINDS = ["executable", "shared-library", "static-library", "module"] as const;
+export const PRODUCT_KINDS = ["executable", "shared-library", "static-library", "module", "python-module"] as const;
+export const SAMPLE_NAMES = ["real", "int8", "uint8", "int16", "uint16"] as const;
 export const CUDA_SCHEDULERS = ["steps", "batch", "permute", "batch-permute", "global-queue"] as const;
 
 /** How one program is built for one target. */
@@ -30,6 +31,8 @@ export interface BuildOptions {
   readonly scalar: boolean;
   readonly spacePartition: boolean;
   readonly narrowImages: boolean;
+  /** The types in which to hold image inputs, by name. */
+  readonly samples?: Readonly<Record<string, (typeof SAMPLE_NAMES)[number]>>;
   readonly optimize: boolean;
   /** Lets the C++ and CUDA compilers give up NaN, infinity and exact division. */
   readonly fastMath: boolean;

@@ -142,7 +142,7 @@ export class Steps {
   ): void {
     const { kind } = program.options[target];
     if (kind === "executable") return;
-    const what = kind === "module" ? "module" : "library";
+    const what = kind.endsWith("module") ? "module" : "library";
     complain(step, ["program"], `"${program.name}" is a ${what}, so it cannot be run`, step.table.program);
   }
 
@@ -185,7 +185,7 @@ export class Steps {
     for (const { program } of libraries) {
       const other = targets.map((target) => program.options[target].kind).find((kind) => !kind.endsWith("library"));
       if (other === undefined) continue;
-      const message = `"${program.name}" is ${other === "module" ? "a module" : "an executable"}; to link it, give it kind = "shared-library" or "static-library"`;
+      const message = `"${program.name}" is ${other.endsWith("module") ? "a module" : "an executable"}; to link it, give it kind = "shared-library" or "static-library"`;
       complain(host, ["libraries"], message, program.name);
     }
     const { files: sources, patterns } = this.files.inputs(host, "sources", table.sources);

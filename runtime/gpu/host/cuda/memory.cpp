@@ -43,10 +43,10 @@ class CudaBuffer final : public SharedBuffer {
     freeMemory(address, isPooled);
   }
 
-  void download(void *to, Size bytes) const override {
+  void download(void *to, Size offset, Size bytes) const override {
     OnDevice current(device);
     cudaError_t status = cudaDeviceSynchronize();
-    if (status == cudaSuccess) status = cudaMemcpy(to, address, bytes, cudaMemcpyDeviceToHost);
+    if (status == cudaSuccess) status = cudaMemcpy(to, address + offset, bytes, cudaMemcpyDeviceToHost);
     if (status != cudaSuccess) fail("cannot copy an array from CUDA device %d: %s", device, cudaGetErrorString(status));
   }
 

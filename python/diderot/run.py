@@ -1,0 +1,201 @@
+"""One run of a program, from its inputs to its outputs."""
+
+from __future__ import annotations
+
+import ctypes
+import signal
+import threading
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from types import GeneratorType
+
+import numpy as np
+
+from . import arrays
+from .dlpack import DeviceArray
+from .errors import InputError, RunError
+from .inputs import Arguments
+from .native import CANCELLED, KINDS, CArray, CPrinter, text_of
+from .result import Output, Result
+from .runtime import Module
+from .variables import Variable
+
+_SEND_TO_GENERATOR = CPrinter(GeneratorType.send)
+
+
+@dataclass(frozen=True)
+class Settings:
+    workers: int = 0
+    device: str | None = None
+    space: str | None = None
+    keep_on_gpu: bool | None = None
+    folder: bytes | None = None  # where the names of default files start
+
+
+def _printer(failures: list[BaseException], cancel: Callable[[], None]) -> Generator[None, bytes, None]:
+    """Passes printed text to sys.stdout. ctypes would swallow an exception, so it is kept, and the run cancelled.
+
+    Ctrl-C can interrupt a function before its `try`, whereas a generator resumes inside it.
+    """
+    while True:
+        try:
+            while True:
+                print(text_of((yield)), end="")
+        except GeneratorExit:
+            return
+        except BaseException as failure:
+            failures.append(failure)
+            cancel()
+
+
+def _stops_on_interrupt() -> bool:
+    """A handler of the user's own may not mean to stop anything."""
+    is_main = threading.current_thread() is threading.main_thread()
+    return is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+class Run:
+    """A run whose strands have been created. Iterating takes one step at a time, and gives the state after each."""
+
+    def __init__(self, module: Module, arguments: Arguments, settings: Settings) -> None:
+        self.steps = 0
+        self._lock = threading.RLock()
+        self._handle = ctypes.c_void_p()
+        self._module, self._arguments = module, arguments
+        self._runtime, self._library = module.runtime, module.runtime.library
+        is_given_on_gpu = arguments.device is not None
+        self._keeps_on_gpu = is_given_on_gpu if settings.keep_on_gpu is None else settings.keep_on_gpu
+        device = str(arguments.device) if is_given_on_gpu and settings.device is None else settings.device
+        self._session = self._runtime.take_session(settings.workers, device)
+        try:
+            self._start(settings)
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self, settings: Settings) -> None:
+        library, handle, check = self._library, self._handle, self._runtime.check
+        check(library.diderot_run_new(self._session.handle, self._module.handle, handle), RunError)
+        self._failures: list[BaseException] = []
+        self._printer = _printer(self._failures, lambda: library.diderot_run_cancel(handle))
+        next(self._printer)
+        check(library.diderot_run_set_printer(handle, _SEND_TO_GENERATOR, self._printer))
+        if settings.space:
+            check(library.diderot_run_set_space(handle, settings.space.encode()), InputError)
+        for name, value, size in self._arguments.values:
+            check(library.diderot_run_set_value(handle, name, value, size), InputError)
+        for name, path in self._arguments.files:
+            check(library.diderot_run_set_file(handle, name, path), InputError)
+        for name, described in self._arguments.arrays:
+            check(library.diderot_run_set_array(handle, name, described), InputError)
+        if settings.folder:
+            check(library.diderot_run_set_default_files(handle, settings.folder), InputError)
+        self._execute(library.diderot_run_start)
+
+    def _execute(self, function: Callable[..., int], *arguments: object) -> None:
+        """Calls a function that runs the program's code."""
+        self._library.diderot_run_cancel_on_interrupt(self._open_handle(), _stops_on_interrupt())
+        status = function(self._handle, *arguments)
+        if self._failures:
+            raise self._failures.pop(0)
+        if status == CANCELLED:
+            raise KeyboardInterrupt
+        self._runtime.check(status, RunError)
+
+    def _open_handle(self) -> ctypes.c_void_p:
+        if not self._handle:
+            raise ValueError("the run is closed")
+        return self._handle
+
+    def _advance(self, limit: int) -> int:
+        taken = ctypes.c_uint64()
+        with self._lock:
+            self._execute(self._library.diderot_run_advance, limit, taken)
+            self.steps += taken.value
+        return taken.value
+
+    def step(self, count: int = 1) -> int:
+        """Takes up to so many steps, and gives how many it took: 0 once the run has finished."""
+        if count < 1:
+            raise ValueError(f"the number of steps must be at least 1, not {count}")
+        return self._advance(count)
+
+    def finish(self) -> Result:
+        """Takes the remaining steps, and gives what a call of the program would."""
+        self._advance(0)
+        return self._collect(snapshot=False)
+
+    def state(self) -> Result:
+        """The outputs as they are now, those of active strands included."""
+        return self._collect(snapshot=True)
+
+    def __iter__(self) -> Iterator[Result]:
+        while self.step():
+            yield self.state()
+
+    def _counts(self) -> tuple[int, int]:
+        active, stable = ctypes.c_uint64(), ctypes.c_uint64()
+        with self._lock:
+            self._runtime.check(self._library.diderot_run_count(self._open_handle(), active, stable), RunError)
+        return active.value, stable.value
+
+    @property
+    def active(self) -> int:
+        """The number of strands that are still being updated."""
+        return self._counts()[0]
+
+    @property
+    def stable(self) -> int:
+        """The number of strands that have stabilized."""
+        return self._counts()[1]
+
+    def _collect(self, snapshot: bool) -> Result:
+        with self._lock:
+            return Result({name: self._output(each, snapshot) for name, each in self._module.outputs.items()})
+
+    def _output(self, variable: Variable, snapshot: bool) -> Output:
+        library, check = self._library, self._runtime.check
+        described, spans = CArray(), CArray() if variable.is_sequence else None
+        request = self._open_handle(), variable.c_name, snapshot, described, spans
+        fetch = library.diderot_run_share_output if self._keeps_on_gpu else library.diderot_run_describe_output
+        check(fetch(*request), RunError)
+
+        axes = described.axes[: described.rank]
+        strand_axes = axes[1:] if variable.shape else axes
+        shape = (*[axis.size for axis in strand_axes[::-1]], *variable.shape)
+        lengths = None if spans is None else np.empty([axis.size for axis in spans.axes[: spans.rank][::-1]], np.int32)
+        values: arrays.Samples
+        if self._keeps_on_gpu:
+            memory = arrays.DeviceMemory(self._runtime, described)
+            values = DeviceArray(described.samples, shape, variable.dtype, described.device, memory)
+            if spans is not None and lengths is not None:
+                ctypes.memmove(lengths.ctypes.data, spans.samples, lengths.nbytes)
+                spans.release(spans.owner)
+        else:
+            values = np.empty(shape, variable.dtype)
+            described.samples = values.ctypes.data
+            if spans is not None and lengths is not None:
+                spans.samples = lengths.ctypes.data
+            check(library.diderot_run_copy_output(*request), RunError)
+
+        grid_axes = len(strand_axes) if KINDS[axes[-1].kind] == "space" else 0
+        kind = KINDS[axes[0].kind] if variable.shape else "list"
+        affine = arrays.affine_of(described, grid_axes) if grid_axes else None
+        return Output(variable, values, kind, grid_axes, affine, text_of(described.space) or None, lengths)
+
+    def close(self) -> None:
+        """Frees the strands, and lets go of the inputs. Results stay valid."""
+        with self._lock:
+            if self._handle:
+                handle, self._handle = self._handle, ctypes.c_void_p()
+                self._library.diderot_run_release(handle)
+                self._session.give_back()
+                del self._arguments
+
+    def __enter__(self) -> Run:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    __del__ = close

@@ -1,0 +1,15 @@
+// Changes the types in which a program holds its image inputs. Only probes read samples, so no code changes.
+
+import type { Program } from "../ir/program.ts";
+import type { CompileOptions } from "./api.ts";
+import { Refusal } from "./lower/refusal.ts";
+
+export function withSamples(program: Program, samples: CompileOptions["samples"] = {}): Program {
+  const images = [...program.images];
+  for (const [name, sample] of Object.entries(samples)) {
+    const into = program.inputs.find((input) => input.name === name)?.into;
+    if (into?.kind !== "image") throw new Refusal(`the samples of "${name}" cannot be chosen: it is no image input`);
+    images[into.image] = { ...images[into.image], sample };
+  }
+  return { ...program, images };
+}
