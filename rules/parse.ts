@@ -19,7 +19,6 @@ export const IR_EXTENSION = ".dir";
 export const MOST_SOURCE_BYTES = 64 << 20;
 /** Parsing starts every chain and gives the diagnostics, so it goes first. */
 const FIRST = 1e9;
-const SAMPLES = { real: "real", int8: "i8", uint8: "u8", int16: "i16", uint16: "u16" } as const;
 
 export interface Parsed {
   readonly ir: Artifact;
@@ -78,10 +77,9 @@ export function compileOptions({
   constants,
   debugger: keepsState,
   narrowImages,
-  samples: named,
+  samples,
   optimize,
 }: BuildOptions): CompileOptions {
-  const samples = named && Object.fromEntries(Object.entries(named).map(([name, type]) => [name, SAMPLES[type]]));
   return { double, longInt, constants, debugger: keepsState, narrowImages, optimize, ...(samples && { samples }) };
 }
 

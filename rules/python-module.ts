@@ -53,7 +53,10 @@ export async function pythonFiles(
       outputs,
       hidden: true,
     });
-  const [copies, stubs] = await all([call("copy", COPIES, Object.keys(COPIES)), call("pythonStubs", { ir }, ["stubs"])]);
+  const [copies, stubs] = await all([
+    call("copy", COPIES, Object.keys(COPIES)),
+    call("pythonStubs", { ir }, ["stubs"]),
+  ]);
   const files = Object.entries({ ...copies.outputs, [STUBS]: stubs.outputs.stubs });
   return Object.fromEntries(files.map(([name, artifact]) => [`python/${name}`, artifact]));
 }

@@ -34,10 +34,12 @@ def as_image(value: object) -> Image:
     if _is_instance(value, "nibabel.spatialimages", "SpatialImage"):
         return _from_nibabel(cast("SpatialImage", value))
     if _is_instance(value, "SimpleITK", "Image"):
-        return _from_simpleitk(value)
+        return _from_simpleitk(cast("SimpleITK.Image", value))
     # Each built module has its own copy of this package, and so its own class.
     if type(value).__name__ == "Image" and type(value).__module__.endswith("diderot.image"):
-        return cast(Image, value)
+        own = Image.__new__(Image)
+        vars(own).update(vars(value))
+        return own
     return Image(cast(Producer, value))
 
 
@@ -49,7 +51,7 @@ def _from_nibabel(image: SpatialImage) -> Image:
         array = np.stack([array[colour] for colour in array.dtype.names], -1)
     array = array.transpose(2, 1, 0, *range(3, array.ndim))
 
-    intent = int(getattr(image.header, "get", {}.get)("intent_code", 0))
+    intent = image.header.get_intent("code")[0] if hasattr(image.header, "get_intent") else 0
     is_matrix = intent in (_GENERAL_MATRIX, _SYMMETRIC_MATRIX) or array.shape[-2:] == array.shape[3:] == (3, 3)
     kind = "matrix" if is_matrix else "vector" if intent in _VECTORS else "list"
     if image.affine is None:

@@ -12,7 +12,7 @@ export interface CompileOptions {
   /** Hold each image in its proxy's sample type, where that is 8 or 16 bits wide. */
   readonly narrowImages: boolean;
   /** The types in which to hold image inputs, by name, whatever their proxies are. */
-  readonly samples?: Readonly<Record<string, SampleType>>;
+  readonly samples?: Readonly<Record<string, "real" | "int8" | "uint8" | "int16" | "uint16">>;
   /** Off only to check the optimiser against a literal translation. */
   readonly optimize: boolean;
 }

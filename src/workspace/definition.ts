@@ -1,6 +1,13 @@
 // Every key of `dbuild.toml`. The checks, the types of what is read and the JSON Schema all come from here.
 
-import { type BuildOptions, CUDA_SCHEDULERS, PRODUCT_KINDS, SAMPLE_NAMES, type Resources, TARGET_NAMES } from "./model.ts";
+import {
+  type BuildOptions,
+  CUDA_SCHEDULERS,
+  PRODUCT_KINDS,
+  type Resources,
+  SAMPLE_NAMES,
+  TARGET_NAMES,
+} from "./model.ts";
 import {
   amount,
   choice,

@@ -36,7 +36,9 @@ export function pythonStubs(program: Program): string {
   const inputNames = pythonNames(inputs.map(({ name = "" }) => name));
   const outputNames = pythonNames(outputs.map(({ name }) => name));
 
-  const parameters = inputs.map((input, at) => `${inputNames[at]}: ${inputType(input)}${input.fallback ? " = ..." : ""}`);
+  const parameters = inputs.map(
+    (input, at) => `${inputNames[at]}: ${inputType(input)}${input.fallback ? " = ..." : ""}`,
+  );
   const parameterList = inputs.length > 0 ? `\n${["*", ...parameters].map((text) => `    ${text},\n`).join("")}` : "";
   const notes = inputs.flatMap(({ description }, at) => (description ? [`${inputNames[at]}: ${description}`] : []));
   // JSON's escapes are Python's too.
