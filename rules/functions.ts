@@ -28,10 +28,12 @@ export const FUNCTIONS = {
   parse({ isIr, image, ...options }: ParseArgument, { source }: Inputs): CallResult {
     const lookup: ImageLookup = (path) => (Object.hasOwn(image, path) ? image[path] : { problem: "it was not read" });
     const { diagnostics, files, output } = isIr ? compileIr(source) : compile(source, options, lookup);
-    const printed: Inputs = diagnostics.length > 0 ? { [STDOUT]: JSON.stringify(diagnostics) } : {};
+    // The program's own parse reports its mistakes. Without IR, the preview does without the draft.
+    if (options.draft && !output) return { ok: true, outputs: { ir: "", positions: "", files: "" } };
+    const printed: Inputs = diagnostics.length > 0 && !options.draft ? { [STDOUT]: JSON.stringify(diagnostics) } : {};
     if (!output) return { ok: false, outputs: printed };
-    const { ir, positions, outputNames } = output;
-    const described = { positions: JSON.stringify(positions), files: JSON.stringify({ files, outputNames }) };
+    const { ir, positions, ...facts } = output;
+    const described = { positions: JSON.stringify(positions), files: JSON.stringify({ files, ...facts }) };
     return { ok: true, outputs: { ...printed, ir, ...described } };
   },
 

@@ -27,9 +27,12 @@ export interface Parsed {
   readonly files: readonly FileReference[];
   /** The names with which the files that it writes by default begin. */
   readonly outputNames: readonly string[];
+  /** Of a draft that could be made: the words that its inputs must be given. */
+  readonly draftValues?: Readonly<Record<string, readonly string[]>>;
 }
 
-export function parseTask(plan: Plan, program: Program, target: TargetName): Task<Parsed> {
+/** A `draft` has the source's numbers as inputs: see `src/compiler/draft.ts`. */
+export function parseTask(plan: Plan, program: Program, target: TargetName, draft?: true): Task<Parsed> {
   const options = compileOptions(program.options[target]);
   const isAlike = (other: TargetName): boolean =>
     program.options[other] === program.options[target] ||
@@ -40,6 +43,7 @@ export function parseTask(plan: Plan, program: Program, target: TargetName): Tas
     stage: "parse",
     program: program.name,
     target: alike.length > TARGET_NAMES.length / 2 ? undefined : alike[0],
+    part: draft && "draft",
   };
   return plan.task(label, undefined, async (context) => {
     const file = plan.absolute(program.source);
@@ -58,7 +62,7 @@ export function parseTask(plan: Plan, program: Program, target: TargetName): Tas
       .map((path): [string, Input] => [path, { file: path }]);
     const { outputs } = await context.run({
       label,
-      work: { function: "parse", argument: { ...options, isIr, image } satisfies ParseArgument },
+      work: { function: "parse", argument: { ...options, isIr, image, draft } satisfies ParseArgument },
       inputs: { source: { file }, ...Object.fromEntries(unknown) },
       outputs: ["ir", "positions", "files"],
       after: paths,

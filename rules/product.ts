@@ -58,7 +58,7 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
   });
 }
 
-async function unitOf(context: Context, plan: Plan, program: Program, target: Target): Promise<Unit> {
+export async function unitOf(context: Context, plan: Plan, program: Program, target: Target): Promise<Unit> {
   const options = program.options[target.name as TargetName];
   const [toolchain, cpu] = await all([
     context.need(plan.toolchains.forToolkit(target.toolkit)),

@@ -4,7 +4,7 @@
 namespace dd {
 
 Run::Run(Session &session, const Program &program)
-    : session(session), program(program), first(program.axes), sizes(program.axes) {
+    : session(session), program(program), first(program.axes), sizes(program.axes), full(program.axes) {
   if (&program.backend != &session.backend) fail("the program was built for another target than the session's");
   owner = &program;
   printed = &text;
@@ -58,7 +58,8 @@ Strands &Run::informedStrands() {
 Size Run::measureDomain(const List<dd_i64> &last) {
   double strands = 1;
   for (int axis = 0; axis < program.axes; axis++) {
-    sizes[axis] = last[axis] < first[axis] ? 0 : lesser(Size(last[axis]) - Size(first[axis]), MaxStrands) + 1;
+    full[axis] = last[axis] < first[axis] ? 0 : lesser(Size(last[axis]) - Size(first[axis]), MaxStrands) + 1;
+    sizes[axis] = divideUp(full[axis], stride);
     strands *= double(sizes[axis]);
   }
   if (strands > MaxStrands) fail("too many strands: a program can have at most %lu", MaxStrands);
@@ -82,7 +83,7 @@ void Run::create() {
   Size count = measureDomain(last);
   if (services.verbose) fprintf(stderr, "creating %lu strands\n", count);
   Logged logged(services.log, "create strands");
-  informedStrands().create({first.data(), sizes.data(), count});
+  informedStrands().create({first.data(), sizes.data(), count, dd_i64(stride)});
   hasStrands = true;
   services.printer.flush();
   current = Stage::Created;

@@ -43,6 +43,8 @@ class Run : public dd_context {
   Strands &informedStrands();
   void noteGlobalsChanged() { globalsChanged = true; }
   const List<dd_i64> &gridSizes() const { return sizes; }
+  // The sizes that the grid would have with a stride of 1.
+  const List<dd_i64> &fullSizes() const { return full; }
   // The input as it lies in the globals.
   const char *valueOf(const Input &input) const { return (globals ? globals->bytes() : inputs.bytes()) + input.offset; }
 
@@ -50,6 +52,8 @@ class Run : public dd_context {
   const Program &program;
   Services services{program};
   Inputs inputs{session, services};
+  // Set above 1 before `create`, it leaves out all but every so-manyth value of each iterator, for a coarse picture.
+  Size stride = 1;
 
  private:
   template <class Code> void runGlobalCode(Place where, const char *event, Code code);
@@ -58,7 +62,7 @@ class Run : public dd_context {
 
   Stage current = Stage::SettingInputs;
   Text text;
-  List<dd_i64> first, sizes;
+  List<dd_i64> first, sizes, full;
   Owned<Globals> globals;
   Owned<Strands> opened;
   bool hasStrands = false, started = false;

@@ -41,6 +41,7 @@ struct Domain {
   const dd_i64 *first;  // program.axes of each
   const dd_i64 *sizes;
   Size strands;  // the product of the sizes, at most MaxStrands
+  dd_i64 stride;  // from one value of an iterator to the next
 };
 constexpr Size MaxStrands = 0xffffffffu;
 

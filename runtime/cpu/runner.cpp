@@ -23,7 +23,7 @@ Runner::Runner(Services &services, Pool &pool)
 }
 
 Scene Runner::scene() const {
-  return {globals.data(), store.columns(), store.status(), first.data(), sizes.data(),
+  return {globals.data(), store.columns(), store.status(), first.data(), sizes.data(), stride,
           living.active, living.stable, grid};
 }
 
@@ -39,6 +39,7 @@ void Runner::setGlobals(const GlobalsView &view) {
 void Runner::create(const Domain &domain) {
   first.append(domain.first, program.axes);
   sizes.append(domain.sizes, program.axes);
+  stride = domain.stride;
   store.grow(domain.strands);
   // An independent strand that is made when it first runs may never need its state in memory.
   bool putOff = program.quietCreation && !program.hasGlobalStart && !program.stepped;

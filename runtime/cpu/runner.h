@@ -71,6 +71,7 @@ class Runner : public Strands {
   Services &services;
   List<char> globals;
   List<dd_i64> first, sizes;
+  dd_i64 stride = 1;
   bool isCreated = false;  // false while creation is put off
   Index index{program};
   Grid grid = {};

@@ -17,6 +17,7 @@ struct Scene {
   char *const *columns;   // by slot
   unsigned char *status;  // of each strand: DD_ACTIVE, DD_STABLE or DD_DEAD
   const dd_i64 *first, *sizes;  // of the creation iterators
+  dd_i64 stride;
   Size active, stable;          // as the step began
   Grid grid;
 };

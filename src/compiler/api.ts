@@ -15,6 +15,8 @@ export interface CompileOptions {
   readonly samples?: Readonly<Record<string, "real" | "int8" | "uint8" | "int16" | "uint16">>;
   /** Off only to check the optimiser against a literal translation. */
   readonly optimize: boolean;
+  /** Turn the source's numbers into inputs: see `draft.ts`. */
+  readonly draft?: boolean;
 }
 
 export const DEFAULT_COMPILE_OPTIONS: CompileOptions = {
@@ -83,5 +85,7 @@ export interface Compilation {
     readonly positions: readonly number[];
     /** The names of the program's outputs, with which their files' default names begin. */
     readonly outputNames: readonly string[];
+    /** Of a draft: the words that its inputs must be given. */
+    readonly draftValues?: Readonly<Record<string, readonly string[]>>;
   };
 }

@@ -7,8 +7,9 @@ import { IrError } from "../ir/tokens.ts";
 import { verify } from "../ir/verify/index.ts";
 import type { Compilation, CompileOptions, Diagnostic, FileReference, ImageLookup } from "./api.ts";
 import { check, findFiles } from "./check/check.ts";
+import { draftOf } from "./draft.ts";
 import { Refusal } from "./lower/refusal.ts";
-import { lowerToIr, OPTIMIZATIONS } from "./passes.ts";
+import { lowerToIr, OPTIMIZATIONS, precisionOf } from "./passes.ts";
 import { parse } from "./syntax/parse.ts";
 
 /** Sees the IR after each pass. If it throws, that pass gets the blame. */
@@ -45,7 +46,8 @@ export function compile(
     diagnostics.push(...checked.diagnostics);
     if (!checked.program) return { diagnostics, files };
     pass = "lower";
-    let program = lowerToIr(checked.program, options);
+    const draft = options.draft ? draftOf(checked.program, precisionOf(options)) : undefined;
+    let program = lowerToIr(draft?.program ?? checked.program, options);
     inspect?.(program, pass);
     for (const optimization of options.optimize ? OPTIMIZATIONS : []) {
       pass = optimization.name;
@@ -53,7 +55,7 @@ export function compile(
       inspect?.(program, pass);
     }
     pass = "print";
-    return { diagnostics, files, output: outputOf(program) };
+    return { diagnostics, files, output: { ...outputOf(program), ...(draft && { draftValues: draft.values }) } };
   } catch (error) {
     const fatal = failure(error, pass);
     // A warning gives way to the error that it has turned out to be.
@@ -98,7 +100,7 @@ export function compileIr(text: string): Compilation {
   }
 }
 
-function outputOf(program: Program): Compilation["output"] {
+function outputOf(program: Program): NonNullable<Compilation["output"]> {
   const outputNames = program.namedState.filter(({ output }) => output).map(({ name }) => name);
   return { ...printIr(program), outputNames };
 }

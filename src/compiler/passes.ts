@@ -1,6 +1,6 @@
 // The passes that take a checked program to the finished IR, in order.
 
-import type { Program } from "../ir/program.ts";
+import type { Precision, Program } from "../ir/program.ts";
 import type { CompileOptions } from "./api.ts";
 import { link } from "./lower/link.ts";
 import { lower } from "./lower/lower.ts";
@@ -17,8 +17,12 @@ export interface Pass {
   run(program: Program): Program;
 }
 
+export function precisionOf({ double, longInt }: CompileOptions): Precision {
+  return { realBits: double ? 64 : 32, intBits: longInt ? 64 : 32 };
+}
+
 export function lowerToIr(program: TypedProgram, options: CompileOptions): Program {
-  const precision = { realBits: options.double ? 64 : 32, intBits: options.longInt ? 64 : 32 } as const;
+  const precision = precisionOf(options);
   const simplifier = options.optimize ? simplify : undefined;
   const lowered = lower(program, { precision, debugger: options.debugger, simplify: simplifier });
   const linked = link(lowered.program, simplifier);

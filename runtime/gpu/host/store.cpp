@@ -30,6 +30,7 @@ void Store::create(const Domain &domain) {
     ranges.push(domain.first[axis]);
     ranges.push(domain.sizes[axis]);
   }
+  ranges.push(domain.stride);
   bound.ranges.reserve(ranges.size() * sizeof(dd_i64));
   bound.ranges.write(0, ranges.data(), ranges.size() * sizeof(dd_i64));
 }

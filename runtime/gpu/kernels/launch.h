@@ -126,7 +126,7 @@ typedef struct {
   X(unsigned char, status) /* by strand */                                                     \
   X(dd_u32, marks)         /* by strand: the steps taken so far in this round, or its fault */ \
   X(dd_report, report)                                                                         \
-  X(const dd_i64, ranges) /* each creation iterator's first value and size */                  \
+  X(const dd_i64, ranges) /* each creation iterator's first value and size, then the stride */ \
   X(char, heap)                                                                                \
   X(dd_record, records)                                                                        \
   X(char, spawnBuffer)                                                                         \

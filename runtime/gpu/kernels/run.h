@@ -50,7 +50,7 @@ DD_FN bool dd_give_birth(dd_context *cx, DD_G, dd_state *self) {
   dd_u32 rest = cx->strand;
   for (int axis = DD_AXES - 1; axis >= 0; axis--) {
     const dd_u32 size = (dd_u32)cx->ranges[2 * axis + 1];
-    at[axis] = (dd_int)(cx->ranges[2 * axis] + (axis == 0 ? rest : rest % size));
+    at[axis] = (dd_int)(cx->ranges[2 * axis] + (axis == 0 ? rest : rest % size) * cx->ranges[2 * DD_AXES]);
     rest /= size;
   }
   cx->place = DD_IN_CREATION;

@@ -22,10 +22,10 @@ DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Ord
     dd_int at[DD_AXES];
     dd_u32 rest = strand;
     for (int axis = DD_AXES - 1; axis > 0; axis--) {
-      at[axis] = dd_int(scene.first[axis] + rest % dd_u32(scene.sizes[axis]));
+      at[axis] = dd_int(scene.first[axis] + rest % dd_u32(scene.sizes[axis]) * scene.stride);
       rest /= dd_u32(scene.sizes[axis]);
     }
-    at[0] = dd_int(scene.first[0] + rest);
+    at[0] = dd_int(scene.first[0] + rest * scene.stride);
     dd_enter(worker, dd::Place::Creation);
     dd_create(&worker, g, at, state);
   } else {

@@ -1,0 +1,140 @@
+// Runs a program as its executable would, but keeps the outputs for the page.
+#include "runner/job.h"
+
+#include <string.h>
+
+#include "cli/destinations.h"
+#include "runner/confine.h"
+
+namespace dd {
+
+// A picture that comes within this time needs no coarser one before it.
+constexpr double QuickSeconds = 0.05;
+// Half the resolution costs a quarter of a picture's time, which pays only if that is long.
+constexpr double SlowSeconds = 1;
+constexpr Size FirstPictureStrands = 4096, MostPrintedBytes = 100000;
+
+JobOrder::JobOrder(Request &request)
+    : number(request.number()),
+      module(request.word()),
+      resultFile(request.word()),
+      sharpens(request.number()),
+      writesFiles(request.number()),
+      workspace(request.word()),
+      chosenFiles(request.list()),
+      replacements(request.list()),
+      args(request.list()) {}
+
+static bool keepEndOfText(void *kept, char *more) {
+  Text &text = static_cast<Text *>(kept)->add(more);
+  if (text.size() > 2 * MostPrintedBytes) {
+    Text end;
+    text.swap(end.add(text.string() + text.size() - MostPrintedBytes));
+  }
+  return false;
+}
+
+// Only then does a strand give the same result whichever others exist.
+static bool hasIndependentGrid(const Program &program) {
+  return program.grid && !program.stepped && !program.hasGlobalStart && program.axes > 1;
+}
+
+static Size strandsAt(const List<dd_i64> &sizes, Size stride) {
+  Size strands = 1;
+  for (dd_i64 size : sizes) strands *= divideUp(size, stride);
+  return strands;
+}
+
+Job::Job(const JobOrder &order, Session &session, const Program &program, Inbox &inbox, Pace &pace)
+    : order(order), program(program), inbox(inbox), pace(pace), run(session, program) {
+  run.services.printer.sendToCallback(keepEndOfText, &printedText);
+}
+
+void Job::perform() {
+  CommandLine(settings, run).parse(order.args);
+  run.session.choose({unsigned(settings.workers), settings.device, true});
+  run.open();
+  loadFiles();
+  report("loaded", order.number);
+  if (order.sharpens && hasIndependentGrid(program) && !settings.snapshotPeriod) showCoarsePictures();
+
+  const double began = now();
+  create(1);
+  // If this run is cancelled, the next must not take it for a quick one.
+  pace.seconds = __builtin_inf();
+  takeSteps(settings.snapshotPeriod);
+  pace = {now() - began, strandsAt(run.fullSizes(), 1)};
+  const Counts counts = run.counts();
+  if (counts.stable > 0 || counts.active == 0) frames.add(run, FinalFrame);
+  // A program that is run for its snapshots often has no end.
+  else if (frames.count() == 0) fail("no stable strands at termination, so no output");
+  reportPicture(pace.seconds);
+  if (order.writesFiles) writeOutputs(run, settings);
+}
+
+void Job::loadFiles() {
+  for (const char *path : order.chosenFiles) requireInside(order.workspace, path);
+  for (Size index = 0; index < program.inputs.count; index++) {
+    const Input &input = program.inputs[index];
+    const char *path = settings.inputFiles[index] ? settings.inputFiles[index] : input.file;
+    if (!path) continue;
+    for (Size at = 0; at + 1 < order.replacements.count; at += 2) {
+      if (strcmp(path, order.replacements[at]) == 0) path = order.replacements[at + 1];
+    }
+    run.inputs.load(input, {path, {}});
+  }
+}
+
+// The grid's size is known only once the globals are evaluated, so the first run has a single strand.
+void Job::showCoarsePictures() {
+  create(MaxStrands);
+  const Size strands = strandsAt(run.fullSizes(), 1);
+  if (pace.seconds * strands < QuickSeconds * pace.strands) return;
+  Size stride = 1;
+  while (strandsAt(run.fullSizes(), stride) > FirstPictureStrands) stride *= 2;
+  if (stride == 1 && strands > 64) stride = 4;
+
+  for (; stride > 1; stride /= 2) {
+    const double began = now();
+    create(stride);
+    takeSteps(0);
+    const double seconds = now() - began, expected = seconds * strands / strandsAt(run.fullSizes(), stride);
+    if (expected < QuickSeconds || run.counts().stable == 0) return;
+    frames.add(run, FinalFrame);
+    reportPicture(seconds);
+    if (stride == 4 && expected < SlowSeconds) return;
+  }
+}
+
+void Job::create(Size stride) {
+  if (run.stage() != Run::Stage::SettingInputs) run.reset();
+  printedText.clear();
+  run.stride = stride;
+  const Inbox::Cancels cancels(inbox, run);
+  run.create();
+}
+
+void Job::takeSteps(Size period) {
+  const Inbox::Cancels cancels(inbox, run);
+  const Size limit = settings.limit ? settings.limit : NoLimit;
+  Size steps = 0;
+  if (period) frames.add(run, 0);
+  while (Size taken = run.advance(lesser(period ? period - steps % period : NoLimit, limit - steps))) {
+    steps += taken;
+    if (!period) continue;
+    frames.add(run, steps);
+    if (frames.count() <= MostSnapshots) continue;
+    frames.thin();
+    period *= 2;
+  }
+}
+
+void Job::reportPicture(double seconds) {
+  Text json;
+  json.format(",\"stride\":%lu,\"ms\":%.3f,\"gridSizes\":[", run.stride, 1000 * seconds);
+  for (int axis = program.axes - 1; axis >= 0; axis--) json.format(axis ? "%ld," : "%ld", long(run.fullSizes()[axis]));
+  frames.describeInto(json.add("],\"frames\":"));
+  report("picture", order.number, json.string());
+}
+
+}  // namespace dd
