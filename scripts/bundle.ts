@@ -56,6 +56,7 @@ function previewPage(): OutputFile[] {
     entryPoints: ["main.ts", "style.css", "index.html", "icon.svg"].map((name) => `src/preview/page/${name}`),
     outdir: join(DIST, "preview"),
     format: "esm",
+    minify: true,
     loader: { ".html": "copy", ".svg": "copy" },
   });
 }

@@ -1,148 +1,224 @@
-// One run or program of the preview: keeps its result in step with the latest build and the page's settings.
+// One run or program of the preview: its settings, and the job that brings its result in step with them and the build.
 
-import { mkdir, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { stampOf } from "../system/stamp.ts";
-import type { ArrayStore } from "./arrays.ts";
-import { CommandLine, SNAPSHOT_FLAG } from "./controls.ts";
-import { type BuiltFile, builtFiles, copyInto, readFrames, redirectInto } from "./outputs.ts";
-import type { Result, Settings, View } from "./protocol.ts";
+import { filesBehind, requireInside } from "./choices.ts";
+import { CommandLine } from "./command-line.ts";
+import type { Settings, SliderRange, View } from "./protocol.ts";
+import { Exports } from "./runner/job.ts";
+import { Results, type Shared } from "./runner/results.ts";
 import type { Subject } from "./subject.ts";
-import { lastPart, runTrial, type Trial } from "./trial.ts";
 
-/** What all views of one preview share. */
-export interface Studio {
-  /** A private folder, in which each result has one named after its serial number. */
-  readonly folder: string;
-  readonly arrays: ArrayStore;
-  nextSerial(): number;
-  changed(view: View): void;
+/**
+ * A job gets this long to give its first picture before a newer one cancels it. Otherwise a drag, whose changes come
+ * faster than that, would show nothing until it ends.
+ */
+const FIRST_PICTURE_MS = 80;
+
+/** What a view needs to know of the others. */
+export interface Neighbours {
+  /** Those with changed settings whose outputs it reads. */
+  readonly sources: readonly LiveView[];
+  /** Whether another reads its outputs, while they differ from the build's. */
+  readonly isRead: boolean;
 }
 
 export class LiveView {
-  readonly #id: string;
-  readonly #name: string;
-  readonly #studio: Studio;
-  #subject: Subject;
-  #commandLine: CommandLine;
-  #printedInBuild = "";
+  /** How far the present build has come with it. */
+  inBuild: "waiting" | "built" | "running" | "done" = "waiting";
+  buildErrors: readonly string[] = [];
+  neighbours: Neighbours = { sources: [], isRead: false };
+  readonly results: Results;
+  #built?: { readonly subject: Subject; readonly commandLine: CommandLine };
   #settings: Settings = {};
-  /** A program may run for hours, so none is started before the page has asked to see it. */
-  #shown = false;
-  /** All that the latest attempt depended on. */
-  #fingerprint = "";
-  #attempt?: AbortController;
-  #pending: Promise<unknown> = Promise.resolve();
-  #outcome: Pick<View, "printed" | "error" | "result" | "previous"> = { printed: "" };
+  #sliderRanges: Readonly<Record<string, SliderRange>> = {};
+  #gesture = "";
+  /** The files behind those that were chosen in the page. */
+  #chosen: readonly string[] = [];
+  /** All that the latest job depended on, and the same without the code, which a draft and its successor share. */
+  #started?: { readonly key: string; readonly inputs: string };
+  #isStopped = false;
+  #retry?: NodeJS.Timeout;
 
-  constructor(id: string, name: string, subject: Subject, studio: Studio) {
-    this.#id = id;
-    this.#name = name;
-    this.#studio = studio;
-    this.#subject = subject;
-    this.#commandLine = new CommandLine(subject);
+  /** `changed` is called when a job has news. */
+  constructor(
+    readonly id: string,
+    readonly name: string,
+    private readonly shared: Shared,
+    private readonly changed: () => void,
+  ) {
+    this.results = new Results(shared, changed);
+  }
+
+  get subject(): Subject | undefined {
+    return this.#built?.subject;
+  }
+
+  get settings(): Settings {
+    return this.#settings;
+  }
+
+  get chosenFiles(): readonly string[] {
+    return this.#chosen;
+  }
+
+  /** Absolute. */
+  get filesRead(): string[] {
+    const { subject, commandLine } = this.#built ?? {};
+    return commandLine?.filesRead(this.#settings).map((name) => resolve(subject?.workdir ?? "", name)) ?? [];
   }
 
   get state(): View {
+    const { results } = this;
+    const commandLine = this.#built?.commandLine;
+    const missing = commandLine?.missing(this.#settings) ?? [];
+    const error =
+      missing.length > 0 ? `Give a value to ${missing.join(", ")}, which the program needs.` : results.error;
+    const isToldByBuild = error !== undefined && this.buildErrors.some((text) => text.includes(error));
     return {
-      id: this.#id,
-      name: this.#name,
-      controls: this.#commandLine.controls,
+      id: this.id,
+      name: this.name,
+      controls: commandLine?.controls ?? [],
       settings: this.#settings,
-      commandLine: this.#commandLine.forShell(this.#settings),
-      running: this.#attempt !== undefined,
-      ...this.#outcome,
+      sliderRanges: this.#sliderRanges,
+      commandLine: commandLine?.forShell(this.#settings) ?? "",
+      follows: this.neighbours.sources.map(({ name }) => name),
+      activity: this.#activity(),
+      printed: results.printed,
+      errors: this.#isStopped ? [] : [...this.buildErrors, ...(error && !isToldByBuild ? [error] : [])],
+      result: results.latest,
+      previous: results.previous,
     };
   }
 
-  /** With `glance`, the build's own outputs are loaded even if the page has not asked, for the list of views. */
-  rebuilt(subject: Subject, printed: string, glance: boolean): void {
-    const before = JSON.stringify(this.state);
-    this.#printedInBuild = printed;
-    this.#subject = subject;
-    this.#commandLine = new CommandLine(subject);
-    this.#settings = this.#commandLine.admit(this.#settings);
-    if (this.#shown || (glance && this.#reusableFiles().length > 0)) this.#refresh();
-    if (JSON.stringify(this.state) !== before) this.#studio.changed(this.state);
+  #activity(): View["activity"] {
+    if (this.#isStopped) return "stopped";
+    if (this.results.running || this.inBuild === "running") return "running";
+    const waitsForSource = this.neighbours.sources.some(({ results }) => results.running);
+    return this.inBuild === "waiting" || waitsForSource ? "waiting" : "idle";
   }
 
-  show(settings?: Readonly<Record<string, unknown>>): void {
-    this.#shown = true;
-    if (settings) this.#settings = this.#commandLine.admit(settings);
-    this.#refresh();
-    this.#studio.changed(this.state);
+  setSubject(subject: Subject): void {
+    const before = this.subject;
+    const isSameSource = subject.version === before?.version;
+    if (!isSameSource) this.#isStopped = false;
+    // Every build offers the draft first, also when the finished code is already here.
+    const code = isSameSource && subject.draftValues ? { code: before.code, draftValues: before.draftValues } : {};
+    const kept = { ...subject, ...code };
+    this.#built = { subject: kept, commandLine: new CommandLine(kept) };
+    this.#admit(this.#settings);
   }
 
-  async close(): Promise<void> {
-    this.#attempt?.abort();
-    await this.#pending;
-    await Promise.all([this.#outcome.result, this.#outcome.previous].map((result) => this.#discard(result?.serial)));
-  }
-
-  /** The build's own outputs, if they are what the settings ask for. It keeps no snapshots. */
-  #reusableFiles(): BuiltFile[] {
-    const filming = Number(this.#commandLine.given(SNAPSHOT_FLAG)?.[0]) > 0;
-    return filming || Object.keys(this.#settings).length > 0 ? [] : builtFiles(this.#subject, this.#commandLine);
-  }
-
-  #refresh(): void {
-    const [subject, printed] = [this.#subject, this.#printedInBuild];
-    const reusable = this.#reusableFiles();
-    const args = this.#commandLine.args(this.#settings);
-    const fingerprint = JSON.stringify(
-      reusable.length > 0
-        ? [reusable.map(({ path }) => stampOf(path)), subject.signature.outputs, printed]
-        : [[subject.executable, ...subject.reads].map(stampOf), args, subject.workdir, subject.env],
-    );
-    if (fingerprint === this.#fingerprint) return;
-    this.#fingerprint = fingerprint;
-
-    this.#attempt?.abort();
-    const attempt = new AbortController();
-    this.#attempt = attempt;
-    const fill = async (folder: string): Promise<Partial<Trial>> => {
-      if (reusable.length === 0) return runTrial(subject, [...args, ...redirectInto(folder, subject)], attempt.signal);
-      await copyInto(folder, reusable);
-      return { printed: lastPart(printed) };
-    };
-    this.#pending = Promise.all([this.#pending, this.#produce(subject, fill, attempt.signal)]).then(() => {});
-  }
-
-  async #produce(subject: Subject, fill: (folder: string) => Promise<Partial<Trial>>, signal: AbortSignal) {
-    const serial = this.#studio.nextSerial();
-    const folder = this.#folderOf(serial);
-    let trial: Partial<Trial>;
-    let result: Result | undefined;
-    try {
-      await mkdir(folder);
-      signal.throwIfAborted();
-      trial = await fill(folder);
-      signal.throwIfAborted();
-      const frames = await readFrames(folder, subject, this.#studio.arrays);
-      if (frames.length > 0) result = { serial, frames, ms: trial.ms };
-    } catch (error) {
-      trial = { error: (error as Error).message };
+  /** Fails, and changes nothing, if one of the changes cannot be made. */
+  set(changes: Readonly<Record<string, readonly string[] | null>>, gesture: string): void {
+    if (!this.#built) throw new Error("the program has not been built yet");
+    const { subject, commandLine } = this.#built;
+    const settings = new Map(Object.entries(this.#settings));
+    for (const [flag, words] of Object.entries(changes)) {
+      const problem = words && commandLine.problemWith(flag, words);
+      if (problem) throw new Error(problem);
+      if (words) settings.set(flag, words);
+      else settings.delete(flag);
     }
-    if (signal.aborted) return this.#discard(serial);
-
-    // A program that is run for its snapshots normally ends this way.
-    const filmed = result !== undefined && trial.error?.includes("no stable strands");
-    const error = filmed ? undefined : (trial.error ?? (result ? undefined : "The program wrote no output."));
-    const before = this.#outcome;
-    const results = result ? { result, previous: before.result } : before;
-    this.#outcome = { ...results, printed: trial.printed ?? "", error };
-    this.#attempt = undefined;
-    this.#studio.changed(this.state);
-    await this.#discard(result ? before.previous?.serial : serial);
+    const admitted = commandLine.admit(Object.fromEntries(settings));
+    for (const name of commandLine.filesChosen(admitted)) requireInside(subject, name);
+    this.#admit(admitted);
+    this.#gesture = gesture;
+    this.#isStopped = false;
   }
 
-  #folderOf(serial: number): string {
-    return join(this.#studio.folder, String(serial));
+  #admit(settings: Settings): void {
+    if (!this.#built) return;
+    const { subject, commandLine } = this.#built;
+    this.#settings = commandLine.admit(settings);
+    this.#chosen = commandLine.filesChosen(this.#settings).flatMap((name) => filesBehind(subject, name));
   }
 
-  async #discard(serial: number | undefined): Promise<void> {
-    if (serial === undefined) return;
-    this.#studio.arrays.forget(this.#folderOf(serial));
-    await rm(this.#folderOf(serial), { recursive: true, force: true });
+  setSliderRange(flag: string, range: SliderRange | null): void {
+    if (!this.#built?.commandLine.controls.some((control) => control.flag === flag)) return;
+    const others = Object.entries(this.#sliderRanges).filter(([other]) => other !== flag);
+    this.#sliderRanges = Object.fromEntries(range ? [...others, [flag, range]] : others);
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.abandon();
+  }
+
+  runAgain(): void {
+    this.#isStopped = false;
+    this.#started = undefined;
+  }
+
+  /** Cancels the job, so that `update` would start it anew. */
+  abandon(): void {
+    if (this.results.running) this.#started = undefined;
+    this.results.cancel();
+  }
+
+  /** Stands for all that decides its result. Absent while it cannot run. */
+  key(): string | undefined {
+    return this.#plan()?.key;
+  }
+
+  get isCurrent(): boolean {
+    return this.key() === this.#started?.key;
+  }
+
+  /** Starts a job, unless the latest one is what the subject and the settings ask for. */
+  update(): void {
+    const plan = this.#plan();
+    if (plan?.key === this.#started?.key && plan) return;
+    const { running } = this.results;
+    if (!plan || !this.#built) {
+      this.abandon();
+      return;
+    }
+    const patience = running && !running.hasPicture ? running.began + FIRST_PICTURE_MS - performance.now() : 0;
+    clearTimeout(this.#retry);
+    if (patience > 0) {
+      this.#retry = setTimeout(this.changed, patience + 1);
+      return;
+    }
+
+    const { subject, commandLine } = this.#built;
+    const { key, inputs, edit, replacements } = plan;
+    // The finished code must not put a coarse picture in place of the draft's sharp one.
+    const sharpens = inputs !== this.#started?.inputs || this.results.latest?.stride !== 1 || running !== undefined;
+    const exports = this.neighbours.isRead
+      ? new Exports(this.shared.folder.newPath(), subject, commandLine)
+      : undefined;
+    this.#started = { key, inputs };
+    this.results.start({ subject, commandLine, settings: this.#settings, replacements, exports, sharpens }, edit);
+  }
+
+  #plan(): { key: string; inputs: string; edit: string; replacements: [string, string][] } | undefined {
+    if (!this.#built || this.#isStopped) return undefined;
+    const { subject, commandLine } = this.#built;
+    const { sources, isRead } = this.neighbours;
+    const sourcesAreDone = sources.every((source) => source.results.exports && source.isCurrent);
+    if (!sourcesAreDone || commandLine.missing(this.#settings).length > 0) return undefined;
+
+    const replacements = commandLine.filesRead(this.#settings).flatMap((name): [string, string][] => {
+      const copy = sources.map(({ results }) => results.exports?.copyOf(resolve(subject.workdir, name))).find(Boolean);
+      return copy ? [[name, copy]] : [];
+    });
+    const files = [subject.stamps, this.#chosen.map(stampOf)];
+    const edit = JSON.stringify([
+      subject.version,
+      subject.args,
+      files,
+      this.#gesture,
+      sources.map((each) => each.#gesture),
+    ]);
+    const args = commandLine.args(this.#settings);
+    const inputs = JSON.stringify([subject.version, args, files, replacements, subject.workdir, subject.env]);
+    const { module, runner } = subject.code;
+    return { key: [inputs, module.digest, runner.library.digest, isRead].join(), inputs, edit, replacements };
+  }
+
+  close(): Promise<void> {
+    clearTimeout(this.#retry);
+    return this.results.close();
   }
 }

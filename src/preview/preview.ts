@@ -1,109 +1,168 @@
-// Joins the preview to a watch: adds its goals to each build, and passes what happens on to the gallery.
+// Joins the preview to a watch: adds its goals to each build, passes on what happens, and carries out the pages' requests.
 
 import { basename, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Store } from "../../cache/store.ts";
 import type { BuildEvent, Message } from "../engine/reporting/events.ts";
 import type { Task } from "../engine/tasks/task.ts";
 import { PACKAGE_ROOT } from "../installation.ts";
 import type { Planned } from "../watch/project.ts";
 import type { Round, WatchObserver } from "../watch/watcher.ts";
-import { formatProblem } from "../workspace/index.ts";
-import { Gallery } from "./gallery.ts";
-import { type Goal, previewGoals } from "./goals.ts";
-import type { StageReport } from "./protocol.ts";
+import { BuildLog } from "./build-log.ts";
+import { listChoices } from "./choices.ts";
+import { Gallery, MAX_THUMBNAILS, type Page } from "./gallery.ts";
+import { type Listed, listViews, ViewBuilder } from "./goals.ts";
+import { keepSettings } from "./keep.ts";
+import type { LiveView } from "./live-view.ts";
+import type { Reply, Request } from "./protocol.ts";
+import { PrivateFolder } from "./runner/folder.ts";
 import { type PreviewServer, serve } from "./server.ts";
-import type { Subject } from "./subject.ts";
 
-const MAX_MESSAGES = 100;
+/** While a build runs, its progress goes to the pages at most this often. */
+const PROGRESS_MS = 150;
+
+export interface PreviewOptions {
+  /** 0 is any free one. */
+  readonly port: number;
+  readonly store: Store;
+  /** Words a message as the terminal does. */
+  readonly format: (message: Message) => string;
+  /** Asks the watcher for another build, although no file has changed. */
+  readonly rebuild: () => void;
+}
 
 export class Preview implements WatchObserver {
+  readonly #folder: PrivateFolder;
   readonly #gallery: Gallery;
-  readonly #server: PreviewServer;
-  readonly #format: (message: Message) => string;
-  #goals: readonly Goal[] = [];
-  /** What each run has printed in this build, by the name of its view. */
-  #printed = new Map<string, string>();
+  readonly #builders = new WeakMap<LiveView, ViewBuilder>();
+  #server?: PreviewServer;
+  #planned?: Planned;
+  #listed: readonly Listed[] = [];
+  #log: BuildLog;
+  #progress?: NodeJS.Timeout;
 
-  /** `format` words a message as the terminal does. */
-  static async start(port: number, format: (message: Message) => string): Promise<Preview> {
-    const gallery = new Gallery();
-    try {
-      return new Preview(gallery, await serve(gallery, join(PACKAGE_ROOT, "dist", "preview"), port), format);
-    } catch (error) {
-      await gallery.close();
-      throw error;
-    }
+  constructor(private readonly options: PreviewOptions) {
+    this.#folder = new PrivateFolder(options.store);
+    this.#gallery = new Gallery(this.#folder);
+    this.#log = new BuildLog(options.format);
   }
 
-  private constructor(gallery: Gallery, server: PreviewServer, format: (message: Message) => string) {
-    this.#gallery = gallery;
-    this.#server = server;
-    this.#format = format;
-  }
-
-  get address(): string {
+  /** Gives the address to open. */
+  async listen(): Promise<string> {
+    const pageFolder = join(PACKAGE_ROOT, "dist", "preview");
+    const answer = (page: Page, request: Request): Reply => this.#answer(page, request);
+    this.#server = await serve({ gallery: this.#gallery, answer, pageFolder, port: this.options.port });
     return this.#server.address;
   }
 
-  /** Its own come first, so that their values have known places. */
   goals(planned: Planned): Task<unknown>[] {
-    this.#goals = previewGoals(planned);
-    const own = this.#goals.map(({ id, task }): Task<Subject> => {
-      const run: Task<Subject>["run"] = async (context) => {
-        const subject = await task.run(context);
-        // A new picture need not wait for the rest of the build.
-        this.#gallery.view(id)?.rebuilt(subject, this.#printed.get(id) ?? "", false);
-        return subject;
-      };
-      return { ...task, run };
+    const gallery = this.#gallery;
+    this.#planned = planned;
+    this.#listed = listViews(planned);
+    gallery.list(basename(planned.plan.root), this.#listed);
+    const own = gallery.views.map((view, index) => {
+      const needsCode = index < MAX_THUMBNAILS || view.subject !== undefined;
+      const wanted = gallery.isShown(view) ? "draft" : needsCode ? "code" : "nothing";
+      return this.#builderOf(view).goals(planned.plan, this.#listed[index], wanted);
     });
-    return [...own, ...planned.plan.goals(planned.selection)];
+    return [
+      ...own.flatMap(({ replacements }) => replacements),
+      ...own.map(({ goal }) => goal),
+      ...planned.plan.goals(planned.selection),
+    ];
   }
 
   buildStarted(): void {
-    this.#printed = new Map();
-    this.#gallery.buildStarted();
+    this.#log = new BuildLog(this.options.format);
+    this.#reportSoon();
   }
 
   event(event: BuildEvent): void {
-    if (event.type !== "message") return;
-    const { kind, label, text } = event.message;
-    const id = `run.${label?.name}`;
-    if (label?.stage === "run" && (kind === "stdout" || kind === "stderr")) {
-      this.#printed.set(id, (this.#printed.get(id) ?? "") + text);
-    }
+    this.#log.add(event);
+    this.#reportSoon();
+    const label = event.type === "started" ? event.label : undefined;
+    const view = label?.stage === "run" ? this.#gallery.view(`run.${label.name}`) : undefined;
+    if (!view) return;
+    view.inBuild = "running";
+    this.#gallery.refresh();
   }
 
   buildFinished(round: Round): void {
-    if ("problems" in round) {
-      const errors = round.problems.map((problem) => formatProblem(problem, process.cwd()));
-      this.#gallery.buildFinished({ ok: false, ms: 0, stages: [], errors, warnings: [] });
-      return;
-    }
-    const { ok, ms, actions, messages, values } = round.result;
-    const exhibits = this.#goals.map(({ id, name }, index) => {
-      return { id, name, subject: values[index] as Subject | undefined, printed: this.#printed.get(id) ?? "" };
-    });
-    this.#gallery.exhibit(basename(round.plan.root), exhibits);
-
-    const stages = actions
-      .filter(({ outcome }) => outcome !== "fresh")
-      .map(({ label: { stage, program, name, target, part }, outcome, ms }): StageReport => {
-        return { stage, name: [name ?? program, part].filter(Boolean).join(" "), target, outcome, ms };
-      });
-    // A process that failed has usually said why on its standard error.
-    const failed = new Set(
-      actions.filter(({ outcome }) => outcome === "failed").map(({ label }) => JSON.stringify(label)),
-    );
-    const isError = ({ kind, label }: Message): boolean =>
-      kind === "error" || (kind === "stderr" && failed.has(JSON.stringify(label)));
-    const texts = (wanted: (message: Message) => boolean): string[] =>
-      messages.filter(wanted).slice(0, MAX_MESSAGES).map(this.#format);
-    const warnings = texts(({ kind }) => kind === "warning");
-    this.#gallery.buildFinished({ ok, ms, stages, errors: texts(isError), warnings });
+    clearTimeout(this.#progress);
+    this.#progress = undefined;
+    const { views } = this.#gallery;
+    for (const view of views) view.inBuild = "done";
+    this.#folder.keepOnly(views.flatMap(({ subject }) => subject?.code ?? []));
+    this.#gallery.refresh();
+    this.#gallery.reportBuild(this.#log.report(round));
   }
 
   async close(): Promise<void> {
-    this.#server.close();
+    clearTimeout(this.#progress);
+    this.#server?.close();
     await this.#gallery.close();
+    this.#folder.remove();
+  }
+
+  #reportSoon(): void {
+    this.#progress ??= setTimeout(() => {
+      this.#progress = undefined;
+      this.#gallery.refresh();
+      this.#gallery.reportBuild(this.#log.report());
+    }, PROGRESS_MS);
+  }
+
+  #builderOf(view: LiveView): ViewBuilder {
+    const builder =
+      this.#builders.get(view) ?? new ViewBuilder(view, this.#gallery, this.#folder, (run) => this.#log.errorsOf(run));
+    this.#builders.set(view, builder);
+    return builder;
+  }
+
+  #answer(page: Page, request: Request): Reply {
+    const view = this.#gallery.view(request.view);
+    if (!view) throw new Error("there is no such view");
+    const reply = this.#carryOut(page, view, request);
+    this.#gallery.refresh();
+    return reply ?? {};
+  }
+
+  #carryOut(page: Page, view: LiveView, request: Request): Reply | undefined {
+    const { rebuild } = this.options;
+    const builder = this.#builderOf(view);
+    switch (request.kind) {
+      case "select":
+        page.selected = view.id;
+        if (builder.prepared !== "draft") rebuild();
+        return;
+      case "set": {
+        const { chosenFiles } = view;
+        view.set(request.changes, request.gesture);
+        // Only a build can have the watcher look at more files.
+        if (!isDeepStrictEqual(chosenFiles, view.chosenFiles)) rebuild();
+        return;
+      }
+      case "range":
+        view.setSliderRange(request.flag, request.range);
+        return;
+      case "stop":
+        view.stop();
+        if (view.inBuild !== "running") return;
+        builder.stopRun(true);
+        rebuild();
+        return;
+      case "run":
+        view.runAgain();
+        builder.stopRun(false);
+        if (view.buildErrors.length > 0) rebuild();
+        return;
+      case "files":
+        return { files: view.subject ? listChoices(view.subject) : [] };
+      case "keep": {
+        const listed = this.#listed.find(({ id }) => id === view.id);
+        if (!this.#planned || !listed || !view.subject) throw new Error("the program has not been built yet");
+        return { text: keepSettings(this.#planned.plan.workspace, listed, view.subject.signature, view.settings) };
+      }
+    }
   }
 }

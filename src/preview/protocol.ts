@@ -1,17 +1,27 @@
-// What the preview's server and its page say to each other. Both sides are compiled against this file.
+// What the preview's server and its page say to each other, over a WebSocket. Both are compiled against this file.
 
-export const SAMPLE_BYTES = { u8: 1, i32: 4, i64: 8, f32: 4, f64: 8 } as const;
+export const SAMPLE_BYTES = { bool: 1, i32: 4, i64: 8, f32: 4, f64: 8 } as const;
 export type Sample = keyof typeof SAMPLE_BYTES;
 
-/** An array that the page can fetch from `array?id=...`, as little-endian samples. */
+/** The least and the greatest of some finite values, or nulls if there is none. */
+export type Bounds = readonly [number, number] | readonly [null, null];
+
+/** An array that the page can fetch from `array?id=...`, as samples in the machine's byte order. */
 export interface ArrayInfo {
-  readonly id: string;
+  readonly id: number;
   readonly sample: Sample;
   /** The samples in one value. */
   readonly components: number;
   /** The other axes, fastest first. */
   readonly sizes: readonly number[];
+  /** Of each component. */
+  readonly ranges: readonly Bounds[];
+  /** Of the values' lengths, if they have several components. */
+  readonly lengths: Bounds;
 }
+
+/** A binary message is an array that the page is about to need: its id as a double, and then its samples. */
+export const ARRAY_ID_BYTES = 8;
 
 /** A plane of an array: two axes to keep, and an index on every axis, of which the kept ones' are ignored. */
 export interface Slice {
@@ -20,11 +30,11 @@ export interface Slice {
   readonly at: readonly number[];
 }
 
-/** One output variable. `lengths` makes it a dynamic sequence: the offset and length of each strand's part. */
+/** One output variable. A dynamic sequence has `lines`: the offset and length of each strand's part. */
 export interface Output {
   readonly name: string;
   readonly array: ArrayInfo;
-  readonly lengths?: ArrayInfo;
+  readonly lines?: ArrayInfo;
 }
 
 export interface Frame {
@@ -38,8 +48,14 @@ export interface Result {
   readonly serial: number;
   /** At least one, in order of time. */
   readonly frames: readonly Frame[];
-  /** How long the program ran, if the preview started it. */
-  readonly ms?: number;
+  /** How long the program ran. */
+  readonly ms: number;
+  /** Above 1, the result is coarse: it has only every so-manyth strand along each axis of the grid. */
+  readonly stride: number;
+  /** Of the whole grid, fastest first. */
+  readonly gridSizes: readonly number[];
+  /** Whether it came from the program's draft, whose rounding may differ from the built program's. */
+  readonly isDraft: boolean;
 }
 
 /** An option of a program. Values are words, exactly as they would stand on its command line. */
@@ -48,9 +64,12 @@ export interface Control {
   readonly flag: string;
   readonly label: string;
   readonly description: string;
-  /** A file is shown, but cannot be changed: the page must not make a program read whatever it likes. */
-  readonly kind: "bool" | "int" | "real" | "string" | "file";
-  readonly count: number;
+  /** A `count` is an int that cannot be negative. */
+  readonly kind: "bool" | "int" | "count" | "real" | "string" | "file";
+  /** Of a number. */
+  readonly bits: number;
+  /** How many words it takes. */
+  readonly width: number;
   /** From the manifest's arguments, or else the program's default. Absent if there is neither. */
   readonly initial?: readonly string[];
 }
@@ -58,19 +77,27 @@ export interface Control {
 /** The words of the controls that were changed, by flag. */
 export type Settings = Readonly<Record<string, readonly string[]>>;
 
+export type SliderRange = readonly [low: number, high: number];
+
 /** A run of the manifest, or a program that has none. */
 export interface View {
   readonly id: string;
   readonly name: string;
   readonly controls: readonly Control[];
   readonly settings: Settings;
+  /** Those that the user has set, by flag. */
+  readonly sliderRanges: Readonly<Record<string, SliderRange>>;
   /** Gives the same result from the workspace's root, in a POSIX shell. */
   readonly commandLine: string;
-  readonly running: boolean;
+  /** The names of the views with changed settings whose outputs it reads. */
+  readonly follows: readonly string[];
+  /** It is `waiting` for its program or its input files to be built. */
+  readonly activity: "waiting" | "running" | "stopped" | "idle";
   readonly printed: string;
-  /** Why the latest attempt gave no result. */
-  readonly error?: string;
+  /** Why the latest build, or the latest run with these settings, failed. */
+  readonly errors: readonly string[];
   readonly result?: Result;
+  /** The result from before the last edit or drag. */
   readonly previous?: Result;
 }
 
@@ -78,28 +105,44 @@ export interface StageReport {
   readonly stage: string;
   readonly name: string;
   readonly target?: string;
+  /** An action's outcome, or "running". */
   readonly outcome: string;
   readonly ms: number;
 }
 
 export interface BuildReport {
-  readonly ok: boolean;
+  readonly state: "building" | "ok" | "failed";
   readonly ms: number;
   /** Without those that were up to date. */
   readonly stages: readonly StageReport[];
-  /** As the terminal shows them, with source line and caret. */
+  /** As the terminal shows them, with source line and caret. `problems` are mistakes in a manifest. */
+  readonly problems: readonly string[];
   readonly errors: readonly string[];
   readonly warnings: readonly string[];
 }
 
-/** The server's side of the `events` stream. A new connection is first brought up to date. */
-export type Update =
-  | { readonly kind: "build"; readonly building: boolean; readonly report?: BuildReport }
-  | { readonly kind: "workspace"; readonly name: string; readonly views: readonly string[] }
-  | { readonly kind: "view"; readonly view: View };
-
-/** The body of `POST show`: keep this view up to date from now on, with these settings if there are any. */
-export interface ShowRequest {
-  readonly view: string;
-  readonly settings?: Settings;
+export interface Reply {
+  readonly error?: string;
+  /** What was done, or the files that were asked for. */
+  readonly text?: string;
+  readonly files?: readonly string[];
 }
+
+/** From the server. A new page is first brought up to date. Each request gets a reply, after its effects. */
+export type Update =
+  | { readonly kind: "build"; readonly report: BuildReport }
+  | { readonly kind: "workspace"; readonly name: string; readonly views: readonly string[] }
+  | { readonly kind: "view"; readonly view: View }
+  | ({ readonly kind: "reply" } & Reply);
+
+/** From the page. */
+export type Request = { readonly view: string } & (
+  | { readonly kind: "select" | "stop" | "run" | "keep" | "files" }
+  /** Null puts a control back. The changes of one drag have the same `gesture`, and count as one for `previous`. */
+  | {
+      readonly kind: "set";
+      readonly changes: Readonly<Record<string, readonly string[] | null>>;
+      readonly gesture: string;
+    }
+  | { readonly kind: "range"; readonly flag: string; readonly range: SliderRange | null }
+);

@@ -1,4 +1,5 @@
-// The preview's HTTP server. No request can name a file: it serves the page, and the gallery's arrays by number.
+// The preview's server. Over HTTP it serves the page, and arrays by number; no address names a file. All else goes over
+// a WebSocket, since a browser allows only six HTTP connections to one server, for all its tabs together.
 
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
@@ -6,15 +7,18 @@ import { readFile } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
-import { ArrayError } from "./arrays.ts";
-import type { Gallery } from "./gallery.ts";
-import type { ShowRequest } from "./protocol.ts";
+import { type WebSocket, WebSocketServer } from "ws";
+import { ArrayError, bytesOf } from "./arrays.ts";
+import type { Gallery, Page } from "./gallery.ts";
+import { ARRAY_ID_BYTES, type Reply, type Request, type Result } from "./protocol.ts";
+import { parseRequest } from "./requests.ts";
 
 const LOOPBACK = "127.0.0.1";
 /** Any other name may be a stranger's, pointed at this machine. The port is free, so that `ssh -L` can change it. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/;
-const MAX_BODY_BYTES = 2 ** 20;
+const MAX_REQUEST_BYTES = 2 ** 20;
+/** A result up to this size is sent before the page asks for it, which saves a round trip. */
+const MAX_PUSHED_BYTES = 16 * 2 ** 20;
 
 const HEADERS = {
   "Content-Security-Policy":
@@ -36,13 +40,17 @@ class Refusal extends Error {
   }
 }
 
-interface Exchange {
-  readonly request: IncomingMessage;
-  readonly response: ServerResponse;
-  readonly query: URLSearchParams;
-}
+type Route = (response: ServerResponse, query: URLSearchParams) => void;
 
-type Route = (exchange: Exchange) => void | Promise<void>;
+export interface ServerOptions {
+  readonly gallery: Gallery;
+  /** Throws if the request cannot be carried out. */
+  readonly answer: (page: Page, request: Request) => Reply;
+  /** It holds the bundled page. */
+  readonly pageFolder: string;
+  /** 0 is any free one. */
+  readonly port: number;
+}
 
 export interface PreviewServer {
   /** With the token. */
@@ -50,77 +58,110 @@ export interface PreviewServer {
   close(): void;
 }
 
-/** `pageFolder` holds the bundled page. Port 0 is any free one. */
-export async function serve(gallery: Gallery, pageFolder: string, port: number): Promise<PreviewServer> {
+export async function serve(options: ServerOptions): Promise<PreviewServer> {
   const token = randomBytes(16).toString("hex");
   const pageFile = async (name: string, type: string): Promise<Route> => {
-    const text = (await readFile(join(pageFolder, name), "utf8")).replaceAll("?token=TOKEN", `?token=${token}`);
-    return ({ response }) => send(response, 200, `${type}; charset=utf-8`, text);
+    const text = (await readFile(join(options.pageFolder, name), "utf8")).replaceAll("?token=TOKEN", `?token=${token}`);
+    return (response) => send(response, 200, `${type}; charset=utf-8`, text);
   };
   const routes = new Map<string, Route>([
     ["GET /", await pageFile("index.html", "text/html")],
     ["GET /style.css", await pageFile("style.css", "text/css")],
     ["GET /main.js", await pageFile("main.js", "text/javascript")],
     ["GET /icon.svg", await pageFile("icon.svg", "image/svg+xml")],
-    ["GET /events", (exchange) => sendEvents(gallery, exchange)],
-    ["GET /array", (exchange) => sendArray(gallery, exchange)],
-    ["POST /show", (exchange) => show(gallery, exchange)],
+    ["GET /array", (response, query) => send(response, 200, "application/octet-stream", arrayFor(options, query))],
   ]);
 
-  const server = createServer(async (request, response) => {
+  const server = createServer((request, response) => {
     try {
-      const [path, search] = (request.url ?? "").split("?");
-      const query = new URLSearchParams(search);
-      guard(request, query, token);
+      const { path, query } = admit(request, token);
       const route = routes.get(`${request.method} ${path}`);
       if (!route) throw new Refusal(404, "there is no such page");
-      await route({ request, response, query });
+      route(response, query);
     } catch (error) {
-      const status = error instanceof Refusal ? error.status : error instanceof ArrayError ? 404 : 500;
-      send(response, status, "text/plain; charset=utf-8", `${(error as Error).message}\n`);
+      send(response, statusOf(error), "text/plain; charset=utf-8", `${(error as Error).message}\n`);
     }
   });
-  await once(server.listen(port, LOOPBACK), "listening");
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: MAX_REQUEST_BYTES });
+  server.on("upgrade", (request, stream, head) => {
+    stream.on("error", () => stream.destroy());
+    try {
+      if (admit(request, token).path !== "/socket") throw new Refusal(404, "there is no such page");
+      sockets.handleUpgrade(request, stream, head, (socket) => connect(options, socket));
+    } catch (error) {
+      stream.end(`HTTP/1.1 ${statusOf(error)} Refused\r\nConnection: close\r\n\r\n`);
+    }
+  });
+
+  await once(server.listen(options.port, LOOPBACK), "listening");
   return {
     address: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/?token=${token}`,
-    close: () => server.close().closeAllConnections(),
+    close() {
+      for (const socket of sockets.clients) socket.terminate();
+      server.close().closeAllConnections();
+    },
   };
 }
 
-function guard({ headers: { host = "", origin } }: IncomingMessage, query: URLSearchParams, token: string): void {
+/** Refuses all but the preview's own page. */
+function admit({ url = "", headers }: IncomingMessage, token: string): { path: string; query: URLSearchParams } {
+  const { host = "", origin } = headers;
   if (!LOOPBACK_HOST.test(host)) throw new Refusal(403, `the preview answers only as ${LOOPBACK} or localhost`);
   if (origin !== undefined && origin !== `http://${host}`)
     throw new Refusal(403, "the preview answers only its own page");
+  const [path, search] = url.split("?");
+  const query = new URLSearchParams(search);
   const given = Buffer.from(query.get("token") ?? "");
   if (given.length !== token.length || !timingSafeEqual(given, Buffer.from(token))) {
     throw new Refusal(403, "open the whole address that `dbuild watch --preview` printed, with its token");
   }
+  return { path, query };
+}
+
+function statusOf(error: unknown): number {
+  return error instanceof Refusal ? error.status : error instanceof ArrayError ? 404 : 500;
 }
 
 function send(response: ServerResponse, status: number, type: string, body: string | Buffer): void {
   response.writeHead(status, { ...HEADERS, "Content-Type": type, "Content-Length": Buffer.byteLength(body) }).end(body);
 }
 
-function sendEvents(gallery: Gallery, { response }: Exchange): void {
-  response.writeHead(200, { ...HEADERS, "Content-Type": "text/event-stream" });
-  const stop = gallery.listen((update) => response.write(`data: ${JSON.stringify(update)}\n\n`));
-  response.on("close", stop);
-}
-
-async function sendArray(gallery: Gallery, { response, query }: Exchange): Promise<void> {
+function arrayFor({ gallery: { arrays } }: ServerOptions, query: URLSearchParams): Buffer {
+  const [id, across, down] = ["id", "across", "down"].map((name) => Number(query.get(name)));
   const at = query.get("at")?.split(",").map(Number);
-  const slice = at && { across: Number(query.get("across")), down: Number(query.get("down")), at };
-  send(response, 200, "application/octet-stream", await gallery.arrays.read(query.get("id") ?? "", slice));
+  return at ? arrays.readSlice(id, { across, down, at }) : arrays.read(id);
 }
 
-async function show(gallery: Gallery, { request, response }: Exchange): Promise<void> {
-  if (!(Number(request.headers["content-length"]) <= MAX_BODY_BYTES)) {
-    throw new Refusal(413, `the request must state its length, which may be ${MAX_BODY_BYTES} bytes at most`);
-  }
-  const body = (await json(request).catch(() => undefined)) as Partial<ShowRequest> | undefined;
-  if (typeof body?.view !== "string") throw new Refusal(400, "the request must be JSON that names a view");
-  const view = gallery.view(body.view);
-  if (!view) throw new Refusal(404, "there is no such view");
-  view.show(body.settings);
-  response.writeHead(204, HEADERS).end();
+function connect({ gallery, answer }: ServerOptions, socket: WebSocket): void {
+  let pushed: number | undefined;
+  const push = ({ serial, frames }: Result): void => {
+    // A page that is slow to read fetches what it gets round to.
+    if (serial === pushed || frames.length > 1 || socket.bufferedAmount > 0) return;
+    pushed = serial;
+    const arrays = frames[0].outputs.flatMap(({ array, lines }) => (lines ? [array, lines] : [array]));
+    const whole = arrays.filter(({ sizes }) => sizes.length < 3);
+    if (whole.reduce((sum, array) => sum + bytesOf(array), 0) > MAX_PUSHED_BYTES) return;
+    for (const { id } of whole) {
+      const message = gallery.arrays.read(id, ARRAY_ID_BYTES);
+      message.writeDoubleBE(id);
+      socket.send(message);
+    }
+  };
+  const page: Page = {
+    send(update) {
+      if (update.kind === "view" && update.view.id === page.selected && update.view.result) push(update.view.result);
+      socket.send(JSON.stringify(update));
+    },
+  };
+
+  socket.on("message", (data) => {
+    try {
+      page.send({ kind: "reply", ...answer(page, parseRequest(data.toString())) });
+    } catch (error) {
+      page.send({ kind: "reply", error: (error as Error).message });
+    }
+  });
+  socket.on("error", () => socket.terminate());
+  socket.on("close", () => gallery.leave(page));
+  gallery.join(page);
 }

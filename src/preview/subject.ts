@@ -1,60 +1,67 @@
-// What the preview knows of one thing that it shows, after a build has made it. All of it is JSON.
+// What the preview knows of one thing that it shows, once a build has made it.
 
-import type { Literal } from "../ir/instructions.ts";
+import type { Loadable } from "../../rules/preview.ts";
+import { isDraftInput } from "../compiler/draft.ts";
 import { componentsOf, type Input, type NamedState, type Program } from "../ir/program.ts";
 import type { Control } from "./protocol.ts";
+import { wordOfReal } from "./words.ts";
+
+type Words = Readonly<Record<string, readonly string[]>>;
 
 /** The part of a program that its command line shows. */
 export interface Signature {
   readonly inputs: readonly Control[];
+  /** The files that it loads outside of any input. */
+  readonly loads: readonly string[];
   readonly outputs: readonly NamedState[];
 }
 
 /** A run of the manifest, or a program that has none. Paths are absolute. */
 export interface Subject {
-  readonly executable: string;
+  readonly code: Loadable;
+  /** Present if the code is a draft: the words that its inputs must be given, by name. */
+  readonly draftValues?: Words;
+  /** Stands for the source and its options. A draft has the same as the finished code that follows it. */
+  readonly version: string;
   readonly signature: Signature;
+  /** The built program, for the command line that the page shows. */
+  readonly executable: string;
   /** Whether it was built with `snapshot`. */
   readonly snapshots: boolean;
-  /** Whether it was built with `runtime-log`. */
-  readonly logs: boolean;
   readonly root: string;
   readonly workdir: string;
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
-  /** The files that it reads. */
-  readonly reads: readonly string[];
-  /** What the build's own run wrote. */
+  /** Stands for the state of the files that the build's own run reads. */
+  readonly stamps: string;
+  /** What the build's own run writes. */
   readonly built: readonly string[];
 }
 
 /** For these names, `-NAME` is a built-in option. */
 const RESERVED_NAMES = ["h", "l", "t", "v"];
 
-export function signatureOf({ inputs, namedState, realBits }: Program): Signature {
+/** A draft's IR lacks the defaults, which are among its `draftValues`. */
+export function signatureOf(program: Program, draftValues: Words = {}): Signature {
   return {
-    inputs: inputs.flatMap((input) => controlOf(input, realBits) ?? []),
-    outputs: namedState.filter(({ output }) => output),
+    inputs: program.inputs.flatMap((input) => controlOf(input, program, draftValues) ?? []),
+    loads: program.inputs.flatMap(({ name, fallback }) => (!name && fallback?.kind === "file" ? fallback.path : [])),
+    outputs: program.namedState.filter(({ output }) => output),
   };
 }
 
-function controlOf({ name, description = "", into, fallback }: Input, realBits: number): Control | undefined {
-  if (name === undefined) return undefined;
+function controlOf(input: Input, { realBits, intBits }: Program, draftValues: Words): Control | undefined {
+  const { name, description = "", into, fallback } = input;
+  if (name === undefined || isDraftInput(name)) return undefined;
   const named = { flag: RESERVED_NAMES.includes(name) ? `--input-${name}` : `-${name}`, label: name, description };
   if (into.kind === "image" || into.type.dynamic) {
-    return { ...named, kind: "file", count: 1, initial: fallback?.kind === "file" ? [fallback.path] : undefined };
+    // The empty word stands for a sequence that the source writes out.
+    const initial = fallback && [fallback.kind === "file" ? fallback.path : ""];
+    return { ...named, kind: "file", bits: 0, width: 1, initial };
   }
-  const initial = fallback?.kind === "values" ? fallback.values.map((value) => wordOf(value, realBits)) : undefined;
-  return { ...named, kind: into.type.scalar, count: componentsOf(into.type), initial };
-}
-
-/** A real gets the fewest digits that name it at its precision: 0.1, not 0.10000000149011612. */
-function wordOf(value: Literal, realBits: number): string {
-  if (typeof value !== "number") return String(value);
-  if (!Number.isFinite(value)) return String(value).toLowerCase().replace("infinity", "inf");
-  for (let digits = 1; realBits === 32 && digits <= 9; digits++) {
-    const shorter = Number(value.toPrecision(digits));
-    if (Math.fround(shorter) === Math.fround(value)) return String(shorter);
-  }
-  return String(value);
+  const kind = into.type.scalar;
+  const written = fallback?.kind === "values" ? fallback.values : undefined;
+  const values = Object.hasOwn(draftValues, name) ? draftValues[name] : written;
+  const initial = values?.map((value) => (kind === "real" ? wordOfReal(Number(value), realBits) : String(value)));
+  return { ...named, kind, bits: kind === "real" ? realBits : intBits, width: componentsOf(into.type), initial };
 }

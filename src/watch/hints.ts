@@ -19,11 +19,11 @@ export class Hints {
    * Watches folders and not files, since an editor that saves by renaming replaces the file. Each folder is known by
    * its inode as well, as one that was removed and made again needs a new watch.
    */
-  follow(folders: ReadonlyMap<string, number>): void {
+  follow(folders: ReadonlyMap<string, number>, keepsOthers: boolean): void {
     if (this.broken) return;
     const wanted = new Map([...folders].map(([folder, inode]) => [`${inode} ${folder}`, folder]));
     for (const [identity, watcher] of this.watchers) {
-      if (wanted.has(identity)) continue;
+      if (keepsOthers || wanted.has(identity)) continue;
       this.watchers.delete(identity);
       void watcher.close();
     }

@@ -92,6 +92,11 @@ export class Watcher {
     await Promise.all([this.building, this.hints?.close()]);
   }
 
+  /** Builds again as if a file had changed, since the goals have. */
+  rebuild(): void {
+    this.changed();
+  }
+
   private enter(state: State): void {
     this.state = state;
     this.enteredAt = Date.now();
@@ -114,7 +119,7 @@ export class Watcher {
     if (this.state !== "idle" && this.state !== "building") return;
     const aged = Date.now() - this.enteredAt > DISTRUST_MS;
     if ([...paths].some((path) => this.isChanged(path, aged)) || this.refresh()) this.changed();
-    else if (this.state === "idle") this.followFolders();
+    else this.followFolders();
   }
 
   /** A stamp that was too recent to trust cannot tell, so the caller says whether to `suspect` such a file. */
@@ -225,7 +230,8 @@ export class Watcher {
       const stats = folder.startsWith(root) ? statOf(folder) : undefined;
       if (stats?.isDirectory()) folders.set(folder, stats.ino);
     }
-    this.hints.follow(folders);
+    // A build that is still running, perhaps for hours, has not yet looked at all that it will.
+    this.hints.follow(folders, this.state === "building");
   }
 
   private warn(text: string): void {

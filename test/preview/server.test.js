@@ -1,12 +1,12 @@
-// The preview's server, as a client of its protocol meets it.
+// The preview's server and its guards, as a client of its protocol meets them.
 
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { request } from "node:http";
-import { createInterface } from "node:readline";
 import test from "ava";
-import { until } from "../support/servers.js";
-import { RAMP, startPreview, VOLUME } from "./rig.js";
+import { until } from "../support/daemon.js";
+import { project } from "../support/dbuild.js";
+import { connect, DOUBLER, imageOf, RAMP, RAMP_RUN, startPreview, VOLUME } from "./rig.js";
 
 /** Unlike `fetch`, it sends the path and the `Host` as they are given. */
 async function open(address, path, { method = "GET", headers, body, token = address.searchParams.get("token") } = {}) {
@@ -20,44 +20,6 @@ async function ask(address, path, options) {
   return { status: response.statusCode, headers: response.headers, body: Buffer.concat(await response.toArray()) };
 }
 
-async function connect(t, files) {
-  const preview = await startPreview(t, files);
-  const views = new Map();
-  const events = await open(preview.address, "/events");
-  createInterface({ input: events })
-    .on("error", () => {})
-    .on("line", (line) => {
-      const update = line && JSON.parse(line.slice("data: ".length));
-      if (update.kind === "view") views.set(update.view.id, update.view);
-    });
-  const viewOnce = async (id, condition) => {
-    await until(`${id} has ${condition}`, () => views.has(id) && condition(views.get(id)));
-    return views.get(id);
-  };
-  const show = async (id, settings) => {
-    await viewOnce(id, () => true);
-    return ask(preview.address, "/show", { method: "POST", body: JSON.stringify({ view: id, settings }) });
-  };
-  return { ...preview, viewOnce, show };
-}
-
-/** The child of the main thread that has this argument. */
-function childWith({ pid }, argument) {
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-  return children.find((child) => {
-    try {
-      return readFileSync(`/proc/${child}/cmdline`, "utf8").split("\0").includes(argument);
-    } catch {
-      // It has ended since it was listed.
-      return false;
-    }
-  });
-}
-
-function isAlive(pid) {
-  return readdirSync("/proc").includes(pid);
-}
-
 test.serial("it answers only its own page, on loopback, and only with the token", async (t) => {
   const { address } = await startPreview(t, { "ramp.diderot": RAMP });
   const status = async (path, options) => (await ask(address, path, options)).status;
@@ -67,81 +29,62 @@ test.serial("it answers only its own page, on loopback, and only with the token"
 
   t.is(await status("/"), 200);
   t.is(await status("/", { headers: { host: "localhost:8123", origin: "http://localhost:8123" } }), 200);
-  for (const [path, method] of [["/"], ["/main.js"], ["/events"], ["/array?id=1"], ["/show", "POST"]]) {
-    t.is(await status(path, { method, token: "" }), 403);
-    t.is(await status(path, { method, token: "0".repeat(32) }), 403);
-    t.is(await status(path, { method, headers: { host: `localhost.example:${address.port}` } }), 403);
-    t.is(await status(path, { method, headers: { origin: "http://127.0.0.1:1" } }), 403);
-    t.is(await status(path, { method, headers: { origin: "null" } }), 403);
+  const upgrade = {
+    connection: "upgrade",
+    upgrade: "websocket",
+    "sec-websocket-version": 13,
+    "sec-websocket-key": `${"A".repeat(22)}==`,
+  };
+  for (const [path, headers] of [["/"], ["/main.js"], ["/array?id=1"], ["/socket", upgrade]]) {
+    t.is(await status(path, { headers, token: "" }), 403);
+    t.is(await status(path, { headers, token: "0".repeat(32) }), 403);
+    t.is(await status(path, { headers: { ...headers, host: `localhost.example:${address.port}` } }), 403);
+    t.is(await status(path, { headers: { ...headers, origin: "http://127.0.0.1:1" } }), 403);
+    t.is(await status(path, { headers: { ...headers, origin: "null" } }), 403);
   }
   t.regex((await ask(address, "/")).headers["content-security-policy"], /^default-src 'none'/);
 });
 
 test.serial("it serves no file by name, and survives malformed requests", async (t) => {
-  const { address, workspace, show } = await connect(t, { "ramp.diderot": RAMP });
-  await show("program.ramp");
+  const client = await connect(t, { "ramp.diderot": RAMP });
+  const { address, workspace } = client;
+  await client.select("program.ramp");
   const source = workspace.path("ramp.diderot");
   for (const path of ["/ramp.diderot", "/../package.json", "/build/parallel/ramp", `/array?id=${source}`, "//"]) {
     t.is((await ask(address, path)).status, 404, path);
   }
-  for (const body of ["", "{", "null", '{"view":3}']) {
-    t.is((await ask(address, "/show", { method: "POST", body })).status, 400, body);
-  }
-  t.is((await ask(address, "/show", { method: "POST", body: '{"view":"__proto__"}' })).status, 404);
-  t.is((await ask(address, "/")).status, 200);
+  const set = (changes) => ({ kind: "set", view: "program.ramp", gesture: "", changes });
+  const malformed = ["", "{", "null", '{"view":3}', { kind: "select", view: "__proto__" }, set(), set({ "-gain": 1 })];
+  const strays = [
+    { "-print": ["log.txt"] },
+    { "--output": ["x.nrrd"] },
+    { "-gain": ["1", "-o"] },
+    { "-gain": ["steep"] },
+  ];
+  for (const request of [...malformed, ...strays.map(set)])
+    t.truthy((await client.ask(request)).error, request.toString());
+  t.deepEqual((await client.settled("program.ramp")).settings, {});
 });
 
-test.serial("settings reach only the program's inputs, and its runs write nothing into the workspace", async (t) => {
-  const { workspace, show, viewOnce } = await connect(t, { "ramp.diderot": RAMP });
-  const note = "it's $(touch x); -o";
-  await show("program.ramp", { "-note": [note], "-print": ["log.txt"], "-o": ["stray.nrrd"], "-gain": ["1", "-o"] });
-  const view = await viewOnce("program.ramp", ({ result }) => result);
-  t.deepEqual(view.settings, { "-note": [note] });
-  t.is(view.printed, `note: ${note}\n`);
-  t.deepEqual(readdirSync(workspace.root).sort(), [".dbuild", "build", "ramp.diderot", "tmp"]);
-  t.is((await workspace.exec(["sh", "-c", view.commandLine])).stdout, `note: ${note}\n`);
-
-  await show("program.ramp", { "-gain": ["steep"] });
-  const failed = await viewOnce("program.ramp", ({ error }) => error);
-  t.regex(failed.error, /^ERROR: .*gain.*$/);
-  t.deepEqual(failed.result, view.result);
-});
-
-test.serial("a trial leaves no trace in the workspace", async (t) => {
-  const { workspace, show, viewOnce } = await connect(t, {
-    "ramp.diderot": RAMP,
-    "dbuild.toml": "program.ramp.runtime-log = true",
-  });
-  await show("program.ramp", { "-gain": ["2"] });
-  const view = await viewOnce("program.ramp", ({ result, error }) => result || error);
-  t.deepEqual([view.error, view.printed], [undefined, "note: plain\n"]);
-  t.deepEqual(readdirSync(workspace.root).sort(), [".dbuild", "build", "dbuild.toml", "ramp.diderot", "tmp"]);
+test.serial("settings stay text, and their runs write nothing into the workspace", async (t) => {
+  const client = await connect(t, { "ramp.diderot": RAMP, "dbuild.toml": "program.ramp.runtime-log = true" });
+  const { workspace, watch, temporary } = client;
+  const note = 'it\'s $(touch x); -o "ρ"\\';
+  await client.select("program.ramp");
+  await client.set("program.ramp", { "-note": [note] });
+  const view = await client.viewOnce("program.ramp", ({ printed }) => printed === `note: ${note}\n`);
+  t.deepEqual(readdirSync(workspace.root).sort(), [".dbuild", "build", "dbuild.toml", "ramp.diderot"]);
   t.deepEqual(workspace.list("build"), ["parallel/ramp"]);
-});
-
-test.serial("a stale run is killed, and so is the last one when the watch ends", async (t) => {
-  const { workspace, watch, show, viewOnce } = await connect(t, { "ramp.diderot": RAMP });
-  const spin = async () => {
-    await show("program.ramp", { "-spin": ["true"] });
-    await until("the program runs", () => childWith(watch.child, "-spin"));
-    return childWith(watch.child, "-spin");
-  };
-  const stale = await spin();
-  await show("program.ramp", { "-note": ["fresh"] });
-  t.is((await viewOnce("program.ramp", ({ result }) => result)).printed, "note: fresh\n");
-  await until("the stale run is gone", () => !isAlive(stale));
-
-  const last = await spin();
+  t.is((await workspace.exec(["sh", "-c", view.commandLine])).stdout, `note: ${note}\n`);
   await watch.stop("SIGINT");
-  t.false(isAlive(last));
-  t.deepEqual(readdirSync(workspace.path("tmp")), [".keep"]);
+  t.deepEqual(readdirSync(temporary), []);
 });
 
 test.serial("a volume is served one slice at a time, in any plane", async (t) => {
-  const { address, show, viewOnce } = await connect(t, { "volume.diderot": VOLUME });
-  await show("program.volume");
-  const { array } = (await viewOnce("program.volume", ({ result }) => result)).result.frames[0].outputs[0];
-  t.like(array, { sample: "i32", components: 1, sizes: [5, 4, 3] });
+  const { address, select, settled } = await connect(t, { "volume.diderot": VOLUME });
+  await select("program.volume");
+  const { array } = (await settled("program.volume")).result.frames[0].outputs[0];
+  t.like(array, { sample: "i32", components: 1, sizes: [5, 4, 3], ranges: [[0, 234]] });
   const slice = async (query) => {
     const { status, body } = await ask(address, `/array?id=${array.id}&${query}`);
     return status === 200 ? [...new Int32Array(new Uint8Array(body).buffer)] : status;
@@ -154,36 +97,86 @@ test.serial("a volume is served one slice at a time, in any plane", async (t) =>
   }
 });
 
-test.serial("a program without a run is run again when a file that it reads changes", async (t) => {
-  const source = `#version 2.0
-    input vec2[] seeds = load_sequence("seeds.txt");
-    strand Seed(vec2 p) { output vec2 pos = p; update { print(p); stabilize; } }
-    create_collection { Seed(p) | p in seeds }`;
-  const { workspace, show, viewOnce } = await connect(t, {
-    "seeds.diderot": source,
-    "seeds.txt": "1 2\n",
-    "other.txt": "5 6\n",
-  });
-  await show("program.seeds", { "-seeds": ["other.txt"] });
-  t.is((await viewOnce("program.seeds", ({ result }) => result)).printed, "[1,2]");
-  workspace.write({ "seeds.txt": "3 4\n" });
-  t.truthy((await viewOnce("program.seeds", ({ printed }) => printed === "[3,4]")).previous);
+const DETACHED = (data) => `NRRD0004\ntype: float\ndimension: 2\nsizes: 2 1\nencoding: ascii\ndata file: ${data}\n`;
+
+test.serial(
+  "a program runs again when a file that it reads changes, also a chosen one and a header's data",
+  async (t) => {
+    const files = { "ramp.nrrd": imageOf("1 2"), "scans/b.nhdr": DETACHED("b.txt"), "scans/b.txt": "5 6\n" };
+    const { workspace, select, set, viewOnce, floatsOf } = await connect(t, { "twice.diderot": DOUBLER, ...files });
+    const shows = async (...wanted) => {
+      for (let seen; ; ) {
+        const { result } = await viewOnce("program.twice", ({ result }) => result && result.serial !== seen);
+        seen = result.serial;
+        if (`${await floatsOf(result)}` === `${wanted}`) return t.pass();
+      }
+    };
+    await select("program.twice");
+    await shows(2, 4);
+    workspace.write({ "ramp.nrrd": imageOf("3 4") });
+    await shows(6, 8);
+    await set("program.twice", { "-scan": ["scans/b.nhdr"] });
+    await shows(10, 12);
+    workspace.write({ "scans/b.txt": "7 8\n" });
+    await shows(14, 16);
+  },
+);
+
+test.serial("choosing a file reaches nothing outside the workspace", async (t) => {
+  const outside = project(t, { "secret.nrrd": imageOf("8 9"), "secret.txt": "8 9\n", "deep/file": "" });
+  const files = {
+    "twice.diderot": DOUBLER,
+    "ramp.nrrd": imageOf("1 2"),
+    "far.nhdr": DETACHED(outside.path("secret.txt")),
+    "series/.keep": "",
+  };
+  const prepare = (workspace) => {
+    symlinkSync(outside.path("secret.nrrd"), workspace.path("link.nrrd"));
+    symlinkSync(outside.path("secret.nrrd"), workspace.path("series/1.dcm"));
+    symlinkSync(outside.path("deep"), workspace.path("elsewhere"));
+    symlinkSync("ramp.nrrd", workspace.path("near.nrrd"));
+  };
+  const client = await connect(t, files, { prepare });
+  const view = "program.twice";
+  await client.select(view);
+  const { result } = await client.settled(view);
+  t.deepEqual((await client.ask({ kind: "files", view })).files, ["far.nhdr", "near.nrrd", "ramp.nrrd"]);
+
+  const above = `../${outside.root.split("/").at(-1)}/secret.nrrd`;
+  for (const name of [outside.path("secret.nrrd"), above, "link.nrrd", "elsewhere/../secret.nrrd", "-", "none.nrrd"]) {
+    t.regex((await client.set(view, { "-scan": [name] })).error, /is no file of the workspace/, name);
+  }
+  for (const name of ["far.nhdr", "series"]) {
+    await client.set(view, { "-scan": [name] });
+    const failed = await client.viewOnce(view, ({ errors }) =>
+      errors[0]?.includes(`"${name}" leads out of the workspace`),
+    );
+    t.is(failed.result.serial, result.serial);
+  }
 });
 
-test.serial("a program is run again when the data file of a detached header changes", async (t) => {
-  const source = `#version 2.0
-    field#0(1)[] F = tent ⊛ clamp(load_image("line.nhdr"));
-    strand S(int i) { output real v = F(0.0); update { print(v); stabilize; } }
-    create_array { S(i) | i in 0 .. 0 }`;
-  const { workspace, show, viewOnce } = await connect(t, {
-    "probe.diderot": source,
-    "line.nhdr": "NRRD0004\ntype: float\ndimension: 1\nsizes: 2\nencoding: ascii\ndata file: line.txt\n",
-    "line.txt": "1 1\n",
-  });
-  await show("program.probe");
-  t.is((await viewOnce("program.probe", ({ result }) => result)).printed, "1");
-  workspace.write({ "line.txt": "2 2\n" });
-  t.truthy((await viewOnce("program.probe", ({ printed }) => printed === "2")).previous);
+test.serial("keeping settings leaves a manifest alone that is a link out of the workspace", async (t) => {
+  const outside = project(t, { "dbuild.toml": RAMP_RUN });
+  const prepare = (workspace) => symlinkSync(outside.path("dbuild.toml"), workspace.path("dbuild.toml"));
+  const client = await connect(t, { "ramp.diderot": RAMP }, { prepare });
+  await client.select("run.picture");
+  await client.set("run.picture", { "-gain": ["2"] });
+  t.regex((await client.ask({ kind: "keep", view: "run.picture" })).error, /leads out of the workspace/);
+  t.is(outside.read("dbuild.toml"), RAMP_RUN);
+});
+
+test.serial("keeping the settings of a program without a manifest writes one, with a run", async (t) => {
+  const client = await connect(t, { "sub/ramp.diderot": RAMP, "volume.diderot": VOLUME });
+  await client.select("program.ramp");
+  await client.set("program.ramp", { "-gain": ["2"] });
+  t.regex((await client.ask({ kind: "keep", view: "program.ramp" })).text, /new run\.ramp/);
+  const view = await client.viewOnce(
+    "run.ramp",
+    ({ activity, controls }) => activity === "idle" && controls.length > 0,
+  );
+  t.deepEqual([view.controls[0].initial, view.errors], [["2"], []]);
+  await until("the new run has been built", () => client.workspace.exists("out/ramp-value.nrrd"));
+  t.regex(client.workspace.read("dbuild.toml"), /\[program\.volume\]/);
 });
 
 test.serial("a port that is taken gives a message and status 2", async (t) => {

@@ -1,9 +1,10 @@
 // `dbuild watch`: builds, and builds again after each change, until it is interrupted.
 
 import { Command, InvalidArgumentError, Option } from "commander";
+import type { Store } from "../../../cache/store.ts";
 import type { Preview } from "../../preview/preview.ts";
 import { causeOf } from "../../system/cause.ts";
-import type { WatchObserver } from "../../watch/watcher.ts";
+import type { Watcher, WatchObserver } from "../../watch/watcher.ts";
 import { exiting, projectOf, refuseTests, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
 import { formatMessage } from "../messages.ts";
 import { createReporter, type Reporter, type ReportOptions, reportProblems, warn } from "../reporter.ts";
@@ -34,7 +35,7 @@ export function watchCommand(): Command {
 }
 
 async function watch(names: string[], flags: Flags): Promise<number> {
-  const { Watcher } = await import("../../watch/watcher.ts");
+  const watching = await import("../../watch/watcher.ts");
   const project = projectOf(names, flags);
   // A mistake in the manifest can be mended while it watches, but one on the command line cannot.
   const { planned } = project;
@@ -44,23 +45,31 @@ async function watch(names: string[], flags: Flags): Promise<number> {
   }
   if (planned.ok) refuseTests(planned.value);
   return withSession(flags, async ({ engine, signal }) => {
-    const preview = flags.preview ? await startPreview(flags) : undefined;
+    const preview = flags.preview ? await previewFor(flags, engine.store, () => watcher.rebuild()) : undefined;
     const observers = [reportingObserver(flags), ...(preview ? [preview] : [])];
     const goals = preview?.goals.bind(preview);
-    await new Watcher({ engine, project, observers, goals, poll: flags.poll ?? false }).run(signal);
-    await preview?.close();
+    const watcher: Watcher = new watching.Watcher({ engine, project, observers, goals, poll: flags.poll ?? false });
+    try {
+      if (preview) await servePreview(preview, flags);
+      await watcher.run(signal);
+    } finally {
+      await preview?.close();
+    }
     return 0;
   });
 }
 
-async function startPreview({ port = 0, json }: Flags): Promise<Preview> {
+async function previewFor({ port = 0 }: Flags, store: Store, rebuild: () => void): Promise<Preview> {
   const { Preview } = await import("../../preview/preview.ts");
-  const preview = await Preview.start(port, (message) => formatMessage(message, process.cwd())).catch((error) => {
+  return new Preview({ port, store, rebuild, format: (message) => formatMessage(message, process.cwd()) });
+}
+
+async function servePreview(preview: Preview, { port = 0, json }: Flags): Promise<void> {
+  const address = await preview.listen().catch((error) => {
     if (error.syscall !== "listen") throw error;
     throw new UsageError(`cannot serve the preview on port ${port}: ${causeOf(error)}; choose another with --port`);
   });
-  (json ? process.stderr : process.stdout).write(`preview at ${preview.address}\n`);
-  return preview;
+  (json ? process.stderr : process.stdout).write(`preview at ${address}\n`);
 }
 
 function port(value: string): number {

@@ -1,40 +1,52 @@
 // The page's side of the protocol.
 
-import type { ArrayInfo, ShowRequest, Slice, Update } from "../protocol.ts";
+import { ARRAY_ID_BYTES, type ArrayInfo, type Reply, type Request, type Slice, type Update } from "../protocol.ts";
+
+/** So many of the arrays that the server sent unasked are kept. */
+const MAX_PUSHED = 16;
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
+const pushed = new Map<number, ArrayBuffer>();
+/** Replies come in the order of the requests. */
+const awaitingReply: ((reply: Reply) => void)[] = [];
+let socket: WebSocket | undefined;
 
 function address(path: string, query: Record<string, string> = {}): string {
   return `${path}?${new URLSearchParams({ token, ...query })}`;
 }
 
-export function listen(onUpdate: (update: Update) => void, onLost: () => void): void {
-  const events = new EventSource(address("events"));
-  events.onmessage = ({ data }) => onUpdate(JSON.parse(data));
-  events.onerror = onLost;
+export function connect(onUpdate: (update: Exclude<Update, { kind: "reply" }>) => void, onLost: () => void): void {
+  socket = new WebSocket(address(`ws://${location.host}/socket`));
+  socket.binaryType = "arraybuffer";
+  socket.onclose = onLost;
+  socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
+    if (typeof data !== "string") {
+      pushed.set(new DataView(data).getFloat64(0), data);
+      if (pushed.size > MAX_PUSHED) pushed.delete([...pushed.keys()][0]);
+      return;
+    }
+    const update: Update = JSON.parse(data);
+    if (update.kind === "reply") awaitingReply.shift()?.(update);
+    else onUpdate(update);
+  };
 }
 
-const waiting = new Map<string, ShowRequest>();
-
-/** Requests go out one at a time, lest an older overtake a newer. Of those that wait, only a view's latest is sent. */
-export async function show(request: ShowRequest): Promise<void> {
-  const idle = waiting.size === 0;
-  waiting.set(request.view, { ...waiting.get(request.view), ...request });
-  while (idle && waiting.size > 0) {
-    const [next] = waiting.values();
-    // The loss of the server is reported by the event stream.
-    await fetch(address("show"), { method: "POST", body: JSON.stringify(next) }).catch(() => {});
-    if (waiting.get(next.view) === next) waiting.delete(next.view);
-  }
+/** Resolves once the page has been told of the request's effects. */
+export function ask(request: Request): Promise<Reply> {
+  if (socket?.readyState !== WebSocket.OPEN) return Promise.resolve({ error: "dbuild watch has stopped" });
+  socket.send(JSON.stringify(request));
+  return new Promise((resolve) => awaitingReply.push(resolve));
 }
 
-export type Samples = Uint8Array | Int32Array | Float32Array | Float64Array;
+const ARRAYS = { bool: Uint8Array, i32: Int32Array, i64: BigInt64Array, f32: Float32Array, f64: Float64Array };
 
-export async function fetchSamples({ id, sample }: ArrayInfo, slice?: Slice): Promise<Samples> {
-  const plane = slice && { across: String(slice.across), down: String(slice.down), at: slice.at.join() };
-  const response = await fetch(address("array", { id, ...plane }));
+export type Samples = Uint8Array | Int32Array | BigInt64Array | Float32Array | Float64Array;
+
+export async function fetchSamples({ id, sample, sizes }: ArrayInfo, slice?: Slice): Promise<Samples> {
+  const known = pushed.get(id);
+  if (known) return new ARRAYS[sample](known, ARRAY_ID_BYTES);
+  const plane = slice && sizes.length > 2 && { across: `${slice.across}`, down: `${slice.down}`, at: slice.at.join() };
+  const response = await fetch(address("array", { id: String(id), ...plane }));
   if (!response.ok) throw new Error(await response.text());
-  const bytes = await response.arrayBuffer();
-  if (sample === "i64") return Float64Array.from(new BigInt64Array(bytes), Number);
-  return new { u8: Uint8Array, i32: Int32Array, f32: Float32Array, f64: Float64Array }[sample](bytes);
+  return new ARRAYS[sample](await response.arrayBuffer());
 }

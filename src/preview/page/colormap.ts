@@ -29,24 +29,7 @@ export function colorTable(name: string): Uint8ClampedArray<ArrayBuffer> {
   return table;
 }
 
-/** A value's place in a range, from 0 to 255. */
-export function levelOf(value: number, [low, high]: Range): number {
-  return low === high ? 128 : Math.max(0, Math.min(255, Math.round((255 * (value - low)) / (high - low))));
-}
-
 export const EMPTY_RANGE: Range = [Infinity, -Infinity];
-
-/** The range of the finite values among every `stride`-th from `first`. */
-export function rangeOf(values: ArrayLike<number>, first = 0, stride = 1): Range {
-  let [low, high] = EMPTY_RANGE;
-  for (let index = first; index < values.length; index += stride) {
-    const value = values[index];
-    if (!Number.isFinite(value)) continue;
-    if (value < low) low = value;
-    if (value > high) high = value;
-  }
-  return [low, high];
-}
 
 export function union(a: Range, b: Range): Range {
   return [Math.min(a[0], b[0]), Math.max(a[1], b[1])];

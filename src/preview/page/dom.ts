@@ -23,10 +23,25 @@ export function offer(select: HTMLSelectElement, choices: readonly string[], wan
   return select.value;
 }
 
-export function formatNumber(value: number, digits = 6): string {
+export function formatNumber(value: number, digits: number): string {
   return String(Number.isInteger(value) ? value : Number(value.toPrecision(digits)));
 }
 
 export function formatDuration(ms: number): string {
   return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+}
+
+/** Leaves equal text alone, so that a selection in it survives. */
+export function setText(target: HTMLElement, text: string): void {
+  if (target.textContent !== text) target.textContent = text;
+}
+
+/** Gives a function that says whether its arguments differ from those of the call before. */
+export function changeDetector(): (...parts: unknown[]) => boolean {
+  let last: string | undefined;
+  return (...parts) => {
+    const before = last;
+    last = JSON.stringify(parts);
+    return last !== before;
+  };
 }

@@ -1,16 +1,16 @@
 // The preview page: keeps the server's latest word, and hands it to the parts of the page.
 
 import type { BuildReport, Update, View } from "../protocol.ts";
-import { listen, show } from "./api.ts";
-import { byId } from "./dom.ts";
+import { ask, connect } from "./api.ts";
+import { byId, setText } from "./dom.ts";
 import { InputsPanel } from "./inputs.ts";
-import { showBuild, showErrors, showStatus } from "./report.ts";
+import { showActivity, showBuild, showMessages, showStatus } from "./report.ts";
 import { listViews, markSelected, updateEntry } from "./sidebar.ts";
 import { Viewer } from "./viewer.ts";
 
 const views = new Map<string, View>();
-const viewer = new Viewer();
 const inputs = new InputsPanel();
+const viewer = new Viewer(inputs.settings);
 let listed: readonly string[] = [];
 let selected: string | undefined;
 let report: BuildReport | undefined;
@@ -18,8 +18,10 @@ let report: BuildReport | undefined;
 /** The address's fragment names the view, so that it survives a reload. */
 function select(): void {
   const named = listed.find((id) => `#${encodeURIComponent(id)}` === location.hash);
-  const wanted = named ?? listed.find((id) => id === selected) ?? listed[0];
-  if (wanted !== undefined && wanted !== selected) void show({ view: wanted });
+  // Keeping the settings of a program that had no run gives it one.
+  const former = [selected, selected?.replace(/^program/, "run")].find((id) => id && listed.includes(id));
+  const wanted = named ?? former ?? listed[0];
+  if (wanted !== undefined && wanted !== selected) void ask({ kind: "select", view: wanted });
   selected = wanted;
   markSelected(selected);
   showSelected();
@@ -29,17 +31,20 @@ function showSelected(): void {
   const view = views.get(selected ?? "");
   viewer.show(view);
   inputs.show(view);
-  showErrors([...(report?.errors ?? []), ...(view?.error ? [view.error] : [])]);
-  byId("printed").textContent = view?.printed ?? "";
-  byId("notice").textContent = noticeFor(view);
+  showActivity(view);
+  showMessages(report, view);
+  setText(byId("printed"), view?.printed ?? "");
+  setText(byId("notice"), noticeFor(view));
 }
 
 function noticeFor(view: View | undefined): string {
-  if (!view) return report?.ok ? "This workspace has no executable program to show." : "";
-  return view.running && !view.result ? "Running… A program that never ends needs a step limit." : "";
+  if (!view) return report?.state === "ok" ? "This workspace has no executable program to show." : "";
+  return view.activity === "running" && !view.result
+    ? "No result yet. A program that never ends needs a step limit."
+    : "";
 }
 
-function receive(update: Update): void {
+function receive(update: Exclude<Update, { kind: "reply" }>): void {
   switch (update.kind) {
     case "workspace":
       listed = update.views;
@@ -51,7 +56,7 @@ function receive(update: Update): void {
       break;
     case "build":
       report = update.report;
-      showBuild(update.building, report);
+      showBuild(report);
       showSelected();
       break;
     case "view":
@@ -62,5 +67,16 @@ function receive(update: Update): void {
   }
 }
 
+/** The last picture can still be looked at and saved. */
+function disconnected(): void {
+  showStatus("failed", "dbuild watch has stopped. Start it again, and open its new address.");
+  for (const view of views.values()) receive({ kind: "view", view: { ...view, activity: "idle" } });
+  for (const live of document.querySelectorAll(".live")) live.toggleAttribute("disabled", true);
+}
+
+byId("stop").onclick = () => {
+  const view = views.get(selected ?? "");
+  if (view) void ask({ kind: view.activity === "stopped" ? "run" : "stop", view: view.id });
+};
 addEventListener("hashchange", select);
-listen(receive, () => showStatus("failed", "dbuild watch has stopped. Start it again, and open its new address."));
+connect(receive, disconnected);

@@ -1,72 +1,126 @@
-// A canvas that shows one scene, with the mouse as its camera and a caption for the value under the pointer.
+// A canvas that shows one scene, steered by the mouse, with a caption for the value under the pointer.
 
+import type { CameraMove } from "./camera.ts";
+import { setText } from "./dom.ts";
 import type { Look, Scene, Size } from "./scene.ts";
 
 const ZOOM_PER_WHEEL_PIXEL = 0.002;
 const RADIANS_PER_PIXEL = 0.008;
+const MAX_ZOOM = 1e5;
 
 /** Clears a canvas, gives it one pixel for each of the screen's, and draws the scene if there is one. */
 export function paint(canvas: HTMLCanvasElement, size: Size, scene: Scene | undefined, look: Look): void {
-  canvas.width = Math.round(size.width * devicePixelRatio);
-  canvas.height = Math.round(size.height * devicePixelRatio);
+  const [width, height] = [size.width, size.height].map((side) => Math.round(side * devicePixelRatio));
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d") as CanvasRenderingContext2D;
-  context.scale(devicePixelRatio, devicePixelRatio);
-  scene?.draw(context, size, look);
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, size.width + 1, size.height + 1);
+  if (width > 0 && height > 0) scene?.draw(context, size, look);
+}
+
+export interface PaneOwner {
+  look(): Look;
+  /** The viewpoint has moved, if `redraw` says so, or else only the pointer. */
+  changed(redraw: boolean, pointer?: DOMPoint): void;
+  /** Says whether the program's own camera has taken the move, so that the page's viewpoint stays. */
+  moveCamera(move: CameraMove): boolean;
 }
 
 export class Pane {
-  scene?: Scene;
-  /** Stands in the caption while the pointer is elsewhere. */
+  /** Stands in the caption before the value. */
   title = "";
   readonly figure: HTMLElement;
   readonly #canvas: HTMLCanvasElement;
   readonly #caption: HTMLElement;
+  #scene?: Scene;
+  #dragFrom?: DOMPoint;
 
-  /** `changed` is told of each move of the camera, and where the pointer is. */
-  constructor(figure: HTMLElement, look: () => Look, changed: (redraw: boolean, pointer?: DOMPoint) => void) {
+  constructor(
+    figure: HTMLElement,
+    private readonly owner: PaneOwner,
+  ) {
     this.figure = figure;
-    this.#canvas = figure.querySelector("canvas") as HTMLCanvasElement;
     this.#caption = figure.querySelector("figcaption") as HTMLElement;
-    const canvas = this.#canvas;
-    const pointerOf = (event: MouseEvent) => new DOMPoint(event.offsetX, event.offsetY);
-
-    canvas.onpointerdown = (event) => canvas.setPointerCapture(event.pointerId);
-    canvas.onpointerleave = () => changed(false);
-    canvas.onpointermove = (event) => {
-      const { camera } = look();
-      const dragging = canvas.hasPointerCapture(event.pointerId);
-      if (dragging && this.scene?.turns && !event.shiftKey) {
-        camera.yaw += RADIANS_PER_PIXEL * event.movementX;
-        camera.pitch += RADIANS_PER_PIXEL * event.movementY;
-      } else if (dragging) {
-        camera.panX += event.movementX;
-        camera.panY += event.movementY;
-      }
-      changed(dragging, pointerOf(event));
+    const canvas = figure.querySelector("canvas") as HTMLCanvasElement;
+    this.#canvas = canvas;
+    canvas.onpointerdown = (event) => {
+      canvas.setPointerCapture(event.pointerId);
+      this.#dragFrom = pointerOf(event);
     };
-    canvas.onwheel = (event) => {
-      event.preventDefault();
-      const { camera } = look();
-      const zoom = Math.max(0.1, Math.min(1000, camera.zoom * Math.exp(-ZOOM_PER_WHEEL_PIXEL * event.deltaY)));
-      // What lies under the pointer stays there.
-      const [x, y] = [event.offsetX - this.#size.width / 2, event.offsetY - this.#size.height / 2];
-      camera.panX = x + ((camera.panX - x) * zoom) / camera.zoom;
-      camera.panY = y + ((camera.panY - y) * zoom) / camera.zoom;
-      camera.zoom = zoom;
-      changed(true, pointerOf(event));
+    canvas.onlostpointercapture = () => {
+      this.#dragFrom = undefined;
     };
+    canvas.oncontextmenu = (event) => event.preventDefault();
+    canvas.onpointerleave = () => owner.changed(false);
+    canvas.onpointermove = (event) => this.#move(event);
+    canvas.onwheel = (event) => this.#zoom(event);
   }
 
-  get #size(): Size {
+  get scene(): Scene | undefined {
+    return this.#scene;
+  }
+
+  set scene(scene: Scene | undefined) {
+    this.#scene?.dispose?.();
+    this.#scene = scene;
+  }
+
+  get size(): Size {
     return { width: this.figure.clientWidth, height: this.figure.clientHeight };
   }
 
   draw(look: Look): void {
-    paint(this.#canvas, this.#size, this.scene, look);
+    try {
+      paint(this.#canvas, this.size, this.#scene, look);
+    } catch (error) {
+      this.scene = undefined;
+      this.title = `cannot be drawn: ${(error as Error).message}`;
+    }
   }
 
   caption(look: Look, pointer?: DOMPoint): void {
-    const value = pointer && this.scene?.describe(pointer.x, pointer.y, this.#size, look);
-    this.#caption.textContent = [this.title, value ?? this.scene?.summary].filter(Boolean).join(" · ");
+    const value = pointer && this.#scene?.describe(pointer.x, pointer.y, this.size, look);
+    setText(this.#caption, [this.title, value ?? this.#scene?.summary].filter(Boolean).join(" · "));
   }
+
+  #move(event: PointerEvent): void {
+    const [from, to] = [this.#dragFrom, pointerOf(event)];
+    if (!from) {
+      this.owner.changed(false, to);
+      return;
+    }
+    this.#dragFrom = to;
+    const [right, down] = [to.x - from.x, to.y - from.y];
+    const pans = event.shiftKey || event.buttons > 1;
+    const { height } = this.size;
+    if (this.owner.moveCamera({ kind: pans ? "pan" : "orbit", right: right / height, down: down / height })) return;
+    const { viewpoint } = this.owner.look();
+    if (this.#scene?.turns && !pans) {
+      viewpoint.yaw += RADIANS_PER_PIXEL * right;
+      viewpoint.pitch += RADIANS_PER_PIXEL * down;
+    } else {
+      viewpoint.panX += right;
+      viewpoint.panY += down;
+    }
+    // Finding the point under the pointer would slow the turning of a million of them.
+    this.owner.changed(true);
+  }
+
+  #zoom(event: WheelEvent): void {
+    event.preventDefault();
+    const amount = -ZOOM_PER_WHEEL_PIXEL * event.deltaY;
+    if (this.owner.moveCamera({ kind: "zoom", amount: amount / 2 })) return;
+    const { viewpoint } = this.owner.look();
+    const zoom = Math.max(0.1, Math.min(MAX_ZOOM, viewpoint.zoom * Math.exp(amount)));
+    // What lies under the pointer stays there.
+    const [x, y] = [event.offsetX - this.size.width / 2, event.offsetY - this.size.height / 2];
+    viewpoint.panX = x + ((viewpoint.panX - x) * zoom) / viewpoint.zoom;
+    viewpoint.panY = y + ((viewpoint.panY - y) * zoom) / viewpoint.zoom;
+    viewpoint.zoom = zoom;
+    this.owner.changed(true, pointerOf(event));
+  }
+}
+
+function pointerOf(event: MouseEvent): DOMPoint {
+  return new DOMPoint(event.offsetX, event.offsetY);
 }

@@ -1,103 +1,160 @@
 // A grid, or a slice of one, as a picture.
 
-import type { ArrayInfo, Slice } from "../protocol.ts";
-import { colorTable, levelOf, rangeOf } from "./colormap.ts";
-import { type Extent, formatValue, type Look, type Scene, type Size, scalarsOf, type Values } from "./scene.ts";
+import { encode } from "fast-png";
+import type { ArrayInfo, Result, Slice } from "../protocol.ts";
+import { colorTable } from "./colormap.ts";
+import type { Look, Scene, Size } from "./scene.ts";
+import type { Values } from "./values.ts";
 
 /** Red, green, blue and perhaps opacity; the value's length; or one component. */
 export type Channel = "color" | "length" | number;
 
-const NAN_COLOR = [255, 0, 255, 255];
+/** Opaque magenta, as the bytes of `ImageData` read as one number. */
+const NAN_COLOR = 0xffff00ff;
 const MARGIN = 0.94;
+/** A browser's canvas has a limited size. Of a larger grid, only the part in sight is painted, and no finer than this. */
+const MAX_PAINTED_SIDE = 2048;
+/** A grid that would be a thinner line than this on the screen is stretched. */
+const MIN_SHOWN_SIDE = 24;
+
+/** The samples along one axis that are painted: `count` of them, from `first` on, `step` apart. */
+interface Span {
+  readonly first: number;
+  readonly step: number;
+  readonly count: number;
+}
+
+/** Where along one axis of the canvas the grid begins, and the CSS pixels that one strand takes. */
+interface Placement {
+  readonly start: number;
+  readonly scale: number;
+}
+
+/** The sample that means full brightness. */
+export function whiteOf({ sample }: ArrayInfo): number {
+  return sample.startsWith("i") ? 255 : 1;
+}
 
 export class Raster implements Scene {
   readonly turns = false;
-  readonly extent: Extent;
   readonly summary: string;
-  readonly #values: Values;
-  readonly #slice: Slice;
-  /** Absent where the components are the colour. */
-  readonly #scalars?: ArrayLike<number>;
-  /** The sample that means full brightness: PNG files and int outputs count to 255. */
-  readonly #white: number;
-  readonly #picture = document.createElement("canvas");
-  #paintedWith = "";
+  /** Across and down: the samples that were fetched, and the strands of the whole grid. */
+  readonly #sizes: readonly number[];
+  readonly #gridSizes: readonly number[];
+  readonly #stride: number;
+  #painted?: { readonly key: string; readonly canvas: OffscreenCanvas };
 
-  constructor(array: ArrayInfo, slice: Slice, values: Values, channel: Channel) {
-    this.#values = values;
-    this.#slice = slice;
-    this.#white = array.sample.startsWith("f") ? 1 : 255;
-    if (channel !== "color") this.#scalars = scalarsOf(values, channel === "length" ? undefined : channel);
-    this.#picture.width = array.sizes[slice.across];
-    this.#picture.height = array.sizes[slice.down];
-    this.extent = { values: this.#scalars ? rangeOf(this.#scalars) : [0, this.#white], axes: [] };
-    this.summary = array.sizes.join(" × ");
+  /** `slice` counts in the array's samples. */
+  constructor(
+    private readonly values: Values,
+    private readonly slice: Slice,
+    private readonly channel: Channel,
+    { gridSizes, stride }: Result,
+  ) {
+    this.#sizes = [slice.across, slice.down].map((axis) => values.array.sizes[axis]);
+    this.#gridSizes = [slice.across, slice.down].map((axis) => gridSizes[axis]);
+    this.#stride = stride;
+    this.summary = gridSizes.join(" × ");
   }
 
   draw(context: CanvasRenderingContext2D, size: Size, look: Look): void {
-    this.#paint(look);
-    const { left, top, scale } = this.#place(size, look);
-    const box = [left, top, scale * this.#picture.width, scale * this.#picture.height] as const;
-    context.fillStyle = chequers(context);
-    context.fillRect(...box);
+    const places = this.#place(size, look);
+    const spans = [size.width, size.height].map((room, axis) => this.#spanInSight(axis, places[axis], room));
+    if (spans.some(({ count }) => count <= 0)) return;
+    const key = JSON.stringify([look.colormap, look.extent.values, spans]);
+    if (this.#painted?.key !== key) {
+      const canvas = new OffscreenCanvas(spans[0].count, spans[1].count);
+      canvas.getContext("2d")?.putImageData(new ImageData(this.#paint(spans, look), canvas.width), 0, 0);
+      this.#painted = { key, canvas };
+    }
+
+    const [x, y] = places;
+    context.save();
+    context.beginPath();
+    context.rect(x.start, y.start, x.scale * this.#gridSizes[0], y.scale * this.#gridSizes[1]);
+    context.clip();
+    if (this.channel === "color" && this.values.components === 4) fillWithChequers(context);
+    const [left, top] = places.map(({ start, scale }, axis) => start + scale * this.#stride * spans[axis].first);
+    const [width, height] = spans.map(({ count, step }, axis) => places[axis].scale * this.#stride * step * count);
     // Single samples show as squares once they are large enough to be told apart.
-    context.imageSmoothingEnabled = scale < 3;
-    context.drawImage(this.#picture, ...box);
+    context.imageSmoothingEnabled = Math.max(x.scale, y.scale) < 3;
+    context.drawImage(this.#painted.canvas, left, top, width, height);
+    context.restore();
   }
 
   describe(x: number, y: number, size: Size, look: Look): string | undefined {
-    const { left, top, scale } = this.#place(size, look);
-    const [column, row] = [Math.floor((x - left) / scale), Math.floor((y - top) / scale)];
-    if (column < 0 || row < 0 || column >= this.#picture.width || row >= this.#picture.height) return undefined;
-    const { across, down, at } = this.#slice;
+    const strand = this.#place(size, look).map(({ start, scale }, axis) => Math.floor(([x, y][axis] - start) / scale));
+    if (strand.some((index, axis) => index < 0 || index >= this.#gridSizes[axis])) return undefined;
+    const [column, row] = strand.map((index) => Math.floor(index / this.#stride));
+    const { across, down, at } = this.slice;
     const index = at.with(across, column).with(down, row);
-    return `(${index.join(", ")}) = ${formatValue(this.#values, row * this.#picture.width + column)}`;
+    return `(${index.map((each) => each * this.#stride).join(", ")}) = ${this.values.format(row * this.#sizes[0] + column)}`;
   }
 
-  #place(size: Size, { camera }: Look): { left: number; top: number; scale: number } {
-    const { width, height } = this.#picture;
-    const scale = camera.zoom * MARGIN * Math.min(size.width / width, size.height / height);
-    return {
-      left: (size.width - scale * width) / 2 + camera.panX,
-      top: (size.height - scale * height) / 2 + camera.panY,
-      scale,
-    };
+  /** One pixel for each sample. A canvas would limit the size, and change the colours of translucent pixels. */
+  async toPng(_size: Size, look: Look): Promise<Blob> {
+    const [width, height] = this.#sizes;
+    const whole = this.#sizes.map((count) => ({ first: 0, step: 1, count }));
+    return new Blob([new Uint8Array(encode({ width, height, data: this.#paint(whole, look) }))], { type: "image/png" });
   }
 
-  #paint({ colormap, extent: { values: range } }: Look): void {
-    const key = `${colormap} ${range}`;
-    if (key === this.#paintedWith) return;
-    this.#paintedWith = key;
+  #place(size: Size, { viewpoint: { zoom, panX, panY } }: Look): Placement[] {
+    const rooms = [size.width, size.height];
+    const even = zoom * MARGIN * Math.min(...rooms.map((room, axis) => room / this.#gridSizes[axis]));
+    return this.#gridSizes.map((strands, axis) => {
+      const scale = Math.max(even, Math.min(MIN_SHOWN_SIDE, rooms[axis] / 8) / strands);
+      return { start: (rooms[axis] - scale * strands) / 2 + [panX, panY][axis], scale };
+    });
+  }
 
-    const image = new ImageData(this.#picture.width, this.#picture.height);
-    const pixels = image.data;
-    const table = colorTable(colormap);
-    const { samples, components } = this.#values;
-    for (let index = 0; index < pixels.length / 4; index++) {
-      let sum = 0;
-      if (this.#scalars) {
-        sum = this.#scalars[index];
-        const level = levelOf(sum, range);
-        for (let part = 0; part < 4; part++) pixels[4 * index + part] = table[4 * level + part];
-      } else {
-        for (let part = 0; part < 3; part++) {
-          sum += samples[components * index + part];
-          pixels[4 * index + part] = levelOf(samples[components * index + part], range);
+  #spanInSight(axis: number, { start, scale }: Placement, room: number): Span {
+    const size = this.#sizes[axis];
+    if (size <= MAX_PAINTED_SIDE) return { first: 0, step: 1, count: size };
+    const first = Math.max(0, Math.floor(-start / scale / this.#stride));
+    const end = Math.min(size, Math.ceil((room - start) / scale / this.#stride));
+    const step = Math.max(1, Math.ceil((end - first) / MAX_PAINTED_SIDE));
+    return { first, step, count: Math.ceil((end - first) / step) };
+  }
+
+  #paint([across, down]: readonly Span[], { colormap, extent }: Look): Uint8ClampedArray<ArrayBuffer> {
+    const bytes = new Uint8ClampedArray(4 * across.count * down.count);
+    const pixels = new Uint32Array(bytes.buffer);
+    const table = new Uint32Array(colorTable(colormap).buffer);
+    const { values, channel } = this;
+    const { numbers, components } = values;
+    const component = typeof channel === "number" ? channel : undefined;
+    const [low, high] = extent.values;
+    const [gain, bias] = low === high ? [0, 128] : [255 / (high - low), 0];
+    const opacityGain = 255 / whiteOf(values.array);
+
+    for (let row = 0, pixel = 0; row < down.count; row++) {
+      let index = (down.first + row * down.step) * this.#sizes[0] + across.first;
+      for (const end = pixel + across.count; pixel < end; pixel++, index += across.step) {
+        if (channel === "color") {
+          const at = components * index;
+          bytes[4 * pixel] = (numbers[at] - low) * gain + bias;
+          bytes[4 * pixel + 1] = (numbers[at + 1] - low) * gain + bias;
+          bytes[4 * pixel + 2] = (numbers[at + 2] - low) * gain + bias;
+          bytes[4 * pixel + 3] = components === 4 ? numbers[at + 3] * opacityGain : 255;
+          if (Number.isNaN(numbers[at] + numbers[at + 1] + numbers[at + 2])) pixels[pixel] = NAN_COLOR;
+        } else {
+          const scalar = values.scalarAt(index, component);
+          const level = Number.isFinite(scalar) ? Math.round((scalar - low) * gain + bias) : scalar;
+          pixels[pixel] = Number.isNaN(scalar) ? NAN_COLOR : table[Math.max(0, Math.min(255, level))];
         }
-        pixels[4 * index + 3] = components === 4 ? (255 * samples[4 * index + 3]) / this.#white : 255;
       }
-      if (Number.isNaN(sum)) pixels.set(NAN_COLOR, 4 * index);
     }
-    this.#picture.getContext("2d")?.putImageData(image, 0, 0);
+    return bytes;
   }
 }
 
 /** What shows through translucent pixels. */
-function chequers(context: CanvasRenderingContext2D): CanvasPattern {
+function fillWithChequers(context: CanvasRenderingContext2D): void {
   const tile = new OffscreenCanvas(16, 16);
   const pen = tile.getContext("2d") as OffscreenCanvasRenderingContext2D;
   pen.fillStyle = "#24272d";
   pen.fillRect(0, 0, 8, 8);
   pen.fillRect(8, 8, 8, 8);
-  return context.createPattern(tile, "repeat") as CanvasPattern;
+  context.fillStyle = context.createPattern(tile, "repeat") as CanvasPattern;
+  context.fill();
 }

@@ -1,11 +1,9 @@
 // A scene is an output that has been fetched and can be drawn. This file says how one is looked at.
 
-import type { Samples } from "./api.ts";
 import { EMPTY_RANGE, type Range, union } from "./colormap.ts";
-import { formatNumber } from "./dom.ts";
 
-/** Shared by the previous and the current result, so that they can be compared. */
-export interface Camera {
+/** How the page looks at a scene. The previous and the current result share it, so that they can be compared. */
+export interface Viewpoint {
   zoom: number;
   /** Where the scene's centre is, from the canvas's centre, in CSS pixels. */
   panX: number;
@@ -14,11 +12,11 @@ export interface Camera {
   pitch: number;
 }
 
-export function homeCamera(): Camera {
+export function homeViewpoint(): Viewpoint {
   return { zoom: 1, panX: 0, panY: 0, yaw: -0.6, pitch: 0.5 };
 }
 
-/** What a scene spans: the values that become colours, and its positions on each axis. */
+/** What an output spans over all its slices and snapshots: the values that become colours, and its positions. */
 export interface Extent {
   readonly values: Range;
   readonly axes: readonly Range[];
@@ -27,14 +25,15 @@ export interface Extent {
 export const EMPTY_EXTENT: Extent = { values: EMPTY_RANGE, axes: [] };
 
 export function widen(extent: Extent, other: Extent): Extent {
+  const longer = extent.axes.length > other.axes.length ? extent.axes : other.axes;
   return {
     values: union(extent.values, other.values),
-    axes: other.axes.map((range, axis) => union(range, extent.axes[axis] ?? EMPTY_RANGE)),
+    axes: longer.map((_, axis) => union(extent.axes[axis] ?? EMPTY_RANGE, other.axes[axis] ?? EMPTY_RANGE)),
   };
 }
 
 export interface Look {
-  readonly camera: Camera;
+  readonly viewpoint: Viewpoint;
   readonly colormap: string;
   readonly extent: Extent;
 }
@@ -46,7 +45,6 @@ export interface Size {
 }
 
 export interface Scene {
-  readonly extent: Extent;
   /** Such as "256 × 256" or "1500 points". */
   readonly summary: string;
   /** Whether a drag turns it, instead of moving it. */
@@ -54,28 +52,8 @@ export interface Scene {
   draw(context: CanvasRenderingContext2D, size: Size, look: Look): void;
   /** What lies at a place on the canvas. */
   describe(x: number, y: number, size: Size, look: Look): string | undefined;
-}
-
-/** So many values of so many components each. */
-export interface Values {
-  readonly samples: Samples;
-  readonly components: number;
-}
-
-/** One number for each value: a component, or else its length. */
-export function scalarsOf({ samples, components }: Values, component?: number): Samples {
-  if (components === 1) return samples;
-  return new Float64Array(samples.length / components).map((_, index) => {
-    if (component !== undefined) return samples[index * components + component];
-    let squares = 0;
-    for (let at = index * components; at < (index + 1) * components; at++) squares += samples[at] ** 2;
-    return Math.sqrt(squares);
-  });
-}
-
-export function formatValue({ samples, components }: Values, index: number): string {
-  const words = Array.from(samples.subarray(index * components, (index + 1) * components), (n) =>
-    formatNumber(n, components > 2 ? 4 : 6),
-  );
-  return components === 1 ? words[0] : `[${words.join(", ")}]`;
+  /** As a PNG file. */
+  toPng(size: Size, look: Look): Promise<Blob>;
+  /** Frees what it holds on the graphics card. */
+  dispose?(): void;
 }

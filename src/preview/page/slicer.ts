@@ -1,6 +1,6 @@
 // The bar that chooses a plane of a volume.
 
-import type { ArrayInfo, Slice } from "../protocol.ts";
+import type { Slice } from "../protocol.ts";
 import { byId, element, offer } from "./dom.ts";
 import { fitSlice } from "./load.ts";
 
@@ -9,13 +9,13 @@ const planeName = (across: number, down: number): string => `${axisName(across)}
 
 let builtFor = "";
 
-/** Shows the bar if the array has more than one plane. */
-export function showSlicer(array: ArrayInfo | undefined, wanted: Slice | undefined, choose: (slice: Slice) => void) {
-  const axes = array?.sizes.map((_, axis) => axis) ?? [];
+/** Shows the bar if a grid of these sizes has more than one plane. */
+export function showSlicer(sizes: readonly number[], wanted: Slice | undefined, choose: (slice: Slice) => void): void {
+  const axes = sizes.map((_, axis) => axis);
   byId("slicer").hidden = axes.length < 3;
-  if (!array || axes.length < 3) return;
+  if (axes.length < 3) return;
 
-  const slice = fitSlice(array, wanted);
+  const slice = fitSlice(sizes, wanted);
   const planes = axes.flatMap((down) => axes.slice(0, down).map((across) => ({ across, down })));
   const select = byId<HTMLSelectElement>("plane");
   const names = planes.map(({ across, down }) => planeName(across, down));
@@ -33,7 +33,7 @@ export function showSlicer(array: ArrayInfo | undefined, wanted: Slice | undefin
   }
   for (const [index, slider] of holder.querySelectorAll("input").entries()) {
     const axis = fixed[index];
-    slider.max = String(array.sizes[axis] - 1);
+    slider.max = String(sizes[axis] - 1);
     slider.value = String(slice.at[axis]);
     slider.oninput = () => choose({ ...slice, at: slice.at.with(axis, slider.valueAsNumber) });
     (slider.nextElementSibling as HTMLElement).textContent = `${slider.value} of ${slider.max}`;

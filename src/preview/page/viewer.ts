@@ -1,25 +1,27 @@
 // The middle of the page: the selected view's result, the previous one beside it, and the bars around them.
 
-import type { Frame, Result, Slice, View } from "../protocol.ts";
+import type { Result, Slice, View } from "../protocol.ts";
+import { type CameraMove, findCamera, moveCamera } from "./camera.ts";
 import { COLORMAPS, colorTable } from "./colormap.ts";
-import { byId, formatDuration, formatNumber, offer } from "./dom.ts";
-import { COLOR_CHANNEL, channelsOf, defaultColormap, isRaster, loadScene } from "./load.ts";
+import { byId, changeDetector, element, formatDuration, formatNumber, offer } from "./dom.ts";
+import { FilmBar, frameAt } from "./film.ts";
+import { COLOR_CHANNEL, channelsOf, defaultColormap, extentOf, isRaster, loadScene, type Selection } from "./load.ts";
 import { Pane } from "./pane.ts";
-import { type Camera, EMPTY_EXTENT, homeCamera, type Look, type Scene, widen } from "./scene.ts";
+import { Raster } from "./raster.ts";
+import { EMPTY_EXTENT, homeViewpoint, type Look, type Scene, type Viewpoint, widen } from "./scene.ts";
+import type { LiveSettings } from "./settings.ts";
 import { showSlicer } from "./slicer.ts";
-
-const MS_PER_FRAME = 80;
 
 /** How somebody chose to look at a view. What they left alone is absent. */
 interface Choices {
-  camera: Camera;
+  viewpoint: Viewpoint;
   output?: string;
   channel?: string;
   colormap?: string;
   low?: number;
   high?: number;
   slice?: Slice;
-  frame?: number;
+  step?: number;
 }
 
 const selects = {
@@ -29,30 +31,34 @@ const selects = {
 };
 const ends = { low: byId<HTMLInputElement>("low"), high: byId<HTMLInputElement>("high") };
 const compare = byId<HTMLInputElement>("compare");
-const frameSlider = byId<HTMLInputElement>("frame");
+const steersCamera = byId<HTMLInputElement>("camera");
 
 export class Viewer {
   readonly #choicesByView = new Map<string, Choices>();
   readonly #current: Pane;
   readonly #previous: Pane;
+  readonly #film = new FilmBar((step) => this.#choose({ step }));
+  readonly #resultChanged = changeDetector();
   #view?: View;
-  #choices: Choices = { camera: homeCamera() };
-  /** Grows over the slices and snapshots of one result, so that colours and scale hold still among them. */
+  #choices: Choices = { viewpoint: homeViewpoint() };
   #extent = EMPTY_EXTENT;
-  #extentOf = "";
-  #loads = 0;
-  #film?: number;
   #pointer?: DOMPoint;
+  #loading?: Promise<void>;
+  #isOutdated = false;
 
-  constructor() {
-    const changed = (redraw: boolean, pointer?: DOMPoint): void => {
-      this.#pointer = pointer;
-      if (redraw) this.#draw();
-      else this.#caption();
+  constructor(private readonly settings: LiveSettings) {
+    const owner = {
+      look: () => this.#look,
+      moveCamera: (move: CameraMove) => this.#moveCamera(move),
+      changed: (redraw: boolean, pointer?: DOMPoint): void => {
+        this.#pointer = pointer;
+        if (redraw) this.#draw();
+        else this.#caption();
+      },
     };
+    this.#current = new Pane(byId("current"), owner);
+    this.#previous = new Pane(byId("previous"), owner);
     new ResizeObserver(() => this.#draw()).observe(byId("stage"));
-    this.#current = new Pane(byId("current"), () => this.#look, changed);
-    this.#previous = new Pane(byId("previous"), () => this.#look, changed);
 
     const unranged = { low: undefined, high: undefined };
     selects.output.onchange = () => this.#choose({ output: selects.output.value, ...unranged });
@@ -62,105 +68,97 @@ export class Viewer {
       input.oninput = () => this.#choose({ [end]: input.value === "" ? undefined : input.valueAsNumber });
     }
     compare.onchange = () => this.#choose({});
-    frameSlider.oninput = () => this.#choose({ frame: frameSlider.valueAsNumber });
-    byId("fit").onclick = () => this.#choose({ camera: homeCamera() });
-    byId("play").onclick = () => this.#play(this.#film === undefined);
+    byId("fit").onclick = () => this.#choose({ viewpoint: homeViewpoint() });
+    byId("save").onclick = () => this.#save();
   }
 
   show(view: View | undefined): void {
     const before = this.#view;
-    byId("busy").hidden = !view?.running;
     this.#view = view;
     if (view?.id !== before?.id) {
-      this.#play(false);
+      this.#film.play(false);
       if (before) this.#choicesByView.set(before.id, this.#choices);
-      this.#choices = this.#choicesByView.get(view?.id ?? "") ?? { camera: homeCamera() };
-      for (const end of ["low", "high"] as const) ends[end].value = String(this.#choices[end] ?? "");
+      this.#choices = this.#choicesByView.get(view?.id ?? "") ?? { viewpoint: homeViewpoint() };
     }
-    if (view?.id !== before?.id || view?.result?.serial !== before?.result?.serial) void this.#load();
+    if (this.#resultChanged(view?.id, view?.result?.serial)) void this.#choose({});
   }
 
-  async #choose(choices: Partial<Choices>): Promise<void> {
+  /** One load runs at a time and is then drawn, so results that come faster than they load do not starve the picture. */
+  #choose(choices: Partial<Choices>): Promise<void> {
     Object.assign(this.#choices, choices);
-    await this.#load();
-  }
-
-  #play(playing: boolean): void {
-    clearTimeout(this.#film);
-    byId("play").textContent = playing ? "Pause" : "Play";
-    this.#film = undefined;
-    if (!playing) return;
-    const timer = setTimeout(async () => {
-      await this.#choose({ frame: (frameSlider.valueAsNumber + 1) % (Number(frameSlider.max) + 1) });
-      if (this.#film === timer) this.#play(true);
-    }, MS_PER_FRAME);
-    this.#film = timer;
-  }
-
-  #frameOf({ frames }: Result): Frame {
-    return frames[Math.min(this.#choices.frame ?? Infinity, frames.length - 1)];
+    this.#isOutdated = true;
+    const loadLatest = async (): Promise<void> => {
+      while (this.#isOutdated) {
+        this.#isOutdated = false;
+        await this.#load();
+      }
+    };
+    this.#loading ??= loadLatest().finally(() => {
+      this.#loading = undefined;
+    });
+    return this.#loading;
   }
 
   /** Fills the bars with what the result offers, and returns what is chosen there. */
-  #offerChoices(result: Result): { name: string; channel: string } {
+  #offerChoices(result: Result): Selection {
     const choices = this.#choices;
-    const frame = this.#frameOf(result);
+    const frame = frameAt(result, choices.step);
     const names = frame.outputs.map(({ name }) => name);
     const name = offer(selects.output, names, choices.output);
     const output = frame.outputs[names.indexOf(name)];
     const channel = offer(selects.channel, channelsOf(frame, output), choices.channel);
     const colormaps = isRaster(output) && channel === COLOR_CHANNEL ? ["grey"] : COLORMAPS;
     offer(selects.colormap, colormaps, choices.colormap ?? defaultColormap(output));
-    showSlicer(isRaster(output) ? output.array : undefined, choices.slice, (slice) => this.#choose({ slice }));
-    frameSlider.max = String(result.frames.length - 1);
-    frameSlider.value = String(result.frames.indexOf(frame));
-    byId("step").textContent = frame.step === undefined ? "end" : `step ${frame.step}`;
-    return { name, channel };
+    showSlicer(isRaster(output) ? result.gridSizes : [], choices.slice, (slice) => this.#choose({ slice }));
+    this.#film.show(result.frames, frame);
+    for (const end of ["low", "high"] as const) {
+      if (ends[end] !== document.activeElement) ends[end].value = String(choices[end] ?? "");
+    }
+    (steersCamera.parentElement as HTMLElement).hidden = !(isRaster(output) && findCamera(this.#view?.controls ?? []));
+    return { output: name, channel, slice: choices.slice };
   }
 
   async #load(): Promise<void> {
-    const load = ++this.#loads;
     const { result, previous } = this.#view ?? {};
     for (const id of ["toolbar", "corner"]) byId(id).hidden = !result;
-    byId("film").hidden = (result?.frames.length ?? 0) < 2;
-    if (!result) byId("slicer").hidden = true;
-    const { name, channel } = result ? this.#offerChoices(result) : { name: "", channel: "" };
+    if (!result) for (const id of ["slicer", "film"]) byId(id).hidden = true;
+    const selection = result && this.#offerChoices(result);
+    const isComparing = compare.checked && result !== undefined;
+    const shown = [result, isComparing ? previous : undefined];
+    const { step } = this.#choices;
+    const [now, before] = await Promise.all(
+      shown.map(
+        (each) => each && selection && loadScene(each, frameAt(each, step), selection).catch((error: Error) => error),
+      ),
+    );
+    // The server has dropped a result that a newer one replaced.
+    if (now instanceof Error && this.#isOutdated) return;
 
-    const sceneOf = async (shown: Result | undefined): Promise<Scene | Error | undefined> => {
-      const frame = shown && this.#frameOf(shown);
-      const output = frame?.outputs.find((candidate) => candidate.name === name);
-      return frame && output && loadScene(frame, output, channel, this.#choices.slice).catch((error: Error) => error);
-    };
-    const comparing = compare.checked && result !== undefined;
-    const [now, before] = await Promise.all([sceneOf(result), sceneOf(comparing ? previous : undefined)]);
-    if (load !== this.#loads) return;
-
-    const extentOf = [result?.serial, name, channel, comparing].join();
-    if (extentOf !== this.#extentOf) this.#extent = EMPTY_EXTENT;
-    this.#extentOf = extentOf;
-    this.#previous.figure.hidden = !comparing;
-    this.#place(this.#previous, before, previous ? "previous" : "no previous result yet");
-    this.#place(this.#current, now, result?.ms === undefined ? "" : `ran in ${formatDuration(result.ms)}`);
+    this.#extent = shown.map((each) => (each && selection ? extentOf(each, selection) : EMPTY_EXTENT)).reduce(widen);
+    this.#previous.figure.hidden = !isComparing;
+    place(this.#previous, before, previous ? ["previous", ...qualifiers(previous)] : ["no previous result yet"]);
+    place(this.#current, now, result ? [...qualifiers(result), `ran in ${formatDuration(result.ms)}`] : []);
     this.#draw();
-    this.#current.figure.dataset.serial = String(result?.serial ?? "");
-  }
-
-  #place(pane: Pane, scene: Scene | Error | undefined, title: string): void {
-    pane.scene = scene instanceof Error ? undefined : scene;
-    pane.title = scene instanceof Error ? scene.message : title;
-    if (pane.scene) this.#extent = widen(this.#extent, pane.scene.extent);
+    const facts = {
+      serial: result?.serial ?? "",
+      stride: result?.stride ?? "",
+      draft: result?.isDraft ?? "",
+      ms: result?.ms ?? "",
+    };
+    Object.assign(this.#current.figure.dataset, facts);
   }
 
   get #look(): Look {
-    const { camera, low = this.#extent.values[0], high = this.#extent.values[1] } = this.#choices;
-    return { camera, colormap: selects.colormap.value || "grey", extent: { ...this.#extent, values: [low, high] } };
+    const { viewpoint, low = this.#extent.values[0], high = this.#extent.values[1] } = this.#choices;
+    return { viewpoint, colormap: selects.colormap.value || "grey", extent: { ...this.#extent, values: [low, high] } };
   }
 
   #draw(): void {
     const look = this.#look;
-    for (const pane of [this.#previous, this.#current]) pane.draw(look);
+    for (const pane of [this.#previous, this.#current]) if (!pane.figure.hidden) pane.draw(look);
     this.#caption();
-    [ends.low.placeholder, ends.high.placeholder] = this.#extent.values.map((end) => formatNumber(end, 3));
+    const known = this.#extent.values.map((end) => (Number.isFinite(end) ? formatNumber(end, 3) : ""));
+    [ends.low.placeholder, ends.high.placeholder] = known;
     const legend = byId<HTMLCanvasElement>("legend").getContext("2d");
     legend?.putImageData(new ImageData(colorTable(look.colormap), 256), 0, 0);
   }
@@ -168,4 +166,32 @@ export class Viewer {
   #caption(): void {
     for (const pane of [this.#previous, this.#current]) pane.caption(this.#look, this.#pointer);
   }
+
+  /** A move that the program has no inputs for is left to the page's viewpoint. */
+  #moveCamera(move: CameraMove): boolean {
+    const camera = findCamera(this.#view?.controls ?? []);
+    if (!camera || !steersCamera.checked || steersCamera.disabled || !(this.#current.scene instanceof Raster))
+      return false;
+    const changes = moveCamera(camera, (control) => this.settings.wordsOf(control), move);
+    if (Object.keys(changes).length === 0) return false;
+    void this.settings.set(changes);
+    return true;
+  }
+
+  async #save(): Promise<void> {
+    const picture = await this.#current.scene?.toPng(this.#current.size, this.#look);
+    if (!picture) return;
+    const link = element("a", { href: URL.createObjectURL(picture), download: `${this.#view?.name}.png` });
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  }
+}
+
+function qualifiers({ stride, isDraft }: Result): string[] {
+  return [...(stride > 1 ? [`coarse, 1 in ${stride}`] : []), ...(isDraft ? ["draft"] : [])];
+}
+
+function place(pane: Pane, scene: Scene | Error | undefined, title: readonly string[]): void {
+  pane.scene = scene instanceof Error ? undefined : scene;
+  pane.title = scene instanceof Error ? scene.message : title.join(" · ");
 }

@@ -1,0 +1,83 @@
+// The preview on a device, at 512 × 512. In place of a browser, a client speaks the page's protocol.
+
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { BENCH, median, ratioRow, row, Study, timeCommand, wallClock } from "./study.js";
+
+/** Without `node_modules`, Node 20 needs --experimental-websocket. */
+const { WebSocket } = globalThis.WebSocket ? globalThis : await import("ws");
+
+const VIEW = "run.vr";
+const DRAG_MS = 3000;
+/** As a fast mouse reports its moves. */
+const MOVE_MS = 4;
+
+export async function measureDevice(target) {
+  const study = new Study();
+  let socket;
+  let [view, build] = [];
+  const pictures = [];
+  const ask = (request) => socket.send(JSON.stringify({ view: VIEW, ...request }));
+  const until = async (condition) => {
+    while (!condition()) {
+      if (view?.errors.length > 0) throw new Error(view.errors.join("\n"));
+      await sleep(5);
+    }
+  };
+  const settled = () =>
+    until(() => build?.state === "ok" && view.activity === "idle" && view.result?.isDraft === false);
+
+  try {
+    const address = new URL(await study.start(target, ["-size", "512"]));
+    socket = new WebSocket(`ws://${address.host}/socket${address.search}`);
+    socket.binaryType = "arraybuffer";
+    // A picture's samples come just before the update that tells of it.
+    socket.onmessage = ({ data }) => {
+      const update = typeof data === "string" ? JSON.parse(data) : {};
+      if (update.kind === "build") build = update.report;
+      if (update.kind !== "view") return;
+      if (update.view.result?.serial !== view?.result?.serial)
+        pictures.push({ ...update.view.result, at: wallClock() });
+      view = update.view;
+    };
+    await until(() => view);
+    await study.andRest(() => ask({ kind: "select" }));
+    await settled();
+
+    pictures.length = 0;
+    for (const began = wallClock(); wallClock() - began < DRAG_MS; await sleep(MOVE_MS)) {
+      const turn = (wallClock() - began) / 1000;
+      ask({
+        kind: "set",
+        gesture: "drag",
+        changes: { "-eye": [4.7 * Math.cos(turn), 4.7 * Math.sin(turn), 2.9].map(String) },
+      });
+    }
+    const full = pictures.filter(({ stride }) => stride === 1);
+    const perSecond = ({ length }) => ((1000 * length) / DRAG_MS).toFixed(0);
+    const each = full.length > 0 ? `, each run taking ${median(full.map(({ ms }) => ms)).toFixed(1)} ms` : "";
+    row(
+      `full pictures a second while dragging, \`${target}\``,
+      `${perSecond(full)}${each}; ${perSecond(pictures)} with coarse ones`,
+      60,
+    );
+    await sleep(200);
+    await settled();
+
+    const timeSave = async (save) => {
+      pictures.length = 0;
+      const saved = await study.andRest(save);
+      await settled();
+      return pictures[0].at - pictures[0].ms - saved;
+    };
+    const source = join(BENCH, "direct/shaded-vr.cpp");
+    const nvcc = () =>
+      timeCommand(["nvcc", "-std=c++17", "-O3", "-arch=native", "-x", "cu", "-c", source, "-o", "/dev/null"]);
+    const over = `\`${target}\`, over \`nvcc -c\` of the direct version`;
+    await ratioRow(`a saved number, ${over}`, "", 3, nvcc, () => timeSave(() => study.saveNumber()));
+    await ratioRow(`saved code, ${over}`, 0.4, 7, nvcc, () => timeSave(() => study.saveCode()));
+  } finally {
+    socket?.close();
+    await study.stop();
+  }
+}

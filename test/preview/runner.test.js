@@ -1,0 +1,163 @@
+// The resident runner: edits, drafts, coarse pictures, crashes, and its end.
+
+import { readFileSync } from "node:fs";
+import ava from "ava";
+import { project } from "../support/dbuild.js";
+import { DEVICE_ENV, testOnCuda } from "../support/devices.js";
+import { until } from "../support/servers.js";
+import { connect, DOUBLER, descendants, isAlive, RAMP, RAMP_RUN, runnersOf, SLOW } from "./rig.js";
+
+const test = ava.serial;
+const IS_FULL = process.env.DBUILD_TEST_SWEEP === "full";
+const RAMP_FILES = { "ramp.diderot": RAMP, "dbuild.toml": RAMP_RUN };
+const PICTURE = "run.picture";
+
+/** Selects the view, and waits until its draft is compiled and the watcher has nothing left to do. */
+async function warm(client, view) {
+  await client.select(view);
+  client.build = undefined;
+  await client.settled(view);
+  await until("the build has ended", () => client.build?.state === "ok");
+}
+
+test("a changed number reaches the page with no compiler, and ends as the bytes of a clean build", async (t) => {
+  const client = await connect(t, { ...RAMP_FILES, "ramp.diderot": RAMP.replace("row];", "row] * 1.0 + 0.0;") });
+  const { workspace, watch, history } = client;
+  await warm(client, PICTURE);
+  const [runner] = runnersOf(watch);
+
+  // An optimiser would drop the first two, the third is a default, and the fourth a size.
+  const unique = `0.${Date.now()}`;
+  const edits = [
+    ["* 1.0", "* 2.0", (values) => values[9] === 22],
+    ["+ 0.0", `+ ${unique}`, (values) => values[0] === Math.fround(Number(unique))],
+    ["[1, 10]", "[1, 100]", (values) => Math.floor(values[9]) === 202],
+    ["0 .. 3", "0 .. 4", (values) => values.length === 40],
+  ];
+  for (const [from, to, holds] of edits) {
+    const [seen, logged] = [history.length, watch.stdout.length];
+    workspace.edit("ramp.diderot", from, to);
+    const drafted = () => history.slice(seen).find(({ result }) => result?.isDraft);
+    await until("the draft has a result", drafted);
+    t.true(holds(await client.floatsOf(drafted().result)), to);
+    await watch.until(({ stdout }) => stdout.slice(logged).includes("built in"));
+    t.notRegex(watch.stdout.slice(logged), /ran +(object|link).* draft/);
+    await client.settled(PICTURE);
+  }
+  t.deepEqual(runnersOf(watch), [runner]);
+
+  const clean = project(t, { "ramp.diderot": workspace.read("ramp.diderot"), "dbuild.toml": RAMP_RUN });
+  await clean.build();
+  for (const name of ["ramp.nrrd", "build/parallel/ramp"]) t.is(workspace.read(name, "hex"), clean.read(name, "hex"));
+  const shown = await client.bytesOf((await client.settled(PICTURE)).result);
+  t.true(clean.read("ramp.nrrd", "hex").endsWith(shown.toString("hex")));
+});
+
+test("after many edits the runner has not grown, and its result is that of a clean build", async (t) => {
+  const edits = IS_FULL ? 1000 : Number(process.env.DBUILD_TEST_EDITS ?? 40);
+  const client = await connect(t, { "slow.diderot": SLOW });
+  const { workspace, watch } = client;
+  const view = "program.slow";
+  await warm(client, view);
+  const [runner] = runnersOf(watch);
+  const measure = () => ({
+    kilobytes: Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${runner}/status`, "utf8"))[1]),
+    modules: new Set(readFileSync(`/proc/${runner}/maps`, "utf8").match(/\d+ +\/memfd:/g)).size,
+  });
+
+  // Most edits change a number. Every tenth changes the code as well, between two forms.
+  let early;
+  for (let edit = 1; edit <= edits; edit++) {
+    const scale = edit === edits ? 3 : edit + 3;
+    const source = SLOW.replace("scale = 1.0", `scale = ${scale}.0`);
+    workspace.write({ "slow.diderot": Math.floor(edit / 10) % 2 ? source.replace("sin(", "cos(") : source });
+    const largest = ({ result }) => result.frames[0].outputs[0].array.ranges[0][1];
+    await client.viewOnce(view, (state) => state.result.stride === 1 && largest(state) === Math.fround(scale * 127255));
+    if (edit === 20) early = measure();
+  }
+  const { result, commandLine } = await client.settled(view);
+  const late = measure();
+  t.log({ edits, early, late });
+  // A run's outputs alone take 128 kB.
+  t.true(late.kilobytes <= early.kilobytes + 1024);
+  t.true(late.modules <= 2);
+
+  const clean = project(t, { "slow.diderot": workspace.read("slow.diderot") });
+  await clean.build();
+  await clean.exec(["sh", "-c", commandLine]);
+  t.true(clean.read("value.nrrd", "hex").endsWith((await client.bytesOf(result)).toString("hex")));
+});
+
+for (const [target, testIt] of [
+  ["parallel", test],
+  ["opencl", test],
+  ["cuda", testOnCuda],
+]) {
+  testIt(`a slow grid is shown coarsely first, and a newer change cancels it, on ${target}`, async (t) => {
+    const client = await connect(t, { "slow.diderot": SLOW }, { args: ["--target", target], env: DEVICE_ENV });
+    const view = "program.slow";
+    // Coarse pictures have only even rows, so the full one never comes.
+    await client.viewOnce(view, ({ controls }) => controls.length > 0);
+    await client.set(view, { "-steps": ["5000"], "-oddSteps": ["2000000000"] });
+    await client.select(view);
+    const { result, activity } = await client.viewOnce(view, ({ result }) => result);
+    const { stride } = result;
+    t.true(stride > 1);
+    t.deepEqual([activity, result.gridSizes], ["running", [256, 128]]);
+    const values = await client.floatsOf(result);
+    t.is(values.length, (256 / stride) * (128 / stride));
+    t.true(
+      values.every((value, at) => value === stride * (1000 * Math.floor(at / (256 / stride)) + (at % (256 / stride)))),
+    );
+
+    const runners = runnersOf(client.watch);
+    await client.set(view, { "-steps": null, "-oddSteps": null });
+    t.is((await client.floatsOf((await client.settled(view)).result)).at(-1), 127255);
+    if (target === "parallel") t.deepEqual(runnersOf(client.watch), runners);
+  });
+}
+
+test("a crashed runner is reported and started again, and the watcher lives on", async (t) => {
+  const client = await connect(t, RAMP_FILES);
+  await warm(client, PICTURE);
+  await client.set(PICTURE, { "-spin": ["true"] });
+  const [runner] = runnersOf(client.watch);
+  const ticks = () => Number(readFileSync(`/proc/${runner}/stat`, "utf8").split(" ")[13]);
+  const before = ticks();
+  await until("it spins", () => ticks() > before + 2);
+  process.kill(runner, "SIGABRT");
+  await client.viewOnce(PICTURE, ({ errors }) => errors[0]?.includes("SIGABRT"));
+  await client.set(PICTURE, { "-spin": null, "-note": ["again"] });
+  t.deepEqual((await client.viewOnce(PICTURE, ({ printed }) => printed === "note: again\n")).errors, []);
+});
+
+test("kill -9 of the watcher ends the runner and the build's own run", async (t) => {
+  const client = await connect(t, {
+    ...RAMP_FILES,
+    "dbuild.toml": RAMP_RUN.replace('"-gain"', '"-spin", "on", "-gain"'),
+  });
+  await client.select(PICTURE);
+  const running = () => descendants(client.watch.child.pid, /^(dbuild-runner|program)$/);
+  await until("both run", () => running().length === 2);
+  const processes = running();
+  client.watch.child.kill("SIGKILL");
+  await until("both are gone", () => !processes.some(isAlive));
+  t.pass();
+});
+
+test("a run follows the changed run whose output it reads, which leaves the workspace alone", async (t) => {
+  const manifest = `${RAMP_RUN}[program.twice]\n[run.twice]\nprogram = "twice"\noutputs = ["value.nrrd"]\n`;
+  const client = await connect(t, { ...RAMP_FILES, "twice.diderot": DOUBLER, "dbuild.toml": manifest });
+  await warm(client, "run.twice");
+  const built = client.workspace.read("ramp.nrrd", "hex");
+  const shown = async (follows) => {
+    await client.viewOnce("run.twice", (view) => view.follows.length === follows);
+    return client.floatsOf((await client.settled("run.twice")).result);
+  };
+  t.deepEqual(await shown(0), [0, 2]);
+  await client.set(PICTURE, { "-gain": ["5"] });
+  t.deepEqual(await shown(1), [0, 10]);
+  t.is(client.workspace.read("ramp.nrrd", "hex"), built);
+  await client.set(PICTURE, { "-gain": null });
+  t.deepEqual(await shown(0), [0, 2]);
+});
