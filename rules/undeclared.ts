@@ -3,6 +3,7 @@
 // A source is no problem: it is in the key. Another step's output may be missing, left over or half way through a build.
 // A run or a command is then refused, with the line to add. A host has no `inputs`, so it waits and compiles again.
 
+import { readdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import type { Label, Supervisor, Use } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
@@ -112,14 +113,21 @@ class StepReview {
     const { plan } = this;
     const path = kind.startsWith("missed") ? this.fromScratch(name) : name;
     if (plan.producerOf(path)) return this.isAwaited(path) ? [] : [path];
-    // Opening a folder that is not there yet would have led to a listing.
-    const lists = kind === "list" || kind === "missed-read" || (kind === "read" && !statOf(path));
-    if (!lists && kind !== "modules") return [];
+    const lists = kind === "list" || kind === "missed-read";
+    if (!lists && kind !== "modules" && !this.existsOnlyForOutputs(path)) return [];
     const entries = [...builtEntries(plan, path)].map((entry) => join(path, entry));
     if (kind === "modules") return entries.filter((entry) => IMPORTABLE.test(entry) && !this.isAwaited(entry));
     // The build folder has products for every target, whether the workspace builds those or not.
     const buildFolder = plan.absolute(plan.workspace.buildDir);
     return entries.filter((entry) => entry !== buildFolder && !this.isAwaited(entry));
+  }
+
+  /** Whether a folder is there only once other steps have run, so that even asking about it depends on timing. */
+  private existsOnlyForOutputs(folder: string): boolean {
+    const built = builtEntries(this.plan, folder);
+    const isBuildFolder = isWithin(folder, this.plan.absolute(this.plan.workspace.buildDir));
+    if (built.size === 0 || isBuildFolder || folder === this.plan.root || this.isAwaited(folder)) return false;
+    return !statOf(folder)?.isDirectory() || readdirSync(folder).every((name) => built.has(name));
   }
 
   /** Whether the path is, holds or lies in something that the step writes or has declared. */

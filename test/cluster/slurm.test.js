@@ -55,6 +55,17 @@ withSlurm("a sweep of 50 runs is 50 jobs, and one more value is one more job", a
   t.deepEqual((await p.build(["--cpu", "portable"])).ran, [], "a local build shares the results");
 });
 
+withSlurm("what a step reads on a node is in its key, and it cannot change the workspace", async (t, { lab }) => {
+  const outside = project(t, { far: "1" });
+  const p = lab({ scan: "precious" }, { DBUILD_CACHE_DIR: temporaryFolder(t) });
+  p.write(shellCommand(`echo > ${p.path("scan")}; cat ${outside.path("far")} > out.txt`));
+  await p.build(ON_SLURM);
+  t.deepEqual((await p.build(ON_SLURM)).ran, []);
+  outside.write({ far: "2" });
+  await p.build(ON_SLURM);
+  t.deepEqual([p.read("out.txt"), p.read("scan")], ["2", "precious"]);
+});
+
 withSlurm("a step gets the same environment on a node as here", async (t, { lab, ended }) => {
   const files = shellCommand("env | cut -d= -f1 | sort > out.txt", ["out.txt"], 'env = { A = "b c" }');
   const [here, there] = [0, 1].map(() => lab(files, { DBUILD_CACHE_DIR: temporaryFolder(t) }));

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:net";
 import test from "ava";
-import { DBUILD, project } from "../support/dbuild.js";
+import { DBUILD, project, ROOT } from "../support/dbuild.js";
 import { testWith, until } from "../support/servers.js";
 import { isRunning } from "../support/stand-in.js";
 import { compiled, PYTHON, rig, step } from "./rig.js";
@@ -307,3 +307,10 @@ testWith("ccache")("a compiler's reads count: through a macro, from the assemble
   outside.write({ bin: "d" });
   t.is(await status(), 112);
 });
+
+for (const compiler of ["g++", "clang++"]) {
+  testWith(compiler)(`the tracer compiles without warnings under ${compiler}`, async (t) => {
+    const argv = [compiler, "-std=c++17", "-Wall", "-Wextra", "-fsyntax-only", `${ROOT}/runtime/tracer/main.cpp`];
+    t.like(await project(t).exec(argv), { status: 0, stderr: "" });
+  });
+}

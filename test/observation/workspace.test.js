@@ -98,6 +98,7 @@ test("a step that looks for another's output is refused with the line to add, wh
   const lines = {
     absolute: `cat ${p.root}/gen/made`,
     asking: `test -e ${p.root}/gen/made`,
+    folder: `test -d ${p.root}/gen`,
     glob: `cat ${p.root}/gen/*`,
     linked: `cat ${outside.root}/link`,
     relative: "cat gen/made",

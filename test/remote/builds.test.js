@@ -110,6 +110,16 @@ withNginx("a checkout that has built before fetches an object whose headers now 
   t.like(await checkout(t, files, nginx.url).build(), { ok: true, ran: [] }, "the older commit still hits");
 });
 
+withNginx("a result is fetched only while the files that its step read are the same", async (t, nginx) => {
+  const outside = project(t, { far: "1" });
+  const files = shellCommand(`cat ${outside.path("far")} > out.txt`);
+  await checkout(t, files, nginx.url, WRITE).build();
+  t.like(await checkout(t, files, nginx.url).build(), { ok: true, ran: [] });
+  outside.write({ far: "2" });
+  const p = checkout(t, files, nginx.url);
+  t.deepEqual([(await p.build()).ran, p.read("out.txt")], [["command step"], "2"]);
+});
+
 withNginx("nothing is uploaded unless the mode says so", async (t, nginx) => {
   const p = checkout(t, GREETING, nginx.url);
   t.deepEqual((await p.build()).ran, ["command step"]);
