@@ -4,7 +4,7 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { referencedFiles } from "../src/compiler/index.ts";
-import { dataFilesOf } from "../src/nrrd/data-files.ts";
+import { companionsOf, pathOf } from "../src/nrrd/names.ts";
 import { statOf } from "../src/system/stamp.ts";
 import { headersNamed, placesOf } from "../src/toolchain/includes.ts";
 import type { Command, Host, Program, Run, Selection, Test } from "../src/workspace/model.ts";
@@ -91,8 +91,17 @@ class Reach {
   private file(path: string): boolean {
     const writer = this.writerOf(path);
     if (writer) return this.step(writer) || (!this.isOutput(path) && this.isChanged(path));
-    const data = dataFilesOf(path).map((name) => resolve(dirname(path), name));
-    return this.isChanged(path) || data.some((each) => each !== path && this.file(each));
+    const data = companionsOf(path).map((name) => resolve(dirname(path), name));
+    const isAffected = (each: string): boolean => (this.writerOf(each) ? this.file(each) : this.isChanged(each));
+    return this.isChanged(path) || data.some(isAffected);
+  }
+
+  /** An image may be a folder, and a level of a Zarr image depends on the groups above it. */
+  private image(folder: string, name: string): boolean {
+    const path = resolve(this.plan.absolute(folder), pathOf(name));
+    if (!statOf(path)?.isDirectory()) return this.file(path);
+    const holdsChange = [...this.changed].some((each) => each.startsWith(`${path}/`));
+    return holdsChange || this.file(path) || this.file(`${path}/.zarray`);
   }
 
   /** The answer where it cannot tell, as for what a generated file names before it has been made. */
@@ -109,7 +118,7 @@ class Reach {
     const distinct = new Map(Object.values(program.options).map((each) => [JSON.stringify(each.constants), each]));
     return [...distinct.values()]
       .flatMap((options) => referencedFiles(text, options))
-      .some(({ path }) => this.file(resolve(this.plan.absolute(program.workdir), path)));
+      .some(({ path }) => this.image(program.workdir, path));
   }
 
   private process(step: Run | Command | Test): boolean {
@@ -118,6 +127,7 @@ class Reach {
     const named = wordsAndValues(step.args).map((arg) => resolve(plan.absolute(step.workdir), arg));
     return (
       ("program" in step && this.step(plan.program(step.program))) ||
+      ("program" in step && step.args.some((arg) => arg !== "" && this.image(step.workdir, arg))) ||
       this.matches(step.patterns) ||
       [...step.inputs, ...stored, ...named].some((path) => this.file(plan.absolute(path)))
     );

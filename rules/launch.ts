@@ -1,6 +1,7 @@
 // What `dbuild run` builds before it starts a program on the terminal: the program, and the files that it will read.
 
 import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
+import { pathOf } from "../src/nrrd/names.ts";
 import type { Host, Run } from "../src/workspace/model.ts";
 import { withFolderInputs } from "./folders.ts";
 import { lineage } from "./generated.ts";
@@ -27,7 +28,7 @@ export function runLaunchTask(plan: Plan, run: Run, extra: readonly string[]): T
     const product = await context.need(productTask(plan, program, run.target));
     // Nothing of this run is kept, so the user may name a former output on the command line.
     const isFormer = (path: string): boolean => !plan.producerOf(path) && context.wasBuilt(path);
-    const named = extra.map((word) => fromWorkdir(plan, step.workdir, word));
+    const named = extra.map((word) => fromWorkdir(plan, step.workdir, pathOf(word)));
     const isExcused = (path: string): boolean => named.includes(path) && isFormer(plan.absolute(path));
     const inputs = filesRead(context, plan, step, product).filter((path) => !isExcused(path));
     await stage(context, plan, { ...step, inputs });
@@ -50,7 +51,7 @@ export function hostLaunchTask(plan: Plan, host: Host, args: readonly string[]):
       host.libraries.map((name) => context.need(productTask(plan, plan.program(name), target))),
     );
     const defaults = libraries.flatMap(({ parsed }) => parsed.files.map(({ path }) => path));
-    const named = [...defaults, ...wordsAndValues(args)].map((word) => fromWorkdir(plan, host.folder, word));
+    const named = [...defaults, ...wordsAndValues(args)].map((word) => fromWorkdir(plan, host.folder, pathOf(word)));
     // A host may write any file that it names. Only another step's output, made without this host, is surely read.
     const hostsBehind = lineage(plan);
     const isRead = (path: string): boolean => plan.producerOf(path) !== undefined && !hostsBehind(path).has(host.name);

@@ -83,7 +83,7 @@ export function moduleRuntimeTask(
         inputs: Object.fromEntries(objects),
         flags: [
           ...["-shared", `-Wl,-soname,${name}`, "-Wl,-Bsymbolic", ...definedSymbolFlags(toolchain)],
-          ...["-Wl,--whole-archive,runtime.a,--no-whole-archive", ...toolchain.libraries, "-ldl"],
+          ...["-Wl,--whole-archive,runtime.a,--no-whole-archive", ...toolchain.libraries],
         ],
       });
       const inputs = { ...link.inputs, "runtime.a": archive };

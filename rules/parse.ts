@@ -3,15 +3,16 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { CompileOptions, Diagnostic, FileReference, ImageLookup } from "../src/compiler/api.ts";
+import type { CompileOptions, Diagnostic, FileReference } from "../src/compiler/api.ts";
 import type { Artifact, Input, Label, Printed } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
 import type { Message } from "../src/engine/reporting/events.ts";
 import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
-import { describeImage } from "../src/nrrd/image.ts";
+import { pathOf } from "../src/nrrd/names.ts";
 import { type BuildOptions, type Program, TARGET_NAMES, type TargetName } from "../src/workspace/model.ts";
 import type { ParseArgument } from "./functions.ts";
 import type { Plan } from "./plan.ts";
+import { describeProxies } from "./proxies.ts";
 
 export const IR_EXTENSION = ".dir";
 
@@ -52,10 +53,10 @@ export function parseTask(plan: Plan, program: Program, target: TargetName, draf
     const isIr = file.endsWith(IR_EXTENSION);
     const references = isIr ? [] : await scan(context, label, file, options);
 
-    const proxies = references.filter(({ kind }) => kind === "image").map(({ path }) => path);
-    const paths = proxies.map((path) => resolve(plan.absolute(program.workdir), path));
+    const proxies = references.filter(({ kind }) => kind === "image");
+    const paths = proxies.map(({ path }) => resolve(plan.absolute(program.workdir), pathOf(path)));
     await all(paths.map((path) => plan.need(context, path)));
-    const image = Object.fromEntries(proxies.map((name, at) => [name, describeProxy(context, paths[at], options)]));
+    const image = await describeProxies(context, plan, program, proxies, { label, narrowImages: options.narrowImages });
     // A dry run cannot describe a proxy that it did not make. As an input, that leaves the IR unknown too.
     const unknown = paths
       .filter((path) => context.isUnknown(path))
@@ -99,12 +100,6 @@ async function scan(context: Context, label: Label, file: string, options: Compi
     chainMs: FIRST,
   });
   return JSON.parse((await context.text(outputs.files)) || "[]");
-}
-
-/** Only what the compiler uses, so that new voxels, sizes or orientation leave the key alone. */
-function describeProxy(context: Context, path: string, options: CompileOptions): ReturnType<ImageLookup> {
-  const description = describeImage(context.readable(path));
-  return "problem" in description || options.narrowImages ? description : { ...description, sample: "real" };
 }
 
 function diagnosticsOf({ stdout }: Printed, file: string, readable: string): Message[] {

@@ -8,7 +8,7 @@ import type { Program, Run } from "../src/workspace/model.ts";
 import { withFolderInputs } from "./folders.ts";
 import type { Plan } from "./plan.ts";
 import { type Product, productTask } from "./product.ts";
-import { absoluteOutputError, filesNamed, stage } from "./staging.ts";
+import { absoluteOutputError, imagesNamed, stage } from "./staging.ts";
 import { stepSupervisor } from "./undeclared.ts";
 
 const EXECUTABLE = join("bin", "program");
@@ -61,7 +61,7 @@ export async function runAction(context: Context, plan: Plan, declared: Run, lab
     work: { commands: [{ args: [relative(cwd, EXECUTABLE), ...run.args] }], cwd, env: environmentOf(plan, run) },
     ...staged,
     inputs: { ...staged.inputs, [EXECUTABLE]: product.binary },
-    supervisor: stepSupervisor(context, plan, run, label, { root, ...staged }),
+    supervisor: stepSupervisor(context, plan, { ...run, inputs }, label, { root, ...staged }),
     resources: run.resources,
     chainMs: 1000,
   };
@@ -91,7 +91,7 @@ export function filesRead(context: Context, plan: Plan, run: Run, product: Produ
     input !== undefined && run.args.some((word) => word === `-${input}` || word === `--input-${input}`);
   const defaults = product.parsed.files.filter(({ input }) => !isReplaced(input)).map(({ path }) => path);
   const values = run.args.filter((_, at) => !isWritten(run.args, at, product));
-  return [...new Set([...run.inputs, ...filesNamed(context, plan, run, [...defaults, ...values])])];
+  return [...new Set([...run.inputs, ...imagesNamed(context, plan, run, [...defaults, ...values])])];
 }
 
 function isWritten(args: readonly string[], at: number, { parsed }: Product): boolean {

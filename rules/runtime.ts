@@ -8,17 +8,18 @@ import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
 import { commonFlags, compileAction } from "./cxx.ts";
 import { cudaObjectAction, RUNTIME_MOUNT } from "./device.ts";
+import { dicomDecoderAction } from "./dicom-decoder.ts";
 import type { Toolchain, Toolchains } from "./toolchain.ts";
 
 const ARCHIVE = "runtime.a";
 const UNIT = "unit.cpp";
-const COMMON_FOLDERS = ["core", "io", "cli", "capi"];
+const COMMON_FOLDERS = ["core", "io", "io/formats", "cli", "capi"];
 /** A module calls the runtime across shared objects. Libraries hide these symbols when they are linked. */
 const VISIBLE = ["-fvisibility=default", "-fvisibility-inlines-hidden", "-fno-semantic-interposition"];
 const WARNINGS = ["-Wall", "-Wextra"];
 /** These leave any loop over strands or samples to other code. Optimising them in full would only slow the first build. */
 const SELDOM_RUN =
-  /^(cli|capi|io|module)\/[^/]*$|^core\/(file-stamps|globals|image|image-axes|image-cache|inputs|log|run|session)\.cpp$/;
+  /^(cli|capi|module)\/|^io\/(?!chunked-reader|formats\/(vtk-data-array|zarr-codecs))|^core\/(file-stamps|globals|image|image-axes|image-cache|inputs|log|run|session)\.cpp$/;
 /** These take long enough to be worth a core of their own. */
 const COMPILED_ALONE = /^(core\/window|cpu\/runner)\.cpp$|\.cu$/;
 
@@ -28,11 +29,13 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
     id: `runtime ${target.name} ${gpuFlags} ${toolchains.id} ${RUNTIME_FOLDER}`,
     selfContained: true,
     async run(context) {
-      const [toolchain, ar] = await all([
+      const [toolchain, ar, gdcm] = await all([
         context.need(toolchains.forToolkit(target.toolkit)),
         context.need(toolchains.binutil("ar")),
+        context.need(toolchains.gdcm()),
       ]);
       const objects = runtimeObjects(context, toolchain, [...COMMON_FOLDERS, ...target.runtime], gpuFlags);
+      objects.push(["dicom-decoder.o", dicomDecoderAction(toolchain.cxx, gdcm)]);
       const args = ["rcsD", ARCHIVE, ...objects.map(([name]) => name)];
       const { outputs } = await context.run({
         label: { stage: "runtime", target: target.name, part: `${ARCHIVE} ${variantOf(gpuFlags)}`.trim() },

@@ -4,8 +4,10 @@ import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { Action, Input } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
 import { all, type Context } from "../src/engine/tasks/task.ts";
-import { dataFilesOf } from "../src/nrrd/data-files.ts";
+import { companionsOf, pathOf } from "../src/nrrd/names.ts";
+import { causeOf } from "../src/system/cause.ts";
 import { statOf } from "../src/system/stamp.ts";
+import { type Member, membersOf } from "../src/system/walk.ts";
 import { contentsOf } from "./folders.ts";
 import type { Plan } from "./plan.ts";
 
@@ -30,8 +32,8 @@ export interface Staged extends Pick<Action, "inputs" | "outputs" | "folders" | 
 const NOT_A_FOLDER = 'another step\'s pattern would look into this folder; end its name with "/" in `outputs`';
 
 /**
- * Waits for the steps that write `inputs`, and gives the files: those in a folder that a step wrote, and the data files
- * of the detached NRRD headers among them too.
+ * Waits for the steps that write `inputs`, and gives the files: those in a folder that a step wrote, and those that belong
+ * to an image among them too, such as a detached header's data.
  */
 export async function needInputs(context: Context, plan: Plan, inputs: readonly string[]): Promise<string[]> {
   const need = (files: readonly string[]): Promise<unknown> =>
@@ -39,7 +41,7 @@ export async function needInputs(context: Context, plan: Plan, inputs: readonly 
   await need(inputs);
   const paths = inputs.flatMap((path) => contentsOf(context, plan, path).files);
   const data = paths.flatMap((path) => {
-    const names = dataFilesOf(context.readable(plan.absolute(path)));
+    const names = companionsOf(plan.absolute(path), context.readable(plan.absolute(path)));
     return names.map((name) => (isAbsolute(name) ? name : join(dirname(path), name)));
   });
   await need(data);
@@ -98,6 +100,35 @@ export function filesNamed(context: Context, plan: Plan, step: StepFiles, words:
       const file = plan.absolute(path);
       return !isWritten(file) && (plan.producerOf(file) !== undefined || isFile(context, file));
     });
+}
+
+/**
+ * The same for the words of a Diderot program. An image's name may end in choices, and may be a folder's, which then
+ * stands for all files in it. One that is named by an absolute path is read in place, and keyed by being watched.
+ */
+export function imagesNamed(context: Context, plan: Plan, step: StepFiles, words: readonly string[]): string[] {
+  const names = words.map(pathOf);
+  const own = [step.workdir, ...step.outputs].map((path) => `${plan.absolute(path)}/`);
+  const isSourceFolder = (folder: string): boolean =>
+    statOf(folder)?.isDirectory() === true &&
+    !plan.producerOf(folder) &&
+    !own.some((path) => path.startsWith(join(folder, "/")));
+  const folders = names.filter((name) => !isAbsolute(name)).map((name) => fromWorkdir(plan, step.workdir, name));
+  const members = folders.flatMap((path) => (isSourceFolder(plan.absolute(path)) ? filesIn(context, plan, path) : []));
+  return [...filesNamed(context, plan, step, names), ...members];
+}
+
+function filesIn(context: Context, plan: Plan, path: string): string[] {
+  const folder = plan.absolute(path);
+  context.stat(folder);
+  let members: Member[];
+  try {
+    members = membersOf(folder, "follow links");
+  } catch (error) {
+    throw new BuildError(`a file in this folder cannot be read: ${causeOf(error)}`, folder);
+  }
+  for (const member of members) if (member.stats.isDirectory()) context.stat(join(folder, member.path));
+  return members.flatMap((member) => (member.stats.isFile() ? join(path, member.path) : []));
 }
 
 /** A folder or a device that an argument happens to name is not watched: its stamp changes all the time. */

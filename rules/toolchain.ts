@@ -8,6 +8,7 @@ import type { Target } from "../src/targets/target.ts";
 import { architectureFlags, type Cuda, cudaLibraries, findCuda, headerlessFlags } from "../src/toolchain/cuda.ts";
 import { type Cpu, type Cxx, findCxx, findLibrary, OPENCL, resolveCpu, TEEM } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
+import { findGdcm, type Gdcm } from "../src/toolchain/gdcm.ts";
 import { Probe, type Tool, ToolchainError } from "../src/toolchain/probe.ts";
 
 /** What a target needs of the machine. */
@@ -48,6 +49,10 @@ export class Toolchains {
     });
   }
 
+  gdcm(): Task<Gdcm | null> {
+    return this.probe("GDCM", async (probe, context) => findGdcm(probe, await context.need(this.cxx())) ?? null);
+  }
+
   binutil(name: "ar" | "ld" | "objcopy"): Task<Tool> {
     return this.probe(name, async (probe, context) => {
       const { programFolders } = await context.need(this.cxx());
@@ -59,7 +64,7 @@ export class Toolchains {
     const teem = this.probe("Teem", async (probe, context) => findLibrary(probe, await context.need(this.cxx()), TEEM));
     return this.probe(`toolkit ${toolkit}`, async (probe, context) => {
       const [cxx] = await all([context.need(this.cxx()), context.need(teem)]);
-      const libraries = ["-lteem", "-pthread"];
+      const libraries = ["-lteem", "-ldl", "-pthread"];
       if (toolkit === "opencl") {
         findLibrary(probe, cxx, OPENCL);
         return { cxx, libraries: [...libraries, "-lOpenCL"] };

@@ -4,11 +4,12 @@
 // A run or a command is then refused, with the line to add. A host has no `inputs`, so it waits and compiles again.
 
 import { readdirSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Label, Supervisor, Use } from "../src/engine/actions/action.ts";
 import { BuildError } from "../src/engine/errors.ts";
 import { isWithin } from "../src/engine/observation/access.ts";
 import { all, type Context } from "../src/engine/tasks/task.ts";
+import { companionsOf } from "../src/nrrd/names.ts";
 import { statOf } from "../src/system/stamp.ts";
 import type { Command, Host } from "../src/workspace/model.ts";
 import { lineage } from "./generated.ts";
@@ -91,6 +92,10 @@ class StepReview {
   async check(uses: readonly Use[]): Promise<void> {
     const { context, plan, title } = this;
     const outputs = new Set(uses.flatMap((use) => this.othersOutputs(use)));
+    // A reader looks for each file that may belong to an image. Those that exist were staged with it.
+    for (const input of outputs.size > 0 ? this.inputs : []) {
+      for (const name of companionsOf(input)) outputs.delete(resolve(dirname(input), name));
+    }
     if (outputs.size > 0) {
       const [first] = outputs;
       const subject = `${relative(plan.root, first)}, which another step writes`;

@@ -65,8 +65,8 @@ class Claims : NoCopy {
   }
 
   // A name that `isChosen` may replace an input: the user asked for that. Gives whether it does.
-  bool claim(const char *name, const char *role, bool isChosen) {
-    checkWritable(name);
+  bool claim(const char *name, const char *role, bool isChosen, bool isFolder = false) {
+    checkWritable(name, isFolder);
     Claim &claim = add(written, name, 1);
     claim.role.add(role);
     if (claim.target.exists && S_ISCHR(claim.target.facts.st_mode)) return false;
@@ -89,7 +89,7 @@ class Claims : NoCopy {
       if (to.output.type.dynamic && to.chosen) checkPrefix(to.chosen);
       const OutputFormat &format = to.format();
       bool dynamic = to.output.type.dynamic;
-      bool replacesInput = claim(to.nameOf(dynamic ? Part::Lengths : Part::Values, name), role.string(), to.chosen);
+      bool replacesInput = claim(to.nameOf(dynamic ? Part::Lengths : Part::Values, name), role.string(), to.chosen, format.isFolder);
       if (dynamic) claim(to.nameOf(Part::Elements, companion), role.string(), to.chosen);
       if (!format.nameCompanion) return;
       format.nameCompanion(to.chosen, companion);

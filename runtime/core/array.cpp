@@ -83,7 +83,7 @@ template <int Bytes> static void copySpaced(char *to, dd_i64 toStep, const char 
     __builtin_memcpy(to + index * toStep, from + index * fromStep, Bytes);
 }
 
-static void copyRun(char *to, dd_i64 toStep, const char *from, dd_i64 fromStep, Size count, int bytes) {
+void copyRun(char *to, dd_i64 toStep, const char *from, dd_i64 fromStep, Size count, int bytes) {
   if (toStep == bytes && fromStep == bytes) __builtin_memcpy(to, from, count * bytes);
   else if (bytes == 1) copySpaced<1>(to, toStep, from, fromStep, count);
   else if (bytes == 2) copySpaced<2>(to, toStep, from, fromStep, count);

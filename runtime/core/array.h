@@ -79,6 +79,9 @@ class Array : public ArrayHeader {
   } owner;
 };
 
+// Copies `count` samples of so many `bytes` each. The steps are in bytes too.
+void copyRun(char *to, dd_i64 toStep, const char *from, dd_i64 fromStep, Size count, int bytes);
+
 // Hands a value on without copying it, as std::move does.
 template <class T> T &&moved(T &value) { return static_cast<T &&>(value); }
 

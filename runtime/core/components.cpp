@@ -66,7 +66,7 @@ void ComponentMap::mapMatrix(const ArrayAxis &components, const double change[3]
   auto stored = [&](int row, int column) {
     if (!symmetric) return masked + row * side + column;
     int upper = lesser(row, column);
-    return masked + upper * side - upper * (upper + 1) / 2 + greater(row, column);
+    return masked + components.places[upper * side - upper * (upper + 1) / 2 + greater(row, column)];
   };
   if (unpack) outputs = entries;
   else weights[0][0] = masked;

@@ -34,7 +34,8 @@ void FileStamps::begin(const char *path) {
   clock_gettime(CLOCK_REALTIME, &time);
   began = nanoseconds(time);
   reliable = true;
-  add(path);
+  Text file;
+  add(addPathOf(file, path).string());
 }
 
 // The first file is now stamped twice. If its name came to mean another file meanwhile, one stamp is never current.

@@ -38,6 +38,8 @@ struct ArrayAxis {
   double direction[3] = {};
   // For an axis without a direction: the step along its own coordinate, and where the first sample lies on it.
   double spacing = 1, start = 0;
+  // For a symmetric matrix: where each entry of the upper triangle is stored, not counting a confidence.
+  unsigned char places[6] = {0, 1, 2, 3, 4, 5};
 };
 
 struct Geometry {

@@ -56,7 +56,32 @@ static void inferComponents(const ArrayHeader &file, ImageAxes &found, const Ima
   if (chosen >= 0) found.components = takeOut(found, chosen);
 }
 
+int axisOfSize(const ArrayHeader &file, Size size) {
+  int found = -1;
+  for (int index = 0; index < file.rank; index++) {
+    const ArrayAxis &axis = file.axes[index];
+    if (axis.kind >= AxisKind::List && axis.size > 1) return axis.size == size ? index : -1;
+    bool isOuter = index == 0 || index == file.rank - 1;
+    bool mayHold = axis.kind == AxisKind::Time || (axis.kind == AxisKind::Unknown && !axis.hasDirection && isOuter);
+    if (mayHold && axis.size == size && file.rank > 3 && found < 0) found = index;
+  }
+  return found;
+}
+
+// Tools disagree on the order of a symmetric tensor's components, and any order gives plausible numbers.
+static void checkTensorOrder(const ArrayHeader &file, const ImageType &type) {
+  if (!type.matrix || type.components != 9 || axisOfSize(file, 9) >= 0) return;
+  for (Size size = 6; size <= 7; size++) {
+    int axis = axisOfSize(file, size);
+    if (axis < 0 || file.axes[axis].kind > AxisKind::Matrix) continue;
+    fail("it does not say in which order its %lu components make a tensor. Add the order to its name, as in %s", size,
+         size == 7 ? "FILE#tensor=mask,xx,xy,xz,yy,yz,zz"
+                   : "FILE#tensor=xx,xy,xz,yy,yz,zz, or the tool that made it: FILE#tensor=fsl or FILE#tensor=mrtrix");
+  }
+}
+
 ImageAxes findImageAxes(const ArrayHeader &file, const ImageType &type) {
+  checkTensorOrder(file, type);
   ImageAxes found;
   for (int axis = 0; axis < file.rank; axis++) {
     if (file.axes[axis].kind < AxisKind::List) found.spatial[found.dimension++] = axis;

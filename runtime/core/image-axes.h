@@ -17,6 +17,9 @@ struct ImageAxes {
 // Fails if the file does not fit the type. What src/nrrd/image.ts tells the compiler must agree with this.
 ImageAxes findImageAxes(const ArrayHeader &file, const ImageType &type);
 
+// The axis that holds, or may hold, this many components; or -1.
+int axisOfSize(const ArrayHeader &file, Size size);
+
 }  // namespace dd
 
 #endif

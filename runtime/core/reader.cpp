@@ -3,7 +3,7 @@
 
 namespace dd {
 
-void Reader::readInto(char *to, SampleType type, const dd_i64 *strides) {
+void SerialReader::readInto(char *to, SampleType type, const dd_i64 *strides) {
   ArrayHeader converted = header;
   converted.type = type;
   Array target = Array::wrap(converted, to, strides, Memory::Borrowed);

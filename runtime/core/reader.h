@@ -17,16 +17,22 @@ class Reader : NoCopy {
   virtual void checkLength() {}
   // Converts all samples to `type`, and puts them where `strides` say: in bytes, for each axis of the header.
   // Null means dense. Call it once.
-  void readInto(char *to, SampleType type, const dd_i64 *strides);
+  virtual void readInto(char *to, SampleType type, const dd_i64 *strides) = 0;
 
   ArrayHeader header;
+};
+
+// For a source that gives its samples from the first to the last.
+class SerialReader : public Reader {
+ public:
+  void readInto(char *to, SampleType type, const dd_i64 *strides) final;
 
  protected:
   // Gives the next samples: axis 0 fastest, of the header's type, in the machine's byte order.
   virtual void read(char *to, Size count) = 0;
 };
 
-class MemoryReader : public Reader {
+class MemoryReader : public SerialReader {
  public:
   explicit MemoryReader(const Array &array) : array(array) { header = array; }
   Array inMemory() const override { return array; }

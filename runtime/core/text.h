@@ -24,6 +24,8 @@ class PlainLocale : NoCopy {
 class Text {
  public:
   Size size() const { return characters.size(); }
+  // Does not end in a zero.
+  const char *data() const { return characters.data(); }
   void clear() { characters.clear(); }
   void swap(Text &other) { characters.swap(other.characters); }
   // Ends in a zero, and is valid until the text next changes.

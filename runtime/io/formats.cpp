@@ -7,34 +7,59 @@
 
 namespace dd {
 
+// A table's header row may begin as a PNM file does, as in "P2,P3".
+static bool isPicture(const InputFile &file) {
+  const char *start = file.start();
+  bool isPnm = start[0] == 'P' && start[1] && strchr("2356", start[1]) && strchr(" \r\n#", start[2]);
+  return isPnm || file.startsWith("\x89PNG");
+}
+
+static bool isTiff(const InputFile &file) {
+  const char *const magics[] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
+  bool found = false;
+  for (const char *magic : magics) found = found || memcmp(file.start(), magic, 4) == 0;
+  return found;
+}
+
+// The first that fits reads the file. A DICOM file may begin with a TIFF header, and an .img file with anything.
 static const InputFormat inputFormats[] = {
-    {"NRRD", openNrrd},  {"\x89PNG", openPicture}, {"P2", openPicture},        {"P3", openPicture},
-    {"P5", openPicture}, {"P6", openPicture},      {"# vtk DataFile", openVtk},
+    {isZarr, openZarr},
+    {[](const InputFile &file) { return file.startsWith("NRRD"); }, openNrrd},
+    {[](const InputFile &file) { return !file.stream() || isDicomFile(file); }, openDicom},
+    {isNifti, openNifti},
+    {isPicture, openPicture},
+    {isTiff, openTiff},
+    {isMetaImage, openMetaImage},
+    {[](const InputFile &file) { return file.startsWith("\x93NUMPY"); }, openNpy},
+    {[](const InputFile &file) { return file.startsWith("# vtk DataFile"); }, openVtk},
+    {[](const InputFile &file) { return file.startsWith("<?xml") || file.startsWith("<VTKFile"); }, openVti},
 };
 
+// The first that fits writes the file.
 static const struct {
   const char *ending;
   const OutputFormat &format;
 } outputFormats[] = {
-    {".nrrd", nrrdFormat}, {".nhdr", detachedNrrdFormat}, {".raw", rawFormat}, {".png", pngFormat}, {".pgm", pnmFormat},
-    {".ppm", pnmFormat},   {".pnm", pnmFormat},           {".vtk", vtkFormat}, {".txt", tableFormat},
+    {".gz.nrrd", gzipNrrdFormat}, {".nrrd.gz", gzipNrrdFormat}, {".nrrd", nrrdFormat}, {".nhdr", detachedNrrdFormat},
+    {".nii", niftiFormat},        {".nii.gz", niftiFormat},     {".tif", tiffFormat},  {".tiff", tiffFormat},
+    {".zarr", zarrFormat},        {".npy", npyFormat},          {".vti", vtiFormat},   {".vtk", vtkFormat},
+    {".png", pngFormat},          {".pgm", pnmFormat},          {".ppm", pnmFormat},   {".pnm", pnmFormat},
+    {".raw", rawFormat},          {".txt", tableFormat},
 };
 
 // Endings by which other programs expect a format that is not written here. Each has a blank after it.
 static const char *const ForeignEndings =
     ".gz .bz2 .xz .zst .lz4 .z .zip .7z .tar .tgz "
-    ".nii .nia .hdr .img .mgh .mgz .mnc .mif .mih .mha .mhd .zraw .gipl .dcm .dicom .ima .gii .mrc .fits .fit .fts .am "
-    ".tif .tiff .btf .lsm .czi .nd2 .ims .zarr .n5 .h5 .hdf .hdf5 .nc .npy .npz .mat .pkl .pt .rds .parquet .vdb "
+    ".nia .hdr .img .mgh .mgz .mnc .mif .mih .mha .mhd .zraw .gipl .dcm .dicom .ima .gii .mrc .fits .fit .fts .am "
+    ".btf .lsm .czi .nd2 .ims .n5 .h5 .hdf .hdf5 .nc .npz .mat .pkl .pt .rds .parquet .vdb "
     ".jpg .jpeg .jp2 .jxl .gif .bmp .webp .avif .heic .tga .exr .pfm .pbm .pam .ico .psd .svg .eps .ps .pdf "
     ".mp4 .mov .avi .webm .mkv .wav "
-    ".vti .vtp .vtu .vts .vtr .vtkhdf .ply .obj .stl .off .gltf .glb .pcd .xyz .las .tck .trk .trx .swc .fcsv "
+    ".vtp .vtu .vts .vtr .vtkhdf .ply .obj .stl .off .gltf .glb .pcd .xyz .las .tck .trk .trx .swc .fcsv "
     ".csv .tsv .xls .xlsx .ods .json .xml .html .yaml .yml .toml ";
 
 Reader *openReader(InputFile &file, Wanted wanted) {
   for (const InputFormat &format : inputFormats) {
-    if (!file.startsWith(format.magic)) continue;
-    // A table's header row may begin as a PNM file does, as in "P2,P3".
-    if (format.magic[0] != 'P' || strchr(" \r\n#", file.start()[2])) return format.open(file, wanted);
+    if (format.recognizes(file)) return format.open(file, wanted);
   }
   return openTable(file, wanted);
 }

@@ -3,7 +3,8 @@
 #ifndef DD_IO_FORMATS_H
 #define DD_IO_FORMATS_H
 
-#include "core/reader.h"
+#include "core/image.h"
+#include "io/choices.h"
 #include "io/input-file.h"
 #include "io/output-file.h"
 
@@ -25,11 +26,13 @@ class OutgoingArray : NoCopy {
 struct Wanted {
   SampleType sample;
   int components;  // of a sequence's element; 0 for an image
+  const ImageType *image = nullptr;
+  Choices *choices = nullptr;
 };
 
 // A file's contents decide how it is read.
 struct InputFormat {
-  const char *magic;  // how such a file begins
+  bool (*recognizes)(const InputFile &file);
   // The file outlives the reader.
   Reader *(*open)(InputFile &file, Wanted wanted);
 };
@@ -42,6 +45,7 @@ struct OutputFormat {
   bool canBeEmpty;
   // Null, or adds the name of the other file that `write` makes.
   void (*nameCompanion)(const char *path, Text &name);
+  bool isFolder = false;
 };
 
 Reader *openReader(InputFile &file, Wanted wanted);
@@ -55,7 +59,19 @@ Reader *openNrrd(InputFile &file, Wanted wanted);
 Reader *openPicture(InputFile &file, Wanted wanted);
 Reader *openVtk(InputFile &file, Wanted wanted);
 Reader *openTable(InputFile &file, Wanted wanted);
-extern const OutputFormat nrrdFormat, detachedNrrdFormat, rawFormat, pngFormat, pnmFormat, vtkFormat, tableFormat;
+Reader *openNifti(InputFile &file, Wanted wanted);
+Reader *openNpy(InputFile &file, Wanted wanted);
+Reader *openMetaImage(InputFile &file, Wanted wanted);
+Reader *openVti(InputFile &file, Wanted wanted);
+Reader *openTiff(InputFile &file, Wanted wanted);
+Reader *openZarr(InputFile &file, Wanted wanted);
+Reader *openDicom(InputFile &file, Wanted wanted);
+bool isNifti(const InputFile &file);
+bool isMetaImage(const InputFile &file);
+bool isZarr(const InputFile &file);
+bool isDicomFile(const InputFile &file);
+extern const OutputFormat nrrdFormat, detachedNrrdFormat, gzipNrrdFormat, rawFormat, pngFormat, pnmFormat, vtkFormat,
+    tableFormat, niftiFormat, npyFormat, vtiFormat, tiffFormat, zarrFormat;
 
 // Of an outgoing array: the components on axis 0, or 1 if that is an axis of strands.
 Size componentsOf(const ArrayHeader &header);

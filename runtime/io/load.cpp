@@ -13,27 +13,34 @@ static void addAll(FileNames &to, const FileNames &from) {
 template <class Use>
 static void withReader(const ArraySource &source, Wanted wanted, const char *what, const char *name,
                        FileNames *opened, Use use) {
+  Owned<InputFile> file;
+  Text path;
   try {
     if (!source.path && !source.array) fail("it is empty");
-    Owned<InputFile> file(source.path ? new InputFile(source.path) : nullptr);
+    if (source.path) file.reset(new InputFile(addPathOf(path, source.path).string()));
+    Choices choices(source.path ? choicesIn(source.path) : "");
+    wanted.choices = &choices;
     Owned<Reader> reader(file ? openReader(*file, wanted) : new MemoryReader(source.array));
+    applyChoices(choices, reader->header);
     if (file && opened) {
-      opened->add(source.path);
+      opened->add(file->path);
       addAll(*opened, file->dataFiles);
     }
     use(*reader);
+    if (file) file->finish();
   } catch (const Error &error) {
     Text subject;
     subject.add(what);
     if (source.path) subject.format(" \"%s\"", source.path);
     if (name) subject.format(" for \"%s\"", name);
-    fail("cannot load the %s: %s", subject.string(), error.message);
+    fail("cannot load the %s: %s", subject.string(), file && file->damage() ? file->damage() : error.message);
   }
 }
 
 Array loadImage(const ArraySource &source, const ImageType &type, const char *name, FileNames *opened) {
   Array image;
-  withReader(source, {type.sample, 0}, "image", name, opened, [&](Reader &reader) { image = readImage(reader, type); });
+  Wanted wanted = {type.sample, 0, &type};
+  withReader(source, wanted, "image", name, opened, [&](Reader &reader) { image = readImage(reader, type); });
   return image;
 }
 
@@ -69,13 +76,17 @@ dd_seq loadSequence(const ArraySource &source, const ElementType &type, const ch
   return sequence;
 }
 
-void listDataFiles(const char *path, FileNames &names) {
+void listDataFiles(const char *name, FileNames &names) {
+  Text text;
+  const char *path = addPathOf(text, name).string();
+  if (*choicesIn(name)) names.add(path);
   // Looking into a pipe would take its bytes from the load that follows.
   FileTarget target(path, 0);
   if (target.isDescriptor || !target.exists || !S_ISREG(target.facts.st_mode)) return;
   try {
     InputFile file(path);
     if (file.startsWith("NRRD")) delete openNrrd(file, {});
+    else if (isMetaImage(file)) delete openMetaImage(file, {});
     addAll(names, file.dataFiles);
   } catch (const Error &) {
     // The load reports it.

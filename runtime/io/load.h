@@ -29,7 +29,7 @@ Array loadImage(const ArraySource &source, const ImageType &type, const char *na
 dd_seq loadSequence(const ArraySource &source, const ElementType &type, const char *name);
 
 // Adds the names of the files that hold the samples of a detached header. Any other file, or a bad one, has none.
-void listDataFiles(const char *path, FileNames &names);
+void listDataFiles(const char *name, FileNames &names);
 
 }  // namespace dd
 

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "io/formats.h"
+#include "io/gzip.h"
 #include "io/numbers.h"
 
 namespace dd {
@@ -115,7 +116,7 @@ static void addSpacings(Text &text, const ArrayHeader &header) {
   if (any) text.format("\nspacings:%s\naxis mins:%s\ncenters:%s", spacings.string(), starts.string(), centers.string());
 }
 
-Text &addNrrdHeader(Text &text, const ArrayHeader &header) {
+Text &addNrrdHeader(Text &text, const ArrayHeader &header, const char *encoding) {
   bool hasSpace = header.geometry.dimension > 0;
   text.format("NRRD000%d\ntype: %s\ndimension: %d\nsizes:", hasSpace ? 5 : 3, typeNames[int(header.type)], header.rank);
   for (int axis = 0; axis < header.rank; axis++) text.format(" %lu", header.axes[axis].size);
@@ -123,7 +124,7 @@ Text &addNrrdHeader(Text &text, const ArrayHeader &header) {
   for (int axis = 0; axis < header.rank; axis++) text.add(" ").add(kindName(header.axes[axis]));
   if (hasSpace) addSpace(text, header);
   addSpacings(text, header);
-  return text.format("\nendian: %s\nencoding: raw\n", MachineIsBigEndian ? "big" : "little");
+  return text.format("\nendian: %s\nencoding: %s\n", MachineIsBigEndian ? "big" : "little", encoding);
 }
 
 static void writeRaw(OutgoingArray &array, const char *path, OutputFiles &files) { array.send(files.add(path)); }
@@ -133,6 +134,18 @@ static void writeAttached(OutgoingArray &array, const char *path, OutputFiles &f
   Text header;
   file.write(addNrrdHeader(header, array.header).add("\n"));
   array.send(file);
+}
+
+// ".gz.nrrd" promises a NRRD file with compressed samples, and ".nrrd.gz" a gzip file that holds a NRRD file.
+static void writeCompressed(OutgoingArray &array, const char *path, OutputFiles &files) {
+  OutputFile &file = files.add(path);
+  GzipSink compressed(file);
+  Text header;
+  bool isWhole = hasEnding(path, ".gz");
+  addNrrdHeader(header, array.header, isWhole ? "raw" : "gzip").add("\n");
+  (isWhole ? static_cast<Sink &>(compressed) : file).write(header.string(), header.size());
+  array.send(compressed);
+  compressed.finish();
 }
 
 static void nameDataFile(const char *path, Text &name) { name.add(path, strlen(path) - strlen(".nhdr")).add(".raw"); }
@@ -155,6 +168,7 @@ static void writeDetached(OutgoingArray &array, const char *path, OutputFiles &f
 
 const OutputFormat nrrdFormat = {nullptr, writeAttached, false, nullptr};
 const OutputFormat detachedNrrdFormat = {refusesName, writeDetached, false, nameDataFile};
+const OutputFormat gzipNrrdFormat = {nullptr, writeCompressed, false, nullptr};
 const OutputFormat rawFormat = {nullptr, writeRaw, true, nullptr};
 
 }  // namespace dd

@@ -12,8 +12,8 @@ SampleType typeNamed(const char *name);
 AxisKind kindNamed(const char *name);
 Space spaceNamed(const char *name);
 
-// Adds the lines of a header for raw samples, up to where the blank line or the name of a data file goes.
-Text &addNrrdHeader(Text &text, const ArrayHeader &header);
+// Adds the lines of a header, up to where the blank line or the name of a data file goes.
+Text &addNrrdHeader(Text &text, const ArrayHeader &header, const char *encoding = "raw");
 
 }  // namespace dd
 

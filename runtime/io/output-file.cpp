@@ -27,7 +27,7 @@ struct Temporaries : NoCopy {
   static void onSignal(int number) {
     __atomic_store_n(&pending, number, __ATOMIC_SEQ_CST);
     if (__atomic_exchange_n(&busy, true, __ATOMIC_SEQ_CST)) return;
-    for (OutputFile *file = first; file; file = file->nextTemporary) unlink(file->temporaryPath);
+    for (OutputFile *file = first; file; file = file->nextTemporary) removeTree(AT_FDCWD, file->temporaryPath);
     signal(number, SIG_DFL);
     raise(number);
     // The first process of a container is not ended by its own signal.
@@ -57,13 +57,14 @@ void removeTemporariesOnSignals() {
 
 void OutputFile::failToWrite() { dd::failToWrite(name.string(), errno); }
 
-void checkWritable(const char *path) {
-  FileTarget target(path);
+void checkWritable(const char *path, bool isFolder) {
+  Text name;
+  FileTarget target(isFolder ? addFolderName(name, path).string() : path);
   if (target.error) failToWrite(path, target.error);
-  if (target.exists && S_ISDIR(target.facts.st_mode)) failToWrite(path, EISDIR);
+  if (target.exists && S_ISDIR(target.facts.st_mode) != isFolder) failToWrite(path, isFolder ? ENOTDIR : EISDIR);
   if (target.isDescriptor) return;
   Text folder;
-  if (access(target.exists ? path : addBeside(folder, target.path.string(), ".").string(), W_OK) != 0) {
+  if (access(target.exists && !isFolder ? path : addBeside(folder, target.path.string(), ".").string(), W_OK) != 0) {
     failToWrite(path, errno);
   }
 }
@@ -112,9 +113,13 @@ int OutputFile::openTemporary() {
   return descriptor;
 }
 
-OutputFile::OutputFile(const char *path) : target(path) {
+OutputFile::OutputFile(const char *path, bool isFolder) : target(path), isFolder(isFolder) {
   name.add(path);
-  checkWritable(path);
+  checkWritable(path, isFolder);
+  if (isFolder) {
+    beginFolder();
+    return;
+  }
   FileTarget standardOutput("-");
   if (target.isDescriptor && target.isSameFile(standardOutput)) {
     file = stdout;
@@ -132,6 +137,27 @@ OutputFile::OutputFile(const char *path) : target(path) {
   dd::failToWrite(path, error);
 }
 
+void OutputFile::beginFolder() {
+  nameTemporary([&](const char *path) { return mkdir(path, target.exists ? 0700 : 0777) == 0; });
+  if (staging != Named) failToWrite();
+  int descriptor = target.exists ? open(temporaryPath, O_RDONLY | O_CLOEXEC) : -1;
+  if (descriptor < 0) return;
+  copyPermissions(target, descriptor);
+  close(descriptor);
+}
+
+// The old folder ends up under the temporary name, and is removed with that.
+void OutputFile::replaceFolder() {
+  const char *path = target.path.string();
+  if (rename(temporaryPath, path) == 0 || renameat2(AT_FDCWD, temporaryPath, AT_FDCWD, path, RENAME_EXCHANGE) == 0) return;
+  // A network file system cannot exchange two names.
+  Text aside;
+  if (rename(path, aside.add(temporaryPath).add(".old").string()) != 0) failToWrite();
+  int error = rename(temporaryPath, path) == 0 ? 0 : errno;
+  rename(aside.string(), error ? path : temporaryPath);
+  if (error) dd::failToWrite(name.string(), error);
+}
+
 OutputFile::~OutputFile() { discard(); }
 
 void OutputFile::discard() {
@@ -139,7 +165,7 @@ void OutputFile::discard() {
   file = nullptr;
   if (!temporaryPath) return;
   Temporaries temporaries;
-  if (staging == Named) unlink(temporaryPath);
+  if (staging == Named) removeTree(AT_FDCWD, temporaryPath);
   OutputFile **link = &Temporaries::first;
   while (*link != this) link = &(*link)->nextTemporary;
   *link = nextTemporary;
@@ -152,6 +178,7 @@ void OutputFile::write(const void *bytes, Size count) {
 
 // Does all that is likely to fail. A network file system may report a full disk only when the file is closed.
 void OutputFile::finish() {
+  if (isFolder) return;
   if (fflush(file) != 0 || ferror(file)) failToWrite();
   if (staging == Unnamed) {
     Text open;
@@ -183,6 +210,7 @@ void OutputFile::copyInPlace(FILE *from) {
 
 // The caller holds the Temporaries.
 void OutputFile::replace() {
+  if (isFolder) return replaceFolder();
   if (staging == Named && rename(temporaryPath, target.path.string()) == 0) staging = InPlace;
   if (staging == InPlace) return;
   if (staging == Named && ((errno != EBUSY && errno != EPERM) || !(file = fopen(temporaryPath, "rbe")))) failToWrite();
@@ -203,6 +231,13 @@ OutputFile &OutputFiles::add(const char *path) {
   files.reserve(files.size() + 1);
   files.push(new OutputFile(path));
   return *files.end()[-1];
+}
+
+const char *OutputFiles::addFolder(const char *path) {
+  Text name;
+  files.reserve(files.size() + 1);
+  files.push(new OutputFile(addFolderName(name, path).string(), true));
+  return files.end()[-1]->temporaryPath;
 }
 
 void OutputFiles::commit() {

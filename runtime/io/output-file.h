@@ -9,7 +9,7 @@
 namespace dd {
 
 // Fails now if the file could not be written, so that a long run is not wasted.
-void checkWritable(const char *path);
+void checkWritable(const char *path, bool isFolder = false);
 
 // Makes the signals that end a process remove its temporary files first. A library leaves signals to its host.
 void removeTemporariesOnSignals();
@@ -17,7 +17,7 @@ void removeTemporariesOnSignals();
 class OutputFile final : public Sink, NoCopy {
  public:
   // "-" is standard output.
-  explicit OutputFile(const char *path);
+  explicit OutputFile(const char *path, bool isFolder = false);
   // Without a `commit`, the old file stays.
   ~OutputFile();
 
@@ -32,6 +32,8 @@ class OutputFile final : public Sink, NoCopy {
 
   int openTemporary();
   template <class Create> void nameTemporary(Create create);
+  void beginFolder();
+  void replaceFolder();
   void finish();
   void replace();
   void copyInPlace(FILE *from);
@@ -43,6 +45,7 @@ class OutputFile final : public Sink, NoCopy {
   FILE *file = nullptr;
   // Unnamed and Named files lie beside the target. One lies Elsewhere if the target's folder cannot be written to.
   enum { InPlace, Unnamed, Named, Elsewhere } staging = InPlace;
+  bool isFolder;
   Text temporary;
   const char *temporaryPath = nullptr;  // set while the file is on the list that a signal handler reads
   OutputFile *nextTemporary = nullptr;
@@ -54,6 +57,8 @@ class OutputFiles : NoCopy {
   ~OutputFiles();
 
   OutputFile &add(const char *path);
+  // Gives an empty folder to fill, which then replaces the one at `path` with all that it holds.
+  const char *addFolder(const char *path);
   // For a member of the set that is now absent, so that an old one does not pass for new.
   void remove(const char *path) { removed.add(path); }
   void commit();

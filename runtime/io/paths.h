@@ -8,12 +8,19 @@
 
 namespace dd {
 
-// Letter case does not count.
+// Letter case does not count, nor does a slash after a folder's name.
 bool hasEnding(const char *path, const char *ending);
 // What follows the last slash.
 const char *baseName(const char *path);
 // Adds the path of `name` as seen from the folder of `neighbour`.
 Text &addBeside(Text &text, const char *neighbour, const char *name);
+// An input's name may end in choices of how to read it, as in "dti.nii#tensor=fsl". Gives those, or the name's end.
+const char *choicesIn(const char *name);
+// Adds such a name without its choices.
+inline Text &addPathOf(Text &text, const char *name) { return text.add(name, choicesIn(name) - name); }
+bool isFolder(const char *path);
+// Adds the path without the slashes at its end.
+Text &addFolderName(Text &text, const char *path);
 // "-" is standard input or standard output.
 inline bool isStandardStream(const char *path) { return path[0] == '-' && path[1] == 0; }
 
@@ -27,6 +34,13 @@ class FileNames {
  private:
   List<char> names;  // each ends in a zero
 };
+
+// Adds the paths of a folder's entries in order, but for "." and "..".
+void listFolder(const char *path, FileNames &entries);
+// Adds all that lies in a folder at any depth, folders too, and follows links. Hidden names are left out.
+void listTree(const char *path, FileNames &entries, int depth = 0);
+// Removes a file, or a folder with all in it, as far as it can. A signal handler may call it.
+void removeTree(int folder, const char *name);
 
 // The file that writing to a name would reach, which need not exist yet.
 struct FileTarget {

@@ -30,7 +30,7 @@ const char *StreamReader::nextWord() {
   int next;
   while (separates(next = getc_unlocked(stream))) continue;
   Size length = 0;
-  for (; next != EOF && !separates(next); next = getc_unlocked(stream)) {
+  for (; next != EOF && next != wordsEndAt && !separates(next); next = getc_unlocked(stream)) {
     if (length == sizeof word - 1) fail("it has a word of more than %lu characters, which is not a number", length);
     word[length++] = next == 0 ? '?' : char(next);
   }

@@ -8,7 +8,7 @@
 
 namespace dd {
 
-class StreamReader : public Reader {
+class StreamReader : public SerialReader {
  public:
   void checkLength() override;
 
@@ -19,6 +19,7 @@ class StreamReader : public Reader {
 
   FILE *stream = nullptr;  // at the first sample
   bool isText = false, isBigEndian = MachineIsBigEndian;
+  int wordsEndAt = EOF;  // a character after which the file holds no more samples
   Size done = 0;
 
  private:

@@ -101,6 +101,11 @@ class VtkReader final : public StreamReader {
                                           : AxisKind::CovariantVector;
       nextWord();
       readType();
+    } else if (is("TENSORS6")) {
+      components.size = 6;
+      setTensorOrder(components, VtkTensorOrder);
+      nextWord();
+      readType();
     } else if (is("COLOR_SCALARS")) {
       nextWord();
       components.size = readCount();

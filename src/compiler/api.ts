@@ -47,9 +47,12 @@ export interface ImageDescription {
 
 /**
  * `problem` completes the sentence "cannot use the image "x": ...". It is no error if the image is `pending`, that is, yet
- * to be made by the build; but what needs its header stays unchecked, and then there is no output.
+ * to be made by the build, or left for the program to read. It then has its declared type, with the given `sample` under
+ * `narrowImages`. Without a declared type it stays unchecked, and there is no output.
  */
-export type ImageLookup = (path: string) => ImageDescription | { readonly problem: string; readonly pending?: boolean };
+export type ImageLookup = (
+  path: string,
+) => ImageDescription | { readonly problem: string; readonly pending?: boolean; readonly sample?: SampleType };
 
 /** A file that the program names, as written. Images are read at compile time too; sequences only at run time. */
 export interface FileReference {
@@ -57,6 +60,8 @@ export interface FileReference {
   readonly kind: "image" | "sequence";
   /** The input whose default it is. */
   readonly input?: string;
+  /** From `referencedFiles`: whether the load is the whole value of a declaration, which gives its type. */
+  readonly typed?: boolean;
 }
 
 /** Lines and columns count from 1, columns in code points. The end is just past the last character. */

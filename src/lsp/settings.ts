@@ -5,6 +5,7 @@ import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type CompileOptions, DEFAULT_COMPILE_OPTIONS, type ImageLookup } from "../compiler/api.ts";
 import { describeImage } from "../nrrd/image.ts";
+import { needsRuntimeReader, pathOf } from "../nrrd/names.ts";
 import { findRootManifest } from "../workspace/discover.ts";
 import { formatProblem, loadWorkspace, type Workspace } from "../workspace/index.ts";
 
@@ -37,12 +38,14 @@ export function settingsFor(uri: string): Settings {
 
 export function imagesIn(folder: string, workspace?: Workspace): ImageLookup {
   return (name) => {
-    const path = resolve(folder, name);
+    const path = resolve(folder, pathOf(name));
     const maker = [...(workspace?.runs ?? []), ...(workspace?.commands ?? [])].find(({ outputs }) =>
       outputs.some((output) => resolve(workspace?.root ?? folder, output) === path),
     );
     if (maker && !existsSync(path))
       return { problem: `it is not made yet; run 'dbuild build ${maker.name}'`, pending: true };
+    if (needsRuntimeReader(name, path))
+      return { problem: "only a build reads its format; give it to a variable with a type", pending: true };
     return describeImage(path);
   };
 }

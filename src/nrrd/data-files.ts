@@ -34,13 +34,18 @@ export function dataFilesIn({ format, fields, listedFiles }: Header): DataFile[]
 function series(value: string): DataFile[] {
   const [, format, ...numbers] = /^([^ \t]+)\s+([-+]?\d+)\s+([-+]?\d+)\s+([-+]?\d+)/.exec(value) ?? [];
   const [first, last, step] = numbers.map(Number);
+  const names = numberedFiles(format, first, last, step);
+  if (names.length === 0) throw new HeaderError(`its "data file" is not a series of 1 to ${MOST_DATA_FILES} files`);
+  return names.map((name) => ({ name }));
+}
+
+/** The names that a `printf` format gives for a range of numbers. None if there would be too many. */
+export function numberedFiles(format: string, first: number, last: number, step: number): string[] {
   const count = Math.floor((last - first) / step) + 1;
-  if (!(count > 0 && count <= MOST_DATA_FILES)) {
-    throw new HeaderError(`its "data file" is not a series of 1 to ${MOST_DATA_FILES} files`);
-  }
+  if (!(count > 0 && count <= MOST_DATA_FILES)) return [];
   const nameOf = (number: number): string =>
     format.replace(CONVERSION, (_, width?: string) => (width === undefined ? "%" : padded(number, width)));
-  return Array.from({ length: count }, (_, at) => ({ name: nameOf(first + at * step) }));
+  return Array.from({ length: count }, (_, at) => nameOf(first + at * step));
 }
 
 /** As `%WIDTHd` prints it. Zeros go after the sign. */

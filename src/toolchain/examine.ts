@@ -9,6 +9,7 @@ import { RUNTIME_FOLDER } from "../installation.ts";
 import { type Cuda, cudaLibraries, findCuda } from "./cuda.ts";
 import { type Cxx, findCxx, findLibrary, type Library, OPENCL, TEEM } from "./cxx.ts";
 import type { Environment } from "./environment.ts";
+import { findGdcm } from "./gdcm.ts";
 import { installHint, Probe, ToolchainError, UNOBSERVED } from "./probe.ts";
 
 const LISTING_TIMEOUT_MS = 60_000;
@@ -30,6 +31,8 @@ export interface Verdict {
 
 export interface Examination {
   readonly tools: readonly Finding[];
+  /** The libraries that only some kinds of file need. */
+  readonly formats: readonly Finding[];
   readonly devices: readonly Finding[];
   readonly targets: readonly Verdict[];
 }
@@ -63,7 +66,8 @@ export async function examine(environment: Environment): Promise<Examination> {
     ...cuda.value.includeFolders.map((folder) => `-I${folder}`),
     ...cudaLibraries(cuda.value),
   ];
-  const [listedGpus, clDevices] = await Promise.all([
+  const [formats, listedGpus, clDevices] = await Promise.all([
+    examineFormats(probe, compiler.value),
     listDevices(probe, compiler.value, "cuda", cudaFlags, "CUDA programs run on an NVIDIA GPU, with its driver"),
     listDevices(
       probe,
@@ -78,6 +82,7 @@ export async function examine(environment: Environment): Promise<Examination> {
   const common = [compiler.finding, teem.finding];
   return {
     tools: [...common, cuda.finding, opencl.finding],
+    formats,
     devices: [cpu, ...gpus, ...clDevices],
     targets: [
       verdict("sequential", common, cpu),
@@ -128,22 +133,50 @@ async function listDevices(
 ): Promise<Finding[]> {
   const name = toolkit === "cuda" ? "CUDA device" : "OpenCL device";
   if (!cxx || !flags) return [{ name, ok: false, text: "cannot be looked for until the tools above are there" }];
-  const run = promisify(execFile);
-  const folder = await mkdtemp(join(tmpdir(), "dbuild-doctor-"));
   try {
-    const [compiler, ...args] = [
-      ...cxx.compiler.command,
-      ...cxx.flags,
-      join(RUNTIME_FOLDER, "doctor", `${toolkit}.cpp`),
-    ];
-    await run(compiler, [...args, "-o", join(folder, "list"), "-pthread", ...flags], { env: probe.env });
-    const { stdout } = await run(join(folder, "list"), { timeout: LISTING_TIMEOUT_MS });
-    const lines = stdout.trim().split("\n");
+    const lines = await linesPrintedBy(probe, cxx, toolkit, flags);
     if (lines[0].startsWith("none: ")) return [{ name, ok: false, text: `${lines[0]}; ${advice}` }];
     return lines.map((text) => ({ name, ok: true, text }));
   } catch (error) {
-    const { stderr, message } = error as Error & { stderr?: string };
-    return [{ name, ok: false, text: `cannot be listed: ${(stderr || message).trim().split("\n")[0]}` }];
+    return [unlisted(name, error)];
+  }
+}
+
+async function examineFormats(probe: Probe, cxx: Cxx | undefined): Promise<Finding[]> {
+  if (!cxx) return [{ name: "libraries", ok: false, text: "cannot be looked for without a C++ compiler" }];
+  const findingOf = ([name, purpose, path, debian, conda]: readonly string[]): Finding => ({
+    name,
+    ok: path !== "",
+    text: path ? `${purpose}: ${path}` : `${purpose} cannot be read; ${installHint(debian)} (conda-forge: ${conda})`,
+  });
+  const gdcm = findingOf(["GDCM", "DICOM", findGdcm(probe, cxx)?.includeFolder ?? "", "libgdcm-dev", "gdcm"]);
+  try {
+    return [
+      gdcm,
+      ...(await linesPrintedBy(probe, cxx, "formats", ["-std=c++17", "-ldl"])).map((line) =>
+        findingOf(line.split("\t")),
+      ),
+    ];
+  } catch (error) {
+    return [gdcm, unlisted("libraries", error)];
+  }
+}
+
+function unlisted(name: string, error: unknown): Finding {
+  const { stderr, message } = error as Error & { stderr?: string };
+  return { name, ok: false, text: `cannot be listed: ${(stderr || message).trim().split("\n")[0]}` };
+}
+
+/** Builds and runs one of the programs in `runtime/doctor`. */
+async function linesPrintedBy(probe: Probe, cxx: Cxx, program: string, flags: readonly string[]): Promise<string[]> {
+  const run = promisify(execFile);
+  const folder = await mkdtemp(join(tmpdir(), "dbuild-doctor-"));
+  try {
+    const source = join(RUNTIME_FOLDER, "doctor", `${program}.cpp`);
+    const [compiler, ...args] = [...cxx.compiler.command, ...cxx.flags, source];
+    await run(compiler, [...args, "-o", join(folder, "list"), "-pthread", ...flags], { env: probe.env });
+    const { stdout } = await run(join(folder, "list"), { timeout: LISTING_TIMEOUT_MS });
+    return stdout.trim().split("\n");
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

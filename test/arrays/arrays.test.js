@@ -17,8 +17,12 @@ const CORE = [
 ];
 
 test("arrays are shared where they fit, converted elsewhere, and keep their geometry, with no program linked", async (t) => {
-  const io = readdirSync(`${ROOT}/runtime/io`).filter((name) => name.endsWith(".cpp"));
-  const sources = [...CORE.map((name) => `core/${name}.cpp`), ...io.map((name) => `io/${name}`)];
+  const io = readdirSync(`${ROOT}/runtime/io`, { recursive: true }).filter((name) => name.endsWith(".cpp"));
+  const sources = [
+    ...CORE.map((name) => `core/${name}.cpp`),
+    ...io.map((name) => `io/${name}`),
+    "dicom-decoder/embed.cpp",
+  ];
   // One translation unit compiles in a third of the time.
   const folder = project(t, { "all.cpp": sources.map((source) => `#include "${source}"\n`).join("") });
   const flags = ["-std=c++17", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-pthread"];

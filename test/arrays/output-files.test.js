@@ -61,7 +61,7 @@ testWith("teem-unu")("Teem reads the VTK and PPM files", async (t) => {
 
 test.serial("an ending that cannot be honoured is refused before the run", async (t) => {
   const { refuses } = await echo(t);
-  for (const ending of ["nii", "NII.GZ", "nrrd.gz", "npy", "Tif", "zarr", "vti", "csv", "jpg", "mha", "dcm"]) {
+  for (const ending of ["mgz", "TXT.GZ", "Hdr", "csv", "jpg", "mha", "dcm"]) {
     await refuses(`-o-steps a.${ending}`, /dbuild does not write \.\w+ files/);
   }
   await refuses("-o-trail lines.TCK", /does not write \.TCK files/);

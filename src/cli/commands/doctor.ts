@@ -20,12 +20,12 @@ export function doctorCommand(): Command {
 /** The exit status is 1 only if no target at all can be built. */
 async function doctor({ json }: { json?: boolean }): Promise<number> {
   const { examine } = await import("../../toolchain/examine.ts");
-  const { tools, devices, targets } = await examine(readEnvironment());
+  const { tools, formats, devices, targets } = await examine(readEnvironment());
   const own = { name: "dbuild", ok: true, text: `${version()}, on Node.js ${process.versions.node}` };
   const cache = await examineCache();
   const ok = cache.ok && targets.some(({ builds }) => builds);
   if (json) {
-    console.log(JSON.stringify({ ok, tools: [own, cache, ...tools], devices, targets }));
+    console.log(JSON.stringify({ ok, tools: [own, cache, ...tools], formats, devices, targets }));
     return ok ? 0 : 1;
   }
 
@@ -38,7 +38,12 @@ async function doctor({ json }: { json?: boolean }): Promise<number> {
   const { bold, green, yellow } = paletteOf(process.stdout);
   const row = ({ name, ok, text }: Finding): string =>
     `  ${ok ? green("ok") : yellow("no")}  ${name.padEnd(14)}${text}\n`;
-  const sections = Object.entries({ Tools: [own, cache, ...tools], Devices: devices, Targets: verdicts });
+  const sections = Object.entries({
+    Tools: [own, cache, ...tools],
+    "File formats": formats,
+    Devices: devices,
+    Targets: verdicts,
+  });
   process.stdout.write(sections.map(([title, rows]) => `${bold(title)}\n${rows.map(row).join("")}`).join("\n"));
   return ok ? 0 : 1;
 }

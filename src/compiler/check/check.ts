@@ -38,7 +38,11 @@ export function check(tree: SyntaxTree, options: CompileOptions, images: ImageLo
 export function findFiles(tree: SyntaxTree, options: CompileOptions): FileReference[] {
   const context = new Context(tree, options, () => ({ problem: "it has not been read" }));
   for (const node of tree.declarations) if (node.kind === "const") checkConstant(context, node);
-  return tree.loads.flatMap((load) => fileOf(context, load) ?? []);
+  const declared = new Set<unknown>(tree.declarations.map((node) => "value" in node && node.value));
+  return tree.loads.flatMap((load) => {
+    const file = fileOf(context, load);
+    return file ? { ...file, typed: declared.has(load) } : [];
+  });
 }
 
 function checkProgram(context: Context): TypedProgram | undefined {

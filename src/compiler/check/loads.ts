@@ -34,7 +34,7 @@ function loadImage(context: Context, node: NodeOf<"load">, path: string, expecte
   const declared = expected?.kind === "image" ? expected : undefined;
   if ("problem" in image) {
     if (!image.pending) return refuse(image.problem);
-    if (declared) return { kind: "load", path, sample: "real", type: declared, range: node.range };
+    if (declared) return { kind: "load", path, sample: image.sample ?? "real", type: declared, range: node.range };
     context.incomplete = true;
     context.report.warn(node.range, `cannot check the use of the image ${quote(path)}: ${image.problem}`);
     return undefined;
@@ -44,7 +44,12 @@ function loadImage(context: Context, node: NodeOf<"load">, path: string, expecte
     const found = `${counted(dimension, "spatial axis", "spatial axes")} and ${counted(components, "component")}`;
     const lacksKind = components === 1 && dimension === declared.dimension + 1 && declared.shape.length > 0;
     const advice = lacksKind ? "; if one holds the components, mark it with `unu axinfo -a AXIS -k list`" : "";
-    return refuse(`it has ${found}, which does not fit ${context.show(declared)}${advice}`);
+    const mayBeTensor = (components === 6 || components === 7) && declared.shape.join() === "3,3";
+    const order = `${path}#tensor=${components === 7 ? "mask," : ""}xx,xy,xz,yy,yz,zz`;
+    const remedy = mayBeTensor
+      ? `; if they are a tensor's, add their order to its name, as in ${quote(order)}`
+      : advice;
+    return refuse(`it has ${found}, which does not fit ${context.show(declared)}${remedy}`);
   }
   if (declared) return { kind: "load", path, sample: sampleType(context, image), type: declared, range: node.range };
   if (dimension < 1 || dimension > 3) return refuse(`it has ${dimension} spatial axes, and an image has 1, 2 or 3`);

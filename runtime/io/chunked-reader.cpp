@@ -1,0 +1,148 @@
+// Decodes chunks on several threads, and copies each into its place.
+#include "io/chunked-reader.h"
+
+#include <unistd.h>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace dd {
+
+void Storage::addAxis(StoredAxis axis) {
+  if (rank == MostAxes) fail("an array cannot have more than %d axes", MostAxes);
+  axes[rank++] = axis;
+}
+
+Size Storage::chunkBytes() const {
+  ArrayHeader chunk;
+  chunk.type = type;
+  for (int axis = 0; axis < rank; axis++) chunk.addAxis(axes[axis].chunk);
+  return chunk.bytes();
+}
+
+ArrayAxis &ChunkedReader::addAxis(Size size, Size chunk, AxisKind kind) {
+  storage.addAxis({size, chunk, header.rank});
+  return header.addAxis(size, kind);
+}
+
+void ChunkedReader::adoptStoredType() {
+  header.type = !storage.rescale.changesNothing() ? SampleType::Float64 : storage.isHalf ? SampleType::Float32 : storage.type;
+}
+
+void ChunkedReader::checkLength() {
+  double memory = double(sysconf(_SC_PHYS_PAGES)) * double(getpagesize());
+  double bytes = double(greater(header.count() * bytesOf(storage.type), storage.chunkBytes()));
+  Text sizes;
+  if (bytes <= memory) return;
+  fail("its sizes, %s, need %.1f GB, and this machine has %.1f GB", header.describeSizes(sizes), bytes / 1e9, memory / 1e9);
+}
+
+namespace {
+
+// One axis of a box of samples, with its strides in bytes.
+struct BoxAxis {
+  Size length;
+  dd_i64 from, to;
+};
+
+double halfToDouble(double stored) {
+  int bits = int(stored), exponent = bits >> 10 & 31, fraction = bits & 1023;
+  double size = exponent == 31 ? (fraction ? __builtin_nan("") : __builtin_inf())
+                : exponent     ? double(dd_i64(1024 + fraction) << exponent) * 0x1p-25
+                               : fraction * 0x1p-24;
+  return bits >> 15 ? -size : size;
+}
+
+// Converts evenly spaced samples of a chunk into evenly spaced ones of the target.
+struct RunCopier {
+  static constexpr Size Piece = 1024;
+
+  void convert(const char *from, char *to, Size count) const {
+    if (rescale.changesNothing() && !storage.isHalf) return convertSamples(from, storage.type, to, type, count);
+    double values[Piece];
+    convertSamples(from, storage.type, reinterpret_cast<char *>(values), SampleType::Float64, count);
+    if (storage.isHalf) {
+      for (Size index = 0; index < count; index++) values[index] = halfToDouble(values[index]);
+    }
+    for (Size index = 0; index < count && !rescale.changesNothing(); index++) values[index] = values[index] * rescale.slope + rescale.intercept;
+    convertSamples(reinterpret_cast<char *>(values), SampleType::Float64, to, type, count);
+  }
+
+  void copy(const char *from, char *to, const BoxAxis &run) const {
+    int fromBytes = bytesOf(storage.type), toBytes = bytesOf(type);
+    char gathered[Piece * 8], converted[Piece * 8];
+    for (Size done = 0; done < run.length; done += Piece, from += Piece * run.from, to += Piece * run.to) {
+      Size count = lesser(Piece, run.length - done);
+      if (run.from != fromBytes) copyRun(gathered, fromBytes, from, run.from, count, fromBytes);
+      convert(run.from == fromBytes ? from : gathered, run.to == toBytes ? to : converted, count);
+      if (run.to != toBytes) copyRun(to, run.to, converted, toBytes, count, toBytes);
+    }
+  }
+
+  // The first axis is the run, and the last changes slowest.
+  void copyBox(const char *from, char *to, const BoxAxis *box, int rank) const {
+    if (rank <= 1) return copy(from, to, box[0]);
+    const BoxAxis &outer = box[rank - 1];
+    for (dd_i64 index = 0; index < dd_i64(outer.length); index++) copyBox(from + index * outer.from, to + index * outer.to, box, rank - 1);
+  }
+
+  const Storage &storage;
+  Rescale rescale;
+  SampleType type;
+};
+
+// A run should be long, and among long ones the closest together in the target, which is far larger than the caches.
+void putBestRunFirst(BoxAxis *box, int rank) {
+  constexpr Size Long = 8;
+  for (int axis = 1; axis < rank; axis++) {
+    Size length = lesser(box[axis].length, Long), best = lesser(box[0].length, Long);
+    if (length > best || (length == best && box[axis].to < box[0].to)) exchange(box[0], box[axis]);
+  }
+}
+
+}  // namespace
+
+void ChunkedReader::readChunk(Size number, const Array &target, List<char> &buffer, int thread) {
+  Size at[MostAxes];
+  char *to = target.samples;
+  BoxAxis box[MostAxes + 1] = {{1, bytesOf(storage.type), bytesOf(target.type)}};
+  int rank = 1;
+  dd_i64 from = bytesOf(storage.type);
+  for (int index = 0; index < storage.rank; from *= storage.axes[index++].chunk) {
+    const StoredAxis &axis = storage.axes[index];
+    Size chunks = divideUp(axis.size, axis.chunk);
+    at[index] = number % chunks * axis.chunk;
+    number /= chunks;
+    BoxAxis side = {lesser(axis.chunk, axis.size - at[index]), from, target.strides[axis.axis] * dd_i64(axis.step)};
+    to += dd_i64(at[index]) * side.to;
+    BoxAxis &last = box[rank - 1];
+    if (side.from == last.from * dd_i64(last.length) && side.to == last.to * dd_i64(last.length)) last.length *= side.length;
+    else if (side.length > 1) box[rank++] = side;
+  }
+  RunCopier copier = {storage, rescaleOf(at), target.type};
+  Size bytes = from, count = bytes / bytesOf(storage.type);
+  bool fitsAsItIs = box[0].length == count && storage.type == target.type && copier.rescale.changesNothing() && !storage.isHalf;
+  if (!fitsAsItIs) buffer.resize(bytes);
+  char *samples = fitsAsItIs ? to : buffer.data();
+  decode(at, samples, thread);
+  if (storage.isBigEndian != MachineIsBigEndian) swapBytes(samples, storage.type, count);
+  if (fitsAsItIs) return;
+  putBestRunFirst(box, rank);
+  copier.copyBox(samples, to, box, rank);
+}
+
+void ChunkedReader::readInto(char *to, SampleType type, const dd_i64 *strides) {
+  ArrayHeader converted = header;
+  converted.type = type;
+  if (header.count() == 0) return;
+  Array target = Array::wrap(converted, to, strides, Memory::Borrowed);
+  Size chunks = 1;
+  for (int axis = 0; axis < storage.rank; axis++) chunks *= divideUp(storage.axes[axis].size, storage.axes[axis].chunk);
+  // Each thread holds a chunk in its compressed and its decoded form. Together those stay a small part of the array.
+  Size affordable = converted.bytes() / greater<Size>(12 * storage.chunkBytes(), 1 << 20);
+  List<char> buffers[MostFileThreads];
+  inParallel(chunks, int(lesser<Size>(threads, greater<Size>(affordable, 1))),
+             [&](Size number, int thread) { readChunk(number, target, buffers[thread], thread); });
+}
+
+}  // namespace dd

@@ -1,0 +1,176 @@
+"""DICOM files by pydicom, and by GDCM's gdcmconv for the encodings that pydicom cannot write."""
+
+import os
+import shutil
+import subprocess
+
+import numpy as np
+from cases import affine, cut, finish, from_zyx, noise, random, reads, refused, rotation
+from pydicom import Dataset, dcmread, uid
+from pydicom.dataset import FileMetaDataset
+
+PLACE = affine((0.5, 0.75, 2.5), (10, -20, 30), rotation())
+
+
+def decimals(numbers):
+    return [f"{number:.8f}" for number in numbers]
+
+
+def item(**attributes):
+    dataset = Dataset()
+    for name, value in attributes.items():
+        setattr(dataset, name, value)
+    return [dataset]
+
+
+def position(place, z):
+    return decimals((place @ [0, 0, z, 1])[:3])
+
+
+def plane(place):
+    spacing = np.linalg.norm(place[:3, :2], axis=0)
+    orientation = decimals((place[:3, :2] / spacing).T.ravel())
+    return {"ImageOrientationPatient": orientation, "PixelSpacing": decimals(spacing[::-1])}
+
+
+def write(name, pixels, syntax=uid.ExplicitVRLittleEndian, series=1, **attributes):
+    """`pixels` is indexed by frame, row, column and sample."""
+    bits = 8 * pixels.itemsize
+    basics = {
+        "SOPClassUID": uid.CTImageStorage,
+        "SOPInstanceUID": uid.generate_uid(entropy_srcs=[name]),
+        "SeriesInstanceUID": f"1.2.3.{series}",
+        "SeriesNumber": series,
+        "Rows": pixels.shape[1],
+        "Columns": pixels.shape[2],
+        "SamplesPerPixel": 3 if pixels.ndim == 4 else 1,
+        "PhotometricInterpretation": "RGB" if pixels.ndim == 4 else "MONOCHROME2",
+        "BitsAllocated": bits,
+        "BitsStored": bits,
+        "HighBit": bits - 1,
+        "PixelRepresentation": int(pixels.dtype.kind == "i"),
+        "PixelData": (pixels.byteswap() if syntax == uid.ExplicitVRBigEndian else pixels).tobytes(),
+        **({"NumberOfFrames": len(pixels)} if len(pixels) > 1 else {}),
+    }
+    [dataset] = item(**{**basics, **attributes})
+    dataset.file_meta = FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.is_little_endian, dataset.is_implicit_VR = syntax.is_little_endian, syntax.is_implicit_VR
+    os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
+    dataset.save_as(name, write_like_original=False)
+    return name
+
+
+def write_series(folder, volume, place=PLACE, prefix="IM", depths=None, each=lambda z: {}, **attributes):
+    """Neither the names nor the numbers are in the order of the slices."""
+    for z, number in enumerate(random.permutation(len(volume))):
+        at = position(place, z if depths is None else depths[z])
+        own = {"InstanceNumber": int(number), "ImagePositionPatient": at, **plane(place), **attributes, **each(z)}
+        write(f"{folder}/{prefix}{number if depths is None else z}", volume[z : z + 1], **own)
+    return folder
+
+
+def convert(flag, source, target):
+    subprocess.run(["gdcmconv", flag, source, target], check=True)
+    return target
+
+
+volume = noise((5, 40, 50)) * 9 - 500
+for syntax in [
+    uid.ImplicitVRLittleEndian,
+    uid.ExplicitVRLittleEndian,
+    uid.ExplicitVRBigEndian,
+    uid.DeflatedExplicitVRLittleEndian,
+]:
+    folder = write_series(syntax.keyword, volume, syntax=syntax, RescaleSlope=2, RescaleIntercept=-1024)
+    reads(folder, volume.T * 2 - 1024, PLACE)
+    shutil.copytree(folder, f"cut-{folder}")
+    cut(f"cut-{folder}/IM2")
+    refused(f"cut-{folder}", f'file "cut-{folder}/IM2": it is truncated')
+for flag in ["--rle", "--jpeg", "--jpegls", "--j2k"]:
+    os.mkdir(folder := flag[2:])
+    for name in os.listdir("ExplicitVRLittleEndian"):
+        convert(flag, f"ExplicitVRLittleEndian/{name}", f"{folder}/{name}")
+    assert dcmread(f"{folder}/IM0").file_meta.TransferSyntaxUID.is_compressed
+    reads(folder, volume.T * 2 - 1024, PLACE)
+    cut(shutil.copy(f"{folder}/IM0", f"cut-{folder}.dcm"))
+    refused(f"cut-{folder}.dcm", "truncated", "image(2)[]")
+
+tilted = PLACE.copy()
+tilted[:3, 2] += 0.9 * PLACE[:3, 1]
+reads(write_series("tilted", volume, tilted), volume.T, tilted)
+reads("tilted/", volume.T, np.diag([-1, -1, 1, 1]) @ tilted, args=["--space", "RAS"])
+write_series("slopes", volume, each=lambda z: {"RescaleSlope": z + 0.5, "RescaleIntercept": z})
+reads("slopes", volume.T * (np.arange(5) + 0.5) + np.arange(5), PLACE)
+write_series("twelve-bits", volume & 0xFFF | 0x5000, BitsStored=12, HighBit=11)
+reads("twelve-bits", volume.T, PLACE)
+reads(
+    write("slice.dcm", volume[:1], ImagePositionPatient=[1, 2, 3], **plane(PLACE)),
+    volume[0].T,
+    affine((0.5, 0.75, 1)),
+    2,
+)
+bare = dcmread("ImplicitVRLittleEndian/IM0")
+bare.preamble, bare.file_meta = None, FileMetaDataset()
+values = np.frombuffer(bare.PixelData, "i2").reshape(40, 50).T * 2 - 1024
+bare.save_as("no-preamble")
+reads("no-preamble", values, affine((0.5, 0.75, 1)), 2)
+colours = noise((1, 40, 50, 3), "uint8")
+write("rgb.dcm", colours, PlanarConfiguration=0)
+write("planar.dcm", colours, PlanarConfiguration=1, PixelData=np.moveaxis(colours, 3, 1).tobytes())
+for name in [
+    "rgb.dcm",
+    "planar.dcm",
+    convert("--rle", "rgb.dcm", "rgb-rle.dcm"),
+    convert("--j2k", "rgb.dcm", "rgb-j2k.dcm"),
+]:
+    reads(name, from_zyx(colours[0], 2), dimension=2)
+
+order = [3, 1, 0, 4, 2]
+groups = [
+    item(
+        PlanePositionSequence=item(ImagePositionPatient=position(PLACE, z)),
+        PixelValueTransformationSequence=item(RescaleSlope=z + 1, RescaleIntercept=0),
+    )[0]
+    for z in order
+]
+shared = item(
+    PlaneOrientationSequence=item(ImageOrientationPatient=plane(PLACE)["ImageOrientationPatient"]),
+    PixelMeasuresSequence=item(PixelSpacing=plane(PLACE)["PixelSpacing"], SliceThickness=9),
+)
+enhanced = {"PerFrameFunctionalGroupsSequence": groups, "SharedFunctionalGroupsSequence": shared}
+write("enhanced.dcm", volume[order], uid.ImplicitVRLittleEndian, **enhanced)
+for name in ["enhanced.dcm", convert("--jpegls", "enhanced.dcm", "enhanced-jpegls.dcm")]:
+    reads(name, volume.T * np.arange(1, 6), PLACE)
+first = {"ImagePositionPatient": position(PLACE, 0), **plane(PLACE)}
+reads(write("frames.dcm", volume, SpacingBetweenSlices=2.5, SliceThickness=9, **first), volume.T, PLACE)
+dose = noise((5, 6, 7), "uint32")
+reads(
+    write("dose.dcm", dose, GridFrameOffsetVector=[0, 2.5, 5, 7.5, 10], DoseGridScaling=0.25, **first),
+    dose.T / 4,
+    PLACE,
+)
+for time in range(2):
+    write_series("dynamic", volume + time, prefix=f"T{1 - time}-", each=lambda z, t=time: {"InstanceNumber": 5 * t + z})
+reads("dynamic", np.stack([volume.T, volume.T + 1], -1), PLACE)
+
+write_series("study/a", volume, series=3, SeriesDescription="Thorax")
+write_series("study/b", volume[:2] + 1, series=7, SeriesDescription="Scout")
+with open("study/README.txt", "w") as file:
+    file.write("Exported from the archive\n")
+refused("study", r'2 series.*#series=NUMBER.*3 \("Thorax", 5 slices\), 7 \("Scout", 2 slices\)')
+reads("study#series=7", volume[:2].T + 1, PLACE)
+write_series("gap", volume, depths=[0, 1, 2, 4, 5])
+refused("gap", r'uneven gaps: 2.5 mm between .* but 5 mm between "IM2" and "IM3"')
+shutil.copy(f"{write_series('copies', volume)}/IM1", "copies/IM1 copy")
+refused("copies", "are copies of one slice")
+write_series("turned", volume, each=lambda z: plane(affine((0.5, 0.75, 1))) if z == 2 else {})
+refused("turned", "differ in orientation")
+for size in [0, 200, 420]:
+    os.truncate(f"{write_series(f'cut-{size}', volume, depths=range(5))}/IM4", size)
+    refused(f"cut-{size}", 'IM4":? .*truncated')
+refused(write("absurd.dcm", volume[:1], Rows=65535, Columns=65535, NumberOfFrames=1000), "does not fit its rows")
+refused(write("mosaic.dcm", volume[:1], ImageType=["ORIGINAL", "MOSAIC"]), "mosaic", "image(2)[]")
+os.mkdir("empty")
+refused("empty", "neither a Zarr store nor one of DICOM files")
+finish()
