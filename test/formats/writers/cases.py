@@ -27,7 +27,7 @@ def rotation():
 
 def from_zyx(array, dimension=3):
     """Reverses the spatial axes, and leaves the components last."""
-    return np.transpose(array, [*range(dimension)][::-1] + [*range(dimension, array.ndim)])
+    return np.transpose(array, [*reversed(range(dimension)), *range(dimension, array.ndim)])
 
 
 def symmetric(shape):
