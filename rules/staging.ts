@@ -55,7 +55,7 @@ export async function stage(context: Context, plan: Plan, step: StepFiles): Prom
   const inputs = await needInputs(context, plan, step.inputs);
 
   const workdir = relative(plan.root, folder);
-  // The root lies deep enough for every `..` to stay inside the scratch folder.
+  // The workspace's root is put so deep in the scratch folder that a path with `..` still stays inside.
   const depth = [workdir, ...inputs].reduce((most, path) => Math.max(most, path.split("/").lastIndexOf("..") + 1), 0);
   const placed = (path: string): string => (isAbsolute(path) ? path : join("files/".repeat(depth + 1), path));
   const inputAt = (file: string): Input => ({ file, linkable: step.onlyReads?.(file) });
