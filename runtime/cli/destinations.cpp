@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/outputs.h"
+#include "core/results.h"
 
 namespace dd {
 
@@ -30,6 +31,11 @@ struct Destination {
   }
 
   const OutputFormat &format() const { return isPrefix() ? nrrdFormat : formatFor(chosen, outlineOf(program, output)); }
+
+  // Null unless the output gives the points or the lines of a file that takes the other outputs too.
+  const ShapeFormat *shapeFormat() const {
+    return chosen && step == Final ? shapeFormatFor(chosen, outlineOf(program, output), output.type.dynamic) : nullptr;
+  }
 
   const Program &program;
   const NamedState &output;
@@ -86,7 +92,7 @@ class Claims : NoCopy {
     forEachDestination(settings, step, [&](const Destination &to) {
       Text role, name, companion;
       role.format("%s \"%s\"", step == Final ? "the output" : "a snapshot of", to.output.name);
-      if (to.output.type.dynamic && to.chosen) checkPrefix(to.chosen);
+      if (to.shapeFormat()) return void(claim(to.chosen, role.string(), true));
       const OutputFormat &format = to.format();
       bool dynamic = to.output.type.dynamic;
       bool replacesInput = claim(to.nameOf(dynamic ? Part::Lengths : Part::Values, name), role.string(), to.chosen, format.isFolder);
@@ -140,33 +146,45 @@ void checkDestinations(const Settings &settings, const char *logFile) {
 }
 
 bool outputsCanBeEmpty(const Settings &settings) {
-  int can = 0, cannot = 0;
-  forEachDestination(settings, Final, [&](const Destination &to) { (to.format().canBeEmpty ? can : cannot)++; });
-  return can > 0 && cannot == 0;
+  int shapes = 0, can = 0, cannot = 0, unnamed = 0;
+  forEachDestination(settings, Final, [&](const Destination &to) {
+    (to.shapeFormat() ? shapes : !to.chosen ? unnamed : to.format().canBeEmpty ? can : cannot)++;
+  });
+  // Beside points or lines, the outputs that the user did not name are there as attributes, and need no file.
+  return cannot == 0 && (shapes > 0 || (can > 0 && unnamed == 0));
 }
 
 class FileWriter final : public OutputReceiver {
  public:
-  FileWriter(const Destination &to, OutputFiles &files) : to(to), files(files) {}
+  // The output `isCarried` if a file of points or lines has it as an attribute.
+  FileWriter(const Destination &to, OutputFiles &files, bool isCarried) : to(to), files(files), isCarried(isCarried) {}
 
   void receive(Part part, OutgoingArray &array) override {
     Text text;
     const char *name = to.nameOf(part, text);
     if (array.header.count() > 0 || to.format().canBeEmpty) return to.format().write(array, name, files);
-    fprintf(stderr, "Warning: \"%s\" would be empty, so it is not written\n", name);
+    if (to.chosen || !isCarried) fprintf(stderr, "Warning: \"%s\" would be empty, so it is not written\n", name);
     files.remove(name);
   }
 
  private:
   const Destination &to;
   OutputFiles &files;
+  bool isCarried;
 };
 
 static void write(Run &run, const Settings &settings, Size step, int set) {
   OutputFiles files;
+  Owned<RunResults> results;
+  bool hasShape = false;
+  forEachDestination(settings, step, [&](const Destination &to) { hasShape = hasShape || to.shapeFormat(); });
   forEachDestination(settings, step, [&](const Destination &to) {
     Logged logged(run.services.log, "write output");
-    FileWriter writer(to, files);
+    if (const ShapeFormat *format = to.shapeFormat()) {
+      if (!results) results.reset(new RunResults(run));
+      return writeShape(*format, *results, results->numberOf(to.output), to.chosen, files);
+    }
+    FileWriter writer(to, files, hasShape);
     sendOutput(run, to.output, set, writer);
   });
   files.commit();

@@ -20,7 +20,7 @@ ArrayHeader outlineOf(const Description &program, const NamedState &output) {
 }
 
 // A program's values are in world coordinates, so they need no measurement frame.
-static void placeOnVoxels(ArrayHeader &header, const ArrayHeader &image) {
+static void placeOnVoxels(ArrayHeader &header, const ArrayHeader &image, Size stride) {
   header.geometry = image.geometry;
   header.geometry.hasTime = false;
   __builtin_memcpy(header.geometry.frame, Geometry().frame, sizeof header.geometry.frame);
@@ -30,13 +30,15 @@ static void placeOnVoxels(ArrayHeader &header, const ArrayHeader &image) {
     axis = image.axes[image.rank - fromEnd];
     axis.size = size;
     axis.kind = AxisKind::Space;
+    axis.spacing *= double(stride);
+    for (double &coordinate : axis.direction) coordinate *= double(stride);
   }
 }
 
 static void addStrandAxes(ArrayHeader &header, Run &run, int set) {
   if (!run.program.grid) return void(header.addAxis(run.counts().of(set), AxisKind::List));
   for (int axis = run.program.axes - 1; axis >= 0; axis--) header.addAxis(run.gridSizes()[axis], AxisKind::Space);
-  if (run.program.voxels >= 0) placeOnVoxels(header, run.createdGlobals().headerOf(run.program.voxels));
+  if (run.program.voxels >= 0) placeOnVoxels(header, run.createdGlobals().headerOf(run.program.voxels), run.stride);
 }
 
 template <class Send> static void deliver(OutputReceiver &receiver, Part part, const ArrayHeader &header, Send send) {

@@ -57,6 +57,13 @@ static const char *const ForeignEndings =
     ".vtp .vtu .vts .vtr .vtkhdf .ply .obj .stl .off .gltf .glb .pcd .xyz .las .tck .trk .trx .swc .fcsv "
     ".csv .tsv .xls .xlsx .ods .json .xml .html .yaml .yml .toml ";
 
+bool isTable(const InputFile &file) {
+  for (const InputFormat &format : inputFormats) {
+    if (format.recognizes(file)) return false;
+  }
+  return true;
+}
+
 Reader *openReader(InputFile &file, Wanted wanted) {
   for (const InputFormat &format : inputFormats) {
     if (format.recognizes(file)) return format.open(file, wanted);
@@ -72,6 +79,7 @@ static const char *endingOf(const char *path) {
 [[noreturn]] static void failForEnding(const char *path) {
   Text known;
   for (const auto &entry : outputFormats) known.add(known.size() ? ", " : "").add(entry.ending);
+  known.add(", and for points and lines .csv, .ply, .vtp, .tck, .trk");
   fail("cannot write \"%s\": dbuild does not write %s files. It writes %s", path, endingOf(path), known.string());
 }
 
@@ -91,10 +99,6 @@ const OutputFormat &formatFor(const char *path, const ArrayHeader &header) {
   const char *ending = endingOf(path);
   if (*ending && strcasestr(ForeignEndings, Text().add(ending).add(" ").string())) failForEnding(path);
   return nrrdFormat;
-}
-
-void checkPrefix(const char *path) {
-  if (hasEnding(path, ".tck") || hasEnding(path, ".trk") || hasEnding(path, ".vtp")) failForEnding(path);
 }
 
 Size componentsOf(const ArrayHeader &header) {

@@ -52,8 +52,6 @@ Reader *openReader(InputFile &file, Wanted wanted);
 
 // Fails if the ending promises a format that cannot be written, or that the array does not fit.
 const OutputFormat &formatFor(const char *path, const ArrayHeader &header);
-// Fails if the name, which would be a prefix for a dynamic sequence, asks for one file of lines.
-void checkPrefix(const char *path);
 
 Reader *openNrrd(InputFile &file, Wanted wanted);
 Reader *openPicture(InputFile &file, Wanted wanted);
@@ -66,6 +64,8 @@ Reader *openVti(InputFile &file, Wanted wanted);
 Reader *openTiff(InputFile &file, Wanted wanted);
 Reader *openZarr(InputFile &file, Wanted wanted);
 Reader *openDicom(InputFile &file, Wanted wanted);
+// Whether no other format recognizes the file.
+bool isTable(const InputFile &file);
 bool isNifti(const InputFile &file);
 bool isMetaImage(const InputFile &file);
 bool isZarr(const InputFile &file);

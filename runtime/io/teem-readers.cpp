@@ -161,6 +161,8 @@ class TeemReader final : public StreamReader {
         textFile = textFile ? file.dataFiles.after(textFile) : file.dataFiles.first();
         dataFile.reset(stream = fopen(textFile, "rbe"));
         if (!stream) fail("%s: %s", textFile, strerror(errno));
+        // A SKIPLIST gives each file a skip of its own.
+        if (io->dataFSkip) io->byteSkip = io->dataFSkip[done / perFile];
         TeemCall().check(nrrdLineSkip(stream, io) || nrrdByteSkip(stream, nrrd, io));
       }
       StreamReader::read(to, piece = lesser(count, perFile - done % perFile));

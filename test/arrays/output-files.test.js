@@ -61,10 +61,10 @@ testWith("teem-unu")("Teem reads the VTK and PPM files", async (t) => {
 
 test.serial("an ending that cannot be honoured is refused before the run", async (t) => {
   const { refuses } = await echo(t);
-  for (const ending of ["mgz", "TXT.GZ", "Hdr", "csv", "jpg", "mha", "dcm"]) {
+  for (const ending of ["mgz", "TXT.GZ", "Hdr", "xlsx", "jpg", "mha", "dcm"]) {
     await refuses(`-o-steps a.${ending}`, /dbuild does not write \.\w+ files/);
   }
-  await refuses("-o-trail lines.TCK", /does not write \.TCK files/);
+  await refuses("-o-steps lines.TCK", /a \.tck file holds lines/);
   await refuses("-o-colour a.pgm", /a PGM needs a 2-D grid with 1 component, and this output is a 2-D grid with 3/);
   await refuses("-o-steps a.ppm", /a PPM needs/);
   await refuses("-o-colour a.txt", /text needs/);
