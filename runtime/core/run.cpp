@@ -133,7 +133,9 @@ Size countStrands(dd_context *cx, int set) { return static_cast<Run *>(cx)->coun
 double reduceReal(dd_context *cx, int term, int how, int set) { return strandsOf(cx).reduceReal(term, how, set); }
 dd_i64 reduceInt(dd_context *cx, int term, int how, int set) { return strandsOf(cx).reduceInt(term, how, set); }
 void smoothImage(dd_context *cx, int number, int source, int border, double deviation, const double *fills) {
-  static_cast<Run *>(cx)->createdGlobals().smooth(number, source, {deviation, border, fills});
+  Run &run = *static_cast<Run *>(cx);
+  const Smoothing how = {deviation, border, fills, run.session.choice().workers, run.services.cancellation};
+  run.createdGlobals().smooth(number, source, how);
 }
 void stabilizeAll(dd_context *cx) { strandsOf(cx).stabilizeAll(); }
 void killAll(dd_context *cx) { static_cast<Run *>(cx)->strands().killAll(); }

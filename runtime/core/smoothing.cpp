@@ -7,12 +7,15 @@
 #include "core/error.h"
 #include "core/image.h"
 #include "include/probes/form.h"
+#include "io/parallel.h"
 
 namespace dd {
 
 // A pass reaches this many standard deviations to each side, as SciPy's does.
 constexpr double Reach = 4;
 constexpr double WidestDeviation = 1000;  // in samples
+// A thread takes rows with so many scalars at a time.
+constexpr Size BatchScalars = 1 << 16;
 
 struct Pass {
   dd_i64 step[3];   // from one tap to the next, in samples
@@ -91,8 +94,17 @@ template <class Real> class Filter {
     for (dd_i64 at = 0; at < width && border == DD_CONSTANT; at++) outside.push(Real(how.fills[at % components]));
   }
 
-  void run(const Pass &pass, const List<double> &weights, const Real *from, Real *to) const {
-    for (dd_i64 row = 0; row < dd_i64(layout.size[1]) * layout.size[2]; row++) {
+  void run(const Pass &pass, const List<double> &weights, const Real *from, Real *to, const Smoothing &how) const {
+    const dd_i64 rows = dd_i64(layout.size[1]) * layout.size[2], batch = divideUp(BatchScalars, width);
+    inParallel(divideUp(rows, batch), how.threads ? int(how.threads) : MostFileThreads, [&](Size number, int) {
+      how.cancellation.throwIfRequested();
+      runRows(pass, weights, from, to, number * batch, lesser<dd_i64>((number + 1) * batch, rows));
+    });
+  }
+
+ private:
+  void runRows(const Pass &pass, const List<double> &weights, const Real *from, Real *to, dd_i64 first, dd_i64 end) const {
+    for (dd_i64 row = first; row < end; row++) {
       Real *sum = to + row * width;
       memset(sum, 0, width * sizeof(Real));
       // The smallest weights come first, which rounds least.
@@ -103,7 +115,6 @@ template <class Real> class Filter {
     }
   }
 
- private:
   // The sample that stands for an index, or -1 for the constant.
   dd_i64 mapped(dd_i64 index, int axis) const {
     if (index >= 0 && index < layout.size[axis]) return index;
@@ -149,7 +160,7 @@ template <class Real> static Array runPasses(Array image, const List<Pass> &pass
     findWeights(pass, isSheared, weights);
     if (weights.size() == 1) continue;
     if (!spare || !spare.isWritable()) spare = Array::allocate(image);
-    filter.run(pass, weights, reinterpret_cast<const Real *>(image.samples), reinterpret_cast<Real *>(spare.samples));
+    filter.run(pass, weights, reinterpret_cast<const Real *>(image.samples), reinterpret_cast<Real *>(spare.samples), how);
     exchange(image, spare);
   }
   return image;

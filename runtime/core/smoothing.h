@@ -3,6 +3,7 @@
 #define DD_CORE_SMOOTHING_H
 
 #include "core/array.h"
+#include "core/cancellation.h"
 
 namespace dd {
 
@@ -10,6 +11,8 @@ struct Smoothing {
   double deviation;     // in world units
   int border;           // DD_CLAMP, DD_MIRROR, DD_WRAP or DD_CONSTANT
   const double *fills;  // for DD_CONSTANT: each component's value outside the image
+  unsigned threads;     // at most; 0 for as many as pay
+  const Cancellation &cancellation;
 };
 
 // Gives a new image with samples of the type `real`. See image.h for what an image is.
