@@ -2,13 +2,15 @@
 
 import { readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { compareFiles } from "../src/compare/compare.ts";
 import { type Label, STDOUT } from "../src/engine/actions/action.ts";
 import type { Context, Task } from "../src/engine/tasks/task.ts";
-import { compareFiles } from "../src/nrrd/compare.ts";
-import { dataFilesOf } from "../src/nrrd/data-files.ts";
+import { companionsOf } from "../src/nrrd/names.ts";
+import { membersOf } from "../src/system/walk.ts";
 import type { TargetName, Test } from "../src/workspace/model.ts";
 import type { Plan } from "./plan.ts";
 import { runAction } from "./run.ts";
+import { unpackerTask } from "./unpacker.ts";
 
 /** A stored file that the run did not reproduce. */
 export interface Mismatch {
@@ -48,7 +50,7 @@ export function testTask(plan: Plan, test: Test, target: TargetName): Task<Misma
     for (const [at, path] of test.expected.entries()) {
       const file = actual[at];
       await check(path, { file }, async (stored) => {
-        const difference = await compareFiles(stored, file, test.tolerance);
+        const difference = await compareFiles(stored, file, () => context.need(unpackerTask(plan)), test.tolerance);
         return difference && `${difference} (the run's file is ${relative(plan.root, file)})`;
       });
     }
@@ -62,11 +64,12 @@ export function testTask(plan: Plan, test: Test, target: TargetName): Task<Misma
 
 type Comparison = (stored: string) => Promise<string | undefined>;
 
-/** Whether a stored file exists. Asking makes the verdict depend on it, and on the data files that it names. */
+/** Whether a stored file exists. Asking makes the verdict depend on it, and on all that belongs to it. */
 function exists(context: Context, path: string): boolean {
-  if (!context.stat(path)?.isFile()) return false;
-  for (const name of dataFilesOf(path)) context.stat(resolve(path, "..", name));
-  return true;
+  const stats = context.stat(path);
+  if (stats?.isDirectory()) for (const member of membersOf(path, "follow links")) context.stat(join(path, member.path));
+  if (stats?.isFile()) for (const name of companionsOf(path, path)) context.stat(resolve(path, "..", name));
+  return stats !== undefined;
 }
 
 function compareText(stored: string, printed: string): string | undefined {

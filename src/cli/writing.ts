@@ -1,8 +1,8 @@
 // Writes the files that a command line asks for, such as reports. Outputs of builds go through the engine instead.
 
-import { chmodSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
-import { makeFolder } from "../../cache/folder.ts";
+import { makeFolder, removeFolder } from "../../cache/folder.ts";
 import type { Store } from "../../cache/store.ts";
 import { followLinks } from "../../rules/links.ts";
 import { BuildError } from "../engine/errors.ts";
@@ -50,6 +50,20 @@ export class RequestWriter {
       return isCandidate && looksLike.test(readFileSync(path, "utf8"));
     });
     this.replace(followLinks(resolve(name)), (partial) => writeFileSync(partial, text), files);
+  }
+
+  /** Puts a copy of the folder `from` at the absolute `path`. What was there is moved aside, since it may hold anything. */
+  replaceFolder(path: string, from: string): void {
+    const partial = partialBeside(path);
+    try {
+      writingTo(path, () => {
+        cpSync(from, partial, { recursive: true });
+        if (entryAt(path)) this.aside.move(path, "a new folder takes its place");
+        renameSync(partial, path);
+      });
+    } finally {
+      if (entryAt(partial)) removeFolder(partial);
+    }
   }
 
   /** Puts the file that `write` makes at the absolute `path`, whole or not at all. */

@@ -2,7 +2,7 @@
 // Unless a field says otherwise, a path is normalised and relative to `Workspace.root`. One that the manifest gave as
 // absolute stays so, and an input's may begin with `..`. Outputs always lie inside the root.
 
-import type { Tolerance } from "../nrrd/tolerance.ts";
+import type { Tolerance } from "../compare/tolerance.ts";
 
 export const TARGET_NAMES = ["sequential", "parallel", "cuda", "opencl"] as const;
 export type TargetName = (typeof TARGET_NAMES)[number];

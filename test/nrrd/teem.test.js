@@ -6,10 +6,10 @@ import { join, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import test from "ava";
 import fc from "fast-check";
+import { partsOf } from "../../src/compare/parts.ts";
 import { dataFilesOf } from "../../src/nrrd/data-files.ts";
-import { readHeader } from "../../src/nrrd/header.ts";
-import { readSamples } from "../../src/nrrd/samples.ts";
 import { temporaryFolder } from "../support/dbuild.js";
+import { unpacker } from "../support/unpacker.js";
 
 const [WIDTH, ROWS] = [3, 2];
 
@@ -97,7 +97,8 @@ test("dbuild and Teem agree on which files a header names, and on what they hold
     if (teem.status !== 0) continue;
     for (const feature of [layout.naming, layout.encoding, `skip ${layout.byteSkip}`]) read.add(feature);
     const samples = teem.stdout.split("\n\n")[1].trim().split(/\s+/).map(Number);
-    t.deepEqual([...(await readSamples(path, readHeader(path)))], samples, about);
+    const [part] = await partsOf(path, await unpacker());
+    t.deepEqual([...part.samples], samples, about);
     // Teem ignores some skips in compressed files, and then reads other samples than were written.
     const mayIgnoreSkip = /^[gb]z/.test(layout.encoding) && (layout.byteSkip < 0 || layout.naming.startsWith("skip"));
     if (!mayIgnoreSkip) t.deepEqual(samples, layout.values, about);

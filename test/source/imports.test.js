@@ -10,6 +10,7 @@ const FLOORS = [
   ["src/system", "src/installation.ts"],
   ["cache"],
   ["src/ir", "src/nrrd", "src/toolchain", "src/version.ts"],
+  ["src/compare"],
   ["src/compiler", "src/targets", "src/engine", "src/workspace"],
   ["rules", "src/lsp"],
   ["src/watch"],

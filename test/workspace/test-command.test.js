@@ -3,10 +3,10 @@
 import { gzipSync } from "node:zlib";
 import test from "ava";
 import { junitReport } from "../../src/cli/junit.ts";
-import { compareFiles } from "../../src/nrrd/compare.ts";
 import { digest, project } from "../support/dbuild.js";
 import { RAMP, ranAt, unique } from "../support/lab.js";
 import { lineOf, readNrrd } from "../support/nrrd.js";
+import { compare as compareFiles } from "../support/unpacker.js";
 
 test("a test is created by --update, runs once on each target, and fails past its tolerance", async (t) => {
   const p = project(t, {
@@ -75,7 +75,7 @@ test("no tolerance hides a NaN, an infinity, another size or a file that is cut 
   t.regex(await compare(lineOf([1, 2]), lineOf([1, "nan"])), /at \[1\] it has 2 and the run wrote NaN/);
   t.regex(await compare(lineOf(["inf"]), lineOf([1])), /it has Infinity/);
   t.regex(await compare(lineOf([1]), lineOf([1, 2])), /^holds 1 samples of type f32, but the run wrote 2 /);
-  t.is(await compare(header("encoding: raw\n"), lineOf([1, 2, 3])), "cannot be compared: it is cut short");
+  t.regex(await compare(header("endian: big\nencoding: raw\n"), lineOf([1, 2, 3])), /^cannot be compared: .*truncated/);
   t.is(await compare("P5 a", "P5 b"), "has other bytes");
 });
 

@@ -1,6 +1,6 @@
 // `dbuild test`: runs the manifest's tests on each of their targets, and compares the outputs with stored files.
 
-import { writeFileSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { relative } from "node:path";
 import { Command } from "commander";
 import type { Plan } from "../../../rules/plan.ts";
@@ -105,8 +105,8 @@ function judge({ test, target }: Trial, result: BuildResult, mismatches: readonl
 }
 
 function update(writer: RequestWriter, { stored, actual }: Mismatch): string {
-  writer.replace(stored, (partial) =>
-    "file" in actual ? copyAttached(actual.file, partial) : writeFileSync(partial, actual.text),
-  );
+  if ("text" in actual) writer.replace(stored, (partial) => writeFileSync(partial, actual.text));
+  else if (statSync(actual.file).isDirectory()) writer.replaceFolder(stored, actual.file);
+  else writer.replace(stored, (partial) => copyAttached(actual.file, partial));
   return relative(".", stored);
 }

@@ -1,6 +1,6 @@
 // How far a sample may be from the expected one.
 
-import type { Samples } from "./samples.ts";
+import type { Part, Samples } from "./parts.ts";
 
 /** A sample passes if it is within `absolute + relative * |expected|` of the expected one. */
 export interface Tolerance {
@@ -12,6 +12,8 @@ export interface Tolerance {
 export type Judge = (at: number, error: number) => boolean;
 
 const DEFAULT_FRACTION = 1e-5;
+/** From here on every 32-bit real is a whole number, so being one does not show an integer. */
+const ALL_WHOLE = 2 ** 23;
 
 export function judgeBy({ absolute, relative }: Tolerance, expected: Samples): Judge {
   return (at, error) => error <= absolute + relative * Math.abs(Number(expected[at]));
@@ -21,11 +23,12 @@ export function judgeBy({ absolute, relative }: Tolerance, expected: Samples): J
  * Without a stated tolerance, integers must be equal. A real may be off by a fraction of its own size and of the typical
  * size of its component, since a value near zero carries the rounding errors of the larger ones that it came from.
  */
-export function defaultJudge(expected: Samples, components: number): Judge {
+export function defaultJudge(expected: Samples, { components, isMixed, samples }: Part): Judge {
   if (!(expected instanceof Float32Array || expected instanceof Float64Array)) return () => false;
   let typical: readonly number[] | undefined;
   return (at, error) => {
     const own = Math.abs(expected[at]);
+    if (isMixed && own < ALL_WHOLE && Number.isInteger(own) && Number.isInteger(samples[at])) return false;
     if (error <= DEFAULT_FRACTION * own) return true;
     typical ??= typicalSizes(expected, components);
     return error <= DEFAULT_FRACTION * own + DEFAULT_FRACTION * typical[at % components];

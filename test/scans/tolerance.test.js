@@ -1,8 +1,8 @@
 // What `dbuild test` lets pass when a test states no tolerance.
 
 import test from "ava";
-import { compareFiles } from "../../src/nrrd/compare.ts";
 import { project } from "../support/dbuild.js";
+import { compare } from "../support/unpacker.js";
 
 function nrrd(values, type) {
   const components = Array.isArray(values[0]) && values[0].length;
@@ -14,7 +14,7 @@ function nrrd(values, type) {
 
 async function passes(t, expected, actual, { type = "double", tolerance } = {}) {
   const folder = project(t, { expected: nrrd(expected, type), actual: nrrd(actual, type) });
-  const difference = await compareFiles(folder.path("expected"), folder.path("actual"), tolerance);
+  const difference = await compare(folder.path("expected"), folder.path("actual"), tolerance);
   t.notRegex(difference ?? "", /cannot be compared/);
   return difference === undefined;
 }
