@@ -18,6 +18,8 @@ export const TEMPLATES = {
   volume: "one program that makes a volume, and one that draws it",
   particles: "particles that spread over a surface, with snapshots",
   streamlines: "lines traced through a vector field",
+  diffusion: "a study of diffusion scans: anisotropy maps, tracts and a summary table",
+  ct: "a CT: a picture of its bones, a mask and a measurement",
 } as const;
 
 interface Flags {
