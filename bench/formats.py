@@ -9,6 +9,7 @@ With --baseline, it also times the start of a program that reads a small NRRD, a
 """
 
 import argparse
+import json
 import os
 import shutil
 import statistics
@@ -16,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -86,7 +88,7 @@ def vtk(path, array):
     image.GetPointData().SetScalars(numpy_to_vtk(array.ravel()))
     writer = vtkIOXML.vtkXMLImageDataWriter() if is_xml else vtkIOImage.vtkMetaImageWriter()
     if is_xml:
-        writer.GetCompressor().SetCompressionLevel(1)
+        writer.SetCompressionLevel(1)
     else:
         writer.SetCompression(False)
     writer.SetFileName(path)
@@ -133,22 +135,25 @@ FORMATS = {
 
 
 def in_child(work):
-    """Gives the number that `work` does. A program's peak memory counts its parent's, so this process stays small."""
+    """Gives what `work` does. A program's peak memory counts its parent's, so this process stays small."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
-        os.write(writing, str(work()).encode())
+        try:
+            os.write(writing, json.dumps(work()).encode())
+        except Exception:
+            traceback.print_exc()
         os._exit(0)
     os.close(writing)
     os.waitpid(child, 0)
     with os.fdopen(reading) as answer:
-        return answer.read()
+        return json.load(answer)
 
 
 def time_reader(name):
     read = FORMATS[name][1](name, None)
-    start = time.perf_counter()
+    start, cpu = time.perf_counter(), time.process_time()
     _kept = read()
-    return time.perf_counter() - start
+    return time.perf_counter() - start, time.process_time() - cpu
 
 
 def run(program, *args):
@@ -156,7 +161,7 @@ def run(program, *args):
     _, status, usage = os.wait4(os.posix_spawn(program, [program, *args, "-o", "/dev/null"], os.environ), 0)
     if status != 0:
         sys.exit(f"{program} {' '.join(args)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
 
 
 def build(name, *flags, dbuild=ROOT / "dist/dbuild.cjs"):
@@ -168,12 +173,11 @@ def build(name, *flags, dbuild=ROOT / "dist/dbuild.cjs"):
 def compare_loading(name, dtype, options, program):
     reader, handle = FORMATS[name]
     in_child(lambda: handle(name, volume(options.size, dtype)))
-    pairs = [(run(program, "-img", name), float(in_child(lambda: time_reader(name)))) for _ in range(options.repeat)]
-    own, theirs = min(seconds for (seconds, _), _ in pairs), min(seconds for _, seconds in pairs)
-    memory = max(peak for (_, peak), _ in pairs) / options.size**3 / (2 if dtype == "int16" else 4)
-    print(
-        f"| {name} | {dtype} | {own:.3f} s | {reader} {theirs:.3f} s | {own / theirs:.2f} | {memory:.2f} |", flush=True
-    )
+    trials = [(*run(program, "-img", name), *in_child(lambda: time_reader(name))) for _ in range(options.repeat)]
+    own, own_cpu, peak, theirs, their_cpu = map(min, zip(*trials, strict=True))
+    memory = peak / options.size**3 / (2 if dtype == "int16" else 4)
+    ratios = f"{own / theirs:.2f} | {own_cpu / their_cpu:.2f} | {memory:.2f}"
+    print(f"| {name} | {dtype} | {own:.3f} s | {reader} {theirs:.3f} s | {ratios} |", flush=True)
     (shutil.rmtree if os.path.isdir(name) else os.remove)(name)
 
 
@@ -189,7 +193,7 @@ def main():
         os.chdir(folder)
         Path("small.nrrd").write_text(SMALL)
         programs = {"float32": build("wide"), "int16": build("narrow", "--narrow-images")}
-        print("| File | Type | dbuild | Python | Time ratio | Memory |\n| --- | --- | --- | --- | --- | --- |")
+        print("| File | Type | dbuild | Python | Time ratio | CPU ratio | Memory |\n| --- | --- | --- | --- | --- | --- | --- |")
         for name in options.names:
             dtype = "int16" if name == "dicom" else options.type
             compare_loading(name, dtype, options, programs[dtype])

@@ -67,7 +67,7 @@ static void setFrameOfAxes(ArrayHeader &header, bool isFsl) {
     for (int row = 0; row < 3; row++) frame[row][column] = step[row] / length;
     column++;
   }
-  if (column < 3 && isFsl) fail("it does not say how it lies in the patient, which FSL's frame depends on");
+  if (isFsl && !isAnatomical(header.geometry.space)) fail("it does not say how it lies in the patient, which FSL's frame depends on");
   double volume = 0;
   for (int i = 0; i < 3; i++) volume += frame[0][i] * (frame[1][(i + 1) % 3] * frame[2][(i + 2) % 3] - frame[1][(i + 2) % 3] * frame[2][(i + 1) % 3]);
   bool isRightHanded = (volume > 0) != (header.geometry.space == Space::LAS);

@@ -56,6 +56,7 @@ double halfToDouble(double stored) {
 // Converts evenly spaced samples of a chunk into evenly spaced ones of the target.
 struct RunCopier {
   static constexpr Size Piece = 1024;
+  static constexpr dd_i64 RunsAhead = 8;
 
   void convert(const char *from, char *to, Size count) const {
     if (rescale.changesNothing() && !storage.isHalf) return convertSamples(from, storage.type, to, type, count);
@@ -70,6 +71,8 @@ struct RunCopier {
 
   void copy(const char *from, char *to, const BoxAxis &run) const {
     int fromBytes = bytesOf(storage.type), toBytes = bytesOf(type);
+    bool isPlain = run.from == fromBytes && run.to == toBytes && storage.type == type && rescale.changesNothing() && !storage.isHalf;
+    if (isPlain) return void(__builtin_memcpy(to, from, run.length * toBytes));
     char gathered[Piece * 8], converted[Piece * 8];
     for (Size done = 0; done < run.length; done += Piece, from += Piece * run.from, to += Piece * run.to) {
       Size count = lesser(Piece, run.length - done);
@@ -79,11 +82,20 @@ struct RunCopier {
     }
   }
 
+  // The processor does not foresee short runs that lie far apart, and would wait for each.
+  __attribute__((always_inline)) static void prefetch(const char *to, const BoxAxis &run) {
+    constexpr dd_i64 Line = 64, MostBytes = 512;
+    for (dd_i64 at = 0; at <= lesser(dd_i64(run.length) * run.to, MostBytes); at += Line) __builtin_prefetch(to + at, 1);
+  }
+
   // The first axis is the run, and the last changes slowest.
   void copyBox(const char *from, char *to, const BoxAxis *box, int rank) const {
     if (rank <= 1) return copy(from, to, box[0]);
     const BoxAxis &outer = box[rank - 1];
-    for (dd_i64 index = 0; index < dd_i64(outer.length); index++) copyBox(from + index * outer.from, to + index * outer.to, box, rank - 1);
+    for (dd_i64 index = 0; index < dd_i64(outer.length); index++) {
+      if (rank == 2 && index + RunsAhead < dd_i64(outer.length)) prefetch(to + (index + RunsAhead) * outer.to, box[0]);
+      copyBox(from + index * outer.from, to + index * outer.to, box, rank - 1);
+    }
   }
 
   const Storage &storage;

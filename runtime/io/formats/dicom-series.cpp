@@ -40,7 +40,6 @@ static double dot(const double *a, const double *b) { return a[0] * b[0] + a[1] 
 
 // Positions are decimal text, which some scanners round to a hundredth of a millimetre.
 constexpr double Rounding = 0.0101;
-constexpr double SamePlace = 1e-4;
 
 static const char *nameOf(const DicomSlice &slice, Text &&name) {
   name.format("\"%s\"", baseName(slice.path));
@@ -75,8 +74,9 @@ static int compareTimes(const void *first, const void *second) {
 // Takes slices in the order of their depths, and gives how many lie at each.
 static Size sortRepeats(List<DicomSlice> &slices) {
   Size repeats = 0;
+  double samePlace = slices[0].place.spacing[0] / 1000;
   for (Size first = 0, end = 0; first < slices.size(); first = end) {
-    while (end < slices.size() && slices[end].depth - slices[first].depth < SamePlace) end++;
+    while (end < slices.size() && slices[end].depth - slices[first].depth <= samePlace) end++;
     qsort(&slices[first], end - first, sizeof(DicomSlice), compareTimes);
     for (Size index = first + 1; index < end; index++) {
       const DicomSlice &a = slices[index - 1], &b = slices[index];
