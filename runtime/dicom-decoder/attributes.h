@@ -12,17 +12,45 @@
 namespace dd {
 
 enum Tag : uint32_t {
-  ImageType = 0x00080008, SopInstanceUid = 0x00080018, SeriesDescription = 0x0008103e, SliceThickness = 0x00180050,
-  SpacingBetweenSlices = 0x00180088, FrameTime = 0x00181063, ImagerPixelSpacing = 0x00181164,
-  SeriesInstanceUid = 0x0020000e, SeriesNumber = 0x00200011, InstanceNumber = 0x00200013, ImagePosition = 0x00200032,
-  ImageOrientation = 0x00200037, TemporalPosition = 0x00200100, FrameContent = 0x00209111, PlanePosition = 0x00209113,
-  PlaneOrientation = 0x00209116, TemporalPositionIndex = 0x00209128, SamplesPerPixel = 0x00280002,
-  Photometric = 0x00280004, PlanarConfiguration = 0x00280006, NumberOfFrames = 0x00280008, Rows = 0x00280010,
-  Columns = 0x00280011, PixelSpacing = 0x00280030, BitsAllocated = 0x00280100, BitsStored = 0x00280101,
-  HighBit = 0x00280102, PixelRepresentation = 0x00280103, RescaleIntercept = 0x00281052, RescaleSlope = 0x00281053,
-  ModalityLut = 0x00283000, PixelMeasures = 0x00289110, PixelValueTransformation = 0x00289145,
-  DetectorInformation = 0x00540022, GridFrameOffsets = 0x3004000c, DoseGridScaling = 0x3004000e,
-  SharedGroups = 0x52009229, PerFrameGroups = 0x52009230, PixelData = 0x7fe00010,
+  ImageType = 0x00080008,
+  SopInstanceUid = 0x00080018,
+  SeriesDescription = 0x0008103e,
+  SliceThickness = 0x00180050,
+  SpacingBetweenSlices = 0x00180088,
+  FrameTime = 0x00181063,
+  ImagerPixelSpacing = 0x00181164,
+  SeriesInstanceUid = 0x0020000e,
+  SeriesNumber = 0x00200011,
+  InstanceNumber = 0x00200013,
+  ImagePosition = 0x00200032,
+  ImageOrientation = 0x00200037,
+  TemporalPosition = 0x00200100,
+  FrameContent = 0x00209111,
+  PlanePosition = 0x00209113,
+  PlaneOrientation = 0x00209116,
+  TemporalPositionIndex = 0x00209128,
+  SamplesPerPixel = 0x00280002,
+  Photometric = 0x00280004,
+  PlanarConfiguration = 0x00280006,
+  NumberOfFrames = 0x00280008,
+  Rows = 0x00280010,
+  Columns = 0x00280011,
+  PixelSpacing = 0x00280030,
+  BitsAllocated = 0x00280100,
+  BitsStored = 0x00280101,
+  HighBit = 0x00280102,
+  PixelRepresentation = 0x00280103,
+  RescaleIntercept = 0x00281052,
+  RescaleSlope = 0x00281053,
+  ModalityLut = 0x00283000,
+  PixelMeasures = 0x00289110,
+  PixelValueTransformation = 0x00289145,
+  DetectorInformation = 0x00540022,
+  GridFrameOffsets = 0x3004000c,
+  DoseGridScaling = 0x3004000e,
+  SharedGroups = 0x52009229,
+  PerFrameGroups = 0x52009230,
+  PixelData = 0x7fe00010,
 };
 
 struct Problem {
@@ -39,7 +67,8 @@ class Attributes {
   // Without its padding.
   std::string text(Tag tag) const {
     const gdcm::ByteValue *value = bytes(tag);
-    std::string result = value ? std::string(value->GetPointer(), strnlen(value->GetPointer(), value->GetLength())) : "";
+    std::string result =
+        value ? std::string(value->GetPointer(), strnlen(value->GetPointer(), value->GetLength())) : "";
     return result.erase(result.find_last_not_of(' ') + 1);
   }
 
@@ -63,7 +92,8 @@ class Attributes {
       at += strspn(at, " ");
       if (isNumber && (!*at || *at == '\\')) continue;
       static char message[128];
-      snprintf(message, sizeof message, "its attribute (%04X,%04X) is \"%.40s\", and should be %d number(s)", tag >> 16, tag & 0xffff, list.c_str(), count);
+      snprintf(message, sizeof message, "its attribute (%04X,%04X) is \"%.40s\", and should be %d number(s)", tag >> 16,
+               tag & 0xffff, list.c_str(), count);
       throw Problem{message};
     }
     return true;
@@ -94,9 +124,12 @@ class Attributes {
 inline const char *whyUnsupported(const Attributes &top, const DicomFile &file) {
   std::string colours = top.text(Photometric);
   // JPEG 2000 undoes the last two itself.
-  if (!strstr(" MONOCHROME1 MONOCHROME2 RGB YBR_RCT YBR_ICT ", colours.c_str())) return "its colours are a palette or YBR, and not grey or RGB";
-  if (file.bitsAllocated != 8 && file.bitsAllocated != 16 && file.bitsAllocated != 32) return "its samples do not have 8, 16 or 32 bits";
-  if (file.bitsStored < 1 || file.bitsStored > file.bitsAllocated) return "its Bits Stored do not fit its Bits Allocated";
+  if (!strstr(" MONOCHROME1 MONOCHROME2 RGB YBR_RCT YBR_ICT ", colours.c_str()))
+    return "its colours are a palette or YBR, and not grey or RGB";
+  if (file.bitsAllocated != 8 && file.bitsAllocated != 16 && file.bitsAllocated != 32)
+    return "its samples do not have 8, 16 or 32 bits";
+  if (file.bitsStored < 1 || file.bitsStored > file.bitsAllocated)
+    return "its Bits Stored do not fit its Bits Allocated";
   if (top.sequence(ModalityLut).length() > 0) return "its values are given by a Modality LUT";
   if (strstr(top.text(ImageType).c_str(), "MOSAIC")) return "it is a mosaic of slices, which dcm2niix can unpack";
   return "";
@@ -116,7 +149,8 @@ inline void describeFile(const Attributes &top, DicomFile &file) {
   file.bitsAllocated = top.integer(BitsAllocated, 0);
   file.bitsStored = top.integer(BitsStored, file.bitsAllocated);
   file.isSigned = top.integer(PixelRepresentation, 0) == 1;
-  if (file.frames < 1 || file.columns < 1 || file.rows < 1 || file.samples < 1 || file.samples > 4) throw Problem{"it is truncated, or its sizes are wrong"};
+  if (file.frames < 1 || file.columns < 1 || file.rows < 1 || file.samples < 1 || file.samples > 4)
+    throw Problem{"it is truncated, or its sizes are wrong"};
   snprintf(file.unsupported, sizeof file.unsupported, "%s", whyUnsupported(top, file));
 }
 
@@ -132,28 +166,34 @@ inline void describeFrame(const Attributes &top, const Attributes &own, const At
   double directions[6] = {}, spacings[2] = {1, 1};
   frame.hasOrientation = holder(PlaneOrientation, ImageOrientation).numbers(ImageOrientation, directions, 6);
   memcpy(frame.orientation, directions, sizeof directions);
-  if (!holder(PixelMeasures, PixelSpacing).numbers(PixelSpacing, spacings, 2)) top.numbers(ImagerPixelSpacing, spacings, 2);
+  if (!holder(PixelMeasures, PixelSpacing).numbers(PixelSpacing, spacings, 2))
+    top.numbers(ImagerPixelSpacing, spacings, 2);
   // The distance between rows comes first.
   frame.spacing[0] = spacings[1], frame.spacing[1] = spacings[0];
   frame.thickness = holder(PixelMeasures, SpacingBetweenSlices).number(SpacingBetweenSlices, 0);
-  if (frame.thickness == 0 && !top.has(FrameTime)) frame.thickness = holder(PixelMeasures, SliceThickness).number(SliceThickness, 0);
+  if (frame.thickness == 0 && !top.has(FrameTime))
+    frame.thickness = holder(PixelMeasures, SliceThickness).number(SliceThickness, 0);
   frame.slope = holder(PixelValueTransformation, RescaleSlope).number(RescaleSlope, top.number(DoseGridScaling, 1));
   frame.intercept = holder(PixelValueTransformation, RescaleIntercept).number(RescaleIntercept, 0);
-  frame.time = own.sequence(FrameContent).item(0).integer(TemporalPositionIndex, atoi(top.text(TemporalPosition).c_str()));
+  frame.time =
+      own.sequence(FrameContent).item(0).integer(TemporalPositionIndex, atoi(top.text(TemporalPosition).c_str()));
 }
 
 // Frames without positions of their own follow the first along its normal: at a dose grid's offsets, or evenly.
 inline void describeFrames(const Attributes &top, DicomFrame *frames, int count) {
   Attributes perFrame = top.sequence(PerFrameGroups), shared = top.sequence(SharedGroups).item(0);
-  if (perFrame.length() > 0 && perFrame.length() != size_t(count)) throw Problem{"its per-frame groups do not fit its Number of Frames"};
+  if (perFrame.length() > 0 && perFrame.length() != size_t(count))
+    throw Problem{"its per-frame groups do not fit its Number of Frames"};
   double *offsets = new double[count];
   bool hasOffsets = count > 1 && top.numbers(GridFrameOffsets, offsets, count);
   for (int index = 0; index < count; index++) {
     DicomFrame &frame = frames[index];
     describeFrame(top, perFrame.item(index), shared, frame);
     if (perFrame.item(index).has(PlanePosition)) continue;
-    double distance = hasOffsets ? offsets[index] - offsets[0] : index * frame.thickness, *row = frame.orientation[0], *column = frame.orientation[1];
-    for (int i = 0; i < 3; i++) frame.position[i] += distance * (row[(i + 1) % 3] * column[(i + 2) % 3] - row[(i + 2) % 3] * column[(i + 1) % 3]);
+    double distance = hasOffsets ? offsets[index] - offsets[0] : index * frame.thickness, *row = frame.orientation[0],
+           *column = frame.orientation[1];
+    for (int i = 0; i < 3; i++)
+      frame.position[i] += distance * (row[(i + 1) % 3] * column[(i + 2) % 3] - row[(i + 2) % 3] * column[(i + 1) % 3]);
   }
   delete[] offsets;
 }

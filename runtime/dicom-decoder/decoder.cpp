@@ -50,7 +50,8 @@ struct RawFile {
 
 // GDCM pads pixels that end early, so their length is checked here. `start` is where the reader has stopped.
 static void locatePixels(const RawFile &raw, long start, const Attributes &top, DicomFile &file) {
-  constexpr uint32_t PixelTag = 0x00107fe0, BigEndianPixelTag = 0x1000e07f, Item = 0xe000fffe, End = 0xe0ddfffe, Undefined = ~0u;
+  constexpr uint32_t PixelTag = 0x00107fe0, BigEndianPixelTag = 0x1000e07f, Item = 0xe000fffe, End = 0xe0ddfffe,
+                     Undefined = ~0u;
   uint32_t tag = raw.wordAt(start - 8) == PixelTag ? PixelTag : raw.wordAt(start - 12);
   if (tag != PixelTag && tag != BigEndianPixelTag) throw Problem{"it is truncated, or has no Pixel Data of integers"};
   long length = raw.wordAt(start - 4, tag == BigEndianPixelTag);
@@ -63,9 +64,11 @@ static void locatePixels(const RawFile &raw, long start, const Attributes &top, 
   if (*file.unsupported) return;
   // An odd length is padded by one byte.
   double excess = double(length) - double(file.frameBytes()) * file.frames;
-  if (excess < 0 || (excess > 1 && excess >= file.frameBytes())) throw Problem{"the length of its pixels does not fit its rows, columns and frames"};
+  if (excess < 0 || (excess > 1 && excess >= file.frameBytes()))
+    throw Problem{"the length of its pixels does not fit its rows, columns and frames"};
   bool isPlanar = file.samples > 1 && top.integer(PlanarConfiguration, 0) == 1;
-  if (tag == PixelTag && !isPlanar && top.integer(HighBit, file.bitsStored - 1) == file.bitsStored - 1) file.offset = start;
+  if (tag == PixelTag && !isPlanar && top.integer(HighBit, file.bitsStored - 1) == file.bitsStored - 1)
+    file.offset = start;
 }
 
 static void describe(const char *path) {
@@ -109,10 +112,12 @@ static void decodeFile(const char *path) {
   const gdcm::Pixmap &pixmap = reader.GetPixmap();
   size_t bytes = decoded.file.frameBytes() * decoded.file.frames;
   const gdcm::ByteValue *plain = pixmap.GetDataElement().GetByteValue();
-  if (pixmap.GetBufferLength() != bytes || (plain && plain->GetLength() < bytes)) throw Problem{"its pixels do not fit its rows, columns and frames"};
+  if (pixmap.GetBufferLength() != bytes || (plain && plain->GetLength() < bytes))
+    throw Problem{"its pixels do not fit its rows, columns and frames"};
   mostBytes += 4 * bytes;
   decoded.pixels.resize(bytes);
-  if (!pixmap.GetBuffer(&decoded.pixels[0])) throw Problem{"its pixels are damaged, or in an encoding that GDCM cannot decode"};
+  if (!pixmap.GetBuffer(&decoded.pixels[0]))
+    throw Problem{"its pixels are damaged, or in an encoding that GDCM cannot decode"};
   decoded.isPlanar = pixmap.GetPlanarConfiguration() == 1;
   decoded.path = path;
 }

@@ -5,7 +5,8 @@
 asm(".pushsection .rodata\n"
     ".globl dd_dicom_decoder, dd_dicom_decoder_end\n"
     ".hidden dd_dicom_decoder, dd_dicom_decoder_end\n"
-    "dd_dicom_decoder: .incbin \"" DD_DICOM_DECODER "\"\n"
+    "dd_dicom_decoder: .incbin \"" DD_DICOM_DECODER
+    "\"\n"
     "dd_dicom_decoder_end:\n"
     ".popsection");
 extern "C" const char dd_dicom_decoder[], dd_dicom_decoder_end[];

@@ -12,6 +12,7 @@ int main() {
     for (const char *file : library->files) {
       if (void *handle = file && !found ? dlopen(file, RTLD_LAZY) : nullptr) dlinfo(handle, RTLD_DI_LINKMAP, &found);
     }
-    printf("%s\t%s\t%s\t%s\t%s\n", library->name, library->purpose, found ? found->l_name : "", library->debian, library->conda);
+    printf("%s\t%s\t%s\t%s\t%s\n", library->name, library->purpose, found ? found->l_name : "", library->debian,
+           library->conda);
   }
 }

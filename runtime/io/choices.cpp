@@ -33,7 +33,8 @@ void Choices::checkAllTaken() const {
 }
 
 void setTensorOrder(ArrayAxis &axis, const char *order) {
-  const char *const entries[6][2] = {{"xx", "xx"}, {"xy", "yx"}, {"xz", "zx"}, {"yy", "yy"}, {"yz", "zy"}, {"zz", "zz"}};
+  const char *const entries[6][2] = {{"xx", "xx"}, {"xy", "yx"}, {"xz", "zx"},
+                                     {"yy", "yy"}, {"yz", "zy"}, {"zz", "zz"}};
   bool isMasked = strncmp(order, "mask,", 5) == 0;
   const char *names = order + 5 * isMasked;
   bool isValid = strlen(names) == 17;
@@ -44,7 +45,10 @@ void setTensorOrder(ArrayAxis &axis, const char *order) {
     if (isValid) axis.places[entry] = static_cast<unsigned char>((found - names) / 3);
   }
   if (!isValid) {
-    fail("\"#tensor=%s\" must be fsl, mrtrix, or xx,xy,xz,yy,yz,zz in the file's order, after \"mask,\" if it has 7 components", order);
+    fail(
+        "\"#tensor=%s\" must be fsl, mrtrix, or xx,xy,xz,yy,yz,zz in the file's order, after \"mask,\" if it has 7 "
+        "components",
+        order);
   }
   axis.kind = isMasked ? AxisKind::MaskedSymmetricMatrix : AxisKind::SymmetricMatrix;
 }
@@ -67,9 +71,12 @@ static void setFrameOfAxes(ArrayHeader &header, bool isFsl) {
     for (int row = 0; row < 3; row++) frame[row][column] = step[row] / length;
     column++;
   }
-  if (isFsl && !isAnatomical(header.geometry.space)) fail("it does not say how it lies in the patient, which FSL's frame depends on");
+  if (isFsl && !isAnatomical(header.geometry.space))
+    fail("it does not say how it lies in the patient, which FSL's frame depends on");
   double volume = 0;
-  for (int i = 0; i < 3; i++) volume += frame[0][i] * (frame[1][(i + 1) % 3] * frame[2][(i + 2) % 3] - frame[1][(i + 2) % 3] * frame[2][(i + 1) % 3]);
+  for (int i = 0; i < 3; i++)
+    volume +=
+        frame[0][i] * (frame[1][(i + 1) % 3] * frame[2][(i + 2) % 3] - frame[1][(i + 2) % 3] * frame[2][(i + 1) % 3]);
   bool isRightHanded = (volume > 0) != (header.geometry.space == Space::LAS);
   for (int row = 0; row < 3 && isFsl && isRightHanded; row++) frame[row][0] = -frame[row][0];
 }
@@ -80,10 +87,12 @@ static void applyFrame(const char *frame, ArrayHeader &header) {
   for (Size size : sizes) index = index < 0 ? axisOfSize(header, size) : index;
   if (index < 0) fail("\"#frame=%s\" is for vectors and tensors in 3-D, and it holds none", frame);
   ArrayAxis &axis = header.axes[index];
-  if (axis.kind < AxisKind::Vector && (axis.size == 6 || axis.size == 7)) fail("\"#frame=%s\" needs \"#tensor=\" too", frame);
+  if (axis.kind < AxisKind::Vector && (axis.size == 6 || axis.size == 7))
+    fail("\"#frame=%s\" needs \"#tensor=\" too", frame);
   if (axis.kind < AxisKind::Vector) axis.kind = axis.size == 3 ? AxisKind::Vector : AxisKind::Matrix;
   if (strcasecmp(frame, "fsl") == 0 || strcmp(frame, "voxel") == 0) setFrameOfAxes(header, frame[0] != 'v');
-  else if (strcasecmp(frame, "RAS") == 0 || strcasecmp(frame, "LPS") == 0) setFrame(header.geometry, anatomicalSpaceNamed(frame));
+  else if (strcasecmp(frame, "RAS") == 0 || strcasecmp(frame, "LPS") == 0)
+    setFrame(header.geometry, anatomicalSpaceNamed(frame));
   else fail("\"#frame=%s\" must be RAS, LPS, voxel or fsl", frame);
 }
 

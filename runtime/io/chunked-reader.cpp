@@ -26,7 +26,9 @@ ArrayAxis &ChunkedReader::addAxis(Size size, Size chunk, AxisKind kind) {
 }
 
 void ChunkedReader::adoptStoredType() {
-  header.type = !storage.rescale.changesNothing() ? SampleType::Float64 : storage.isHalf ? SampleType::Float32 : storage.type;
+  header.type = !storage.rescale.changesNothing() ? SampleType::Float64
+                : storage.isHalf                  ? SampleType::Float32
+                                                  : storage.type;
 }
 
 void ChunkedReader::checkLength() {
@@ -34,7 +36,8 @@ void ChunkedReader::checkLength() {
   double bytes = double(greater(header.count() * bytesOf(storage.type), storage.chunkBytes()));
   Text sizes;
   if (bytes <= memory) return;
-  fail("its sizes, %s, need %.1f GB, and this machine has %.1f GB", header.describeSizes(sizes), bytes / 1e9, memory / 1e9);
+  fail("its sizes, %s, need %.1f GB, and this machine has %.1f GB", header.describeSizes(sizes), bytes / 1e9,
+       memory / 1e9);
 }
 
 namespace {
@@ -65,13 +68,15 @@ struct RunCopier {
     if (storage.isHalf) {
       for (Size index = 0; index < count; index++) values[index] = halfToDouble(values[index]);
     }
-    for (Size index = 0; index < count && !rescale.changesNothing(); index++) values[index] = values[index] * rescale.slope + rescale.intercept;
+    for (Size index = 0; index < count && !rescale.changesNothing(); index++)
+      values[index] = values[index] * rescale.slope + rescale.intercept;
     convertSamples(reinterpret_cast<char *>(values), SampleType::Float64, to, type, count);
   }
 
   void copy(const char *from, char *to, const BoxAxis &run) const {
     int fromBytes = bytesOf(storage.type), toBytes = bytesOf(type);
-    bool isPlain = run.from == fromBytes && run.to == toBytes && storage.type == type && rescale.changesNothing() && !storage.isHalf;
+    bool isPlain = run.from == fromBytes && run.to == toBytes && storage.type == type && rescale.changesNothing() &&
+                   !storage.isHalf;
     if (isPlain) return void(__builtin_memcpy(to, from, run.length * toBytes));
     char gathered[Piece * 8], converted[Piece * 8];
     for (Size done = 0; done < run.length; done += Piece, from += Piece * run.from, to += Piece * run.to) {
@@ -85,7 +90,8 @@ struct RunCopier {
   // The processor does not foresee short runs that lie far apart, and would wait for each.
   __attribute__((always_inline)) static void prefetch(const char *to, const BoxAxis &run) {
     constexpr dd_i64 Line = 64, MostBytes = 512;
-    for (dd_i64 at = 0; at <= lesser(dd_i64(run.length) * run.to, MostBytes); at += Line) __builtin_prefetch(to + at, 1);
+    for (dd_i64 at = 0; at <= lesser(dd_i64(run.length) * run.to, MostBytes); at += Line)
+      __builtin_prefetch(to + at, 1);
   }
 
   // The first axis is the run, and the last changes slowest.
@@ -128,12 +134,14 @@ void ChunkedReader::readChunk(Size number, const Array &target, List<char> &buff
     BoxAxis side = {lesser(axis.chunk, axis.size - at[index]), from, target.strides[axis.axis] * dd_i64(axis.step)};
     to += dd_i64(at[index]) * side.to;
     BoxAxis &last = box[rank - 1];
-    if (side.from == last.from * dd_i64(last.length) && side.to == last.to * dd_i64(last.length)) last.length *= side.length;
+    if (side.from == last.from * dd_i64(last.length) && side.to == last.to * dd_i64(last.length))
+      last.length *= side.length;
     else if (side.length > 1) box[rank++] = side;
   }
   RunCopier copier = {storage, rescaleOf(at), target.type};
   Size bytes = from, count = bytes / bytesOf(storage.type);
-  bool fitsAsItIs = box[0].length == count && storage.type == target.type && copier.rescale.changesNothing() && !storage.isHalf;
+  bool fitsAsItIs =
+      box[0].length == count && storage.type == target.type && copier.rescale.changesNothing() && !storage.isHalf;
   if (!fitsAsItIs) buffer.resize(bytes);
   char *samples = fitsAsItIs ? to : buffer.data();
   decode(at, samples, thread);

@@ -24,11 +24,15 @@ static dd_i64 callLibrary(Codec codec, const char *from, Size count, char *to, S
   switch (codec) {
     case Codec::Deflate: return inflateChunk(from, count, to, room);
     case Codec::Zstd: return dd_i64(ZSTD_decompress(to, room, from, count));
-    case Codec::Blosc: return blosc_cbuffer_validate(from, count, &written) ? -1 : blosc_decompress_ctx(from, to, length, 1);
+    case Codec::Blosc:
+      return blosc_cbuffer_validate(from, count, &written) ? -1 : blosc_decompress_ctx(from, to, length, 1);
     case Codec::Lz4: return LZ4_decompress_safe(from, to, int(lesser(count, MostInInt)), int(length));
     case Codec::Lzma:
-      return lzma_stream_buffer_decode(&mostMemory, 0, nullptr, from, &read, count, to, &written, room) ? -1 : dd_i64(written);
-    case Codec::Bzip2: return BZ2_bzBuffToBuffDecompress(to, &length, from, unsigned(count), 0, 0) ? -1 : dd_i64(length);
+      return lzma_stream_buffer_decode(&mostMemory, 0, nullptr, from, &read, count, to, &written, room)
+                 ? -1
+                 : dd_i64(written);
+    case Codec::Bzip2:
+      return BZ2_bzBuffToBuffDecompress(to, &length, from, unsigned(count), 0, 0) ? -1 : dd_i64(length);
   }
   return -1;
 }

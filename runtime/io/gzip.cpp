@@ -30,7 +30,9 @@ static void beginInflating(ZlibState &state) {
 GzipStream::GzipStream(FILE *source) : source(source) {
   beginInflating(state);
   cookie_io_functions_t functions = {};
-  functions.read = [](void *self, char *to, size_t count) -> ssize_t { return static_cast<GzipStream *>(self)->read(to, count); };
+  functions.read = [](void *self, char *to, size_t count) -> ssize_t {
+    return static_cast<GzipStream *>(self)->read(to, count);
+  };
   if (!(decompressed = fopencookie(this, "r", functions))) {
     inflateEnd(&state);
     fail("out of memory");
@@ -57,8 +59,10 @@ long GzipStream::read(char *to, Size count) {
     bool hasInput = refill();
     int status = inflate(&state, NoFlush);
     // bgzip and `cat` put one gzip stream after another.
-    if (status == StreamEnd) isEnded = !refill() || *static_cast<const char *>(state.input) != '\x1f' || inflateReset(&state) != Ok;
-    else if (status != Ok) problem = hasInput ? "its compressed data are damaged" : "it is truncated: its compressed data end early";
+    if (status == StreamEnd)
+      isEnded = !refill() || *static_cast<const char *>(state.input) != '\x1f' || inflateReset(&state) != Ok;
+    else if (status != Ok)
+      problem = hasInput ? "its compressed data are damaged" : "it is truncated: its compressed data end early";
   }
   if (!problem) return static_cast<char *>(state.output) - to;
   errno = EBADMSG;
@@ -68,7 +72,8 @@ long GzipStream::read(char *to, Size count) {
 GzipSink::GzipSink(Sink &next) : next(next) {
   // Higher levels take several times as long, and gain a few percent on scans.
   constexpr int Level = 1, MemoryLevel = 8;
-  if (deflateInit2_(&state, Level, Deflated, WindowBits + GzipHeader, MemoryLevel, 0, Version, sizeof state) != Ok) fail("out of memory");
+  if (deflateInit2_(&state, Level, Deflated, WindowBits + GzipHeader, MemoryLevel, 0, Version, sizeof state) != Ok)
+    fail("out of memory");
 }
 
 GzipSink::~GzipSink() { deflateEnd(&state); }

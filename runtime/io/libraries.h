@@ -30,7 +30,8 @@ void *findFunction(const Library &library, const char *name, bool isOptional = f
 template <class Signature> struct LibraryFunction {
   typedef Signature *Pointer;
   operator Pointer() {
-    if (!__atomic_load_n(&address, __ATOMIC_ACQUIRE)) __atomic_store_n(&address, findFunction(library, name), __ATOMIC_RELEASE);
+    if (!__atomic_load_n(&address, __ATOMIC_ACQUIRE))
+      __atomic_store_n(&address, findFunction(library, name), __ATOMIC_RELEASE);
     return reinterpret_cast<Pointer>(__atomic_load_n(&address, __ATOMIC_ACQUIRE));
   }
 

@@ -27,7 +27,8 @@ void PackedReader::checkLength() {
   if (most < storedBytes()) {
     Text sizes;
     fail("it is truncated, or its header is wrong: its sizes, %s, need %lu bytes, and \"%s\" has %s%lu for them",
-         header.describeSizes(sizes), storedBytes(), baseName(source->path), source->isSeekable() ? "" : "at most ", most);
+         header.describeSizes(sizes), storedBytes(), baseName(source->path), source->isSeekable() ? "" : "at most ",
+         most);
   }
   planChunks(1, 0);
   ChunkedReader::checkLength();

@@ -14,7 +14,9 @@ constexpr int MostFileThreads = 8;
 void runInParallel(Size count, int threads, void (*work)(void *context, Size index, int thread), void *context);
 
 template <class Work> void inParallel(Size count, int threads, Work work) {
-  runInParallel(count, threads, [](void *context, Size index, int thread) { (*static_cast<Work *>(context))(index, thread); }, &work);
+  runInParallel(
+      count, threads, [](void *context, Size index, int thread) { (*static_cast<Work *>(context))(index, thread); },
+      &work);
 }
 
 }  // namespace dd

@@ -79,7 +79,8 @@ void removeTree(int folder, const char *name) {
 
 void listFolder(const char *path, FileNames &entries) {
   dirent **found;
-  int count = scandir(path, &found, [](const dirent *entry) -> int { return isEntry(entry->d_name); }, versionsort);
+  int count = scandir(
+      path, &found, [](const dirent *entry) -> int { return isEntry(entry->d_name); }, versionsort);
   if (count < 0) fail("%s: %s", path, strerror(errno));
   for (int index = 0; index < count; index++) {
     entries.add(Text().add(path).add(*baseName(path) ? "/" : "").add(found[index]->d_name).string());

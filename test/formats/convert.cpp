@@ -29,7 +29,8 @@ int main(int count, char **words) {
   try {
     int components = atoi(words[3]), sample = 0;
     while (strcmp(nameOf(SampleType(sample)), words[4]) != 0) sample++;
-    Array image = loadImage({words[1], {}}, {atoi(words[2]), components, SampleType(sample), components == 9, "the type"}, nullptr);
+    Array image = loadImage({words[1], {}},
+                            {atoi(words[2]), components, SampleType(sample), components == 9, "the type"}, nullptr);
     Outgoing array(image);
     OutputFiles files;
     for (int word = 5; word < count; word++) formatFor(words[word], array.header).write(array, words[word], files);

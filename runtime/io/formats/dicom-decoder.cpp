@@ -23,7 +23,8 @@ static int spawnDecoder(int image, int socket, int &process) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, socket, 0);
   // GDCM and its codecs print what the answers say better.
-  for (int stream = 1; stream <= 2; stream++) posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
+  for (int stream = 1; stream <= 2; stream++)
+    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
   char path[32], name[] = "dicom-decoder", *arguments[] = {name, nullptr};
   snprintf(path, sizeof path, "/proc/self/fd/%d", above);
   int error = posix_spawn(&process, path, &actions, nullptr, arguments, environ);
@@ -35,20 +36,24 @@ static int spawnDecoder(int image, int socket, int &process) {
 void DicomDecoder::start() {
   if (process) return;
   if (!dicomDecoderBegin) {
-    fail("DICOM needs GDCM, which was not found when this program was built. Install the package libgdcm-dev (Debian) or "
-         "gdcm (conda-forge), and build the program again");
+    fail(
+        "DICOM needs GDCM, which was not found when this program was built. Install the package libgdcm-dev (Debian) "
+        "or "
+        "gdcm (conda-forge), and build the program again");
   }
   long length = dicomDecoderEnd - dicomDecoderBegin;
   int image = memfd_create("dicom-decoder", MFD_CLOEXEC), ends[2] = {-1, -1};
-  bool isReady = image >= 0 && write(image, dicomDecoderBegin, length) == length && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+  bool isReady = image >= 0 && write(image, dicomDecoderBegin, length) == length &&
+                 socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
   int error = isReady ? spawnDecoder(image, ends[1], process) : errno;
   socket = ends[0];
   close(ends[1]);
   close(image);
   if (error) fail("the DICOM decoder cannot be started: %s", strerror(error));
   if (DicomStatus greeting; receive(&greeting, sizeof greeting)) return;
-  fail("DICOM needs GDCM, in the version with which this program was built, and that was not found. Install the package "
-       "libgdcm-dev (Debian) or gdcm (conda-forge)");
+  fail(
+      "DICOM needs GDCM, in the version with which this program was built, and that was not found. Install the package "
+      "libgdcm-dev (Debian) or gdcm (conda-forge)");
 }
 
 // A process that the host has forked meanwhile shares the socket, so closing it would not be enough.

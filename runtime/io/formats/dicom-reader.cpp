@@ -11,7 +11,8 @@ namespace dd {
 // Old files lack the preamble, and begin with a short attribute of the group 0002 or 0008.
 bool isDicomFile(const InputFile &file) {
   const char *start = file.start();
-  bool beginsWithTag = (start[0] == 2 || start[0] == 8) && start[1] == 0 && start[2] >= 0 && start[2] <= 0x18 && start[3] == 0 && start[7] == 0;
+  bool beginsWithTag = (start[0] == 2 || start[0] == 8) && start[1] == 0 && start[2] >= 0 && start[2] <= 0x18 &&
+                       start[3] == 0 && start[7] == 0;
   return memcmp(start + 128, "DICM", 4) == 0 || (beginsWithTag && start[4] != 0 && !isNifti(file));
 }
 
@@ -24,7 +25,8 @@ bool isDicomInFolder(const char *path) {
   InputFile file(path);
   if (isDicomFile(file) && !file.isSeekable()) fail("it is compressed with gzip; decompress it first");
   if (isDicomFile(file)) return true;
-  if (hasEnding(path, ".dcm") || hasEnding(path, ".ima") || (file.size() == 0 && strpbrk(baseName(path), "0123456789"))) fail("it is truncated, or not DICOM");
+  if (hasEnding(path, ".dcm") || hasEnding(path, ".ima") || (file.size() == 0 && strpbrk(baseName(path), "0123456789")))
+    fail("it is truncated, or not DICOM");
   return false;
 }
 
@@ -70,7 +72,8 @@ class DicomReader final : public ChunkedReader {
     for (const char *path : paths) withFile(path, [&] { files.push(decoders[0].describe(path, frames)); });
     List<DicomSlice> all;
     for (Size index = 0; index < files.size(); index++) {
-      for (int frame = 0; frame < files[index].frames; frame++) all.push({paths[index], &files[index], frame, frames[all.size()], 0});
+      for (int frame = 0; frame < files[index].frames; frame++)
+        all.push({paths[index], &files[index], frame, frames[all.size()], 0});
     }
     if (all.size() == 0) fail("it holds no DICOM image: it is a report or an index, or it is truncated");
     const char *series = chooseSeries(all, chosen);
@@ -78,7 +81,8 @@ class DicomReader final : public ChunkedReader {
       if (strcmp(slice.file->seriesUid, series) == 0) slices.push(slice);
     }
     for (Size index = 0; index < files.size(); index++) {
-      if (files[index].frames == 0 && strcmp(files[index].seriesUid, series) == 0) fail("its file \"%s\" is truncated: it has no image", paths[index]);
+      if (files[index].frames == 0 && strcmp(files[index].seriesUid, series) == 0)
+        fail("its file \"%s\" is truncated: it has no image", paths[index]);
     }
   }
 
@@ -90,7 +94,8 @@ class DicomReader final : public ChunkedReader {
     addAxis(file.rows, file.rows, AxisKind::Space).spacing = volume.grid.spacing(1);
     addAxis(volume.repeats, 1, AxisKind::List);
     bool isFilm = !volume.isPlaced && slices[0].place.thickness == 0;
-    addAxis(slices.size() / volume.repeats, 1, isFilm ? AxisKind::Time : AxisKind::Space).spacing = volume.grid.spacing(2);
+    addAxis(slices.size() / volume.repeats, 1, isFilm ? AxisKind::Time : AxisKind::Space).spacing =
+        volume.grid.spacing(2);
     if (volume.isPlaced) volume.grid.place(header);
   }
 
@@ -100,9 +105,11 @@ class DicomReader final : public ChunkedReader {
     storage.type = SampleType(2 * __builtin_ctz(file.bitsAllocated / 8) + !file.isSigned);
     bool isPlain = true, fitsInt16 = true;
     for (const DicomSlice &slice : slices) {
-      double shift = slice.place.intercept, range = double(1L << slice.file->bitsStored), lowest = shift - (file.isSigned ? range / 2 : 0);
+      double shift = slice.place.intercept, range = double(1L << slice.file->bitsStored),
+             lowest = shift - (file.isSigned ? range / 2 : 0);
       isPlain = isPlain && slice.place.slope == 1 && shift == 0;
-      fitsInt16 = fitsInt16 && slice.place.slope == 1 && lowest >= -32768 && lowest + range <= 32768 && shift == int(shift);
+      fitsInt16 =
+          fitsInt16 && slice.place.slope == 1 && lowest >= -32768 && lowest + range <= 32768 && shift == int(shift);
       if (slice.place.slope == 0) fail("its Rescale Slope is 0");
     }
     header.type = isPlain ? storage.type : fitsInt16 ? SampleType::Int16 : SampleType::Float64;
@@ -125,8 +132,9 @@ class DicomReader final : public ChunkedReader {
       if (MachineIsBigEndian) swapBytes(to, storage.type, count);
     });
     if (file.bitsStored == file.bitsAllocated) return;
-    void (*const drop[])(char *, Size, int) = {dropHighBits<signed char>,    dropHighBits<unsigned char>, dropHighBits<short>,
-                                               dropHighBits<unsigned short>, dropHighBits<dd_i32>,        dropHighBits<dd_u32>};
+    void (*const drop[])(char *, Size, int) = {dropHighBits<signed char>, dropHighBits<unsigned char>,
+                                               dropHighBits<short>,       dropHighBits<unsigned short>,
+                                               dropHighBits<dd_i32>,      dropHighBits<dd_u32>};
     drop[int(storage.type)](to, count, file.bitsStored);
   }
 

@@ -29,10 +29,12 @@ const char *chooseSeries(const List<DicomSlice> &slices, const char *chosen) {
     for (const Series &other : all) namesakes += other.file->seriesNumber == file.seriesNumber;
     Text number;
     const char *name = namesakes > 1 ? file.seriesUid : number.format("%d", file.seriesNumber).string();
-    list.format("%s%s (\"%s\", %lu slice%s)", list.size() ? ", " : "", name, file.description, series.slices, series.slices == 1 ? "" : "s");
+    list.format("%s%s (\"%s\", %lu slice%s)", list.size() ? ", " : "", name, file.description, series.slices,
+                series.slices == 1 ? "" : "s");
     if (!chosen || strcmp(chosen, name) == 0 || strcmp(chosen, file.seriesUid) == 0) found = file.seriesUid, matches++;
   }
-  if (matches != 1) fail("it holds %lu series. Choose one by adding #series=NUMBER to its name: %s", all.size(), list.string());
+  if (matches != 1)
+    fail("it holds %lu series. Choose one by adding #series=NUMBER to its name: %s", all.size(), list.string());
   return found;
 }
 
@@ -52,12 +54,18 @@ static void checkAlike(const DicomSlice &first, const DicomSlice &other) {
   const char *difference = nullptr;
   if (first.place.hasPosition != other.place.hasPosition) difference = "whether they have a position";
   for (int entry = 0; entry < 6; entry++) {
-    if (__builtin_fabs(first.place.orientation[entry / 3][entry % 3] - other.place.orientation[entry / 3][entry % 3]) > 1e-3) difference = "orientation";
-    if (__builtin_fabs(first.place.spacing[entry % 2] - other.place.spacing[entry % 2]) > 1e-4 * first.place.spacing[entry % 2]) difference = "pixel spacing";
+    if (__builtin_fabs(first.place.orientation[entry / 3][entry % 3] - other.place.orientation[entry / 3][entry % 3]) >
+        1e-3)
+      difference = "orientation";
+    if (__builtin_fabs(first.place.spacing[entry % 2] - other.place.spacing[entry % 2]) >
+        1e-4 * first.place.spacing[entry % 2])
+      difference = "pixel spacing";
   }
-  if (a.bitsAllocated != b.bitsAllocated || a.isSigned != b.isSigned || a.samples != b.samples) difference = "type of samples";
+  if (a.bitsAllocated != b.bitsAllocated || a.isSigned != b.isSigned || a.samples != b.samples)
+    difference = "type of samples";
   if (a.columns != b.columns || a.rows != b.rows) difference = "size";
-  if (difference) fail("its slices %s and %s differ in %s, so they make no volume", nameOf(first, {}), nameOf(other, {}), difference);
+  if (difference)
+    fail("its slices %s and %s differ in %s, so they make no volume", nameOf(first, {}), nameOf(other, {}), difference);
 }
 
 template <class T> static int compare(T a, T b) { return (a > b) - (a < b); }
@@ -81,27 +89,32 @@ static Size sortRepeats(List<DicomSlice> &slices) {
     for (Size index = first + 1; index < end; index++) {
       const DicomSlice &a = slices[index - 1], &b = slices[index];
       if (compareTimes(&a, &b) != 0) continue;
-      const char *reason = strcmp(a.file->instanceUid, b.file->instanceUid) == 0 ? "are copies of one slice" : "have the same position and number";
+      const char *reason = strcmp(a.file->instanceUid, b.file->instanceUid) == 0 ? "are copies of one slice"
+                                                                                 : "have the same position and number";
       fail("%s and %s %s", nameOf(a, {}), nameOf(b, {}), reason);
     }
     if (first > 0 && end - first != repeats) {
-      fail("it has %lu slice(s) at the position of %s, but %lu at that of %s", repeats, nameOf(slices[0], {}), end - first, nameOf(slices[first], {}));
+      fail("it has %lu slice(s) at the position of %s, but %lu at that of %s", repeats, nameOf(slices[0], {}),
+           end - first, nameOf(slices[first], {}));
     }
     repeats = end - first;
   }
   return repeats;
 }
 
-[[noreturn]] static void failForGaps(const List<DicomSlice> &slices, Size repeats, double tolerance, const DicomSlice &stray) {
+[[noreturn]] static void failForGaps(const List<DicomSlice> &slices, Size repeats, double tolerance,
+                                     const DicomSlice &stray) {
   const DicomSlice *narrowest = &slices[0], *widest = narrowest;
   auto gap = [&](const DicomSlice *slice) { return slice[repeats].depth - slice->depth; };
   for (const DicomSlice *slice = widest; slice + repeats < slices.end(); slice += repeats) {
     if (gap(slice) < gap(narrowest)) narrowest = slice;
     if (gap(slice) > gap(widest)) widest = slice;
   }
-  if (gap(widest) - gap(narrowest) < tolerance / 2) fail("its slices do not lie along one line: %s is off it", nameOf(stray, {}));
-  fail("its slices have uneven gaps: %g mm between %s and %s, but %g mm between %s and %s. A slice may be missing", gap(narrowest),
-       nameOf(*narrowest, {}), nameOf(narrowest[repeats], {}), gap(widest), nameOf(*widest, {}), nameOf(widest[repeats], {}));
+  if (gap(widest) - gap(narrowest) < tolerance / 2)
+    fail("its slices do not lie along one line: %s is off it", nameOf(stray, {}));
+  fail("its slices have uneven gaps: %g mm between %s and %s, but %g mm between %s and %s. A slice may be missing",
+       gap(narrowest), nameOf(*narrowest, {}), nameOf(narrowest[repeats], {}), gap(widest), nameOf(*widest, {}),
+       nameOf(widest[repeats], {}));
 }
 
 // With a tilted gantry, the step from slice to slice is not along their normal.
@@ -127,12 +140,14 @@ DicomVolume::DicomVolume(List<DicomSlice> &slices) {
   if (!(place.spacing[0] > 0 && place.spacing[1] > 0)) fail("its Pixel Spacing is not above 0");
   isPlaced = place.hasPosition && place.hasOrientation;
   if (!isPlaced) {
-    if (slices.size() > Size(first.file->frames)) fail("its slices have no position and orientation, by which to put them in order");
+    if (slices.size() > Size(first.file->frames))
+      fail("its slices have no position and orientation, by which to put them in order");
     for (int axis = 0; axis < 3; axis++) grid.steps[axis][axis] = axis < 2 ? place.spacing[axis] : place.thickness ?: 1;
     return;
   }
   const double *row = place.orientation[0], *column = place.orientation[1];
-  if (__builtin_fabs(dot(row, row) - 1) + __builtin_fabs(dot(column, column) - 1) + __builtin_fabs(dot(row, column)) > 0.05) {
+  if (__builtin_fabs(dot(row, row) - 1) + __builtin_fabs(dot(column, column) - 1) + __builtin_fabs(dot(row, column)) >
+      0.05) {
     fail("its Image Orientation is not two unit vectors at right angles");
   }
   double normal[3];

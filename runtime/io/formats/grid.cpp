@@ -19,7 +19,8 @@ Grid::Grid(const ArrayHeader &header) : axes(gridAxesOf(header)), space(header.g
   }
   if (header.geometry.hasOrigin) memcpy(origin, header.geometry.origin, sizeof origin);
   if (axes != 2 || dimension != 3) return;
-  for (int i = 0; i < 3; i++) steps[2][i] = steps[0][(i + 1) % 3] * steps[1][(i + 2) % 3] - steps[0][(i + 2) % 3] * steps[1][(i + 1) % 3];
+  for (int i = 0; i < 3; i++)
+    steps[2][i] = steps[0][(i + 1) % 3] * steps[1][(i + 2) % 3] - steps[0][(i + 2) % 3] * steps[1][(i + 1) % 3];
   double length = spacing(2);
   for (double &coordinate : steps[2]) coordinate /= length;
 }
@@ -68,14 +69,16 @@ static const struct {
 void addPlacementNote(Text &note, const ArrayHeader &header, const char *path, bool allowBackwards) {
   Grid grid(header);
   if (!grid.isAligned(allowBackwards)) {
-    fprintf(stderr, "Warning: \"%s\" cannot tell other programs which way its axes point. NIfTI, NRRD and .vti can\n", path);
+    fprintf(stderr, "Warning: \"%s\" cannot tell other programs which way its axes point. NIfTI, NRRD and .vti can\n",
+            path);
   } else if (!isAnatomical(grid.space) && grid.dimension == grid.axes) {
     return;
   }
   const char *kind = "list";
   for (const auto &entry : noteKinds) kind = entry.kind == header.axes[0].kind ? entry.name : kind;
   note.format("%s %s %d", noteSpaces[isAnatomical(grid.space) ? int(grid.space) : 0], kind, grid.dimension);
-  for (int entry = 0; entry < 12; entry++) addNumber(note.add(" "), entry < 9 ? grid.steps[entry / 3][entry % 3] : grid.origin[entry - 9]);
+  for (int entry = 0; entry < 12; entry++)
+    addNumber(note.add(" "), entry < 9 ? grid.steps[entry / 3][entry % 3] : grid.origin[entry - 9]);
 }
 
 void applyPlacementNote(const char *note, ArrayHeader &header) {
@@ -96,7 +99,8 @@ void applyPlacementNote(const char *note, ArrayHeader &header) {
   grid.place(header);
   for (int index = 0; index < header.rank; index++) {
     for (const auto &entry : noteKinds) {
-      if (header.axes[index].kind == AxisKind::List && strcmp(kind, entry.name) == 0) header.axes[index].kind = entry.kind;
+      if (header.axes[index].kind == AxisKind::List && strcmp(kind, entry.name) == 0)
+        header.axes[index].kind = entry.kind;
     }
   }
 }
@@ -128,17 +132,20 @@ int readNumbers(const char *text, double *to, int most, const char *subject) {
     word.add(text, length = strcspn(text, separators));
     if (count == most) fail("%s has more than %d numbers", subject, most);
     bool isNumber = parseNumber(word.string(), SampleType::Float64, to + count) == Parsed::Whole;
-    if (!isNumber || !__builtin_isfinite(to[count++])) fail("%s has \"%.40s\", which is not a number", subject, word.string());
+    if (!isNumber || !__builtin_isfinite(to[count++]))
+      fail("%s has \"%.40s\", which is not a number", subject, word.string());
   }
   return count;
 }
 
 void readExactly(const char *text, double *to, int count, const char *subject) {
-  if (readNumbers(text, to, count, subject) < count) fail("%s needs %d number%s", subject, count, count == 1 ? "" : "s");
+  if (readNumbers(text, to, count, subject) < count)
+    fail("%s needs %d number%s", subject, count, count == 1 ? "" : "s");
 }
 
 Size asCount(double number, const char *subject) {
-  if (!(number >= 0 && number < 0x1p62) || double(Size(number)) != number) fail("%s has %g, which is not a count", subject, number);
+  if (!(number >= 0 && number < 0x1p62) || double(Size(number)) != number)
+    fail("%s has %g, which is not a count", subject, number);
   return Size(number);
 }
 

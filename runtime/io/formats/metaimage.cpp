@@ -9,7 +9,8 @@
 namespace dd {
 
 bool isMetaImage(const InputFile &file) {
-  return file.startsWith("ObjectType =") || file.startsWith("NDims =") || hasEnding(file.path, ".mha") || hasEnding(file.path, ".mhd");
+  return file.startsWith("ObjectType =") || file.startsWith("NDims =") || hasEnding(file.path, ".mha") ||
+         hasEnding(file.path, ".mhd");
 }
 
 namespace {
@@ -80,8 +81,8 @@ ArrayHeader headerOf(const Fields &fields) {
   constexpr int MostDimensions = 10;
   ArrayHeader header;
   header.type = typeOf(fields);
-  double given = fields.number("NDims", 0), sizes[MostDimensions], spacings[MostDimensions], origin[MostDimensions] = {},
-         turn[MostDimensions * MostDimensions];
+  double given = fields.number("NDims", 0), sizes[MostDimensions], spacings[MostDimensions],
+         origin[MostDimensions] = {}, turn[MostDimensions * MostDimensions];
   if (given < 1 || given > MostDimensions) fail("its NDims must be 1 to %d", MostDimensions);
   int rank = int(given);
   readExactly(fields.require("DimSize"), sizes, rank, "DimSize");
@@ -89,11 +90,13 @@ ArrayHeader headerOf(const Fields &fields) {
   if (const char *text = fields.find("ElementSize")) readExactly(text, spacings, rank, "ElementSize");
   if (const char *text = fields.find("ElementSpacing")) readExactly(text, spacings, rank, "ElementSpacing");
   if (const char *text = fields.find("Offset", "Position", "Origin")) readExactly(text, origin, rank, "Offset");
-  if (const char *text = fields.find("TransformMatrix", "Rotation", "Orientation")) readExactly(text, turn, rank * rank, "TransformMatrix");
+  if (const char *text = fields.find("TransformMatrix", "Rotation", "Orientation"))
+    readExactly(text, turn, rank * rank, "TransformMatrix");
 
   Size channels = asCount(fields.number("ElementNumberOfChannels", 1), "ElementNumberOfChannels");
   if (channels != 1) header.addAxis(channels, AxisKind::List);
-  for (int axis = 0; axis < rank; axis++) header.addAxis(asCount(sizes[axis], "DimSize"), axis < 3 ? AxisKind::Space : AxisKind::List);
+  for (int axis = 0; axis < rank; axis++)
+    header.addAxis(asCount(sizes[axis], "DimSize"), axis < 3 ? AxisKind::Space : AxisKind::List);
   Grid grid;
   grid.dimension = lesser(rank, 3);
   grid.space = rank >= 3 ? Space::LPS : Space::None;
@@ -114,7 +117,8 @@ bool listSeries(InputFile &file, const char *value) {
   Text pattern;
   pattern.add(value, type + strcspn(type, Blanks) - value);
   int first, last, step;
-  if (sscanf(value + pattern.size(), "%9d %9d %9d", &first, &last, &step) != 3 || step < 1 || (last - first) / step > Most) {
+  if (sscanf(value + pattern.size(), "%9d %9d %9d", &first, &last, &step) != 3 || step < 1 ||
+      (last - first) / step > Most) {
     fail("its ElementDataFile must have the first number, the last and the step after the pattern");
   }
   for (int number = first; number <= last; number += step) {
@@ -167,9 +171,11 @@ class MetaImageReader final : public PackedReader {
   // A HeaderSize of -1 says that the samples end the file.
   void seekSamples(InputFile &data, Size bytes) const {
     if (headerSize != 0 && !(headerSize == -1 && isCompressed)) {
-      if (headerSize == -1 && data.size() < bytes) fail("it is truncated: \"%s\" has %lu of %lu bytes", data.path, data.size(), bytes);
+      if (headerSize == -1 && data.size() < bytes)
+        fail("it is truncated: \"%s\" has %lu of %lu bytes", data.path, data.size(), bytes);
       Size offset = headerSize == -1 ? data.size() - bytes : asCount(headerSize, "HeaderSize");
-      if (!data.isSeekable() || fseek(data.stream(), long(offset), SEEK_SET) != 0) fail("its HeaderSize needs a plain file");
+      if (!data.isSeekable() || fseek(data.stream(), long(offset), SEEK_SET) != 0)
+        fail("its HeaderSize needs a plain file");
     }
     if (isCompressed) data.decompress();
   }
@@ -208,7 +214,8 @@ class MetaTextReader final : public StreamReader {
       data.reset(new InputFile(path.string()));
     }
     InputFile &source = data ? *data : file;
-    if (header.count() > source.mostBytes()) fail("it is truncated: it is too short for its %lu values", header.count());
+    if (header.count() > source.mostBytes())
+      fail("it is truncated: it is too short for its %lu values", header.count());
     stream = source.stream();
   }
 

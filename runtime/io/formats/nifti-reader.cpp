@@ -42,7 +42,9 @@ static bool findPartner(const char *path, const char *ending, const char *upperE
   bool isCompressed = hasEnding(path, ".gz");
   for (int attempt = 0; attempt < 3; attempt++) {
     partner.clear();
-    partner.add(path, stem).add(path[stem + 1] < 'a' ? upperEnding : ending).add(isCompressed != (attempt == 1) ? ".gz" : "");
+    partner.add(path, stem)
+        .add(path[stem + 1] < 'a' ? upperEnding : ending)
+        .add(isCompressed != (attempt == 1) ? ".gz" : "");
     if (access(partner.string(), F_OK) == 0) return true;
   }
   return false;
@@ -81,7 +83,8 @@ class NiftiReader final : public PackedReader {
       setSource(file, greater(offset, fields.size() + 4) - fields.size());
       return;
     }
-    if (!hasPairEnding(source.path, ".hdr")) fail("its samples should be in an .img file, but its own name does not end in .hdr");
+    if (!hasPairEnding(source.path, ".hdr"))
+      fail("its samples should be in an .img file, but its own name does not end in .hdr");
     if (!beside) findPartner(file.path, ".img", ".IMG", partner);
     InputFile &data = openDataFile(file, beside ? file.path : partner.string());
     if (hasEnding(data.path, ".gz")) data.decompress();
@@ -96,10 +99,12 @@ class NiftiReader final : public PackedReader {
       addAxis(code == Rgb24 ? 3 : 4, 1, AxisKind::Color);
     } else {
       while (type < int(SampleType::Bool) && datatypes[type] != code) type++;
-      if (type == int(SampleType::Bool)) fail("its datatype is %d; only integers, 32- and 64-bit reals and colours are supported", code);
+      if (type == int(SampleType::Bool))
+        fail("its datatype is %d; only integers, 32- and 64-bit reals and colours are supported", code);
       storage.type = SampleType(type);
       double slope = fields.get(SclSlope), intercept = fields.get(SclInter);
-      if (slope != 0 && __builtin_isfinite(slope)) storage.rescale = {slope, __builtin_isfinite(intercept) ? intercept : 0};
+      if (slope != 0 && __builtin_isfinite(slope))
+        storage.rescale = {slope, __builtin_isfinite(intercept) ? intercept : 0};
     }
     adoptStoredType();
   }
@@ -137,7 +142,8 @@ class NiftiReader final : public PackedReader {
     double rest = 1 - (b * b + c * c + d * d);
     if (rest < -1e-4) fail("its qform is not a rotation");
     // For a half turn, a is 0, and the square root would magnify the rounding of the others.
-    double a = rest > (fields.isVersion2 ? 1e-15 : 1e-7) ? __builtin_sqrt(rest) : 0, norm = a * a + b * b + c * c + d * d;
+    double a = rest > (fields.isVersion2 ? 1e-15 : 1e-7) ? __builtin_sqrt(rest) : 0,
+           norm = a * a + b * b + c * c + d * d;
     double columns[3][3] = {{a * a + b * b - c * c - d * d, 2 * (b * c + a * d), 2 * (b * d - a * c)},
                             {2 * (b * c - a * d), a * a + c * c - b * b - d * d, 2 * (c * d + a * b)},
                             {2 * (b * d + a * c), 2 * (c * d - a * b), a * a + d * d - b * b - c * c}};

@@ -1,4 +1,5 @@
-// Writes NIfTI-1, or NIfTI-2 where an axis is too long for that. Positions are converted to RAS; values stay as they are.
+// Writes NIfTI-1, or NIfTI-2 where an axis is too long for that. Positions are converted to RAS; values stay as they
+// are.
 #include <string.h>
 
 #include "io/formats/grid.h"
@@ -12,13 +13,15 @@ using namespace nifti;
 void Header::set(const Field &field, double value, int index) {
   auto [offset, type] = field.versions[isVersion2];
   value += 0.0;
-  convertSamples(reinterpret_cast<char *>(&value), SampleType::Float64, bytes + offset + index * bytesOf(type), type, 1);
+  convertSamples(reinterpret_cast<char *>(&value), SampleType::Float64, bytes + offset + index * bytesOf(type), type,
+                 1);
 }
 
 // A qform is a rotation and spacings, so a sheared grid has none.
 static bool setQform(Header &fields, const Grid &grid) {
   double r[3][3], volume = 0;
-  for (int entry = 0; entry < 9; entry++) r[entry % 3][entry / 3] = grid.steps[entry / 3][entry % 3] / grid.spacing(entry / 3);
+  for (int entry = 0; entry < 9; entry++)
+    r[entry % 3][entry / 3] = grid.steps[entry / 3][entry % 3] / grid.spacing(entry / 3);
   for (int i = 0; i < 3; i++) {
     int j = (i + 1) % 3, k = (i + 2) % 3;
     if (__builtin_fabs(r[0][i] * r[0][j] + r[1][i] * r[1][j] + r[2][i] * r[2][j]) > 1e-4) return false;
@@ -50,8 +53,10 @@ static void setGeometry(Header &fields, Grid grid) {
     grid.origin[i] = -grid.origin[i];
     for (double *step : grid.steps) step[i] = -step[i];
   }
-  for (int index = 0; index < 8; index++) fields.set(Pixdim, index >= 1 && index <= 3 ? grid.spacing(index - 1) : 1, index);
-  for (int entry = 0; entry < 12; entry++) fields.set(Srow, entry % 4 < 3 ? grid.steps[entry % 4][entry / 4] : grid.origin[entry / 4], entry);
+  for (int index = 0; index < 8; index++)
+    fields.set(Pixdim, index >= 1 && index <= 3 ? grid.spacing(index - 1) : 1, index);
+  for (int entry = 0; entry < 12; entry++)
+    fields.set(Srow, entry % 4 < 3 ? grid.steps[entry % 4][entry / 4] : grid.origin[entry / 4], entry);
   fields.set(SformCode, code);
   if (setQform(fields, grid)) fields.set(QformCode, code);
   if (isAnatomical(grid.space)) fields.set(XyztUnits, Millimetres);
@@ -64,18 +69,22 @@ static void setAxes(Header &fields, const ArrayHeader &header, const Grid &grid)
   bool isGeometric = kind == AxisKind::Vector || kind == AxisKind::Matrix;
   int rank = isGeometric ? 5 : components > 1 ? 4 : grid.axes;
   fields.set(Dim, rank);
-  for (int index = 1; index < 8; index++) fields.set(Dim, double(index <= 3 ? grid.sizes[index - 1] : index == rank ? components : 1), index);
+  for (int index = 1; index < 8; index++)
+    fields.set(Dim, double(index <= 3 ? grid.sizes[index - 1] : index == rank ? components : 1), index);
   if (!isGeometric) return;
   fields.set(IntentCode, kind == AxisKind::Vector ? Vector : GeneralMatrix);
-  for (int index = 0; index < 2 && kind == AxisKind::Matrix; index++) fields.set(IntentP, __builtin_sqrt(double(components)), index);
-  if (grid.space == Space::LPS || grid.space == Space::LAS) strcat(strcpy(fields.intentName(), FramePrefix), grid.space == Space::LPS ? "LPS" : "LAS");
+  for (int index = 0; index < 2 && kind == AxisKind::Matrix; index++)
+    fields.set(IntentP, __builtin_sqrt(double(components)), index);
+  if (grid.space == Space::LPS || grid.space == Space::LAS)
+    strcat(strcpy(fields.intentName(), FramePrefix), grid.space == Space::LPS ? "LPS" : "LAS");
 }
 
 static void writeNifti(OutgoingArray &array, const char *path, OutputFiles &files) {
   const ArrayHeader &header = array.header;
   Grid grid(header);
   Header fields;
-  for (int axis = 0; axis < header.rank; axis++) fields.isVersion2 = fields.isVersion2 || header.axes[axis].size > 0x7fff;
+  for (int axis = 0; axis < header.rank; axis++)
+    fields.isVersion2 = fields.isVersion2 || header.axes[axis].size > 0x7fff;
   fields.set(SizeofHdr, double(fields.size()));
   memcpy(fields.magic(), fields.isVersion2 ? "n+2\0\r\n\x1a\n" : "n+1", fields.isVersion2 ? 8 : 4);
   fields.set(VoxOffset, double(fields.size() + 4));

@@ -30,7 +30,8 @@ void markComponents(ArrayHeader &header, Storage &storage, const ImageType *imag
   if (!image || header.rank <= image->dimension) return;
   ArrayAxis *axes = header.axes;
   Size components = image->components;
-  while (header.rank > image->dimension + 1 && axes[0].size < components && components % (axes[0].size * axes[1].size) == 0) {
+  while (header.rank > image->dimension + 1 && axes[0].size < components &&
+         components % (axes[0].size * axes[1].size) == 0) {
     for (int index = 0; index < storage.rank; index++) {
       StoredAxis &stored = storage.axes[index];
       if (stored.axis == 1) stored.step *= axes[0].size;

@@ -50,7 +50,8 @@ void sendComponentByComponent(OutgoingArray &array, Sink &sink) {
     forEachSlab(array, Piece, [&](const char *values, Size count) {
       copyComponent(header, values, first, count, piece.data());
       sink.write(piece.data(), count * bytes);
-      for (Size next = 0; next < more; next++) copyComponent(header, values, first + 1 + next, count, &held[next * planeBytes + done * bytes]);
+      for (Size next = 0; next < more; next++)
+        copyComponent(header, values, first + 1 + next, count, &held[next * planeBytes + done * bytes]);
       done += count;
     });
     sink.write(held.data(), held.size());

@@ -10,10 +10,13 @@ namespace dd {
 void sendComponentByComponent(OutgoingArray &array, Sink &sink);
 
 // Calls `use(context, samples, count)` with `length` whole values at a time, and with fewer at the end.
-void sendSlabs(OutgoingArray &array, Size length, void (*use)(void *context, const char *samples, Size count), void *context);
+void sendSlabs(OutgoingArray &array, Size length, void (*use)(void *context, const char *samples, Size count),
+               void *context);
 
 template <class Use> void forEachSlab(OutgoingArray &array, Size length, Use use) {
-  sendSlabs(array, length, [](void *context, const char *samples, Size count) { (*static_cast<Use *>(context))(samples, count); }, &use);
+  sendSlabs(
+      array, length,
+      [](void *context, const char *samples, Size count) { (*static_cast<Use *>(context))(samples, count); }, &use);
 }
 
 // Copies one component of `count` values into dense memory.

@@ -53,7 +53,8 @@ TiffFile::TiffFile(const InputFile &file) : file(file) {
     TiffFile &self = *static_cast<TiffFile *>(context);
     long done = 0;
     for (long got; done < count; done += got, self.position += got) {
-      if ((got = pread(fileno(self.file.stream()), static_cast<char *>(to) + done, count - done, self.position)) <= 0) break;
+      if ((got = pread(fileno(self.file.stream()), static_cast<char *>(to) + done, count - done, self.position)) <= 0)
+        break;
     }
     return done;
   };
@@ -62,8 +63,9 @@ TiffFile::TiffFile(const InputFile &file) : file(file) {
     return self.position = offset + (whence == SEEK_CUR ? self.position : whence == SEEK_END ? self.file.size() : 0);
   };
   auto size = [](void *context) -> dd_u64 { return static_cast<TiffFile *>(context)->file.size(); };
-  handle = reinterpret_cast<ClientOpen *>(open)(baseName(file.path), "rm", this, read, [](void *, void *, long) { return -1L; }, seek,
-                                                [](void *) { return 0; }, size, nullptr, nullptr, options);
+  handle = reinterpret_cast<ClientOpen *>(open)(
+      baseName(file.path), "rm", this, read, [](void *, void *, long) { return -1L; }, seek, [](void *) { return 0; },
+      size, nullptr, nullptr, options);
   if (options) TIFFOpenOptionsFree(options);
   if (!handle) failAsDamaged();
 }
@@ -101,10 +103,13 @@ TiffPage TiffFile::layout() const {
   page.isPlanar = field<Short>(PlanarConfiguration, 1) == 2 && page.samples > 1;
   page.isTiled = field<dd_u32>(TileWidth, 0) > 0;
   page.tileWidth = page.isTiled ? field<dd_u32>(TileWidth, 0) : page.width;
-  page.tileLength = page.isTiled ? field<dd_u32>(TileLength, 0) : lesser(field<dd_u32>(RowsPerStrip, page.length), page.length);
+  page.tileLength =
+      page.isTiled ? field<dd_u32>(TileLength, 0) : lesser(field<dd_u32>(RowsPerStrip, page.length), page.length);
   if (!page.width || !page.length || !page.tileLength || !page.samples) fail("a page of it has no pixels");
-  if (field<dd_u32>(ImageDepth, 1) != 1) fail("its pages are volumes (ImageDepth), which is not supported; save it as a stack of pages");
-  if (field<Short>(Photometric, 1) == YCbCr && field<Short>(Compression, 1) != Jpeg) fail("its colours are YCbCr, which is supported only with JPEG");
+  if (field<dd_u32>(ImageDepth, 1) != 1)
+    fail("its pages are volumes (ImageDepth), which is not supported; save it as a stack of pages");
+  if (field<Short>(Photometric, 1) == YCbCr && field<Short>(Compression, 1) != Jpeg)
+    fail("its colours are YCbCr, which is supported only with JPEG");
   return page;
 }
 
@@ -122,7 +127,8 @@ Size TiffFile::packedOffset(const TiffPage &page) const {
   bool isPacked = field<unsigned short>(Compression, 1) == Uncompressed && !page.isTiled && page.bits >= 8;
   for (dd_u32 tile = 0; tile < tiles; tile++) {
     Size offset = TIFFGetStrileOffset(handle, tile), bytes = TIFFGetStrileByteCount(handle, tile);
-    if (offset > file.size() || bytes > file.size() - offset) fail("it is truncated: it ends before the samples of a page do");
+    if (offset > file.size() || bytes > file.size() - offset)
+      fail("it is truncated: it ends before the samples of a page do");
     isPacked = isPacked && offset == end;
     end = offset + bytes;
   }
@@ -146,7 +152,8 @@ void TiffFile::readTile(const TiffPage &page, Size x, Size y, Size plane, char *
   if (page.isTiled && TIFFGetStrileByteCount(handle, tile) == 0) return void(memset(to, 0, bytes));
   if (field<unsigned short>(Photometric, 1) == YCbCr) TIFFSetField(handle, JpegColorMode, JpegAsRgb);
   *problem = 0;
-  if ((page.isTiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(handle, tile, to, long(bytes)) != long(bytes)) failAsDamaged();
+  if ((page.isTiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(handle, tile, to, long(bytes)) != long(bytes))
+    failAsDamaged();
 }
 
 }  // namespace dd

@@ -9,10 +9,25 @@ namespace dd {
 
 namespace tiff {
 enum Tag : unsigned {
-  SubfileType = 254, ImageWidth = 256, ImageLength = 257, BitsPerSample = 258, Compression = 259, Photometric = 262,
-  ImageDescription = 270, StripOffsets = 273, SamplesPerPixel = 277, RowsPerStrip = 278, StripByteCounts = 279,
-  XResolution = 282, YResolution = 283, PlanarConfiguration = 284, ResolutionUnit = 296, TileWidth = 322,
-  TileLength = 323, SampleFormat = 339, ImageDepth = 32997,
+  SubfileType = 254,
+  ImageWidth = 256,
+  ImageLength = 257,
+  BitsPerSample = 258,
+  Compression = 259,
+  Photometric = 262,
+  ImageDescription = 270,
+  StripOffsets = 273,
+  SamplesPerPixel = 277,
+  RowsPerStrip = 278,
+  StripByteCounts = 279,
+  XResolution = 282,
+  YResolution = 283,
+  PlanarConfiguration = 284,
+  ResolutionUnit = 296,
+  TileWidth = 322,
+  TileLength = 323,
+  SampleFormat = 339,
+  ImageDepth = 32997,
 };
 enum { Unsigned = 1, Signed = 2, Real = 3 };
 }  // namespace tiff

@@ -17,8 +17,10 @@ void addAxesOfPage(TiffStack &stack, const TiffFile &tiff) {
   TiffPage page = tiff.layout();
   Storage &storage = stack.storage;
   bool isReal = page.format == tiff::Real;
-  bool isKnown = page.format <= tiff::Real && (page.bits == 16 || page.bits == 32 || page.bits == 64 || (!isReal && (page.bits == 1 || page.bits == 8)));
-  if (!isKnown) fail("its samples have %u bits and the SampleFormat %u, which is not supported", page.bits, page.format);
+  bool isKnown = page.format <= tiff::Real && (page.bits == 16 || page.bits == 32 || page.bits == 64 ||
+                                               (!isReal && (page.bits == 1 || page.bits == 8)));
+  if (!isKnown)
+    fail("its samples have %u bits and the SampleFormat %u, which is not supported", page.bits, page.format);
   storage.isHalf = isReal && page.bits == 16;
   if (isReal && !storage.isHalf) storage.type = page.bits == 32 ? SampleType::Float32 : SampleType::Float64;
   else storage.type = SampleType(2 * __builtin_ctz(greater(page.bits / 8, 1u)) + (page.format != tiff::Signed));
@@ -43,7 +45,8 @@ class PackedTiffReader final : public PackedReader {
 
 class TiledTiffReader final : public ChunkedReader {
  public:
-  TiledTiffReader(InputFile &file, const TiffStack &stack, List<FoundPage> &planes) : file(file), x(stack.x), pageRank(stack.pageRank) {
+  TiledTiffReader(InputFile &file, const TiffStack &stack, List<FoundPage> &planes)
+      : file(file), x(stack.x), pageRank(stack.pageRank) {
     header = stack.header;
     storage = stack.storage;
     pages.swap(planes);
@@ -57,7 +60,8 @@ class TiledTiffReader final : public ChunkedReader {
     handles[thread]->goToPage(pages[plane].offset);
     const TiffPage &page = pages[plane].layout;
     Size rows = page.isTiled ? page.tileLength : lesser<Size>(page.tileLength, page.length - at[x + 1]);
-    Size rowSamples = Size(page.tileWidth) * (page.isPlanar ? 1 : page.samples), rowBytes = divideUp(rowSamples * page.bits, 8);
+    Size rowSamples = Size(page.tileWidth) * (page.isPlanar ? 1 : page.samples),
+         rowBytes = divideUp(rowSamples * page.bits, 8);
     handles[thread]->readTile(page, at[x], at[x + 1], page.isPlanar ? at[x + 2] : 0, to, rows * rowBytes);
     // Bits become bytes from the last to the first, so that none is overwritten before it is read.
     for (Size index = page.bits == 1 ? rows * rowSamples : 0; index-- > 0;) {
@@ -101,20 +105,24 @@ Reader *openTiff(InputFile &file, Wanted wanted) {
     first = stack->pages[0];
   }
   // ImageJ describes only the first page of a stack of more than 4 GB, and the others' samples follow that one's.
-  if (all.size() == 1 && all[0].packedOffset && stack->pages.size() == 0) return new PackedTiffReader(file, *stack, all[0].packedOffset);
+  if (all.size() == 1 && all[0].packedOffset && stack->pages.size() == 0)
+    return new PackedTiffReader(file, *stack, all[0].packedOffset);
 
   if (stack->pages.size() == 0) stack->pages.swap(mainPages);
-  if (stack->pages.size() != stack->planes) fail("its description has %lu planes, but it has %lu pages", stack->planes, stack->pages.size());
+  if (stack->pages.size() != stack->planes)
+    fail("its description has %lu planes, but it has %lu pages", stack->planes, stack->pages.size());
   bool isPacked = true;
   for (Size number : stack->pages) {
-    if (number >= all.size()) fail("it is truncated: it has no page for plane %lu of %lu", planes.size() + 1, stack->planes);
+    if (number >= all.size())
+      fail("it is truncated: it has no page for plane %lu of %lu", planes.size() + 1, stack->planes);
     planes.push(all[number]);
     const TiffPage &own = all[number].layout, &first = planes[0].layout;
     if (!(own == first)) {
-      fail("its page %lu (%u x %u, %u bits) differs in size or storage from the first (%u x %u, %u bits)", number + 1, own.width,
-           own.length, own.bits, first.width, first.length, first.bits);
+      fail("its page %lu (%u x %u, %u bits) differs in size or storage from the first (%u x %u, %u bits)", number + 1,
+           own.width, own.length, own.bits, first.width, first.length, first.bits);
     }
-    isPacked = isPacked && planes[0].packedOffset && all[number].packedOffset == planes[0].packedOffset + (planes.size() - 1) * first.bytes();
+    isPacked = isPacked && planes[0].packedOffset &&
+               all[number].packedOffset == planes[0].packedOffset + (planes.size() - 1) * first.bytes();
   }
   if (isPacked) return new PackedTiffReader(file, *stack, planes[0].packedOffset);
   return new TiledTiffReader(file, *stack, planes);

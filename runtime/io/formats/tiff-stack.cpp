@@ -36,7 +36,9 @@ static double imageJNumber(const char *description, const char *key, double fall
 }
 
 void TiffStack::describeImageJ(const char *description, Size pagesInFile) {
-  auto count = [&](const char *key, Size fallback) { return asCount(imageJNumber(description, key, double(fallback)), key); };
+  auto count = [&](const char *key, Size fallback) {
+    return asCount(imageJNumber(description, key, double(fallback)), key);
+  };
   Size images = count("images", pagesInFile), channels = count("channels", 1), frames = count("frames", 1);
   addPageAxis(channels, AxisKind::List);
   ArrayAxis &z = addPageAxis(count("slices", images / channels / greater<Size>(frames, 1)), AxisKind::Space);
@@ -65,7 +67,8 @@ static const XmlElement &chooseOmeImage(const XmlDocument &document, const char 
     if (!chosen || strcmp(chosen, Text().format("%d", count).string()) == 0) found = element;
   }
   if (count == 0) fail("its OME description is in another file, which is not supported");
-  if (!found || (!chosen && count > 1)) fail("it holds the series %s. Choose one by adding to its name, as in FILE#series=1", names.string());
+  if (!found || (!chosen && count > 1))
+    fail("it holds the series %s. Choose one by adding to its name, as in FILE#series=1", names.string());
   return *found;
 }
 
@@ -74,9 +77,12 @@ void TiffStack::describeOme(const char *description, Choices &choices) {
   if (document.parse(description, strlen(description))) document.parse("", 0);
   const XmlElement &pixels = chooseOmeImage(document, choices.take("series"));
   const char *order = pixels.require("DimensionOrder");
-  if (strlen(order) != 5 || !strchr(order + 2, 'Z') || !strchr(order + 2, 'C') || !strchr(order + 2, 'T')) fail("its DimensionOrder is \"%.10s\"", order);
+  if (strlen(order) != 5 || !strchr(order + 2, 'Z') || !strchr(order + 2, 'C') || !strchr(order + 2, 'T'))
+    fail("its DimensionOrder is \"%.10s\"", order);
   Size samples = header.count() / header.axes[x].size / header.axes[x + 1].size, sizes[3];
-  auto name = [](const char *start, char letter, const char *end, Text &&text) { return text.format("%s%c%s", start, letter, end).string(); };
+  auto name = [](const char *start, char letter, const char *end, Text &&text) {
+    return text.format("%s%c%s", start, letter, end).string();
+  };
   auto applySpacing = [&](ArrayAxis &axis, char letter) {
     const char *unit = pixels.attribute(name("PhysicalSize", letter, "Unit", {}), "um");
     double ratio = unitRatio(unit, pixels.attribute("PhysicalSizeXUnit", "um"));
@@ -86,8 +92,11 @@ void TiffStack::describeOme(const char *description, Choices &choices) {
   applySpacing(header.axes[x + 1], 'Y');
   for (int index = 0; index < 3; index++) {
     char letter = order[2 + index];
-    sizes[index] = asCount(pixels.number(name("Size", letter, "", {}), 1), "its OME description") / (letter == 'C' ? samples : 1);
-    ArrayAxis &axis = addPageAxis(sizes[index], letter == 'Z' ? AxisKind::Space : letter == 'T' ? AxisKind::Time : AxisKind::List);
+    sizes[index] =
+        asCount(pixels.number(name("Size", letter, "", {}), 1), "its OME description") / (letter == 'C' ? samples : 1);
+    ArrayAxis &axis = addPageAxis(sizes[index], letter == 'Z'   ? AxisKind::Space
+                                                : letter == 'T' ? AxisKind::Time
+                                                                : AxisKind::List);
     if (letter == 'Z') applySpacing(axis, 'Z');
   }
 
@@ -103,7 +112,9 @@ void TiffStack::describeOme(const char *description, Choices &choices) {
     }
     if (element->parent != &pixels || !element->isNamed("TiffData")) continue;
     Size plane = 0, page = asCount(element->number("IFD", 0), "its TiffData");
-    for (int index = 2; index >= 0; index--) plane = plane * sizes[index] + asCount(element->number(name("First", order[2 + index], "", {}), 0), "its TiffData");
+    for (int index = 2; index >= 0; index--)
+      plane =
+          plane * sizes[index] + asCount(element->number(name("First", order[2 + index], "", {}), 0), "its TiffData");
     Size count = asCount(element->number("PlaneCount", element->attribute("IFD") ? 1 : double(planes)), "its TiffData");
     while (count-- > 0 && plane < planes) pages[plane++] = page++;
   }
@@ -142,7 +153,8 @@ bool TiffStack::describeShape(const char *description, Size pagesInFile, const I
 void TiffStack::describe(const char *description, Size pagesInFile, const Wanted &wanted) {
   pageRank = storage.rank;
   if (strncmp(description, "ImageJ=", 7) == 0) describeImageJ(description, pagesInFile);
-  else if (description[0] == '<' && (strstr(description, "<OME") || strstr(description, ":OME "))) describeOme(description, *wanted.choices);
+  else if (description[0] == '<' && (strstr(description, "<OME") || strstr(description, ":OME ")))
+    describeOme(description, *wanted.choices);
   else if (!describeShape(description, pagesInFile, wanted.image)) addPageAxis(pagesInFile, AxisKind::Space);
 }
 

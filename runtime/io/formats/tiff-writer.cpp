@@ -17,7 +17,9 @@ struct DirectoryWriter {
   enum Type { Ascii = 2, Short = 3, Long = 4, Rational = 5, Long8 = 16 };
 
   Size offsetBytes() const { return isBig ? 8 : 4; }
-  void put(Size value, Size bytes) { out.append(reinterpret_cast<char *>(&value) + (MachineIsBigEndian ? 8 - bytes : 0), bytes); }
+  void put(Size value, Size bytes) {
+    out.append(reinterpret_cast<char *>(&value) + (MachineIsBigEndian ? 8 - bytes : 0), bytes);
+  }
   void putEntry(Tag tag, Type type, Size value, Size count = 1) {
     put(tag, 2), put(type, 2), put(count, offsetBytes());
     Size used = type == Short ? 2 : type == Long ? 4 : offsetBytes();
@@ -46,7 +48,8 @@ void describe(Text &text, const ArrayHeader &header, const Grid &grid, const cha
   if (grid.axes == 3) addNumber(text.format("slices=%lu\nspacing=", grid.sizes[2]), grid.spacing(2)), text.add("\n");
   text.add(isAnatomical(grid.space) ? "unit=mm\n" : "unit=unit\n");
   for (int axis = 0; axis < grid.axes && grid.isAligned(false); axis++) {
-    if (grid.origin[axis] != 0) addNumber(text.format("%corigin=", "xyz"[axis]), -grid.origin[axis] / grid.spacing(axis)), text.add("\n");
+    if (grid.origin[axis] != 0)
+      addNumber(text.format("%corigin=", "xyz"[axis]), -grid.origin[axis] / grid.spacing(axis)), text.add("\n");
   }
   Text note;
   addPlacementNote(note, header, path, false);
@@ -76,7 +79,8 @@ void writeTiff(OutgoingArray &array, const char *path, OutputFiles &files) {
 
   // The header, the resolutions, the description, the samples, and the directories at an even offset.
   Size resolutions = 16, text = resolutions + 16, samples = divideUp(text + description.size() + 1, 16) * 16;
-  Size directory = divideUp(samples + header.bytes(), 2) * 2, resolution[2] = {resolutionOf(grid.spacing(0)), resolutionOf(grid.spacing(1))};
+  Size directory = divideUp(samples + header.bytes(), 2) * 2,
+       resolution[2] = {resolutionOf(grid.spacing(0)), resolutionOf(grid.spacing(1))};
   writer.out.append(MachineIsBigEndian ? "MM" : "II", 2);
   writer.put(writer.isBig ? 43 : 42, 2);
   if (writer.isBig) writer.put(8, 2), writer.put(0, 2);

@@ -30,7 +30,8 @@ static const XmlElement &chooseArray(const XmlDocument &document, const Wanted &
   for (const XmlElement *element : document.elements) {
     if ((pieces += element->isNamed("Piece")) > 1) fail("it is in several pieces; save it as one");
     const XmlElement *parent = element->parent;
-    if (!element->isNamed("DataArray") || !parent || !(parent->isNamed("PointData") || parent->isNamed("CellData"))) continue;
+    if (!element->isNamed("DataArray") || !parent || !(parent->isNamed("PointData") || parent->isNamed("CellData")))
+      continue;
     const char *name = element->attribute("Name", "");
     names.format("%s\"%s\"", names.size() ? ", " : "", name);
     if (chosen && strcmp(name, chosen) != 0) continue;
@@ -39,14 +40,16 @@ static const XmlElement &chooseArray(const XmlDocument &document, const Wanted &
     if (merit > most) best = element, most = merit;
   }
   if (names.size() == 0) fail("it holds no array");
-  if (!best || rivals > 0) fail("it holds the arrays %s. Choose one by adding to its name, as in FILE#array=NAME", names.string());
+  if (!best || rivals > 0)
+    fail("it holds the arrays %s. Choose one by adding to its name, as in FILE#array=NAME", names.string());
   return *best;
 }
 
 static void addComponents(ArrayHeader &header, const XmlElement &array) {
   int type = 0;
   while (type < int(SampleType::Bool) && strcmp(VtkXmlTypes[type], array.require("type")) != 0) type++;
-  if (type == int(SampleType::Bool)) fail("its samples have the type \"%.40s\", which is not supported", array.require("type"));
+  if (type == int(SampleType::Bool))
+    fail("its samples have the type \"%.40s\", which is not supported", array.require("type"));
   header.type = SampleType(type);
   Size size = asCount(array.number("NumberOfComponents", 1), "NumberOfComponents");
   if (size == 1) return;
@@ -111,15 +114,20 @@ static void writeVti(OutgoingArray &array, const char *path, OutputFiles &files)
   Grid grid(header);
   Text text, extent;
   extent.format("0 %lu 0 %lu 0 %lu", grid.sizes[0] - 1, grid.sizes[1] - 1, grid.sizes[2] - 1);
-  text.format("<?xml version=\"1.0\"?>\n<VTKFile type=\"ImageData\" version=\"1.0\" byte_order=\"%sEndian\" header_type=\"UInt64\">\n",
-              MachineIsBigEndian ? "Big" : "Little");
+  text.format(
+      "<?xml version=\"1.0\"?>\n<VTKFile type=\"ImageData\" version=\"1.0\" byte_order=\"%sEndian\" "
+      "header_type=\"UInt64\">\n",
+      MachineIsBigEndian ? "Big" : "Little");
   text.format("<ImageData WholeExtent=\"%s\"", extent.string());
   for (int i = 0; i < 3; i++) addNumber(text.add(i ? " " : " Origin=\""), grid.origin[i] + 0.0);
   for (int i = 0; i < 3; i++) addNumber(text.add(i ? " " : "\" Spacing=\""), grid.spacing(i));
-  for (int i = 0; i < 9; i++) addNumber(text.add(i ? " " : "\" Direction=\""), grid.steps[i % 3][i / 3] / grid.spacing(i % 3) + 0.0);
+  for (int i = 0; i < 9; i++)
+    addNumber(text.add(i ? " " : "\" Direction=\""), grid.steps[i % 3][i / 3] / grid.spacing(i % 3) + 0.0);
   Size components = componentsOf(header);
   AxisKind kind = header.axes[0].kind;
-  const char *role = components == 3 && kind == AxisKind::Vector ? "Vectors" : components == 9 && kind == AxisKind::Matrix ? "Tensors" : "Scalars";
+  const char *role = components == 3 && kind == AxisKind::Vector   ? "Vectors"
+                     : components == 9 && kind == AxisKind::Matrix ? "Tensors"
+                                                                   : "Scalars";
   text.format("\">\n<Piece Extent=\"%s\">\n<PointData %s=\"values\">\n", extent.string(), role);
   text.format("<DataArray type=\"%s\" Name=\"values\" NumberOfComponents=\"%lu\" format=\"appended\" offset=\"0\"/>\n",
               VtkXmlTypes[int(header.type)], components);

@@ -12,7 +12,8 @@ inline constexpr const char *VtkXmlTypes[] = {"Int8",  "UInt8",  "Int16",   "UIn
                                               "Int64", "UInt64", "Float32", "Float64", "UInt8"};
 
 // Reads the samples of a <DataArray> in any of its encodings.
-Reader *openVtkDataArray(InputFile &file, const XmlDocument &document, const XmlElement &array, const ArrayHeader &header);
+Reader *openVtkDataArray(InputFile &file, const XmlDocument &document, const XmlElement &array,
+                         const ArrayHeader &header);
 
 }  // namespace dd
 

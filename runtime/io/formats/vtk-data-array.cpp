@@ -17,7 +17,8 @@ namespace {
 struct Base64Digits {
   constexpr Base64Digits() {
     for (signed char &value : values) value = -1;
-    for (int digit = 0; digit < 64; digit++) values[int("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[digit])] = digit;
+    for (int digit = 0; digit < 64; digit++)
+      values[int("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"[digit])] = digit;
     values[int('=')] = 0;
   }
 
@@ -38,7 +39,8 @@ class BinaryReader final : public PackedReader {
     const char *compressor = root.attribute("compressor", "");
     Size bytes = *compressor ? readBlockSizes(compressor) : readByteCount();
     if (bytes != storedBytes()) fail("its array has %lu bytes, but its Extent needs %lu", bytes, storedBytes());
-    if (begin + encodedLength(skip + (*compressor ? ends.end()[-1] : bytes)) > file.size()) fail("it is truncated: its array ends early");
+    if (begin + encodedLength(skip + (*compressor ? ends.end()[-1] : bytes)) > file.size())
+      fail("it is truncated: its array ends early");
     if (!*compressor && !isBase64) setSource(file, skip);
   }
 
@@ -93,7 +95,8 @@ class BinaryReader final : public PackedReader {
     Size counts[3];
     readCounts(counts, 0, 3);
     auto [blocks, size, lastSize] = counts;
-    if (blocks == 0 || blocks > file.size() / 4 || size == 0 || size >> 31 || lastSize > size) fail("the list of its compressed blocks is damaged");
+    if (blocks == 0 || blocks > file.size() / 4 || size == 0 || size >> 31 || lastSize > size)
+      fail("the list of its compressed blocks is damaged");
     blockBytes = size;
     ends.resize(blocks);
     readCounts(ends.data(), 3, blocks);
@@ -112,7 +115,8 @@ class BinaryReader final : public PackedReader {
         own.packed.resize(ends[number] - start);
         readEncoded(start, own.packed.data(), own.packed.size(), own.text);
         own.block.resize(lesser(blockBytes, storedBytes() - number * blockBytes));
-        if (decompress(codec, own.packed.data(), own.packed.size(), own.block.data(), own.block.size()) != own.block.size()) {
+        if (decompress(codec, own.packed.data(), own.packed.size(), own.block.data(), own.block.size()) !=
+            own.block.size()) {
           fail("its compressed block %lu is too short", number);
         }
         own.number = number;
@@ -151,7 +155,8 @@ void seekContent(FILE *stream, const XmlElement &element) {
 
 }  // namespace
 
-Reader *openVtkDataArray(InputFile &file, const XmlDocument &document, const XmlElement &array, const ArrayHeader &header) {
+Reader *openVtkDataArray(InputFile &file, const XmlDocument &document, const XmlElement &array,
+                         const ArrayHeader &header) {
   const char *format = array.require("format");
   bool isBase64 = true;
   if (strcmp(format, "appended") == 0) {

@@ -12,7 +12,8 @@ namespace dd {
 DD_IMPORT(Expat, XML_ParserCreate, void *(const char *));
 DD_IMPORT(Expat, XML_ParserFree, void(void *));
 DD_IMPORT(Expat, XML_SetUserData, void(void *, void *));
-DD_IMPORT(Expat, XML_SetElementHandler, void(void *, void (*)(void *, const char *, const char **), void (*)(void *, const char *)));
+DD_IMPORT(Expat, XML_SetElementHandler,
+          void(void *, void (*)(void *, const char *, const char **), void (*)(void *, const char *)));
 DD_IMPORT(Expat, XML_Parse, int(void *, const char *, int, int));
 DD_IMPORT(Expat, XML_StopParser, int(void *, unsigned char));
 DD_IMPORT(Expat, XML_GetCurrentByteIndex, long(void *));
@@ -45,7 +46,9 @@ double XmlElement::number(const char *name, double fallback) const {
 XmlDocument::XmlDocument(const char *last) : parser(XML_ParserCreate(nullptr)), last(last) {
   if (!parser) fail("out of memory");
   XML_SetUserData(parser, this);
-  auto onStart = [](void *self, const char *name, const char **attributes) { static_cast<XmlDocument *>(self)->begin(name, attributes); };
+  auto onStart = [](void *self, const char *name, const char **attributes) {
+    static_cast<XmlDocument *>(self)->begin(name, attributes);
+  };
   auto onEnd = [](void *self, const char *) {
     const XmlElement *&open = static_cast<XmlDocument *>(self)->open;
     if (open) open = open->parent;
@@ -61,7 +64,8 @@ XmlDocument::~XmlDocument() {
 // Expat calls this, so it does not throw.
 void XmlDocument::begin(const char *name, const char **attributes) {
   try {
-    Owned<XmlElement> element(new XmlElement{open, Size(XML_GetCurrentByteIndex(parser) + XML_GetCurrentByteCount(parser)), {}});
+    Owned<XmlElement> element(
+        new XmlElement{open, Size(XML_GetCurrentByteIndex(parser) + XML_GetCurrentByteCount(parser)), {}});
     element->words.add(name);
     for (; *attributes; attributes++) element->words.add(*attributes);
     elements.push(&*element);
@@ -76,7 +80,8 @@ void XmlDocument::begin(const char *name, const char **attributes) {
 bool XmlDocument::parse(const char *bytes, Size count) {
   bool isFine = XML_Parse(parser, bytes, int(count), count == 0);
   if (isOutOfMemory) fail("out of memory");
-  if (!isFine && !isStopped) fail("its XML is %s: %s", count ? "damaged" : "truncated", XML_ErrorString(XML_GetErrorCode(parser)));
+  if (!isFine && !isStopped)
+    fail("its XML is %s: %s", count ? "damaged" : "truncated", XML_ErrorString(XML_GetErrorCode(parser)));
   return count > 0 && !isStopped;
 }
 

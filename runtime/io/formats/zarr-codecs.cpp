@@ -22,11 +22,14 @@ void ZarrCodecs::add(const char *name, Json configuration) {
     if (strcmp(own, entry.name) == 0) return steps.push({Step::Compress, entry.codec, 0});
   }
   if (strcmp(own, "crc32c") == 0) return steps.push({Step::Checksum, {}, 0});
-  if (strcmp(own, "shuffle") == 0) return steps.push({Step::Shuffle, {}, greater<Size>(configuration["elementsize"].count("its shuffle"), 1)});
+  if (strcmp(own, "shuffle") == 0)
+    return steps.push({Step::Shuffle, {}, greater<Size>(configuration["elementsize"].count("its shuffle"), 1)});
   const char *dtype = configuration["dtype"].text();
-  bool isOfIntegers = strlen(dtype) == 3 && strchr("<|", dtype[0]) && strchr("iu", dtype[1]) && strchr("1248", dtype[2]);
+  bool isOfIntegers =
+      strlen(dtype) == 3 && strchr("<|", dtype[0]) && strchr("iu", dtype[1]) && strchr("1248", dtype[2]);
   bool keepsType = strcmp(configuration["astype"].text(dtype), dtype) == 0;
-  if (strcmp(own, "delta") == 0 && isOfIntegers && keepsType) return steps.push({Step::Delta, {}, Size(dtype[2] - '0')});
+  if (strcmp(own, "delta") == 0 && isOfIntegers && keepsType)
+    return steps.push({Step::Delta, {}, Size(dtype[2] - '0')});
   fail("its codec \"%.40s\" is not supported. Blosc, zstd, gzip, zlib, LZ4, LZMA and bz2 are", name);
 }
 
@@ -56,7 +59,8 @@ void removeChecksum(List<char> &bytes) {
   constexpr dd_u32 IntactRemainder = 0xb798b438;
   dd_u32 remainder = ~dd_u32(0);
   for (char byte : bytes) remainder = remainder >> 8 ^ table.entries[(remainder ^ byte) & 255];
-  if (bytes.size() < ChecksumBytes || remainder != IntactRemainder) fail("it is truncated or damaged: its checksum is wrong");
+  if (bytes.size() < ChecksumBytes || remainder != IntactRemainder)
+    fail("it is truncated or damaged: its checksum is wrong");
   bytes.resize(bytes.size() - ChecksumBytes);
 }
 
@@ -86,13 +90,15 @@ void ZarrCodecs::decode(List<char> &encoded, List<char> &spare, char *to, Size b
     const Step &step = steps[index];
     if (step.kind == Step::Checksum) removeChecksum(encoded);
     if (step.kind == Step::Delta) sumDifferences(encoded, step.width);
-    if (step.kind == Step::Shuffle) spare.resize(length), unshuffle(encoded, spare.data(), step.width), encoded.swap(spare);
+    if (step.kind == Step::Shuffle)
+      spare.resize(length), unshuffle(encoded, spare.data(), step.width), encoded.swap(spare);
     if (step.kind != Step::Compress) continue;
     // numcodecs puts the length before an LZ4 block.
     Size lead = step.codec == Codec::Lz4 ? lesser<Size>(4, length) : 0;
     // Between two steps, a chunk may be a little longer than it is in the end.
     if (!(isInPlace = index == 0)) spare.resize(bytes + bytes / 8 + 1024);
-    length = decompress(step.codec, encoded.data() + lead, length - lead, isInPlace ? to : spare.data(), isInPlace ? bytes : spare.size());
+    length = decompress(step.codec, encoded.data() + lead, length - lead, isInPlace ? to : spare.data(),
+                        isInPlace ? bytes : spare.size());
     if (!isInPlace) spare.resize(length), encoded.swap(spare);
   }
   if (length != bytes) fail("it is truncated or damaged: it has %lu bytes, and should have %lu", length, bytes);

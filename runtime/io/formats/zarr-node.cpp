@@ -11,11 +11,17 @@
 
 namespace dd {
 
-static bool holds(const char *folder, const char *name) { return access(Text().format("%s/%s", folder, name).string(), F_OK) == 0; }
+static bool holds(const char *folder, const char *name) {
+  return access(Text().format("%s/%s", folder, name).string(), F_OK) == 0;
+}
 
-bool ZarrNode::existsAt(const char *path) { return holds(path, "zarr.json") || holds(path, ".zarray") || holds(path, ".zgroup"); }
+bool ZarrNode::existsAt(const char *path) {
+  return holds(path, "zarr.json") || holds(path, ".zarray") || holds(path, ".zgroup");
+}
 
-bool isZarr(const InputFile &file) { return !file.stream() && (hasEnding(file.path, ".zarr") || ZarrNode::existsAt(file.path)); }
+bool isZarr(const InputFile &file) {
+  return !file.stream() && (hasEnding(file.path, ".zarr") || ZarrNode::existsAt(file.path));
+}
 
 ZarrNode::ZarrNode(const char *path, FileNames &opened) : isVersion3(holds(path, "zarr.json")) {
   if (!existsAt(path)) fail("\"%s\" has no zarr.json, .zarray or .zgroup, so it is no Zarr array or group", path);
@@ -29,7 +35,9 @@ ZarrNode::ZarrNode(const char *path, FileNames &opened) : isVersion3(holds(path,
   if (!isVersion3) attributesFile.reset(open(".zattrs"));
 }
 
-Json ZarrNode::multiscale() const { return (attributes()["ome"] ? attributes()["ome"] : attributes())["multiscales"].at(0); }
+Json ZarrNode::multiscale() const {
+  return (attributes()["ome"] ? attributes()["ome"] : attributes())["multiscales"].at(0);
+}
 
 // bioformats2raw keeps its own records in "OME".
 static void addOnlyMember(Text &path, const char *group) {
@@ -81,9 +89,11 @@ static void applyTransformations(Json list, ArrayHeader &header) {
     const char *type = list.at(index)["type"].text();
     if (strcmp(type, "identity") == 0) continue;
     bool isScale = strcmp(type, "scale") == 0;
-    if (!isScale && strcmp(type, "translation") != 0) fail("it has a transformation of the type \"%.40s\", which is not supported", type);
+    if (!isScale && strcmp(type, "translation") != 0)
+      fail("it has a transformation of the type \"%.40s\", which is not supported", type);
     Json numbers = list.at(index)[type];
-    if (numbers.length() != Size(header.rank)) fail("its %s does not have a number for each of its %d axes", type, header.rank);
+    if (numbers.length() != Size(header.rank))
+      fail("its %s does not have a number for each of its %d axes", type, header.rank);
     for (int at = 0; at < header.rank; at++) {
       ArrayAxis &axis = header.axes[header.rank - 1 - at];
       double number = numbers.at(at).number(type);
@@ -96,7 +106,8 @@ static void applyTransformations(Json list, ArrayHeader &header) {
 void ZarrImage::describeAxes(ArrayHeader &header, int *headerAxis) const {
   int rank = header.rank;
   Json multiscale = group->multiscale(), axes = multiscale["axes"];
-  if (axes ? axes.length() != Size(rank) : rank > 5) fail("its array has %d axes, which its multiscales do not describe", rank);
+  if (axes ? axes.length() != Size(rank) : rank > 5)
+    fail("its array has %d axes, which its multiscales do not describe", rank);
   applyTransformations(level["coordinateTransformations"], header);
   applyTransformations(multiscale["coordinateTransformations"], header);
 
@@ -110,13 +121,16 @@ void ZarrImage::describeAxes(ArrayHeader &header, int *headerAxis) const {
     const char *name = !axes ? oldNames[rank - 1 - at] : entry["name"].text(entry.text());
     char letter = letters[at] = strlen(name) == 1 ? char(name[0] | 0x20) : '?';
     const char *type = entry["type"].text(letter == 't' ? "time" : strchr("xyz", letter) ? "space" : "");
-    axis.kind = strcmp(type, "space") == 0 ? AxisKind::Space : strcmp(type, "time") == 0 ? AxisKind::Time : AxisKind::List;
+    axis.kind = strcmp(type, "space") == 0  ? AxisKind::Space
+                : strcmp(type, "time") == 0 ? AxisKind::Time
+                                            : AxisKind::List;
     if (axis.kind == AxisKind::Space) spatial[count++] = at;
   }
   for (int place = 0; place < count; place++) {
     for (int other = place + 1; other < count; other++) {
       int &first = spatial[place], &second = spatial[other];
-      if (!strchr("xyz", letters[first]) || !strchr("xyz", letters[second]) || letters[first] <= letters[second]) continue;
+      if (!strchr("xyz", letters[first]) || !strchr("xyz", letters[second]) || letters[first] <= letters[second])
+        continue;
       exchange(header.axes[headerAxis[first]], header.axes[headerAxis[second]]);
       exchange(headerAxis[first], headerAxis[second]);
       exchange(first, second);

@@ -38,7 +38,8 @@ class ZarrReader final : public ChunkedReader {
     adoptStoredType();
     readFillValue(metadata["fill_value"]);
     if (image.level) image.describeAxes(header, headerAxis);
-    for (int index = rank - 1; index >= 0; index--) storage.addAxis({shape[order[index]], chunk[order[index]], headerAxis[order[index]]});
+    for (int index = rank - 1; index >= 0; index--)
+      storage.addAxis({shape[order[index]], chunk[order[index]], headerAxis[order[index]]});
     if (!image.level) markComponents(header, storage, type);
   }
 
@@ -51,7 +52,8 @@ class ZarrReader final : public ChunkedReader {
   };
 
   void readSizes(Json list, Size *sizes, const char *subject) const {
-    if (list.length() != Size(rank) || rank == 0) fail("%s must have 1 to %d sizes, one for each axis", subject, MostAxes);
+    if (list.length() != Size(rank) || rank == 0)
+      fail("%s must have 1 to %d sizes, one for each axis", subject, MostAxes);
     for (int axis = 0; axis < rank; axis++) {
       if ((sizes[axis] = list.at(axis).count(subject)) == 0 && sizes != shape) fail("%s has a size of 0", subject);
     }
@@ -64,14 +66,16 @@ class ZarrReader final : public ChunkedReader {
     separator = metadata["dimension_separator"].text(".")[0];
     for (int axis = 0; axis < rank && metadata["order"].is("F"); axis++) order[axis] = rank - 1 - axis;
     Json filters = metadata["filters"];
-    for (Size index = 0; index < filters.length(); index++) codecs.add(filters.at(index)["id"].text(), filters.at(index));
+    for (Size index = 0; index < filters.length(); index++)
+      codecs.add(filters.at(index)["id"].text(), filters.at(index));
     if (Json compressor = metadata["compressor"]) codecs.add(compressor["id"].text(), compressor);
   }
 
   void readVersion3(Json metadata) {
     Json grid = metadata["chunk_grid"], keys = metadata["chunk_key_encoding"], list = metadata["codecs"];
     hasPrefix = strcmp(nameOf(keys), "default") == 0;
-    if (!grid["name"].is("regular") || (!hasPrefix && strcmp(nameOf(keys), "v2") != 0) || metadata["storage_transformers"].length() > 0) {
+    if (!grid["name"].is("regular") || (!hasPrefix && strcmp(nameOf(keys), "v2") != 0) ||
+        metadata["storage_transformers"].length() > 0) {
       fail("its chunk grid, its chunk keys or its storage transformers are of a kind that is not supported");
     }
     separator = keys["configuration"]["separator"].text(hasPrefix ? "/" : ".")[0];
@@ -80,8 +84,11 @@ class ZarrReader final : public ChunkedReader {
     // "uint16" is NumPy's "u2".
     const char *name = nameOf(metadata["data_type"]), *bits = name + strcspn(name, "0123456789");
     bool isNumber = !strncmp(name, "int", 3) || !strncmp(name, "uint", 4) || !strncmp(name, "float", 5);
-    setDtype(storage, !strcmp(name, "bool") ? "b1" : isNumber ? Text().format("%c%d", name[0], atoi(bits) / 8).string() : name);
-    if (list.length() == 1 && list.at(0)["name"].is("sharding_indexed")) list = readSharding(list.at(0)["configuration"]);
+    setDtype(storage, !strcmp(name, "bool") ? "b1"
+                      : isNumber            ? Text().format("%c%d", name[0], atoi(bits) / 8).string()
+                                            : name);
+    if (list.length() == 1 && list.at(0)["name"].is("sharding_indexed"))
+      list = readSharding(list.at(0)["configuration"]);
     readCodecs(list, codecs, storage.isBigEndian);
   }
 
@@ -124,10 +131,12 @@ class ZarrReader final : public ChunkedReader {
   void readFillValue(Json value) {
     const char *text = value.text("0");
     SampleType type = storage.type;
-    if (strncmp(text, "0x", 2) == 0 && isReal(type)) type = type == SampleType::Float32 ? SampleType::UInt32 : SampleType::UInt64;
+    if (strncmp(text, "0x", 2) == 0 && isReal(type))
+      type = type == SampleType::Float32 ? SampleType::UInt32 : SampleType::UInt64;
     if (storage.isHalf && strcmp(text, "NaN") == 0) text = "0x7e00";
     bool isUnusualHalf = storage.isHalf && strncmp(text, "0x", 2) != 0 && strspn(text, "0.") != strlen(text);
-    if (isUnusualHalf || parseNumber(text, type, fill) == Parsed::NotNumber) fail("its fill_value, %.40s, is not supported", text);
+    if (isUnusualHalf || parseNumber(text, type, fill) == Parsed::NotNumber)
+      fail("its fill_value, %.40s, is not supported", text);
     if (storage.isBigEndian != MachineIsBigEndian) swapBytes(fill, type, 1);
   }
 
@@ -154,7 +163,8 @@ class ZarrReader final : public ChunkedReader {
   bool readChunk(Size slot, Scratch &own, char *to) const {
     constexpr dd_u64 Absent = ~dd_u64(0);
     if (!own.file) return false;
-    Size size = own.file->size(), offset = chunksInShard ? own.index[2 * slot] : 0, length = chunksInShard ? own.index[2 * slot + 1] : size;
+    Size size = own.file->size(), offset = chunksInShard ? own.index[2 * slot] : 0,
+         length = chunksInShard ? own.index[2 * slot + 1] : size;
     if (offset == Absent && length == Absent) return false;
     if (offset > size || length > size - offset) fail("it is truncated: its index points beyond its end");
     own.encoded.resize(length);

@@ -20,7 +20,9 @@ const char *refusesZarr(const ArrayHeader &header, const char *path) {
   if (isFolder(path)) listFolder(path, entries);
   for (const char *entry = entries.first(); entry; entry = entries.after(entry)) {
     const char *name = baseName(entry);
-    if (strcmp(name, ".zgroup") == 0 || strcmp(name, ".zattrs") == 0 || (strcmp(name, "0") == 0 && ZarrNode::existsAt(entry))) continue;
+    if (strcmp(name, ".zgroup") == 0 || strcmp(name, ".zattrs") == 0 ||
+        (strcmp(name, "0") == 0 && ZarrNode::existsAt(entry)))
+      continue;
     fail("cannot write \"%s\": the folder holds \"%s\", which would be lost. Move or remove it first", path, name);
   }
   return gridAxesOf(header) == 2 || gridAxesOf(header) == 3 ? nullptr : "an OME-Zarr image needs a grid of 2 or 3 axes";
@@ -35,7 +37,8 @@ class ZarrWriter {
     last = grid.axes - 1;
     sliceValues = grid.points() / grid.sizes[last];
     Size depth = MostLayerBytes / (sliceValues * components * bytesOf(header.type));
-    for (int axis = 0; axis < 3; axis++) chunk[axis] = lesser<Size>(grid.sizes[axis], grid.axes == 2 ? 512 : axis == 2 ? 32 : 128);
+    for (int axis = 0; axis < 3; axis++)
+      chunk[axis] = lesser<Size>(grid.sizes[axis], grid.axes == 2 ? 512 : axis == 2 ? 32 : 128);
     chunk[last] = lesser(chunk[last], greater<Size>(depth, 1));
   }
 
@@ -43,7 +46,8 @@ class ZarrWriter {
     writeText(".zgroup", Text().add("{\"zarr_format\": 2}\n"));
     writeAttributes();
     writeArrayMetadata();
-    Size layer = 0, across = divideUp(grid.sizes[0], chunk[0]), down = last == 2 ? divideUp(grid.sizes[1], chunk[1]) : 1;
+    Size layer = 0, across = divideUp(grid.sizes[0], chunk[0]),
+         down = last == 2 ? divideUp(grid.sizes[1], chunk[1]) : 1;
     forEachSlab(array, sliceValues * chunk[last], [&](const char *values, Size count) {
       inParallel(components * across * down, MostFileThreads, [&](Size number, int) {
         Size at[3] = {number % across, number / across % down, 0};
@@ -82,11 +86,15 @@ class ZarrWriter {
     Text text, note;
     bool isAligned = grid.isAligned(true);
     const char *unit = isAnatomical(grid.space) ? ", \"unit\": \"millimeter\"" : "";
-    addList(text.add("{\"multiscales\": [{\"version\": \"0.4\",\n  \"axes\": "), "{\"name\": \"c\", \"type\": \"channel\"}",
+    addList(text.add("{\"multiscales\": [{\"version\": \"0.4\",\n  \"axes\": "),
+            "{\"name\": \"c\", \"type\": \"channel\"}",
             [&](int axis) { text.format("{\"name\": \"%c\", \"type\": \"space\"%s}", "xyz"[axis], unit); });
-    text.add(",\n  \"datasets\": [{\"path\": \"0\", \"coordinateTransformations\": [\n    {\"type\": \"scale\", \"scale\": ");
+    text.add(
+        ",\n  \"datasets\": [{\"path\": \"0\", \"coordinateTransformations\": [\n    {\"type\": \"scale\", "
+        "\"scale\": ");
     addList(text, "1", [&](int axis) { addNumber(text, isAligned ? grid.steps[axis][axis] : grid.spacing(axis)); });
-    addList(text.add("},\n    {\"type\": \"translation\", \"translation\": "), "0", [&](int axis) { addNumber(text, grid.origin[axis] + 0.0); });
+    addList(text.add("},\n    {\"type\": \"translation\", \"translation\": "), "0",
+            [&](int axis) { addNumber(text, grid.origin[axis] + 0.0); });
     text.add("}]}]}]");
     addPlacementNote(note, header, path, true);
     if (note.size() > 0) text.format(",\n \"%s\": \"%s\"", ZarrNoteKey, note.string());
@@ -95,10 +103,14 @@ class ZarrWriter {
 
   void writeArrayMetadata() const {
     Text text;
-    addList(text.add("{\"zarr_format\": 2, \"shape\": "), Text().format("%lu", components).string(), [&](int axis) { text.format("%lu", grid.sizes[axis]); });
+    addList(text.add("{\"zarr_format\": 2, \"shape\": "), Text().format("%lu", components).string(),
+            [&](int axis) { text.format("%lu", grid.sizes[axis]); });
     addList(text.add(", \"chunks\": "), "1", [&](int axis) { text.format("%lu", chunk[axis]); });
-    addDtype(text.add(", \"dtype\": \""), header.type).format("\", \"fill_value\": %s,\n", header.type == SampleType::Bool ? "false" : "0");
-    text.add(" \"compressor\": {\"id\": \"gzip\", \"level\": 1}, \"filters\": null, \"order\": \"C\", \"dimension_separator\": \"/\"}\n");
+    addDtype(text.add(", \"dtype\": \""), header.type)
+        .format("\", \"fill_value\": %s,\n", header.type == SampleType::Bool ? "false" : "0");
+    text.add(
+        " \"compressor\": {\"id\": \"gzip\", \"level\": 1}, \"filters\": null, \"order\": \"C\", "
+        "\"dimension_separator\": \"/\"}\n");
     writeText("0/.zarray", text);
   }
 
@@ -110,7 +122,8 @@ class ZarrWriter {
     for (Size row = 0; row < chunk[1] * chunk[2]; row++) {
       Size y = firstY + row % chunk[1], first = (row / chunk[1] * grid.sizes[1] + y) * grid.sizes[0] + x;
       if (y >= grid.sizes[1] || first >= count) continue;
-      copyComponent(header, values + first * components * bytes, component, lesser(chunk[0], grid.sizes[0] - x), &samples[row * chunk[0] * bytes]);
+      copyComponent(header, values + first * components * bytes, component, lesser(chunk[0], grid.sizes[0] - x),
+                    &samples[row * chunk[0] * bytes]);
     }
     MemorySink compressed;
     GzipSink sink(compressed);
@@ -131,7 +144,9 @@ class ZarrWriter {
   const char *path, *folder;
 };
 
-void writeZarr(OutgoingArray &array, const char *path, OutputFiles &files) { ZarrWriter(array, path, files.addFolder(path)).write(); }
+void writeZarr(OutgoingArray &array, const char *path, OutputFiles &files) {
+  ZarrWriter(array, path, files.addFolder(path)).write();
+}
 
 }  // namespace
 
