@@ -9,7 +9,7 @@ import { pythonName } from "../src/targets/description/python-names.ts";
 
 const PACKAGE_FILES = [
   ...["__init__", "adapters", "arrays", "build", "dlpack", "errors", "image", "inputs", "native", "notebook"],
-  ...["program", "result", "run", "runtime", "variables"],
+  ...["printing", "program", "result", "run", "runtime", "variables"],
 ].map((name) => `${name}.py`);
 const STUBS = "__init__.pyi";
 

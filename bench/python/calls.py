@@ -1,6 +1,6 @@
 """The time of a whole call to a program that does next to nothing, for volumes of several sizes.
 
-    python3 bench/python/calls.py [--target cuda]
+python3 bench/python/calls.py [--target cuda]
 """
 
 import argparse

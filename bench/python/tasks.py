@@ -63,21 +63,21 @@ def compare_lines(got, expected):
     return error < 0.01 and unequal < 1e-3, f"largest error {error:.0e} voxels; {unequal:.2%} of lengths differ"
 
 
-def measure(call, repeat):
+def measure(call, repeat, clock):
     result, best = call(), np.inf
     for _ in range(repeat):
         del result
-        start = time.perf_counter()
+        start = clock()
         result = call()
-        best = min(best, time.perf_counter() - start)
+        best = min(best, clock() - start)
     return result, best
 
 
 def run_task(task, compare, data, options):
     """A library's module gives, for each task, the call to time and a function that brings its result to NumPy."""
-    start = time.perf_counter()
+    start = options.clock()
     expected = getattr(importlib.import_module("with_scipy"), task)(data, False)[0]()
-    reference_seconds, own_seconds, all_agree = time.perf_counter() - start, np.nan, True
+    reference_seconds, own_seconds, all_agree = options.clock() - start, np.nan, True
     print(task)
     for name in options.libraries:
         try:
@@ -85,7 +85,7 @@ def run_task(task, compare, data, options):
                 seconds, note = reference_seconds, "the reference: one call, on the CPU"
             else:
                 call, to_numpy = getattr(importlib.import_module(f"with_{name}"), task)(data, options.gpu)
-                result, seconds = measure(call, options.repeat)
+                result, seconds = measure(call, options.repeat, options.clock)
                 agrees, note = compare(to_numpy(result), expected)
                 note, all_agree = note if agrees else f"DIFFERS: {note}", all_agree and agrees
             own_seconds = seconds if name == "dbuild" else own_seconds
@@ -102,6 +102,14 @@ if __name__ == "__main__":
     tasks = {"resample": compare_volumes, "vesselness": compare_volumes, "streamlines": compare_lines}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpu", action="store_true")
+    parser.add_argument(
+        "--cpu-time",
+        dest="clock",
+        action="store_const",
+        const=time.process_time,
+        default=time.perf_counter,
+        help="for a busy machine; use it with taskset on one core",
+    )
     parser.add_argument("--size", type=int, default=192)
     parser.add_argument("--repeat", type=int, default=5)
     parser.add_argument("--libraries", nargs="+", choices=LIBRARIES, default=LIBRARIES)

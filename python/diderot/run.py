@@ -5,9 +5,8 @@ from __future__ import annotations
 import ctypes
 import signal
 import threading
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from types import GeneratorType
 
 import numpy as np
 
@@ -15,12 +14,10 @@ from . import arrays
 from .dlpack import DeviceArray
 from .errors import InputError, RunError
 from .inputs import Arguments
-from .native import CANCELLED, KINDS, CArray, CPrinter, text_of
+from .native import CANCELLED, KINDS, CArray, text_of
 from .result import Output, Result
 from .runtime import Module
 from .variables import Variable
-
-_SEND_TO_GENERATOR = CPrinter(GeneratorType.send)
 
 
 @dataclass(frozen=True)
@@ -32,28 +29,6 @@ class Settings:
     folder: bytes | None = None  # where the names of default files start
 
 
-def _printer(failures: list[BaseException], cancel: Callable[[], None]) -> Generator[None, bytes, None]:
-    """Passes printed text to sys.stdout. ctypes would swallow an exception, so it is kept, and the run cancelled.
-
-    Ctrl-C can interrupt a function before its `try`, whereas a generator resumes inside it.
-    """
-    while True:
-        try:
-            while True:
-                print(text_of((yield)), end="")
-        except GeneratorExit:
-            return
-        except BaseException as failure:
-            failures.append(failure)
-            cancel()
-
-
-def _stops_on_interrupt() -> bool:
-    """A handler of the user's own may not mean to stop anything."""
-    is_main = threading.current_thread() is threading.main_thread()
-    return is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-
-
 class Run:
     """A run whose strands have been created. Iterating takes one step at a time, and gives the state after each."""
 
@@ -63,6 +38,8 @@ class Run:
         self._handle = ctypes.c_void_p()
         self._module, self._arguments = module, arguments
         self._runtime, self._library = module.runtime, module.runtime.library
+        # A handler of the user's own may not mean to stop anything.
+        self._has_usual_handler = signal.getsignal(signal.SIGINT) is signal.default_int_handler
         is_given_on_gpu = arguments.device is not None
         self._keeps_on_gpu = is_given_on_gpu if settings.keep_on_gpu is None else settings.keep_on_gpu
         device = str(arguments.device) if is_given_on_gpu and settings.device is None else settings.device
@@ -76,10 +53,7 @@ class Run:
     def _start(self, settings: Settings) -> None:
         library, handle, check = self._library, self._handle, self._runtime.check
         check(library.diderot_run_new(self._session.handle, self._module.handle, handle), RunError)
-        self._failures: list[BaseException] = []
-        self._printer = _printer(self._failures, lambda: library.diderot_run_cancel(handle))
-        next(self._printer)
-        check(library.diderot_run_set_printer(handle, _SEND_TO_GENERATOR, self._printer))
+        check(self._session.printer.attach(handle))
         if settings.space:
             check(library.diderot_run_set_space(handle, settings.space.encode()), InputError)
         for name, value, size in self._arguments.values:
@@ -94,10 +68,11 @@ class Run:
 
     def _execute(self, function: Callable[..., int], *arguments: object) -> None:
         """Calls a function that runs the program's code."""
-        self._library.diderot_run_cancel_on_interrupt(self._open_handle(), _stops_on_interrupt())
+        is_main = threading.get_ident() == threading.main_thread().ident
+        self._library.diderot_run_cancel_on_interrupt(self._open_handle(), is_main and self._has_usual_handler)
         status = function(self._handle, *arguments)
-        if self._failures:
-            raise self._failures.pop(0)
+        if failures := self._session.printer.failures:
+            raise failures.pop(0)
         if status == CANCELLED:
             raise KeyboardInterrupt
         self._runtime.check(status, RunError)

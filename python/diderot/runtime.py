@@ -13,6 +13,7 @@ from pathlib import Path
 
 from .errors import BuildError, Error
 from .native import OK, CVariable, declare_functions, text_of
+from .printing import Printer
 from .variables import Variable, describe_variables
 
 # Each idle session keeps threads, and the images that it has read from files.
@@ -64,6 +65,7 @@ class Session:
     def __init__(self, runtime: Runtime, workers: int, device: str | None, idle: list[Session]) -> None:
         self._runtime, self._idle = runtime, idle
         self.handle = ctypes.c_void_p()
+        self.printer = Printer(runtime.library)
         runtime.check(runtime.library.diderot_session_open(workers, device and device.encode(), self.handle))
 
     def give_back(self) -> None:

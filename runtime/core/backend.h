@@ -8,6 +8,7 @@
 namespace dd {
 
 class ImageCache;
+struct LineFilter;
 
 struct HardwareChoice {
   unsigned workers = 0;          // 0 asks for one a core
@@ -47,6 +48,8 @@ class Hardware : NoCopy {
   virtual Strands *openStrands(Services &services) = 0;
   // Gives the samples of an image that the strands were given, in the host's memory.
   virtual Array download(const Array &image) { return image; }
+  // Filters an image into floats on the device, wherever the image lies. Null where there is no device.
+  virtual Array filterOnDevice(const Array &, const LineFilter &) { return Array(); }
   // Null unless the hardware is a CUDA device. Comes after `openStrands`.
   virtual SharedMemory *sharedMemory() { return nullptr; }
 };

@@ -42,11 +42,9 @@ void Globals::install(int number) {
 }
 
 void Globals::smooth(int number, int source, const Smoothing &how) {
-  placed[source].samples->bringToHost(session.hardware());
-  Array image = placed[source].samples->onHost;
-  // The samples may be shared with a run in another world space, and have that one's geometry.
-  static_cast<ArrayHeader &>(image) = placed[source].header;
-  smoothed[number].reset(new ResidentImage(smoothGaussian(image, sampleTypeOf(program, Scalar::Real), how)));
+  const SampleType real = sampleTypeOf(program, Scalar::Real);
+  const Array image = smoothGaussian(*placed[source].samples, placed[source].header, real, how, session.hardware());
+  smoothed[number].reset(new ResidentImage(image));
   placed[number] = {smoothed[number]->header, &*smoothed[number]};
   install(number);
 }

@@ -94,23 +94,25 @@ template <class Real> class Filter {
     for (dd_i64 at = 0; at < width && border == DD_CONSTANT; at++) outside.push(Real(how.fills[at % components]));
   }
 
-  void run(const Pass &pass, const List<double> &weights, const Real *from, Real *to, const Smoothing &how) const {
+  void run(const LineFilter &line, const Real *from, Real *to) const {
+    const Smoothing &how = line.how;
     const dd_i64 rows = dd_i64(layout.size[1]) * layout.size[2], batch = divideUp(BatchScalars, width);
     inParallel(divideUp(rows, batch), how.threads ? int(how.threads) : MostFileThreads, [&](Size number, int) {
       how.cancellation.throwIfRequested();
-      runRows(pass, weights, from, to, number * batch, lesser<dd_i64>((number + 1) * batch, rows));
+      runRows(line, from, to, number * batch, lesser<dd_i64>((number + 1) * batch, rows));
     });
   }
 
  private:
-  void runRows(const Pass &pass, const List<double> &weights, const Real *from, Real *to, dd_i64 first, dd_i64 end) const {
+  void runRows(const LineFilter &line, const Real *from, Real *to, dd_i64 first, dd_i64 end) const {
+    const List<double> &weights = line.weights;
     for (dd_i64 row = first; row < end; row++) {
       Real *sum = to + row * width;
       memset(sum, 0, width * sizeof(Real));
       // The smallest weights come first, which rounds least.
       for (dd_i64 tap = weights.size() - 1; tap >= 0; tap--) {
-        addTap(sum, from, row, pass.step, tap, Real(weights[tap]));
-        if (tap > 0) addTap(sum, from, row, pass.step, -tap, Real(weights[tap]));
+        addTap(sum, from, row, line.step, tap, Real(weights[tap]));
+        if (tap > 0) addTap(sum, from, row, line.step, -tap, Real(weights[tap]));
       }
     }
   }
@@ -150,20 +152,8 @@ template <class Real> class Filter {
   List<Real> outside;              // a row of the constant
 };
 
-template <class Real> static Array runPasses(Array image, const List<Pass> &passes, const Smoothing &how) {
-  const Filter<Real> filter(image, how);
-  bool isSheared = false;
-  for (const Pass &pass : passes) isSheared |= (pass.step[0] != 0) + (pass.step[1] != 0) + (pass.step[2] != 0) > 1;
-  Array spare;
-  for (const Pass &pass : passes) {
-    List<double> weights;
-    findWeights(pass, isSheared, weights);
-    if (weights.size() == 1) continue;
-    if (!spare || !spare.isWritable()) spare = Array::allocate(image);
-    filter.run(pass, weights, reinterpret_cast<const Real *>(image.samples), reinterpret_cast<Real *>(spare.samples), how);
-    exchange(image, spare);
-  }
-  return image;
+template <class Real> static void filterOnHost(const Array &from, Array &to, const LineFilter &line) {
+  Filter<Real>(from, line.how).run(line, reinterpret_cast<const Real *>(from.samples), reinterpret_cast<Real *>(to.samples));
 }
 
 static Array withSamplesOf(SampleType type, const Array &image) {
@@ -175,10 +165,39 @@ static Array withSamplesOf(SampleType type, const Array &image) {
   return converted;
 }
 
-Array smoothGaussian(const Array &image, SampleType real, const Smoothing &how) {
+Array smoothGaussian(ResidentImage &source, const ArrayHeader &header, SampleType real, const Smoothing &how,
+                     Hardware &hardware) {
   List<Pass> passes;
-  planPasses(image, how.deviation, passes);
-  return (real == SampleType::Float32 ? runPasses<float> : runPasses<double>)(withSamplesOf(real, image), passes, how);
+  planPasses(header, how.deviation, passes);
+  bool isSheared = false;
+  for (const Pass &pass : passes) isSheared |= (pass.step[0] != 0) + (pass.step[1] != 0) + (pass.step[2] != 0) > 1;
+
+  // The samples may be shared with a run in another world space, and have that one's geometry.
+  const auto placed = [&](Array samples) {
+    static_cast<ArrayHeader &>(samples) = header;
+    return samples;
+  };
+  const auto onHost = [&] {
+    source.bringToHost(hardware);
+    return withSamplesOf(real, placed(source.onHost));
+  };
+  Array image, spare;
+  for (const Pass &pass : passes) {
+    List<double> weights;
+    findWeights(pass, isSheared, weights);
+    if (weights.size() == 1) continue;
+    const LineFilter line = {pass.step, weights, how};
+    // Not every device has doubles.
+    if (real == SampleType::Float32 && (!image || image.memory() == Memory::Device)) {
+      image = hardware.filterOnDevice(image ? image : placed(source.onDevice ? source.onDevice : source.onHost), line);
+      if (image) continue;
+    }
+    if (!image) image = onHost();
+    if (!spare || !spare.isWritable()) spare = Array::allocate(image);
+    (real == SampleType::Float32 ? filterOnHost<float> : filterOnHost<double>)(image, spare, line);
+    exchange(image, spare);
+  }
+  return image ? image : onHost();
 }
 
 }  // namespace dd

@@ -2,8 +2,9 @@
 #ifndef DD_CORE_SMOOTHING_H
 #define DD_CORE_SMOOTHING_H
 
-#include "core/array.h"
+#include "core/backend.h"
 #include "core/cancellation.h"
+#include "core/image-cache.h"
 
 namespace dd {
 
@@ -15,8 +16,17 @@ struct Smoothing {
   const Cancellation &cancellation;
 };
 
-// Gives a new image with samples of the type `real`. See image.h for what an image is.
-Array smoothGaussian(const Array &image, SampleType real, const Smoothing &how);
+// One pass of a smoothing.
+struct LineFilter {
+  const dd_i64 *step;           // from one tap to the next, in samples along each of three axes
+  const List<double> &weights;  // of the taps at the distances 0, 1 and so on
+  const Smoothing &how;
+};
+
+// Gives a new image with samples of the type `real`, on the host or on the device. `header` places the source in the
+// run's world space. See image.h for what an image is.
+Array smoothGaussian(ResidentImage &source, const ArrayHeader &header, SampleType real, const Smoothing &how,
+                     Hardware &hardware);
 
 }  // namespace dd
 

@@ -22,6 +22,10 @@ static bool registersAreUsable(const char *macro, const unsigned *words) {
 }
 
 void checkProcessor(Size features) {
+  // In a virtual machine, asking takes longer than a small run.
+  static Size confirmed = 0;
+  if ((features & ~__atomic_load_n(&confirmed, __ATOMIC_RELAXED)) == 0) return;
+
   struct Feature {
     const char *macro;
     Word word;
@@ -41,7 +45,7 @@ void checkProcessor(Size features) {
     if (isPresent || !(features >> (&feature - known) & 1)) continue;
     missing.add(missing.size() ? ", " : "").add(feature.macro + 2, strlen(feature.macro) - 4);
   }
-  if (missing.size() == 0) return;
+  if (missing.size() == 0) return void(__atomic_or_fetch(&confirmed, features, __ATOMIC_RELAXED));
   fail("this program was built for a processor with %s, which this one lacks: build it here, or with --cpu",
        missing.string());
 }

@@ -92,7 +92,7 @@ void Buffer::readInto(Size offset, Size count, Size valueBytes, Sink &sink) cons
   }
 }
 
-Array upload(Device &device, const Array &array) {
+Array allocateArray(Device &device, const ArrayHeader &header) {
   struct ArrayBuffer {
     // The last copy of an array may go on any thread.
     ~ArrayBuffer() { device.activateQuietly(); }
@@ -100,11 +100,16 @@ Array upload(Device &device, const Array &array) {
     Device &device;
     Buffer buffer;
   };
-  Owned<ArrayBuffer> owner(new ArrayBuffer{device, Buffer(device, array.bytes())});
-  owner->buffer.write(0, array.samples, array.bytes());
+  Owned<ArrayBuffer> owner(new ArrayBuffer{device, Buffer(device, header.bytes())});
   const Handle handle = owner->buffer.handle();
   const auto release = [](void *context) { delete static_cast<ArrayBuffer *>(context); };
-  return Array::wrap(array, handle, nullptr, Memory::Device, release, owner.release());
+  return Array::wrap(header, handle, nullptr, Memory::Device, release, owner.release());
+}
+
+Array upload(Device &device, const Array &array) {
+  const Array copy = allocateArray(device, array);
+  if (array.bytes() > 0) device.write(copy.samples, 0, array.samples, array.bytes());
+  return copy;
 }
 
 }  // namespace dd

@@ -26,7 +26,7 @@ typedef void *Handle;
 
 // The kernels of gpu/kernels/entries.h, then those of gpu/kernels/helpers.h.
 #define DD_PROGRAM_KERNELS(X) X(run) X(terms) X(adopt) X(bin) X(gather)
-#define DD_HELPERS(X) X(flag) X(kill) X(compact) X(enter) X(measure) X(unpack) X(forward) X(move) X(follow)
+#define DD_HELPERS(X) X(flag) X(kill) X(compact) X(enter) X(measure) X(unpack) X(forward) X(move) X(filter) X(follow)
 
 #define DD_ENUMERATOR(name) name,
 enum class Kernel { DD_PROGRAM_KERNELS(DD_ENUMERATOR) DD_HELPERS(DD_ENUMERATOR) };
@@ -147,7 +147,9 @@ class Buffer : NoCopy {
   Size bytes = 0;
 };
 
-// Copies a dense array into a buffer of its own. The result's `samples` is the buffer's Handle.
+// An array of unset samples, in a buffer of its own. Its `samples` is the buffer's Handle.
+Array allocateArray(Device &device, const ArrayHeader &header);
+// Copies a dense array into such a buffer.
 Array upload(Device &device, const Array &array);
 
 }  // namespace dd

@@ -21,6 +21,7 @@ class DeviceHardware final : public Hardware {
 
   Strands *openStrands(Services &services) override;
   Array download(const Array &image) override;
+  Array filterOnDevice(const Array &image, const LineFilter &line) override;
   SharedMemory *sharedMemory() override;
 
   // Waits until the code is loaded, or throws why it cannot be. The device is then ready for the calling thread.

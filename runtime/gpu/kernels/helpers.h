@@ -5,6 +5,7 @@
 
 #include "gpu/kernels/dialect.h"
 #include "gpu/kernels/launch.h"
+#include "include/probes/form.h"
 
 DD_KERNEL dd_flag(dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY dd_u32 *flags) {
   const dd_u64 i = dd_thread();
@@ -92,6 +93,50 @@ DD_KERNEL dd_follow(DD_SEQUENCE_COLUMN, DD_MEMORY char *heap) {
   DD_MEMORY dd_seq *sequence = dd_sequence_at(state + offset, i);
   if (!dd_is_in(set, status[i]) || sequence->length == 0) *sequence = empty;
   else sequence->data = ((dd_u64)dd_block_holding(heap, sequence)->forward + 1) * sizeof(dd_block);
+}
+
+DD_FN float dd_filter_load(DD_MEMORY const char *from, int sample, dd_i32 at) {
+  if (sample == DD_SAMPLE_REAL) return ((DD_MEMORY const float *)from)[at];
+  if (sample == DD_SAMPLE_I16) return ((DD_MEMORY const dd_i16 *)from)[at];
+  if (sample == DD_SAMPLE_U16) return ((DD_MEMORY const dd_u16 *)from)[at];
+  return sample == DD_SAMPLE_I8 ? (float)((DD_MEMORY const dd_i8 *)from)[at] : (float)((DD_MEMORY const dd_u8 *)from)[at];
+}
+
+// One pass of a smoothing, with a thread for each scalar. `numbers` holds the weights of the taps at the distances 0 to
+// `reach`, and then each component's value outside the image.
+DD_KERNEL dd_filter(dd_line_filter line, DD_MEMORY const char *from, DD_MEMORY const float *numbers, DD_MEMORY float *to) {
+  if (dd_thread() >= line.scalars) return;
+  const dd_u32 own = (dd_u32)dd_thread(), voxel = own / line.components, row = voxel / line.size[0];
+  const dd_i32 place[3] = {(dd_i32)(voxel % line.size[0]), (dd_i32)(row % line.size[1]), (dd_i32)(row / line.size[1])};
+  bool isInside = true;
+  for (int axis = 0; axis < 3; axis++) {
+    const dd_i32 margin = line.reach * (line.step[axis] < 0 ? -line.step[axis] : line.step[axis]);
+    isInside &= (place[axis] >= margin) & (place[axis] < line.size[axis] - margin);
+  }
+
+  float sum = 0;
+  if (isInside && line.sample == DD_SAMPLE_REAL) {
+    const dd_i32 stride = ((line.step[2] * line.size[1] + line.step[1]) * line.size[0] + line.step[0]) * (dd_i32)line.components;
+    DD_MEMORY const float *centre = (DD_MEMORY const float *)from + own;
+    for (dd_i32 tap = line.reach; tap > 0; tap--) sum += numbers[tap] * centre[tap * stride] + numbers[tap] * centre[-tap * stride];
+    to[own] = sum + numbers[0] * *centre;
+    return;
+  }
+  const dd_i32 component = (dd_i32)(own % line.components);
+  for (dd_i32 tap = -line.reach; tap <= line.reach; tap++) {
+    dd_i32 at = 0;
+    bool isOutside = false;
+    for (int axis = 2; axis >= 0; axis--) {
+      const dd_i32 index = place[axis] + tap * line.step[axis];
+      const bool isBeyond = index < 0 || index >= line.size[axis];
+      isOutside |= isBeyond && line.border == DD_CONSTANT;
+      at = at * line.size[axis] + (isBeyond ? dd_map_tap(index, line.size[axis], line.border) : index);
+    }
+    const float value = isOutside ? numbers[line.reach + 1 + component]
+                                  : dd_filter_load(from, line.sample, at * (dd_i32)line.components + component);
+    sum += numbers[tap < 0 ? -tap : tap] * value;
+  }
+  to[own] = sum;
 }
 
 #endif

@@ -139,4 +139,11 @@ typedef struct {
   X(char, seen)      /* by entry: what other strands read, as the step began */                \
   X(dd_u64, partials)
 
+// What dd_filter is told of an image and of one pass over it.
+typedef struct {
+  dd_u32 scalars, components;
+  dd_i32 size[3], step[3];
+  dd_i32 reach, border, sample;
+} dd_line_filter;
+
 #endif
