@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import TYPE_CHECKING, cast
 
@@ -27,20 +28,29 @@ def _is_instance(value: object, module: str, name: str) -> bool:
 
 
 def as_image(value: object) -> Image:
-    if isinstance(value, Image):
-        return value
     if isinstance(value, np.ndarray):
         return Image(value)
+    # Each built module has its own copy of this package, and so its own class.
+    if not (type(value).__name__ == "Image" and type(value).__module__.endswith("diderot.image")):
+        return _from_library(value) or Image(value)
+    given = cast(Image, value)
+    image = _from_library(given.array)
+    if image is None:
+        image = Image.__new__(Image)
+        vars(image).update(vars(given))
+    elif given.affine is not None:
+        raise ValueError("it has a geometry of its own, so Image takes only a kind, a tensor order or a frame with it")
+    image.kind = image.kind if given.kind == "list" else given.kind
+    image.tensor, image.frame = given.tensor or image.tensor, given.frame or image.frame
+    return image
+
+
+def _from_library(value: object) -> Image | None:
     if _is_instance(value, "nibabel.spatialimages", "SpatialImage"):
         return _from_nibabel(cast("SpatialImage", value))
     if _is_instance(value, "SimpleITK", "Image"):
         return _from_simpleitk(cast("SimpleITK.Image", value))
-    # Each built module has its own copy of this package, and so its own class.
-    if type(value).__name__ == "Image" and type(value).__module__.endswith("diderot.image"):
-        own = Image.__new__(Image)
-        vars(own).update(vars(value))
-        return own
-    return Image(cast(Producer, value))
+    return None
 
 
 def _from_nibabel(image: SpatialImage) -> Image:
@@ -51,12 +61,15 @@ def _from_nibabel(image: SpatialImage) -> Image:
         array = np.stack([array[colour] for colour in array.dtype.names], -1)
     array = array.transpose(2, 1, 0, *range(3, array.ndim))
 
-    intent = image.header.get_intent("code")[0] if hasattr(image.header, "get_intent") else 0
-    is_matrix = intent in (_GENERAL_MATRIX, _SYMMETRIC_MATRIX) or array.shape[-2:] == array.shape[3:] == (3, 3)
+    intent, _, name = image.header.get_intent("code") if hasattr(image.header, "get_intent") else (0, (), "")
+    is_matrix = intent == _GENERAL_MATRIX or array.shape[-2:] == array.shape[3:] == (3, 3)
     kind = "matrix" if is_matrix else "vector" if intent in _VECTORS else "list"
+    tensor = "xx,yx,yy,zx,zy,zz" if intent == _SYMMETRIC_MATRIX else None
     if image.affine is None:
-        return Image(array, spacing=(*image.header.get_zooms(), 1, 1)[:3], kind=kind)
-    return Image(array, image.affine, space="RAS", kind=kind)
+        return Image(array, spacing=(*image.header.get_zooms(), 1, 1)[:3], kind=kind, tensor=tensor)
+    # By this name, dbuild's own files say that their vectors are not in RAS.
+    frame = name.removeprefix("frame=") if name.startswith("frame=") and math.prod(array.shape[3:]) in (3, 9) else None
+    return Image(array, image.affine, space="RAS", kind=kind, tensor=tensor, frame=frame)
 
 
 def _from_simpleitk(image: SimpleITK.Image) -> Image:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from ctypes import pointer
 from typing import Union
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .dlpack import DeviceArray
-from .native import KINDS, MOST_AXES, SCALAR_OF, Array, CArray
+from .native import KINDS, MOST_AXES, SCALAR_OF, Array, CArray, CNamedOutput
 from .runtime import Runtime, any_runtime
 
 Samples = Union[Array, DeviceArray]
@@ -73,9 +74,13 @@ def affine_of(described: CArray, dimension: int) -> Affine | None:
     return np.array([*([*column, 0] for column in columns), [*described.origin[:world], 1]]).T
 
 
-def save(described: CArray, path: Path) -> None:
+def save(path: Path, outputs: list[tuple[bytes, CArray, CArray | None]], world: CArray | None = None) -> None:
+    """Writes the first output. Each has a name, its values, and lengths if it is a dynamic sequence."""
+    named = [(name, pointer(values), lengths and pointer(lengths)) for name, values, lengths in outputs]
     runtime = any_runtime()
-    runtime.check(runtime.library.diderot_array_save(described, os.fsencode(path)))
+    runtime.check(
+        runtime.library.diderot_save(os.fsencode(path), (CNamedOutput * len(named))(*named), len(named), world)
+    )
 
 
 class DeviceMemory:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import arrays
 from .arrays import Affine, Samples
-from .dlpack import DeviceArray, Producer
+from .dlpack import DeviceArray
 from .native import KINDS, Array, CArray
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Image:
     Parameters
     ----------
     array
-        Indexed as [z, y, x], and then by component.
+        Indexed as [z, y, x], and then by component. A NiBabel or SimpleITK image brings its own axes and geometry.
     affine
         Takes the index (x, y, z, 1) to the world position.
     spacing, origin
@@ -35,24 +35,31 @@ class Image:
         Where the world's axes point in a patient.
     kind : "list", "vector" or "matrix"
         What the components are. Vectors and matrices turn when the image is brought into another space.
+    tensor : "fsl", "mrtrix", or an order such as "xx,xy,xz,yy,yz,zz"
+        How six components make a symmetric matrix.
+    frame : "RAS", "LPS", "voxel" or "fsl"
+        The axes of the vectors or tensors, where they are not the world's.
     dimension
         How many axes are spatial, where neither the geometry nor a program tells.
     """
 
     def __init__(
         self,
-        array: ArrayLike | Producer,
+        array: object,
         affine: ArrayLike | None = None,
         *,
         spacing: Sequence[float] | None = None,
         origin: Sequence[float] | None = None,
         space: str | None = None,
         kind: str = "list",
+        tensor: str | None = None,
+        frame: str | None = None,
         dimension: int | None = None,
     ) -> None:
         if kind not in KINDS[1:]:
             raise ValueError(f"the kind must be list, vector or matrix, not {kind!r}")
         self.array, self.space, self.kind = array, space, kind
+        self.tensor, self.frame = tensor, frame
         self.affine = _affine_from(affine, spacing, origin)
         if space and self.affine is None:
             self.affine = np.eye(4)
@@ -71,6 +78,9 @@ class Image:
         described = arrays.describe(samples, self.kind if components else None, "space")
         if self.affine is not None:
             arrays.place(described, self.affine, self.space)
+        if self.tensor or self.frame:
+            choices = {"tensor": self.tensor, "frame": self.frame}
+            described.choices = "".join(f"#{key}={value}" for key, value in choices.items() if value).encode()
         return described
 
     def _on_host(self) -> tuple[Array, int]:
@@ -79,7 +89,9 @@ class Image:
 
     def save(self, path: arrays.Path) -> None:
         """Writes it in the format that the name's ending says."""
-        arrays.save(self.describe(*self._on_host()), path)
+        if self.tensor or self.frame:
+            raise ValueError("an image with a tensor order or a frame is only an input; a file would lose those")
+        arrays.save(path, [(b"value", self.describe(*self._on_host()), None)])
 
     def _encode(self, ending: str) -> bytes:
         with tempfile.TemporaryDirectory(prefix="diderot-") as folder:

@@ -37,6 +37,10 @@ ImageLike = Union[SequenceLike, Image, _NiBabelImage, _SimpleITKImage]
 
 # The types besides `real` in which a program can hold an image.
 NARROW = frozenset(map(np.dtype, ["i1", "u1", "i2", "u2"]))
+_UNKNOWN_ORDER = (
+    "it does not say in which order its components make a tensor. Pass "
+    'diderot.Image(value, tensor="xx,xy,xz,yy,yz,zz"), or name the tool that made it: tensor="fsl" or tensor="mrtrix"'
+)
 
 
 class Arguments:
@@ -84,6 +88,10 @@ class Arguments:
             samples = converted_on_device(image.array, variable.dtype)
         if isinstance(samples, DeviceArray) and math.prod(variable.shape) in (2, 4) and samples.address % 16:
             samples = converted_on_device(image.array, samples.dtype)
+        if variable.shape == (3, 3) and samples.shape[-1:] in ((6,), (7,)) and len(samples.shape) > 3:
+            if not image.tensor:
+                raise ValueError(_UNKNOWN_ORDER)
+            return image.describe(samples, image.dimension or len(samples.shape) - 1)
         return image.describe(samples, image.dimension or _spatial_axes(variable, samples.shape))
 
 

@@ -58,7 +58,12 @@ class CArray(c.Structure):
         ("owner", c.c_void_p),
         ("is_on_device", c.c_bool),
         ("device", c.c_int),
+        ("choices", c.c_char_p),
     )
+
+
+class CNamedOutput(c.Structure):
+    _fields_ = (("name", c.c_char_p), ("values", c.POINTER(CArray)), ("lengths", c.POINTER(CArray)))
 
 
 CPrinter = c.CFUNCTYPE(None, c.py_object, c.c_char_p)
@@ -71,7 +76,7 @@ _output = (_status, _handle, _text, c.c_bool, _array, _array)
 # Each function's result, then its parameters.
 _FUNCTIONS = {
     "error": (_text,),
-    "array_save": (_status, _array, _text),
+    "save": (_status, _text, c.POINTER(CNamedOutput), c.c_int, _array),
     "array_download": (_status, _array, c.c_size_t, c.c_size_t, c.c_void_p),
     "program_load": (_status, _text, _place),
     "program_release": (None, _handle),
@@ -93,6 +98,7 @@ _FUNCTIONS = {
     "run_cancel": (None, _handle),
     "run_cancel_on_interrupt": (None, _handle, c.c_bool),
     "run_count": (_status, _handle, _count, _count),
+    "run_world": (_status, _handle, _array),
     "run_describe_output": _output,
     "run_copy_output": _output,
     "run_share_output": _output,

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from . import arrays
 from .arrays import Affine, Samples
 from .image import Image
+from .native import CArray
 from .variables import Variable
 
 if TYPE_CHECKING:
@@ -40,13 +41,34 @@ class Output:
             raise ValueError(f"the output {self.variable.name!r} is a list, and only a grid of values is an image")
         return Image(self.values, self.affine, space=self.space, kind=self.kind, dimension=self.grid_axes)
 
-    def save(self, path: arrays.Path) -> None:
-        if self.grid_axes:
-            self.to_image().save(path)
-            return
+    def describe(self) -> tuple[bytes, CArray, CArray | None]:
         values, shape = arrays.on_host(self.values), self.variable.shape
+        if self.grid_axes:
+            return self.variable.c_name, self.to_image().describe(values, self.grid_axes), None
         rows = values.reshape(len(values), math.prod(shape)) if shape else values
-        arrays.save(arrays.describe(rows, self.kind if shape else None, "list"), path)
+        described = arrays.describe(rows, self.kind if shape else None, "list")
+        if self.lengths is None:
+            return self.variable.c_name, described, None
+        lengths = arrays.describe(self.lengths, "vector", "space" if self.lengths.ndim > 2 else "list")
+        return self.variable.c_name, described, lengths
+
+
+@dataclass
+class World:
+    """Where a run's points and lines lie. Some formats also name the grid of the scan that they belong to."""
+
+    space: str | None
+    sizes: tuple[int, ...]  # empty if there is no scan
+    affine: Affine | None
+
+    def describe(self) -> CArray:
+        described = CArray()
+        if self.sizes:
+            described = arrays.describe(np.broadcast_to(0, self.sizes), "list", "space")
+        if self.affine is not None:
+            arrays.place(described, self.affine, self.space)
+        described.space = self.space and self.space.encode()
+        return described
 
 
 class Result:
@@ -56,8 +78,8 @@ class Result:
     no name if there is one output.
     """
 
-    def __init__(self, outputs: dict[str, Output]) -> None:
-        self._outputs = outputs
+    def __init__(self, outputs: dict[str, Output], world: World | None) -> None:
+        self._outputs, self._world = outputs, world
         # A list of a million views takes long to make, so it waits until it is asked for.
         for name, output in outputs.items():
             if output.lengths is None or hasattr(Result, name):
@@ -85,7 +107,7 @@ class Result:
         return sorted({*super().__dir__(), *self._outputs})
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Result, (self._outputs,)
+        return Result, (self._outputs, self._world)
 
     def __repr__(self) -> str:
         def summary(output: Output) -> str:
@@ -123,5 +145,10 @@ class Result:
         return self._find(name).to_image().to_nibabel()
 
     def save(self, path: arrays.Path, name: str | None = None) -> None:
-        """Writes an output with its geometry, in the format that the file's ending says."""
-        self._find(name).save(path)
+        """Writes an output with its geometry, in the format that the file's ending says.
+
+        Points and lines carry the other outputs as attributes, where the format has those.
+        """
+        chosen = self._find(name)
+        outputs = [chosen, *(output for output in self._outputs.values() if output is not chosen)]
+        arrays.save(path, [output.describe() for output in outputs], self._world and self._world.describe())

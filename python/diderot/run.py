@@ -15,7 +15,7 @@ from .dlpack import DeviceArray
 from .errors import InputError, RunError
 from .inputs import Arguments
 from .native import CANCELLED, KINDS, CArray, text_of
-from .result import Output, Result
+from .result import Output, Result, World
 from .runtime import Module
 from .variables import Variable
 
@@ -126,7 +126,16 @@ class Run:
 
     def _collect(self, snapshot: bool) -> Result:
         with self._lock:
-            return Result({name: self._output(each, snapshot) for name, each in self._module.outputs.items()})
+            variables = self._module.outputs
+            outputs = {name: self._output(each, snapshot) for name, each in variables.items()}
+            has_positions = any(each.shape in ((2,), (3,)) for each in variables.values())
+            return Result(outputs, self._world() if has_positions else None)
+
+    def _world(self) -> World:
+        described = CArray()
+        self._runtime.check(self._library.diderot_run_world(self._handle, described), RunError)
+        sizes = tuple(axis.size for axis in described.axes[: described.rank][::-1])
+        return World(text_of(described.space) or None, sizes, arrays.affine_of(described, 3))
 
     def _output(self, variable: Variable, snapshot: bool) -> Output:
         library, check = self._library, self._runtime.check

@@ -26,8 +26,15 @@ class ResultCollector final : public OutputReceiver, Sink {
   char *next = nullptr;
 };
 
+const ArrayHeader *referenceOf(Run &run) {
+  for (const Input &input : run.program.inputs) {
+    if (input.dimension == 3) return &run.createdGlobals().headerOf(input.offset / run.program.imageBytes);
+  }
+  return nullptr;
+}
+
 RunResults::RunResults(Run &run)
-    : Results{{nullptr, 0}, run.createdGlobals().worldSpace(), nullptr}, owned(run.program.namedState.count) {
+    : Results{{nullptr, 0}, run.createdGlobals().worldSpace(), referenceOf(run)}, owned(run.program.namedState.count) {
   outputs.items = owned.begin();
   for (const NamedState &state : run.program.namedState) {
     if (!state.output) continue;
@@ -35,9 +42,6 @@ RunResults::RunResults(Run &run)
     result.name = state.name;
     ResultCollector collector(result);
     sendOutput(run, state, outputSet(run.program), collector);
-  }
-  for (const Input &input : run.program.inputs) {
-    if (!reference && input.dimension == 3) reference = &run.createdGlobals().headerOf(input.offset / run.program.imageBytes);
   }
 }
 

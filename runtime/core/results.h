@@ -7,6 +7,9 @@
 
 namespace dd {
 
+// The header of the run's first image(3), or null.
+const ArrayHeader *referenceOf(Run &run);
+
 // It refers to the run's images, so the run must not be reset meanwhile.
 class RunResults : public Results, NoCopy {
  public:

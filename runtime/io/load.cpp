@@ -18,7 +18,7 @@ static void withReader(const ArraySource &source, Wanted wanted, const char *wha
   try {
     if (!source.path && !source.array) fail("it is empty");
     if (source.path) file.reset(new InputFile(addPathOf(path, source.path).string()));
-    Choices choices(source.path ? choicesIn(source.path) : "");
+    Choices choices(source.path ? choicesIn(source.path) : source.choices);
     wanted.choices = &choices;
     Owned<Reader> reader(file ? openReader(*file, wanted) : new MemoryReader(source.array));
     applyChoices(choices, reader->header);

@@ -12,6 +12,7 @@ namespace dd {
 struct ArraySource {
   const char *path;
   Array array;
+  const char *choices = "";  // of the array, as they would end a file's name
 };
 
 // What a program wants of a sequence's elements.

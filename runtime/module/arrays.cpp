@@ -2,7 +2,7 @@
 #include "module/arrays.h"
 
 #include "core/error.h"
-#include "io/formats.h"
+#include "io/shapes.h"
 
 namespace dd {
 
@@ -49,14 +49,18 @@ ArrayHeader headerOf(const diderot_array &given) {
     axis.hasDirection = geometry.dimension > 0 && from.kind == DIDEROT_AXIS_SPACE;
     if (axis.hasDirection) copyVector(axis.direction, from.direction);
   }
-  if (header.count() > 0 && !given.samples) fail("the array's samples are NULL");
   return header;
+}
+
+void requireSamples(const diderot_array &given, const ArrayHeader &header) {
+  if (header.count() > 0 && !given.samples) fail("the array's samples are NULL");
 }
 
 Array borrowArray(const diderot_array &given) {
   ArrayHeader header;
   try {
     header = headerOf(given);
+    requireSamples(given, header);
   } catch (...) {
     if (given.release) given.release(given.owner);
     throw;
@@ -65,10 +69,6 @@ Array borrowArray(const diderot_array &given) {
   for (int axis = 0; axis < header.rank; axis++) strides[axis] = given.axes[axis].stride;
   const Memory memory = given.is_on_device ? Memory::Device : Memory::Borrowed;
   return Array::wrap(header, given.samples, strides, memory, given.release, given.owner);
-}
-
-static const char *nameOf(Space space) {
-  return space == Space::RAS ? "RAS" : space == Space::LAS ? "LAS" : space == Space::LPS ? "LPS" : nullptr;
 }
 
 // A grid that has only spacings lies along the world's axes.
@@ -86,7 +86,7 @@ static void describeGeometry(const ArrayHeader &header, diderot_array &array) {
   }
   if (geometry.hasOrigin) __builtin_memcpy(array.origin, geometry.origin, sizeof array.origin);
   array.world_dimension = geometry.dimension > 0 ? geometry.dimension : isPlaced ? axes : 0;
-  array.space = nameOf(geometry.space);
+  array.space = anatomicalName(geometry.space);
 }
 
 diderot_array describeArray(const ArrayHeader &header) {

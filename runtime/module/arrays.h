@@ -9,6 +9,7 @@ namespace dd {
 
 // Fails unless the host has described a valid array.
 ArrayHeader headerOf(const diderot_array &given);
+void requireSamples(const diderot_array &given, const ArrayHeader &header);
 // The result's last copy releases the given array, as does a failure.
 Array borrowArray(const diderot_array &given);
 // A dense array that has no samples yet.

@@ -84,10 +84,9 @@ typedef struct {
   /* Whether the samples lie on a CUDA device, and CUDA's number for it. Only the cuda target takes or gives those. */
   bool is_on_device;
   int device;
+  const char *choices; /* NULL, or for an input what could end a file's name, as in "#tensor=fsl" */
 } diderot_array;
 
-/* Writes an array in the host's memory to a file, in the format that the ending names. */
-diderot_status diderot_array_save(const diderot_array *array, const char *path);
 /* Copies bytes of an array from diderot_run_share_output into the host's memory. */
 diderot_status diderot_array_download(const diderot_array *array, size_t offset, size_t bytes, void *to);
 
@@ -162,6 +161,20 @@ diderot_status diderot_run_copy_output(diderot_run *run, const char *output, boo
 /* As diderot_run_output, but the values stay on the CUDA device, where they are ready for any stream. */
 diderot_status diderot_run_share_output(diderot_run *run, const char *output, bool snapshot, diderot_array *values,
                                         diderot_array *lengths);
+/* Gives the run's world space, and the axes and geometry of its first image(3). The rank is 0 if it has none. */
+diderot_status diderot_run_world(diderot_run *run, diderot_array *world);
+
+/* ---- Files ---- */
+
+/* An output in the host's memory. `lengths` is NULL unless it is a dynamic sequence. */
+typedef struct {
+  const char *name;
+  const diderot_array *values, *lengths;
+} diderot_named_output;
+
+/* Writes the first of the outputs as an executable would, in the format that the path's ending names. Points and lines
+ * carry the others as attributes, and lie in `world`, which is from diderot_run_world or NULL. Nothing is released. */
+diderot_status diderot_save(const char *path, const diderot_named_output *outputs, int count, const diderot_array *world);
 
 #ifdef __cplusplus
 }

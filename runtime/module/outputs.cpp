@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/outputs.h"
+#include "core/results.h"
 #include "module/arrays.h"
 #include "module/handles.h"
 
@@ -128,8 +129,18 @@ diderot_status diderot_run_copy_output(diderot_run *handle, const char *name, bo
       if (to.is_on_device || headerOf(to).bytes() != array.header.bytes()) {
         fail("the array for the output \"%s\" is not the one that diderot_run_describe_output gives now", name);
       }
+      requireSamples(to, array.header);
       fill(array, {static_cast<char *>(to.samples), false});
     });
+  });
+}
+
+diderot_status diderot_run_world(diderot_run *handle, diderot_array *world) {
+  return attemptOn(handle, [&](Run &run) {
+    run.require(Run::Stage::Created, "get the world space");
+    const ArrayHeader *reference = referenceOf(run);
+    required(world, "the place for the world") = reference ? describeArray(*reference) : diderot_array{};
+    world->space = anatomicalName(run.createdGlobals().worldSpace());
   });
 }
 

@@ -112,7 +112,9 @@ diderot_status diderot_run_set_array(diderot_run *handle, const char *name, cons
       Run &run = *handle->run;
       run.require(Run::Stage::SettingInputs, "set an input");
       const Input &input = findInput(run, name, true);
-      run.inputs.load(input, {nullptr, given->is_on_device ? fromDevice(run, input, array, given->device) : array});
+      const char *choices = given->choices ? given->choices : "";
+      if (*choices && *choices != '#') fail("an array's choices begin with \"#\", unlike \"%s\"", choices);
+      run.inputs.load(input, {nullptr, given->is_on_device ? fromDevice(run, input, array, given->device) : array, choices});
     });
   });
 }
