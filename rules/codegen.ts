@@ -31,6 +31,7 @@ export function codegenAction(
     namespace: isLibrary ? options.namespace : "Diderot",
     ...(target.toolkit && { cudaScheduler: schedulerOf(options), blockSize, gridSize }),
     ...(cpu?.narrowVectors && { narrowVectors: true }),
+    ...(options.mpi && options.kind === "executable" && { mpi: true }),
     moduleVersion,
     debugSource: options.debug ? relative(plan.root, plan.absolute(program.source)) : undefined,
     json: json

@@ -6,6 +6,7 @@ import type { Host, Run } from "../src/workspace/model.ts";
 import { withFolderInputs } from "./folders.ts";
 import { lineage } from "./generated.ts";
 import { hostTask } from "./host.ts";
+import { ranksOf } from "./mpi.ts";
 import type { Plan } from "./plan.ts";
 import { productTask } from "./product.ts";
 import { filesRead } from "./run.ts";
@@ -32,10 +33,12 @@ export function runLaunchTask(plan: Plan, run: Run, extra: readonly string[]): T
     const isExcused = (path: string): boolean => named.includes(path) && isFormer(plan.absolute(path));
     const inputs = filesRead(context, plan, step, product).filter((path) => !isExcused(path));
     await stage(context, plan, { ...step, inputs });
+    const ranks = run.ranks === undefined ? undefined : await ranksOf(context, plan, run);
+    const [executable, ...args] = [...(ranks?.launcher ?? []), plan.products(program, run.target).binary, ...step.args];
     return {
-      executable: plan.products(program, run.target).binary,
-      args: step.args,
-      env: step.env,
+      executable,
+      args,
+      env: { ...ranks?.env, ...step.env },
       cwd: plan.absolute(step.workdir),
       outputs: step.outputs.map((path) => plan.absolute(path)),
       folders: step.folders?.map((path) => plan.absolute(path)),

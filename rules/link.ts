@@ -14,11 +14,12 @@ export async function productAction(
   unit: Unit,
   label: Label,
   inputs: Record<string, Artifact>,
+  moreLibraries: readonly string[] = [],
 ): Promise<Action> {
   const { plan, options, toolchain } = unit;
   if (options.kind !== "static-library") {
     const shared = options.kind === "shared-library" ? [...SHARED_FLAGS, ...definedSymbolFlags(toolchain)] : [];
-    const flags = [...shared, ...toolchain.libraries];
+    const flags = [...shared, ...toolchain.libraries, ...moreLibraries];
     return linkAction(toolchain.cxx, { label, inputs, flags });
   }
   // With its groups dissolved and all but the C API local, the object shares nothing with another program's.

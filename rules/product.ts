@@ -8,6 +8,7 @@ import { codegenAction } from "./codegen.ts";
 import { OBJECT, PRODUCT } from "./cxx.ts";
 import { productAction } from "./link.ts";
 import { MODULE_VERSION, type ModuleRuntime, moduleAction, moduleRuntimeTask } from "./module.ts";
+import { mpiParts } from "./mpi.ts";
 import { objectAction, type Unit } from "./object.ts";
 import { type Parsed, parseTask } from "./parse.ts";
 import type { Plan, Products } from "./plan.ts";
@@ -31,9 +32,10 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
     const target = TARGETS[targetName];
     // The runtime waits for the IR, so that a mistake in the source is not answered by seconds of compiling.
     const [parsed, unit] = await all([parsing, unitOf(context, plan, program, target)]);
-    const [runtime, { objects, ...generated }] = await all([
+    const [runtime, { objects, ...generated }, mpi] = await all([
       runtimeOf(context, unit, target),
       compile(context, unit, target, parsed),
+      mpiParts(context, unit, target),
     ]);
     const isModule = "library" in runtime;
     const python = unit.options.kind === "python-module" ? await pythonFiles(context, label, parsed.ir) : {};
@@ -42,7 +44,13 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
       : generated;
     const link = isModule
       ? moduleAction(unit, label, objects, runtime.library)
-      : await productAction(context, unit, label, { ...objects, "runtime.a": runtime });
+      : await productAction(
+          context,
+          unit,
+          label,
+          { ...objects, ...mpi?.objects, "runtime.a": runtime },
+          mpi?.linkFlags,
+        );
 
     const { binary, ...paths } = plan.products(program, targetName);
     const companions = Object.entries(paths).map(([kind, path]) => [path, extras[kind as Companion]]);

@@ -6,6 +6,7 @@ import type { Context, Task } from "../src/engine/tasks/task.ts";
 import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
 import type { Program, Run } from "../src/workspace/model.ts";
 import { withFolderInputs } from "./folders.ts";
+import { ranksOf } from "./mpi.ts";
 import type { Plan } from "./plan.ts";
 import { type Product, productTask } from "./product.ts";
 import { absoluteOutputError, imagesNamed, stage } from "./staging.ts";
@@ -56,9 +57,10 @@ export async function runAction(context: Context, plan: Plan, declared: Run, lab
   const onlyReads = cannotWrite(plan, run, [...written, ...product.parsed.outputNames]);
   const inputs = filesRead(context, plan, run, product);
   const { cwd, root, ...staged } = await stage(context, plan, { ...run, inputs, onlyReads });
+  const commands = [{ args: [relative(cwd, EXECUTABLE), ...run.args] }];
   return {
     label,
-    work: { commands: [{ args: [relative(cwd, EXECUTABLE), ...run.args] }], cwd, env: environmentOf(plan, run) },
+    work: { commands, cwd, env: environmentOf(plan, run), ranks: await ranksOf(context, plan, run) },
     ...staged,
     inputs: { ...staged.inputs, [EXECUTABLE]: product.binary },
     supervisor: stepSupervisor(context, plan, { ...run, inputs }, label, { root, ...staged }),

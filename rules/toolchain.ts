@@ -9,6 +9,7 @@ import { architectureFlags, type Cuda, cudaLibraries, findCuda, headerlessFlags 
 import { type Cpu, type Cxx, findCxx, findLibrary, OPENCL, resolveCpu, TEEM } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
 import { findGdcm, type Gdcm } from "../src/toolchain/gdcm.ts";
+import { findLauncher, findMpi, type Launcher, type Mpi } from "../src/toolchain/mpi.ts";
 import { Probe, type Tool, ToolchainError } from "../src/toolchain/probe.ts";
 
 /** What a target needs of the machine. */
@@ -51,6 +52,14 @@ export class Toolchains {
 
   gdcm(): Task<Gdcm | null> {
     return this.probe("GDCM", async (probe, context) => findGdcm(probe, await context.need(this.cxx())) ?? null);
+  }
+
+  mpi(): Task<Mpi> {
+    return this.probe("MPI", async (probe, context) => findMpi(probe, await context.need(this.cxx())));
+  }
+
+  mpiLauncher(): Task<Launcher> {
+    return this.probe("MPI launcher", async (probe, context) => findLauncher(probe, await context.need(this.mpi())));
   }
 
   binutil(name: "ar" | "ld" | "objcopy"): Task<Tool> {

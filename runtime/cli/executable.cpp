@@ -1,4 +1,6 @@
 // A built executable, from its command line to its exit status.
+#include "cli/executable.h"
+
 #include <signal.h>
 
 #include "cli/destinations.h"
@@ -9,24 +11,34 @@ namespace dd {
 
 class Executable {
  public:
-  Executable(const Program &program, const char *name) : program(program), name(name) {}
+  Executable(const Program &program, const char *name, Job *job) : program(program), name(name), job(job) {
+    session.job = job;
+  }
 
-  int main(Span<char *> words) {
+  void main(Span<char *> words) {
     CommandLine commandLine(settings, run);
     try {
       commandLine.parse(words);
     } catch (const Error &error) {
+      if (!isFirst) throw;
       fprintf(stderr, "ERROR: %s\n", error.message);
       commandLine.printUsage(name, false);
-      return 1;
+      throw Error{""};
     }
+    if (!isFirst && (settings.help || settings.longHelp || settings.listDevices)) return;
+    if (!isFirst) silence();
     if (settings.help || settings.longHelp) commandLine.printUsage(name, settings.longHelp);
     else if (settings.listDevices) listDevices();
     else runLogged();
-    return 0;
   }
 
  private:
+  void silence() {
+    settings.verbose = settings.timing = false;
+    settings.printFile = "-";
+    run.services.printer.sendToCallback([](void *, char *) { return false; }, nullptr);
+  }
+
   void listDevices() {
     Text lines;
     session.backend.listDevices(program, lines);
@@ -38,8 +50,9 @@ class Executable {
   void runLogged() {
     Text defaultLog;
     defaultLog.add(name).add(".trace.json");
-    const char *logFile = !program.runtimeLog ? nullptr : settings.logFile ? settings.logFile : defaultLog.string();
-    checkDestinations(settings, logFile);
+    const char *logFile = !program.runtimeLog || !isFirst ? nullptr : settings.logFile ? settings.logFile : defaultLog.string();
+    if (job) checkInputs();
+    if (isFirst) checkDestinations(settings, logFile);
     try {
       prepare();
       takeSteps();
@@ -53,11 +66,19 @@ class Executable {
     if (logFile) run.services.log.write(logFile);
   }
 
+  void checkInputs() {
+    for (Size index = 0; index < program.inputs.count; index++) {
+      const char *path = settings.inputFiles[index] ? settings.inputFiles[index] : program.inputs[index].file;
+      if (path) job->checkInput(path);
+    }
+  }
+
   void prepare() {
     Services &services = run.services;
     services.verbose = settings.verbose;
-    session.choose({unsigned(settings.workers), settings.device, true});
-    if (!settings.verbose) services.progress.enableOnTerminal();
+    const HardwareChoice choice = {unsigned(settings.workers), settings.device, true};
+    session.choose(job ? job->share(choice) : choice);
+    if (!settings.verbose && isFirst) services.progress.enableOnTerminal();
 
     run.open();
     for (Size index = 0; index < program.inputs.count; index++) {
@@ -72,9 +93,22 @@ class Executable {
     run.create();
   }
 
+  template <class Write> void writeOnFirst(Write write) {
+    if (!job) return write();
+    job->beginReading();
+    if (!isFirst) return job->serveColumns();
+    try {
+      write();
+    } catch (...) {
+      job->endReading();
+      throw;
+    }
+    job->endReading();
+  }
+
   void snapshot(Size step) {
     if (run.counts().of(DD_SET_ALL) == 0) fail("no strand is alive for the snapshot after %lu steps", step);
-    writeSnapshot(run, settings, step);
+    writeOnFirst([&] { writeSnapshot(run, settings, step); });
   }
 
   void takeSteps() {
@@ -103,32 +137,46 @@ class Executable {
     if (run.counts().stable == 0 && !(foundNothing && outputsCanBeEmpty(settings))) {
       fail("no stable strands at termination, so no output");
     }
-    writeOutputs(run, settings);
+    writeOnFirst([&] { writeOutputs(run, settings); });
   }
 
   const Program &program;
   const char *name;
+  Job *const job;
+  const bool isFirst = !job || job->isFirst();
   Settings settings{program};
   Owned<OutputFile> printed;  // null for standard output
   Session session{program.backend, true};
   Run run{session, program};
 };
 
-int runExecutable(const Program &program, int argc, char **argv) {
+void runCommandLine(const Program &program, int argc, char **argv, Job *job) {
   // A file size limit should fail a write, as a full disk does, and not kill the program.
   signal(SIGXFSZ, SIG_IGN);
   removeTemporariesOnSignals();
-  Error failure = {"out of memory"};
   try {
-    return Executable(program, baseName(argv[0])).main({argv + 1, Size(argc - 1)});
-  } catch (const Error &error) {
-    failure = error;
+    Executable(program, baseName(argv[0]), job).main({argv + 1, Size(argc - 1)});
+  } catch (const Error &) {
+    throw;
   } catch (...) {
     // Only `new` throws anything else.
+    fail("out of memory");
   }
+}
+
+void reportFailure(const Error &failure) {
   fflush(stdout);
-  fprintf(stderr, "Error: %s\n", failure.message);
-  return 1;
+  if (*failure.message) fprintf(stderr, "Error: %s\n", failure.message);
+}
+
+int runExecutable(const Program &program, int argc, char **argv) {
+  try {
+    runCommandLine(program, argc, argv, nullptr);
+    return 0;
+  } catch (const Error &failure) {
+    reportFailure(failure);
+    return 1;
+  }
 }
 
 }  // namespace dd

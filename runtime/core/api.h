@@ -8,6 +8,8 @@
 namespace dd {
 
 int runExecutable(const Program &program, int argc, char **argv);
+// The same in a program that is built for MPI.
+int runOnRanks(const Program &program, int argc, char **argv);
 
 struct World;  // capi/world.h
 

@@ -15,6 +15,7 @@ struct HardwareChoice {
   const char *device = nullptr;  // as the user typed it; null asks for the best
   bool ownsProcess = false;      // whether it may set variables of the environment, which a library must not
   bool poolsMemory = false;      // whether a device keeps freed memory for later runs
+  unsigned turn = 0;             // which of several equally good devices to take
 };
 
 // A device's memory that outlives its session. Any thread may read it or destroy it.

@@ -18,7 +18,8 @@ void Run::require(Stage needed, const char *action) const {
 }
 
 void Run::open() {
-  if (!opened) opened.reset(session.hardware().openStrands(services));
+  if (opened) return;
+  opened.reset(session.job ? session.job->openStrands(session, services) : session.hardware().openStrands(services));
 }
 
 void Run::reset() {

@@ -4,6 +4,7 @@
 
 #include "core/backend.h"
 #include "core/image-cache.h"
+#include "core/job.h"
 
 namespace dd {
 
@@ -21,6 +22,7 @@ class Session : NoCopy {
 
   const Backend &backend;
   const bool isForOneRun;
+  Job *job = nullptr;  // null unless other processes share its run
   // As a run starts, the images that no run holds are trimmed to this.
   Size spareImageBytes = 1 << 30;
 

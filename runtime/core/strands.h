@@ -15,6 +15,12 @@
 
 namespace dd {
 
+struct Counts {
+  Size active, stable;
+
+  Size of(int set) const { return (set & DD_SET_ACTIVE ? active : 0) + (set & DD_SET_STABLE ? stable : 0); }
+};
+
 // What a run lends to its strands. It outlives them.
 struct Services {
   explicit Services(const Program &program) : program(program), strings(program.strings), log(program.runtimeLog) {}
@@ -26,6 +32,7 @@ struct Services {
   Progress progress;
   Cancellation cancellation;
   bool verbose = false;
+  Counts elsewhere = {};  // under MPI: the rest of the run's strands, which strand code counts with these
 };
 
 struct ResidentImage;
@@ -45,12 +52,6 @@ struct Domain {
 };
 constexpr Size MaxStrands = 0xffffffffu;
 
-struct Counts {
-  Size active, stable;
-
-  Size of(int set) const { return (set & DD_SET_ACTIVE ? active : 0) + (set & DD_SET_STABLE ? stable : 0); }
-};
-
 class Strands : NoCopy {
  public:
   virtual ~Strands() = default;
@@ -65,6 +66,9 @@ class Strands : NoCopy {
   // Runs up to `limit` super-steps, `start` methods included, and gives the most that any strand took.
   // Some strand is active, and `limit` is at least 1; it is 1 if program.stepped. Printed text is delivered by the end.
   virtual Size run(Size limit) = 0;
+
+  // Runs now the `start` methods that `run` would run in a pass before any `update`. It may do nothing.
+  virtual void runStarts() {}
 
   virtual Counts counts() = 0;
 

@@ -51,6 +51,7 @@ class Strings : NoCopy {
   ~Strings();
 
   dd_string intern(const char *text);
+  Size size() const { return texts.size(); }
   // The other has the same constants.
   void swap(Strings &other) { texts.swap(other.texts); }
   const char *operator[](dd_string index) const { return index < dd_string(texts.size()) ? texts[index] : ""; }

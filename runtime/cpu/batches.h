@@ -21,6 +21,8 @@ class Batches {
       if (side * side > wanted || side > rowLength || side > strands / rowLength) continue;
       this->rowLength = rowLength;
       width = height = side;
+      // A domain of few rows gets wider tiles, or its batches would be too small to keep the lanes full.
+      if (2 * side > strands / rowLength) width = lesser<Size>(wanted, MaxBatch) / (side * side) * side;
     }
     rows = strands == 0 ? 0 : strands / this->rowLength;
     across = divideUp(this->rowLength, greater<Size>(width, 1));

@@ -21,6 +21,25 @@ struct Grid {
   const char *records;  // for each, its shared state variables, in their order in a dd_state; see recordBytes
   const void *positions;  // coordinate a of neighbour i is the real at a * pitch + i
   Size pitch;
+
+  bool notesReach;  // under MPI, where a rank has only some of the neighbours
+};
+
+// It starts out empty.
+struct Box {
+  double low[3] = {__builtin_inf(), __builtin_inf(), __builtin_inf()};
+  double high[3] = {-__builtin_inf(), -__builtin_inf(), -__builtin_inf()};
+
+  void add(int axis, double least, double most) {
+    low[axis] = lesser(low[axis], least);
+    high[axis] = greater(high[axis], most);
+  }
+};
+
+// Where some queries have looked.
+struct Reach {
+  Box box;
+  dd_u32 spans[3] = {};  // the most cells that one of them crossed
 };
 
 constexpr Size recordBytes(Size sharedBytes) { return (sharedBytes + 3) / 4 * 4; }

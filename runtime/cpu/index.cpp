@@ -27,7 +27,7 @@ Size Index::sharedBefore(int end) const {
 
 Index::Index(const Program &program) : program(program), stride(recordBytes(sharedBefore(program.stateBytes))) {}
 
-bool Index::usesCells(const Store &store) const { return program.spacePartition && store.size() > FewStrands; }
+bool Index::usesCells(Size strands) const { return program.spacePartition && strands > FewStrands; }
 
 void Index::makeRoom(const Store &store) {
   if (store.size() > MostNeighbours) fail("too many strands: with queries there can be %lu", MostNeighbours);
@@ -47,22 +47,31 @@ Grid Index::forDryRun(const Store &store) {
   return grid;
 }
 
+Survey::Survey(const Store &store, Size firstPlace, Size strands, double radius) : strands(strands), radius(radius) {
+  const Program &program = store.program;
+  for (Size sample = 0; sample < Samples; sample++) {
+    // Even strides could all meet the same column of a lattice.
+    const Size strand = ((sample * 0x9e3779b9u & 0xffffffffu) * strands >> 32) - firstPlace;
+    const bool isHere = strand < store.size() && store.status()[strand] != DD_DEAD;
+    for (int axis = 0; axis < 3; axis++) {
+      positions[axis][sample] = __builtin_nan("");
+      if (!isHere || axis >= program.queryDimension) continue;
+      const char *at = store.at(program.positionColumn, strand) + axis * program.realBytes;
+      positions[axis][sample] = program.realBytes == 8 ? loadAs<double>(at) : loadAs<float>(at);
+    }
+  }
+}
+
 struct Interval {
   double middle, extent;
 };
 
-// Where most strands lie along an axis, from a sample. The grid wraps around, so a poor estimate costs only time.
-static Interval estimateInterval(const Store &store, int axis) {
-  constexpr Size Samples = 48, Outliers = 1;
-  const Program &program = store.program;
-  double values[Samples];
+// Where most strands lie along an axis. The grid wraps around, so a poor estimate costs only time.
+static Interval estimateInterval(const Survey &survey, int axis) {
+  constexpr Size Outliers = 1;
+  double values[Survey::Samples];
   Size count = 0;
-  for (Size sample = 0; sample < Samples; sample++) {
-    // Even strides could all meet the same column of a lattice.
-    Size strand = (sample * 0x9e3779b9u & 0xffffffffu) * store.size() >> 32;
-    if (store.status()[strand] == DD_DEAD) continue;
-    const char *at = store.at(program.positionColumn, strand) + axis * program.realBytes;
-    double value = program.realBytes == 8 ? loadAs<double>(at) : loadAs<float>(at);
+  for (double value : survey.positions[axis]) {
     if (!__builtin_isfinite(value)) continue;
     Size place = count++;
     for (; place > 0 && values[place - 1] > value; place--) values[place] = values[place - 1];
@@ -73,31 +82,48 @@ static Interval estimateInterval(const Store &store, int axis) {
   return {(low + high) / 2, 1.125 * (high - low)};
 }
 
-void Index::chooseCells(const Store &store, double radius) {
-  int bits[3] = {}, allBits = 0;
+// Each bit of a bucket's number goes to the axis that wraps around most often, up to four buckets a strand.
+static void shareBits(double *cells, Size strands, int *bits) {
+  for (int allBits = 0; (Size(1) << allBits) <= 2 * strands && allBits < 30; allBits++) {
+    int axis = cells[1] >= cells[2] ? 1 : 2;
+    // Wrapping on axis 0 also cuts a query's runs in two.
+    if (cells[0] > 1 && 2 * cells[0] >= cells[axis]) axis = 0;
+    if (!(cells[axis] > 1)) break;
+    cells[axis] /= 2;
+    bits[axis]++;
+  }
+}
+
+void Index::narrow(const Store &store, double width, int *bits) {
+  constexpr int LeastBits = 3;
+  const Survey own(store, 0, store.size(), 0);
+  double cells[3] = {};
+  int needed[3] = {};
+  for (int axis = 0; axis < program.queryDimension; axis++) cells[axis] = estimateInterval(own, axis).extent / width + 3;
+  shareBits(cells, store.size(), needed);
+  for (int axis = 0; axis < 3; axis++) {
+    narrowed[axis] = greater(needed[axis], LeastBits) < bits[axis];
+    if (narrowed[axis]) bits[axis] = greater(needed[axis], LeastBits);
+  }
+}
+
+void Index::chooseCells(const Store &store, const Survey &survey, bool mayNarrow) {
+  int bits[3] = {};
   grid.scale = grid.origin[0] = grid.origin[1] = grid.origin[2] = 0;
-  if (usesCells(store)) {
+  narrowed[0] = narrowed[1] = narrowed[2] = false;
+  if (usesCells(survey.strands)) {
     Interval intervals[3] = {};
-    double widest = 0;
+    double widest = 0, radius = survey.radius;
     for (int axis = 0; axis < program.queryDimension; axis++) {
-      intervals[axis] = estimateInterval(store, axis);
+      intervals[axis] = estimateInterval(survey, axis);
       widest = greater(widest, intervals[axis].extent);
     }
-    if (radius == 0) radius = widest / __builtin_pow(double(store.size()) / 4, 1.0 / program.queryDimension);
+    if (radius == 0) radius = widest / __builtin_pow(double(survey.strands) / 4, 1.0 / program.queryDimension);
     double width = CellWidthInRadii * radius, cells[3] = {};
     bool isUsable = roundToReal(1 / width) > 0 && __builtin_isfinite(roundToReal(1 / width));
     int axes = isUsable ? program.queryDimension : 0;
     for (int axis = 0; axis < axes; axis++) cells[axis] = intervals[axis].extent / width + 3;
-    // Each bit goes to the axis that wraps around most often, up to four buckets a strand.
-    while ((Size(1) << allBits) <= 2 * store.size() && allBits < 30) {
-      int axis = cells[1] >= cells[2] ? 1 : 2;
-      // Wrapping on axis 0 also cuts a query's runs in two.
-      if (cells[0] > 1 && 2 * cells[0] >= cells[axis]) axis = 0;
-      if (!(cells[axis] > 1)) break;
-      cells[axis] /= 2;
-      bits[axis]++;
-      allBits++;
-    }
+    shareBits(cells, survey.strands, bits);
     // The middle of the strands goes to the middle of a period, so that few queries wrap around. Cell 0 is twice as
     // wide as the others, so it is put whole periods away, where few strands are.
     for (int axis = 0; axis < axes; axis++) {
@@ -106,7 +132,9 @@ void Index::chooseCells(const Store &store, double radius) {
       grid.origin[axis] = __builtin_isfinite(origin) ? origin : 0;
       grid.scale = roundToReal(1 / width);
     }
+    if (mayNarrow) narrow(store, width, bits);
   }
+  const int allBits = bits[0] + bits[1] + bits[2];
   for (int axis = 0, shift = 0; axis < 3; shift += bits[axis++]) {
     grid.mask[axis] = (1u << bits[axis]) - 1;
     grid.shift[axis] = shift;
@@ -174,10 +202,10 @@ void Index::copyShared(const Store &store, Size begin, Size end) {
   else copyPositions<float>(begin, end);
 }
 
-Grid Index::build(const Store &store, double radius, Pool &pool) {
+Grid Index::build(const Store &store, const Survey &survey, Pool &pool, bool mayNarrow) {
   Size strands = store.size();
   makeRoom(store);
-  chooseCells(store, radius);
+  chooseCells(store, survey, mayNarrow);
   Size shares = lesser<Size>(divideUp(strands, LeastShare), pool.size == 1 ? 1 : 2 * pool.size);
   Size rowLength = divideUp(bins, 16) * 16;
   bucketOf.resize(strands);

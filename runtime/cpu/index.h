@@ -7,17 +7,32 @@
 
 namespace dd {
 
+// What the cells are chosen from. Under MPI it describes the strands of all ranks, so that all choose alike.
+struct Survey {
+  static constexpr Size Samples = 48;
+
+  // Takes the samples that lie in the store, whose first strand has this place among all. The others stay NaN.
+  Survey(const Store &store, Size firstPlace, Size strands, double radius);
+
+  Size strands;
+  double radius;  // of a typical query, or 0 if none is known
+  double positions[3][Samples];
+};
+
 class Index : NoCopy {
  public:
   explicit Index(const Program &program);
 
   // With few strands, or without space partition, there is one cell, and queries see the strands in their order.
-  bool usesCells(const Store &store) const;
+  bool usesCells(Size strands) const;
 
   // A grid in which queries find nothing and note their radius.
   Grid forDryRun(const Store &store);
-  // `radius` is that of a typical query, or 0 if none is known.
-  Grid build(const Store &store, double radius, Pool &pool);
+  // If it `mayNarrow`, a store that has a part of the surveyed strands gets a grid that wraps around sooner. That changes
+  // nothing for a query that crosses fewer cells than a narrowed axis has.
+  Grid build(const Store &store, const Survey &survey, Pool &pool, bool mayNarrow = false);
+  dd_u32 cellsOn(int axis) const { return grid.mask[axis] + 1; }
+  bool isNarrowed(int axis) const { return narrowed[axis]; }
   // All strands of the last build, the dead too.
   const dd_u32 *strandsByCell() const { return sorted.data(); }
 
@@ -25,7 +40,8 @@ class Index : NoCopy {
   Size sharedBefore(int end) const;
   double roundToReal(double value) const { return program.realBytes == 8 ? value : float(value); }
   void makeRoom(const Store &store);
-  void chooseCells(const Store &store, double radius);
+  void chooseCells(const Store &store, const Survey &survey, bool mayNarrow);
+  void narrow(const Store &store, double width, int *bits);
   template <class Real> void findBuckets(const Store &store, Size begin, Size end, dd_u32 *binCounts);
   void sortBin(Size bin, Size begin, Size end);
   template <class Real> void copyPositions(Size begin, Size end);
@@ -33,6 +49,7 @@ class Index : NoCopy {
 
   const Program &program;
   Grid grid = {};
+  bool narrowed[3] = {};
   Size buckets = 1;
   // Strands are sorted first into bins of consecutive buckets, then each bin by itself. The last bin holds the dead
   // and those whose position is not finite, which no query finds.

@@ -8,14 +8,7 @@
 
 namespace dd {
 
-// Dead strands stay as gaps until more than one strand in this many is dead, so that compacting costs little for each.
-constexpr Size StrandsPerGap = 12;
-// Above this many strands, queries run cell by cell. With fewer, all neighbours fit in the processor's cache anyway, and
-// it is faster to go through the columns in order.
-constexpr Size StrandsInCache = 50000;
 constexpr Size ManyChildBytes = 16 << 20;
-// The leaves of a reduction's tree. Its shape must not depend on the number of threads.
-constexpr Size StrandsPerLeaf = 1024;
 
 Runner::Runner(Services &services, Pool &pool)
     : program(services.program), code(*program.strandCode), services(services), team(services, pool) {
@@ -24,7 +17,7 @@ Runner::Runner(Services &services, Pool &pool)
 
 Scene Runner::scene() const {
   return {globals.data(), store.columns(), store.status(), first.data(), sizes.data(), stride,
-          living.active, living.stable, grid};
+          living.active + services.elsewhere.active, living.stable + services.elsewhere.stable, grid, firstNumber};
 }
 
 void Runner::setGlobals(const GlobalsView &view) {
@@ -55,12 +48,13 @@ void Runner::materialize() {
 
 void Runner::runActive(const char *event, Orders orders) {
   orders.create = !isCreated;
-  bool mayTile = !program.stepped && !program.prints && program.axes > 1;
+  bool mayTile = !program.stepped && !program.prints && program.axes > 1 && store.size() > 0 &&
+                 store.size() % sizes[program.axes - 1] == 0;
   Batches batches(program, store.size(), isCreated ? living.active : store.size(),
                   mayTile ? sizes[program.axes - 1] : 0, team.pool.size);
   // Strands of one cell read the same neighbours. But printed text and new strands come in the order of running.
   bool byCell = orders.budget > 0 && program.queryDimension > 0 && !program.prints && !program.spawns;
-  const dd_u32 *order = byCell && store.size() > StrandsInCache ? index.strandsByCell() : nullptr;
+  const dd_u32 *order = byCell && store.size() > StrandsInCache ? cellOrder : nullptr;
   runTasks(event, batches.count(), [&](Worker &worker, Size task) {
     Batch batch;
     batches.fill(task, orders.create ? nullptr : store.status(), order, batch);
@@ -71,13 +65,17 @@ void Runner::runActive(const char *event, Orders orders) {
   isCreated = true;
 }
 
-void Runner::runMethods(Size budget) {
+void Runner::runStarts() {
   // All `start` methods run before any `update`, but only printed text can show that, so only then do they get a pass of
   // their own. Not if `start` has a `new`, though, since new strands must stay in the order of their parents.
   if (program.hasStart && program.prints && !program.startSpawns && firstToStart < store.size()) {
     runActive("start", {false, firstToStart, false, 0, false});
     firstToStart = StartNone;
   }
+}
+
+void Runner::runMethods(Size budget) {
+  runStarts();
   runActive("update", {false, firstToStart, false, budget, false});
 }
 
@@ -173,25 +171,29 @@ void Runner::adoptChildren() {
 void Runner::indexNeighbours(const Orders &orders) {
   if (program.queryDimension == 0) return;
   Logged logged(services.log, "build index");
-  if (index.usesCells(store)) dryRun(orders);
-  grid = index.build(store, queryRadius, team.pool);
+  if (index.usesCells(store.size())) chooseRadius(dryRun(orders, 0, store.size()));
+  grid = index.build(store, Survey(store, 0, store.size(), queryRadius), team.pool);
+  cellOrder = index.strandsByCell();
 }
 
 // The best cell is as wide as a query, but a radius is known only once a strand asks. So a few strands first go
 // through the step without neighbours, and all that they do is undone. A method has no loop that could fail to end.
-void Runner::dryRun(Orders orders) {
-  constexpr Size MostSamples = 9, StrandsPerSample = 256;
+Runner::Radii Runner::dryRun(Orders orders, Size firstPlace, Size strands) {
+  constexpr Size StrandsPerSample = 256;
   Worker &worker = team.workers[0];
   worker.scene = scene();
   worker.scene.grid = index.forDryRun(store);
   orders.isDryRun = true;
-  Size samples = lesser(divideUp(store.size(), StrandsPerSample), MostSamples), found = 0;
-  double radii[MostSamples];
+  const Size samples = lesser(divideUp(strands, StrandsPerSample), Radii::Samples);
+  auto boundary = [&](Size sample) {
+    return lesser(greater(strands * sample / samples, firstPlace) - firstPlace, store.size());
+  };
+  Radii radii;
   Batch batch;
   batch.count = 1;
   for (Size sample = 0; sample < samples; sample++) {
-    Size begin = store.size() * sample / samples, end = store.size() * (sample + 1) / samples;
-    const void *active = memchr(store.status() + begin, DD_ACTIVE, end - begin);
+    Size begin = boundary(sample), end = boundary(sample + 1);
+    const void *active = begin < end ? memchr(store.status() + begin, DD_ACTIVE, end - begin) : nullptr;
     if (!active) continue;
     dd_u32 strand = batch.strands[0] = dd_u32(static_cast<const unsigned char *>(active) - store.status());
     worker.widestQuery = 0;
@@ -203,18 +205,33 @@ void Runner::dryRun(Orders orders) {
     for (Size slot = 0; slot < program.columns.count; slot++) {
       if (program.columns[slot].elementBytes) forgetAppends(store.sequence(slot, strand));
     }
-    if (worker.widestQuery == 0) continue;
-    Size place = found++;
-    for (; place > 0 && radii[place - 1] > worker.widestQuery; place--) radii[place] = radii[place - 1];
-    radii[place] = worker.widestQuery;
+    radii.isTaken[sample] = true;
+    radii.widest[sample] = worker.widestQuery;
   }
+  discardWork(worker);
+  return radii;
+}
+
+void Runner::discardWork(Worker &worker) {
   freeChildren(worker);
   if (program.prints) releaseTexts(worker, 1);
   worker.textSlot = 0;
   worker.printed->clear();
   worker.scratch.reset();
-  worker.laneScratch[0].reset();
-  if (found > 0) queryRadius = radii[found / 2];
+  for (Scratch &scratch : worker.laneScratch) scratch.reset();
+  worker.stabilized = worker.died = 0;
+}
+
+void Runner::chooseRadius(const Radii &radii) {
+  double sorted[Radii::Samples];
+  Size found = 0;
+  for (double radius : radii.widest) {
+    if (radius == 0) continue;
+    Size place = found++;
+    for (; place > 0 && sorted[place - 1] > radius; place--) sorted[place] = sorted[place - 1];
+    sorted[place] = radius;
+  }
+  if (found > 0) queryRadius = sorted[found / 2];
 }
 
 Number Runner::reduce(const Reduction &reduction) {
@@ -228,6 +245,11 @@ Number Runner::reduce(const Reduction &reduction) {
       partials[leaf] = code.reduce(worker, reduction, begin, lesser(begin + StrandsPerLeaf, store.size()));
     }
   });
+  return combinePartials(reduction);
+}
+
+Number Runner::combinePartials(const Reduction &reduction) {
+  const Size leaves = partials.size();
   for (Size gap = 1; gap < leaves; gap *= 2) {
     for (Size left = 0; left + gap < leaves; left += 2 * gap) {
       partials[left] = code.combine(reduction, partials[left], partials[left + gap]);

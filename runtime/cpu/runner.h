@@ -7,7 +7,16 @@
 
 namespace dd {
 
+// Dead strands stay as gaps until more than one strand in this many is dead, so that compacting costs little for each.
+constexpr Size StrandsPerGap = 12;
+// Above this many strands, queries run cell by cell. With fewer, all neighbours fit in the processor's cache anyway, and
+// it is faster to go through the columns in order.
+constexpr Size StrandsInCache = 50000;
+// The leaves of a reduction's tree. Its shape must not depend on the number of threads.
+constexpr Size StrandsPerLeaf = 1024;
+
 // Keeps strands in order of creation, those of one step in the order of their parents.
+// mpi/cpu/range-runner.h extends it, and must give the same results.
 class Runner : public Strands {
  public:
   Runner(Services &services, Pool &pool);
@@ -15,6 +24,7 @@ class Runner : public Strands {
   void setGlobals(const GlobalsView &view) override;
   void create(const Domain &domain) override;
   Size run(Size limit) override;
+  void runStarts() override;
   Counts counts() override { return living; }
   double reduceReal(int term, int how, int set) override { return reduce({true, term, how, set}).real; }
   dd_i64 reduceInt(int term, int how, int set) override { return reduce({false, term, how, set}).integer; }
@@ -55,18 +65,29 @@ class Runner : public Strands {
   Store store{program};
   Counts living = {0, 0};
   Size firstToStart = 0;  // the strands from here on have not run yet
+  Size firstNumber = 0;   // see Scene
 
- private:
+  // The widest query of the first active strand in each of some stretches of the strands, or 0 if it made none.
+  struct Radii {
+    static constexpr Size Samples = 9;
+    double widest[Samples] = {};
+    bool isTaken[Samples] = {};
+  };
+
   Scene scene() const;
   void runActive(const char *event, Orders orders);
   void materialize();
-  void indexNeighbours(const Orders &orders);
-  void dryRun(Orders orders);
+  virtual void indexNeighbours(const Orders &orders);
+  // The store has a part of so many strands, from `firstPlace` on.
+  Radii dryRun(Orders orders, Size firstPlace, Size strands);
+  void discardWork(Worker &worker);
+  void chooseRadius(const Radii &radii);
   Size endStep();
   void adoptChildren();
   void unpack(Span<SpawnRange> some, Size mostTasks);
   void discardRecords(Span<SpawnRange> unpacked);
-  Number reduce(const Reduction &reduction);
+  virtual Number reduce(const Reduction &reduction);
+  Number combinePartials(const Reduction &reduction);
 
   Services &services;
   List<char> globals;
@@ -75,6 +96,7 @@ class Runner : public Strands {
   bool isCreated = false;  // false while creation is put off
   Index index{program};
   Grid grid = {};
+  const dd_u32 *cellOrder = nullptr;  // the strands, sorted by cell
   double queryRadius = 0;
   List<SpawnRange> spawnRanges;
   List<Number> partials;

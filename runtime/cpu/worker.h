@@ -20,6 +20,7 @@ struct Scene {
   dd_i64 stride;
   Size active, stable;          // as the step began
   Grid grid;
+  Size firstNumber;  // the place in the domain of the first strand that is created here
 };
 
 // What to do with each strand of a batch, in this order.
@@ -68,6 +69,7 @@ struct alignas(64) Worker : dd_context {
   // The results of its batches, which the runner collects at the end of a step.
   Size stabilized = 0, died = 0, mostSteps = 0;
   double widestQuery = 0;
+  Reach reach;  // only if the grid `notesReach`
   List<char> children;   // the dd_state of each new strand
   List<dd_u32> parents;  // of those that the present batch has made
   List<dd_seq> retired;  // sequences that others may read until the step ends
@@ -105,6 +107,8 @@ constexpr int LastingColumns = DD_COLUMN_NAMED | DD_COLUMN_SHARED | DD_COLUMN_RE
 // Moves a strand's sequences, given in slot order, into its columns, and updates them to match. Those that a strand
 // of this status no longer needs become empty.
 void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status);
+// Adds a query to the worker's reach.
+void noteQuery(Worker &worker, double x, double y, double z, double radius, dd_u32 spanX, dd_u32 spanY, dd_u32 spanZ);
 void spawn(Worker &worker, const void *state);
 // Puts the children of the present batch in the order of their parents, which lanes do not keep.
 void sortChildren(Worker &worker, const Batch &batch);

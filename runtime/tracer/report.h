@@ -3,6 +3,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -51,6 +52,8 @@ inline Settings readSettings(const string &path) {
   Settings settings;
   for (string *field : {&settings.report, &settings.privateFolder, &settings.home, &settings.userHome, &settings.cache})
     *field = next();
+  // The ranks of a cluster's job run on several nodes, which cannot safely append to one file.
+  if (const char *rank = getenv("DBUILD_RANK")) settings.report += string(".") + rank;
   while (at < text.size()) {
     const string place = next(), mountName = next();
     if (mountName.empty()) settings.readOnly.insert(place == "/" ? "" : place);

@@ -58,6 +58,7 @@ export const FLAGS: Readonly<Record<string, Flag>> = {
     help: "run in super-steps even if the strands are independent",
     options: () => ({ forceBsp: true }),
   },
+  "--mpi": { help: "build an executable that mpirun or srun starts", options: () => ({ mpi: true }) },
   "--scalar": { help: "no SIMD", options: () => ({ scalar: true }) },
   "--no-space-partition": { help: "no spatial index", options: () => ({ spacePartition: false }) },
   "--narrow-images": {
@@ -122,6 +123,7 @@ export function parseFlags(args: readonly string[]): CompileRequest {
   if (second) throw new UsageError(`${second} cannot be combined with ${other}`);
   if (other && libraryOnly)
     throw new UsageError(`${libraryOnly} is for libraries, and cannot be combined with ${other}`);
+  if (has("--mpi") && !has("--exec")) throw new UsageError("--mpi is for executables, and needs --exec");
   const library = has("--static") ? "static-library" : "shared-library";
   request.options = {
     ...request.options,

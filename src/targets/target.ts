@@ -20,6 +20,8 @@ export interface CodegenOptions {
   readonly debugger: boolean;
   readonly runtimeLog: boolean;
   readonly forceBsp: boolean;
+  /** Whether an executable starts MPI. */
+  readonly mpi?: boolean;
   /** No SIMD. */
   readonly scalar: boolean;
   /** Whether a register of the CPU holds fewer than four doubles. */

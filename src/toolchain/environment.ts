@@ -21,7 +21,17 @@ export const DEVICE_VARIABLES = [
   "OCL_ICD_FILENAMES",
 ] as const;
 /** They choose the tools, which are then known by their content. */
-const TOOL_CHOICES = ["PATH", "CXX", "NVCC", "NVCC_CCBIN", "CUDA_HOME", "DBUILD_CXXFLAGS", "DBUILD_NVCCFLAGS"] as const;
+const TOOL_CHOICES = [
+  "PATH",
+  "CXX",
+  "NVCC",
+  "NVCC_CCBIN",
+  "CUDA_HOME",
+  "MPICC",
+  "MPIEXEC",
+  "DBUILD_CXXFLAGS",
+  "DBUILD_NVCCFLAGS",
+] as const;
 
 type Variable = (typeof SEARCH_PATHS | typeof DEVICE_VARIABLES | typeof TOOL_CHOICES)[number];
 
@@ -40,9 +50,9 @@ export function readEnvironment(env: NodeJS.ProcessEnv = process.env, cwd = proc
   const variables: Partial<Record<Variable, string>> = {};
   for (const name of [...SEARCH_PATHS, ...DEVICE_VARIABLES, ...TOOL_CHOICES])
     if (env[name]) variables[name] = env[name];
-  const { PATH = "", CXX = "", NVCC = "", NVCC_CCBIN = "", CUDA_HOME = "/" } = variables;
+  const { PATH = "", CXX = "", NVCC = "", NVCC_CCBIN = "", CUDA_HOME = "/", MPICC = "", MPIEXEC = "" } = variables;
   const folders = [PATH, CUDA_HOME, ...SEARCH_PATHS.flatMap((name) => variables[name] ?? [])].join(":").split(":");
-  const programs = [CXX, NVCC, NVCC_CCBIN]
+  const programs = [CXX, NVCC, NVCC_CCBIN, MPICC, MPIEXEC]
     .flatMap((command) => command.split(" "))
     .filter((word) => /^[^-].*[./]|^\./.test(word));
   const isAnchored = [...folders, ...programs].every((path) => path.startsWith("/"));

@@ -10,6 +10,7 @@ import { type Cuda, cudaLibraries, findCuda } from "./cuda.ts";
 import { type Cxx, findCxx, findLibrary, type Library, OPENCL, TEEM } from "./cxx.ts";
 import type { Environment } from "./environment.ts";
 import { findGdcm } from "./gdcm.ts";
+import { describeMpi } from "./mpi.ts";
 import { installHint, Probe, ToolchainError, UNOBSERVED } from "./probe.ts";
 
 const LISTING_TIMEOUT_MS = 60_000;
@@ -52,9 +53,10 @@ export async function examine(environment: Environment): Promise<Examination> {
   };
   const library = (wanted: Library): Promise<Found<string>> =>
     attempt(wanted.title, async () => findLibrary(probe, cxx(installHint(wanted.packages)), wanted), normalize);
-  const [teem, opencl, cuda] = await Promise.all([
+  const [teem, opencl, mpi, cuda] = await Promise.all([
     library(TEEM),
     library(OPENCL),
+    attempt("MPI", async () => describeMpi(probe, cxx("only programs built with --mpi need it")), String),
     attempt(
       "CUDA toolkit",
       () => findCuda(probe, cxx(installHint("nvidia-cuda-toolkit"))),
@@ -81,7 +83,7 @@ export async function examine(environment: Environment): Promise<Examination> {
   const cpu = { name: "CPU", ok: true, text: `${cpus()[0]?.model ?? process.arch}, ${availableParallelism()} threads` };
   const common = [compiler.finding, teem.finding];
   return {
-    tools: [...common, cuda.finding, opencl.finding],
+    tools: [...common, cuda.finding, opencl.finding, mpi.finding],
     formats,
     devices: [cpu, ...gpus, ...clDevices],
     targets: [

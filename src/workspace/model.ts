@@ -28,6 +28,7 @@ export interface BuildOptions {
   readonly debugger: boolean;
   readonly runtimeLog: boolean;
   readonly forceBsp: boolean;
+  readonly mpi: boolean;
   readonly scalar: boolean;
   readonly spacePartition: boolean;
   readonly narrowImages: boolean;
@@ -105,6 +106,8 @@ export interface Run extends ProcessStep {
   /** The name of a program whose kind is `executable`. */
   readonly program: string;
   readonly target: TargetName;
+  /** The number of MPI processes. Absent: one. */
+  readonly ranks?: number;
 }
 
 /** `args[0]` is the tool: a name to find on `PATH`, or a path from `workdir`. */

@@ -18,6 +18,7 @@ export const DEFAULT_OPTIONS: BuildOptions = {
   debugger: false,
   runtimeLog: false,
   forceBsp: false,
+  mpi: false,
   scalar: false,
   spacePartition: true,
   narrowImages: false,

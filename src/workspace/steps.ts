@@ -151,7 +151,12 @@ export class Steps {
     if (known === undefined) return undefined;
     const target = run.table.target ?? targetToRun(known);
     this.requireExecutable(run, known, target);
-    return { ...this.process(run, known.program.workdir, outputs), program: known.program.name, target };
+    const { ranks } = run.table;
+    if (ranks !== undefined && !known.program.options[target].mpi) {
+      complain(run, ["ranks"], `"${known.program.name}" is not built for MPI; give it mpi = true`);
+    }
+    const step = { ...this.process(run, known.program.workdir, outputs), program: known.program.name, target };
+    return ranks === undefined ? step : { ...step, ranks };
   }
 
   private test(test: Declaration<TableOf<"test">>): Test | undefined {

@@ -43,11 +43,15 @@ void describeDevices(const List<Candidate> &candidates, Text &lines) {
   }
 }
 
-Size chooseDevice(const List<Candidate> &candidates, const char *choice) {
+Size chooseDevice(const List<Candidate> &candidates, const char *choice, unsigned turn) {
   const Candidate *best = findBest(candidates, choice);
   if (!best) fail("no device matches \"%s\"; --list-devices shows those that there are", choice);
   if (best->problem) fail("the device %s %s", best->name, best->problem);
-  return Size(best - candidates.data());
+  List<Size> equals;
+  for (Size number = 0; number < candidates.size(); number++) {
+    if (matches(candidates[number], number, choice) && !isBetter(*best, candidates[number])) equals.push(number);
+  }
+  return equals[turn % equals.size()];
 }
 
 }  // namespace dd

@@ -18,7 +18,8 @@ struct Candidate {
 void describeDevices(const List<Candidate> &candidates, Text &lines);
 
 // `choice` is null, a number from the list, a kind, or part of a name. There is at least one candidate.
-Size chooseDevice(const List<Candidate> &candidates, const char *choice);
+// Where several are equally good, each `turn` gets the next of them.
+Size chooseDevice(const List<Candidate> &candidates, const char *choice, unsigned turn = 0);
 
 }  // namespace dd
 

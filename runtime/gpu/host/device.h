@@ -103,7 +103,7 @@ class Device : NoCopy {
 };
 
 // Opens the device that `choice` names as the user typed it; if that is empty, the best that can run the program.
-typedef Device *OpenDevice(const char *choice, const Program &program);
+typedef Device *OpenDevice(const HardwareChoice &choice, const Program &program);
 // The hardware of a session, which opens its device for the first program that it runs.
 Hardware *openDeviceHardware(const HardwareChoice &choice, ImageCache &images, OpenDevice *open);
 

@@ -37,6 +37,7 @@ class DeviceHardware final : public Hardware {
   void finishLoading();
 
   Text choice;
+  const unsigned turn;
   ImageCache &images;
   OpenDevice *const open;
   const bool poolsMemory;

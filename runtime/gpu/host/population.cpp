@@ -97,8 +97,8 @@ dd_report Population::round(dd_u32 task, Size limit) {
   dd_launch &launch = bound.launch;
   launch.task = task;
   launch.limit = dd_u32(limit);
-  launch.active = task == DD_TASK_CREATE ? 0 : dd_u32(living.active);
-  launch.stable = dd_u32(living.stable);
+  launch.active = task == DD_TASK_CREATE ? 0 : dd_u32(living.active + services.elsewhere.active);
+  launch.stable = dd_u32(living.stable + services.elsewhere.stable);
   launch.resumed = false;
   if (heap.isDue()) collectGarbage();
   if (program.queryDimension > 0 && (task == DD_TASK_STEP || (task == DD_TASK_STABILIZE && program.hasStabilize))) {
@@ -207,10 +207,13 @@ void Population::reduceAhead() {
 
 dd_u64 Population::reduce(const Reduction &reduction) {
   Logged logged(services.log, "reduce", 1);
+  const Counts all = {living.active + services.elsewhere.active, living.stable + services.elsewhere.stable};
+  // A term may count the strands.
+  if (all.active != bound.launch.active || all.stable != bound.launch.stable) prefetch.invalidate();
   if (const dd_u64 *known = prefetch.ask(reduction)) return *known;
   if (heap.isDue()) collectGarbage();
-  bound.launch.active = dd_u32(living.active);
-  bound.launch.stable = dd_u32(living.stable);
+  bound.launch.active = dd_u32(all.active);
+  bound.launch.stable = dd_u32(all.stable);
 
   // Evaluating terms changes no strand, so a launch that overflows a buffer is simply repeated.
   for (;;) {

@@ -20,7 +20,7 @@ DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Ord
   if (DD_QUERY_DIMENSION || DD_SPAWNS) worker.self = strand;
   if (orders.create) {
     dd_int at[DD_AXES];
-    dd_u32 rest = strand;
+    dd_u32 rest = dd_u32(scene.firstNumber) + strand;
     for (int axis = DD_AXES - 1; axis > 0; axis--) {
       at[axis] = dd_int(scene.first[axis] + rest % dd_u32(scene.sizes[axis]) * scene.stride);
       rest /= dd_u32(scene.sizes[axis]);

@@ -84,6 +84,12 @@ DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
   __builtin_memcpy(&q->counts, counts, sizeof counts);
 }
 
+DD_OUTLINED void dd_note_queries(dd::Worker &worker, const dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
+  DD_FOR_LANES(lane, q->looking) {
+    dd::noteQuery(worker, x[lane], y[lane], z[lane], radius[lane], q->span[0][lane], q->span[1][lane], q->span[2][lane]);
+  }
+}
+
 DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real x, dd_real y, dd_real z,
                           dd_real radius) {
   dd::Worker &worker = dd_worker(cx);
@@ -110,6 +116,7 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
     dd_find_cells<dd_int>(centre, radius, dd_real{} + ::dd_real(grid.origin[axis]), ::dd_real(grid.scale),
                           dd_uint{} + grid.mask[axis], q->low[axis], q->span[axis]);
   }
+  if (__builtin_expect(grid.notesReach, 0)) dd_note_queries(worker, q, x, y, z, radius);
 }
 
 // Searches on for the lanes that have not left the loop. Gives false if none has anything left to find.

@@ -191,6 +191,9 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_
   const Reals centre = {x, y, z}, origin = {dd_real(grid.origin[0]), dd_real(grid.origin[1]), dd_real(grid.origin[2])};
   const dd_four_numbers mask = {grid.mask[0], grid.mask[1], grid.mask[2]};
   dd_find_cells<Ints>(centre, radius - Reals{}, origin, dd_real(grid.scale), mask, q->low, q->span);
+  if (__builtin_expect(grid.notesReach, 0) && !q->isOver) {
+    dd::noteQuery(worker, x, y, z, radius, q->span[0], q->span[1], q->span[2]);
+  }
 }
 
 DD_FN bool dd_query_next(dd_context *cx, dd_query *q, dd_strand *other) {

@@ -55,6 +55,16 @@ export interface Invocation {
   readonly args: readonly (string | Tool)[];
 }
 
+/** How to start a command as the ranks of an MPI job. Only their number is in the key. */
+export interface Ranks {
+  readonly count: number;
+  /** On this machine, these words go before the command, and these variables under its own. */
+  readonly launcher: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  /** On a cluster, the value of `srun --mpi`. */
+  readonly protocol: string;
+}
+
 /** Processes that run one after another in a new scratch folder, to which the action's paths are relative. */
 export interface Processes {
   readonly commands: readonly Invocation[];
@@ -63,6 +73,7 @@ export interface Processes {
   readonly env?: Readonly<Record<string, string>>;
   /** Folders to link into the scratch folder, by name. The key holds what is read through them, and not where they are. */
   readonly mounts?: Readonly<Record<string, string>>;
+  readonly ranks?: Ranks;
 }
 
 /** A use of a path that an action was seen to make. */

@@ -44,6 +44,7 @@ export function keyRecord(action: Action, contentOf: (input: Input) => Content, 
   // Earlier releases stored results without watching their processes. Those must not answer this key.
   record["the way of finding reads"] = "watching";
   for (const [name, value] of Object.entries(work.env ?? {})) record[`variable ${name}`] = value;
+  if (work.ranks) record["the number of ranks"] = String(work.ranks.count);
   // The folder decides what relative paths mean, and the outputs what the entry holds.
   record["working folder"] = work.cwd ?? ".";
   record["list of outputs"] = JSON.stringify(action.outputs);

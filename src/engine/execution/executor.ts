@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
 import { causeOf } from "../../system/cause.ts";
-import type { Label, Resources } from "../actions/action.ts";
+import type { Label, Ranks, Resources } from "../actions/action.ts";
 
 /** What is known of an action before it starts. */
 export interface Demand {
@@ -23,6 +23,8 @@ export interface Job extends Demand {
   readonly stdout: string;
   readonly stderr: string;
   readonly signal: AbortSignal;
+  /** Only for a job that is offloaded. The executor then starts `argv` once for each rank. */
+  readonly ranks?: Ranks;
 }
 
 /**

@@ -143,10 +143,12 @@ export class Sandbox {
   ): Promise<{ exit: Exit; name?: string }> {
     const [stdout, stderr] = [STDOUT, STDERR].map((name) => join(scratch.folder, name));
     const basics = basicEnvironment(scratch, this.artifacts.store.directory);
+    // Here one tracer watches the launcher and all its ranks. On a cluster each rank has its own.
+    const [local, ranks] = this.executor.offloads?.(demand) ? [undefined, work.ranks] : [work.ranks, undefined];
     for (const invocation of work.commands) {
-      const argv = [...(watch?.prefix ?? []), ...argvOf(invocation)];
-      const env = { ...basics, ...invocation.tool?.env, ...work.env };
-      const exit = await this.executor.run({ ...demand, argv, cwd: scratch.cwd, env, stdout, stderr, signal });
+      const argv = [...(watch?.prefix ?? []), ...(local?.launcher ?? []), ...argvOf(invocation)];
+      const env = { ...basics, ...local?.env, ...invocation.tool?.env, ...work.env };
+      const exit = await this.executor.run({ ...demand, argv, cwd: scratch.cwd, env, stdout, stderr, signal, ranks });
       if (!exit.ok) return { exit, name: invocation.tool?.name ?? "the program" };
     }
     return { exit: { ok: true } };

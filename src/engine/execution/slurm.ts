@@ -26,11 +26,26 @@ out=$2 err=$3; shift 3
 /usr/bin/env -i ${GPU_VARIABLES.map((name) => `\${${name}+"${name}=$${name}"}`).join(" ")} "$@" >>"$out" 2>>"$err"
 echo "dbuild: status $?"`;
 
+/** What an MPI library needs in order to find the other ranks and the network, as patterns of the shell. */
+const MPI_VARIABLES = "SLURM_* SLURMD_* PMI_* PMIX_* OMPI_* OPAL_* MPICH_* MPIR_* I_MPI_* UCX_* FI_*".split(" ");
+
+/** The same for each rank of an MPI job. Its status ends the others. */
+const ON_EACH_RANK = `
+cd "$1" || { echo "dbuild: unshared"; exit 1; }
+out=$2 err=$3; shift 3
+for name in $(/usr/bin/env | /bin/sed -n 's/^\\([A-Za-z_][A-Za-z0-9_]*\\)=.*/\\1/p'); do
+  case $name in ${[...MPI_VARIABLES, ...GPU_VARIABLES].join("|")}|out|err|name) ;; *) unset "$name" ;; esac
+done
+/usr/bin/env "DBUILD_RANK=$SLURM_PROCID" "$@" >>"$out" 2>>"$err"
+status=$?
+echo "dbuild: status $status"
+exit $status`;
+
 /** `env` would take a command whose path has `=` for a variable. */
 const EXEC = ["/bin/sh", "-c", 'exec "$@"', "sh"];
 
 /** When dbuild itself runs in a job, Slurm's variables would tie new jobs to that one. Only these settings are kept. */
-const SETTINGS = /^SLURM_(CONF|CONF_SERVER|CLUSTERS|ACCOUNT|PARTITION|QOS|RESERVATION|CONSTRAINT)$/;
+const SETTINGS = /^SLURM_(CONF|CONF_SERVER|CLUSTERS|ACCOUNT|PARTITION|QOS|RESERVATION|CONSTRAINT|MPI_TYPE)$/;
 
 /** Slurm's names for its limits on submitted jobs, as in `QOSMaxSubmitJobPerUserLimit` and `AssocGrpSubmitJobsLimit`. */
 const SUBMIT_LIMIT = /\b\w*SubmitJob\w*/;
@@ -96,18 +111,24 @@ export class SlurmExecutor implements Executor {
     const variables = Object.entries(job.env)
       .filter(([name]) => !GPU_VARIABLES.includes(name))
       .map(([name, value]) => `${name}=${value}`);
+    const script = job.ranks ? ON_EACH_RANK : ON_THE_NODE;
     const argv = [
       "srun",
-      ...["--quiet", "--nodes=1", "--ntasks=1", "--mpi=none", "--input=none", "--chdir=/"],
+      ...["--quiet", ...this.taskFlags(job), "--input=none", "--chdir=/"],
       `--job-name=dbuild:${labelText(job.label).replaceAll(" ", "-")}`,
       ...resourceFlags(job),
-      ...["/bin/sh", "-c", ON_THE_NODE, "sh", job.cwd, job.stdout, job.stderr, ...variables, ...EXEC, ...job.argv],
+      ...["/bin/sh", "-c", script, "sh", job.cwd, job.stdout, job.stderr, ...variables, ...EXEC, ...job.argv],
     ];
     const exit = await runProcess({ ...job, argv, env: this.env, stdout: log, stderr: log }, "SIGTERM");
     if (job.signal.aborted) return { ok: false, failure: "was cancelled" };
     const said = readFileSync(log, "utf8");
     rmSync(log);
-    return limitReached(said) ?? interpret(said, exit);
+    return limitReached(said) ?? interpret(job.ranks ? asOneProcess(said, job.ranks.count) : said, exit);
+  }
+
+  private taskFlags({ ranks }: Job): string[] {
+    if (!ranks) return ["--nodes=1", "--ntasks=1", "--mpi=none"];
+    return [`--ntasks=${ranks.count}`, `--mpi=${this.env.SLURM_MPI_TYPE ?? ranks.protocol}`, "--kill-on-bad-exit=1"];
   }
 }
 
@@ -117,17 +138,26 @@ export function limitReached(said: string): Full | undefined {
   return limit === undefined ? undefined : { limit, personal: PERSONAL_LIMITS.includes(limit) };
 }
 
-function resourceFlags({ label, resources }: Demand): string[] {
+function resourceFlags({ label, resources, ranks }: Job): string[] {
   const isCompile = label.stage === "object" || label.stage === "runtime";
   const flags: Record<string, Resources[keyof Resources]> = {
     partition: resources.partition,
     account: resources.account,
     "cpus-per-task": resources.cpus,
-    gpus: isCompile ? undefined : resources.gpus,
+    [ranks ? "gpus-per-task" : "gpus"]: isCompile ? undefined : resources.gpus,
     mem: resources.memory,
     time: resources.time,
   };
   return Object.entries(flags).flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
+}
+
+/** The log of an MPI job as one process would have left it. What follows the first failure is only its consequence. */
+export function asOneProcess(said: string, ranks: number): string {
+  const success = /^dbuild: status 0\n/gm;
+  const rest = said.replace(success, "");
+  const failure = /^dbuild: status \d+$/m.exec(rest)?.[0];
+  if (!failure) return said.match(success)?.length === ranks ? said : rest;
+  return /oom[-_]kill|DUE TO TIME LIMIT|node fail/i.test(rest) ? rest : failure;
 }
 
 /** Works out how the job ended from what `srun` and the script on the node printed. */

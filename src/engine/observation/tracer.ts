@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { makeFolder } from "../../../cache/folder.ts";
 import type { Store } from "../../../cache/store.ts";
 import { causeOf } from "../../system/cause.ts";
+import { statOf } from "../../system/stamp.ts";
 import { type Label, labelText } from "../actions/action.ts";
 import { BUNDLED_FOLDER, compileTracer, tracerName } from "./executable.ts";
 import { type Line, linesOf } from "./report.ts";
@@ -15,6 +16,7 @@ export type Method = (typeof METHODS)[number];
 
 /** The cache's folder for the tracer, where a cluster's nodes can start it. */
 const TOOLS = "tools";
+const REPORT = ".report";
 
 /** As in runtime/tracer/report.h. */
 export interface TracerSettings {
@@ -53,10 +55,14 @@ export class Tracer {
     const method = METHODS.find((each) => !spent.includes(each) && !this.forbidden.has(each));
     if (!executable || !method) return undefined;
     const { privateFolder, home, userHome, cache, readOnly, mounts } = settings;
-    const [file, report] = [".settings", ".report"].map((name) => join(privateFolder, name));
+    const [file, report] = [".settings", REPORT].map((name) => join(privateFolder, name));
     const places = [...readOnly.flatMap((path) => [path, ""]), ...mounts.flat()];
     fs.writeFileSync(file, `${[report, privateFolder, home, userHome, cache, ...places].join("\0")}\0`);
-    const lines = (): Line[] => (fs.existsSync(report) ? linesOf(fs.readFileSync(report, "utf8")) : []);
+    // Each rank of a job on a cluster writes a report of its own, whose name begins like this one.
+    const lines = (): Line[] =>
+      (statOf(privateFolder) ? fs.readdirSync(privateFolder) : [])
+        .filter((name) => name.startsWith(REPORT))
+        .flatMap((name) => linesOf(fs.readFileSync(join(privateFolder, name), "utf8")));
     return { method, prefix: [executable, method, file], lines };
   }
 

@@ -12,7 +12,10 @@ import { programDefinition } from "./program.ts";
 
 export type { TargetProfile };
 
-const MAIN = "int main(int argc, char **argv) { return dd::runExecutable(dd::program, argc, argv); }\n";
+function mainDefinition({ mpi }: CodegenOptions): string {
+  const front = mpi ? "runOnRanks" : "runExecutable";
+  return `int main(int argc, char **argv) { return dd::${front}(dd::program, argc, argv); }\n`;
+}
 
 function moduleDefinition({ moduleVersion = "" }: CodegenOptions, { macro }: TargetProfile): string {
   const stamp = [macro.toLowerCase(), moduleVersion].map(cString).join(", ");
@@ -25,7 +28,7 @@ export function descriptionFiles(program: Program, options: CodegenOptions, prof
     ? definitionsOf(library)
     : options.kind === "module"
       ? moduleDefinition(options, profile)
-      : MAIN;
+      : mainDefinition(options);
   const files: GeneratedFile[] = [
     { name: "global.cpp", role: "global", text: globalCode(program, options) },
     { name: "description.cpp", role: "global", text: `${programDefinition(program, options, profile)}\n${entries}` },

@@ -66,10 +66,10 @@ constexpr Size LandingBytes = 4096;
 
 class CudaDevice final : public Device, SharedMemory {
  public:
-  explicit CudaDevice(const char *choice) {
+  explicit CudaDevice(const HardwareChoice &choice) {
     List<Candidate> candidates;
     findDevices(driver, candidates);
-    number = int(chooseDevice(candidates, choice));
+    number = int(chooseDevice(candidates, choice.device, choice.turn));
     self = candidates[Size(number)];
     activate();
     check(cudaFree(nullptr), "start");
@@ -220,7 +220,7 @@ class CudaDevice final : public Device, SharedMemory {
   Buffer scratch{*this}, spareKeys{*this};
 };
 
-static Device *openDevice(const char *choice, const Program &) { return new CudaDevice(choice); }
+static Device *openDevice(const HardwareChoice &choice, const Program &) { return new CudaDevice(choice); }
 
 static Hardware *openHardware(const HardwareChoice &choice, ImageCache &images) {
   return openDeviceHardware(choice, images, openDevice);

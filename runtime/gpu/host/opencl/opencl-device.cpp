@@ -15,11 +15,11 @@ constexpr Size ResidentThreads = 2048;
 
 class OpenClDevice final : public Device {
  public:
-  OpenClDevice(const char *choice, const Program &program) {
+  OpenClDevice(const HardwareChoice &choice, const Program &program) {
     List<cl_device_id> devices;
     List<Candidate> candidates;
     findDevices(program, devices, candidates);
-    const Size number = chooseDevice(candidates, choice);
+    const Size number = chooseDevice(candidates, choice.device, choice.turn);
     device = devices[number];
     self = candidates[number];
     cl_int status;
@@ -235,7 +235,9 @@ class OpenClDevice final : public Device {
   Buffer spareKeys{*this}, digitCounts{*this};
 };
 
-static Device *openDevice(const char *choice, const Program &program) { return new OpenClDevice(choice, program); }
+static Device *openDevice(const HardwareChoice &choice, const Program &program) {
+  return new OpenClDevice(choice, program);
+}
 
 static Hardware *openHardware(const HardwareChoice &choice, ImageCache &images) {
   return openDeviceHardware(choice, images, openDevice);

@@ -1,0 +1,22 @@
+// How the strands of a program for a device are shared among ranks.
+#include "mpi/tiles.h"
+
+namespace dd {
+
+// A device needs about this many strands in a launch to be busy.
+constexpr Size StrandsPerLaunch = 1 << 18;
+
+static Size tileSize(const Program &program, const Domain &domain, int ranks) {
+  // A device can neither see another's strands, nor keep new ones in order with them, nor run `start` methods apart.
+  if (program.queryDimension > 0 || program.spawns || (program.hasStart && program.prints)) return domain.strands;
+  // A reduction is folded tile by tile, so its tiles must not depend on the number of ranks.
+  if (program.stepped || program.hasGlobalStart) return lesser(divideUp(domain.strands, 8), 4 * StrandsPerLaunch);
+  if (ranks == 1) return domain.strands;
+  return greater(divideUp(domain.strands, 8 * ranks), lesser(divideUp(domain.strands, ranks), StrandsPerLaunch));
+}
+
+SharedStrands *shareStrands(Ranks &ranks, Session &session, Services &services) {
+  return new Tiles(ranks, session.hardware(), services, tileSize);
+}
+
+}  // namespace dd
