@@ -1,0 +1,78 @@
+// A run leaves the same bytes on any number of ranks: on a CPU, those of the parallel target.
+
+import { MPICH, OPEN_MPI } from "../support/mpi.js";
+import { built, source } from "./support.js";
+
+const FULL = process.env.DBUILD_TEST_SWEEP === "full";
+
+/** Each case is the numbers of ranks and the arguments. Gives what the runs left. */
+async function agree(t, { run }, cases, reference = 0) {
+  const results = [];
+  for (const [counts, line] of cases) {
+    const args = line.split(" ").filter(Boolean);
+    const expected = await run(reference, args);
+    for (const ranks of FULL ? [1, 2, 3, 4, 7] : counts)
+      t.deepEqual(await run(ranks, args), expected, `${ranks}: ${line}`);
+    results.push(expected);
+  }
+  return results;
+}
+
+OPEN_MPI.test("particles that meet, multiply and die", async (t) => {
+  const swarm = await built(t, OPEN_MPI, "swarm", { flags: ["--snapshot"] });
+  const [usual, , , failed] = await agree(t, swarm, [
+    [[1, 3, 4], "-s 5"],
+    [[4], "-leap 0.5 -wide 0.4"],
+    [[2], "-doomed true -n 2"],
+    [[4], "-faulty 2000"],
+    [[5], "-side 2"],
+  ]);
+  t.like(usual, { status: 0, stderr: "" });
+  t.true("result.nrrd" in usual.files && usual.stdout.includes("step 11 "));
+  t.like(failed, { status: 1, stderr: "Error: integer division by zero in the update method\n" });
+  t.deepEqual(failed.files, {});
+});
+
+MPICH.test("particles in lanes, so many that they run cell by cell", async (t) => {
+  const text = source("swarm").replace(/^ +if \((id % talk|luck > |step == 3).*\n/gm, "");
+  const swarm = await built(t, MPICH, "swarm", { text });
+  const [large] = await agree(t, swarm, [
+    [[3], "-side 420 -steps 3"],
+    [[4], "-side 150 -leap -0.3 -wide 0.2"],
+  ]);
+  t.is(large.status, 0);
+});
+
+MPICH.test("sequences that neighbours read move with their strands", async (t) => {
+  const trails = await built(t, MPICH, "trails", { flags: ["--double"] });
+  const [{ files }] = await agree(t, trails, [[[1, 3, 4], ""]]);
+  t.deepEqual(Object.keys(files), ["trail-data.nrrd", "trail-len.nrrd"]);
+});
+
+OPEN_MPI.test("independent strands, also fewer than ranks", async (t) => {
+  const grid = await built(t, OPEN_MPI, "grid");
+  const [usual, , , , failed] = await agree(t, grid, [
+    [[1, 3, 4], "-word voxel"],
+    [[3], "-layers 2 -side 300 -l 2"],
+    [[4], "-layers 2 -side 1"],
+    [[2], "-layers 0"],
+    [[4], "-faulty 1400 -endless 1500"],
+  ]);
+  t.regex(usual.stdout, /^start 1\n.*^voxel 0 /ms);
+  t.like(failed, { status: 1, stderr: "Error: integer division by zero in the update method\n" });
+});
+
+OPEN_MPI.test("a device in each rank", async (t) => {
+  const relax = await built(t, OPEN_MPI, "relax", { target: "opencl" });
+  const [shared] = await agree(t, relax, [[[3], ""]], 1);
+  const numbers = ({ stdout }) => stdout.split(/\s+/).map(Number);
+  const [alone, together] = [numbers(await relax.run(0)), numbers(shared)];
+  t.true(alone.length > 50 && alone.length === together.length);
+  t.deepEqual(
+    alone.filter((value, at) => Math.abs(value - together[at]) > 1e-5 * Math.abs(value)),
+    [],
+    "only the order of a sum differs from one device's",
+  );
+  const text = source("grid").replace(/start \{.*?\n {4}\}/s, "");
+  await agree(t, await built(t, OPEN_MPI, "grid", { target: "opencl", text }), [[[3], ""]]);
+});
