@@ -2,10 +2,10 @@
 """The check of the cuda and opencl targets on a real GPU.
 
     test/gpu/check.py build DIR     on a machine with dbuild's tools; it needs no GPU
-    DIR/check.py run                on the GPU machine, which needs only Python, and NumPy for the numerics
+    DIR/check.py run                on the GPU machine, which needs only Python, and NumPy and SciPy for the numerics
 
 It runs every conformance case, the strand cases under each scheduler, the programs of programs/ against what the
-parallel target gave, the programs of test/numerics against NumPy, libraries, a huge output, the errors of devices, and
+parallel target gave, the programs of test/numerics and test/scans against those, libraries, a huge output, the errors of devices, and
 compute-sanitizer where that is installed.
 """
 from __future__ import annotations
@@ -30,6 +30,7 @@ import gpu_folder  # noqa: E402
 
 TRIALS = json.loads((HERE / "trials.json").read_text())
 PARTS = ["conformance", "schedulers", "programs", "numerics", "libraries", "limits", "sanitizer"]
+SCANS = ["voxels", "chance"]
 NUMERICS = {f"{name}-{bits}": (name, bits) for name in ("eigen", "scales", "sums", "anisotropy") for bits in ("32", "64")}
 SANITIZER = ["compute-sanitizer", "--error-exitcode=99"]
 
@@ -68,6 +69,7 @@ def build(args: argparse.Namespace) -> bool:
     shutil.copytree(HERE.parent / "conformance", folder / "conformance", dirs_exist_ok=True)
     shutil.copy(HERE / "trials.json", folder)
     shutil.copy(HERE.parent / "numerics/compare.py", folder)
+    shutil.copy(HERE.parent / "scans/judge.py", folder)
 
     def make(name: str, variant: str, flags: list[str]) -> Path:
         product = folder / "programs" / variant / name
@@ -81,6 +83,12 @@ def build(args: argparse.Namespace) -> bool:
         product.parent.mkdir(parents=True, exist_ok=True)
         flags = ["--exec", f"--target={target}", *(["--double"] if bits == "64" else [])]
         subprocess.run([*compiler, *flags, "-o", product, f"{name}.diderot"], cwd=HERE.parent / "numerics", check=True)
+
+    def make_scans(target: str, name: str) -> None:
+        product = folder / "scans" / target / name
+        product.parent.mkdir(parents=True, exist_ok=True)
+        flags = ["--exec", f"--target={target}"]
+        subprocess.run([*compiler, *flags, "-o", product, f"{name}.diderot"], cwd=HERE.parent / "scans", check=True)
 
     def make_library(target: str, kind: str, flags: list[str]) -> None:
         base = make("sprouts", f"{target}-{kind}", [f"--target={target}", "--snapshot", "--debugger", *flags])
@@ -106,6 +114,7 @@ def build(args: argparse.Namespace) -> bool:
                      for name, trial in TRIALS["programs"].items() for scheduler, flags in TRIALS["schedulers"].items()]
         if "numerics" in args.parts:
             jobs += [partial(make_numerics, target, variant) for variant in NUMERICS]
+            jobs += [partial(make_scans, target, name) for name in SCANS]
         if "libraries" in args.parts:
             jobs += [partial(make_library, target, "shared", []), partial(make_library, target, "static", ["--static"])]
     with ThreadPoolExecutor(args.jobs) as pool:
@@ -132,6 +141,12 @@ def matches_parallel(program: Path) -> str | None:
 def matches_numpy(program: Path) -> str | None:
     name, bits = NUMERICS[program.name]
     done = execute([sys.executable, HERE / "compare.py", name, program, bits], HERE)
+    return None if done.returncode == 0 else done.stdout + done.stderr
+
+
+def matches_scipy(program: Path) -> str | None:
+    with tempfile.TemporaryDirectory() as scratch:
+        done = execute([sys.executable, HERE / "judge.py", program.name, program], Path(scratch))
     return None if done.returncode == 0 else done.stdout + done.stderr
 
 
@@ -176,7 +191,8 @@ def checks_of(part: str, target: str) -> list[partial]:
         return [partial(matches_parallel, programs / f"{target}-{scheduler}" / name)
                 for name in TRIALS["programs"] for scheduler in TRIALS["schedulers"]]
     if part == "numerics":
-        return [partial(matches_numpy, HERE / "numerics" / target / variant) for variant in NUMERICS]
+        scans = [partial(matches_scipy, HERE / "scans" / target / name) for name in SCANS]
+        return [partial(matches_numpy, HERE / "numerics" / target / variant) for variant in NUMERICS] + scans
     if part == "libraries":
         return [partial(host_works, programs / f"{target}-{kind}" / "host") for kind in ("shared", "static")]
     if part == "limits":

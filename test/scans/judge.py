@@ -127,7 +127,9 @@ def chance():
     # Within a strand, from parent to child, between neighbours and between seeds.
     series = [first, later[:, 0], later[:, 1], np.roll(later[:, 0], 1), np.roll(later[:, 0], 5), other[2][:, 0]]
     assert np.abs(np.corrcoef(series) - np.eye(len(series))).max() < 0.03
-    print(hashlib.sha256(np.stack([first, later[:, 0], later[:, 3]]).astype("<f4").tobytes()).hexdigest()[:16])
+    # No target, precision or release may change the numbers.
+    drawn = np.stack([first, later[:, 0], later[:, 3]]).astype("<f4").tobytes()
+    assert hashlib.sha256(drawn).hexdigest().startswith("3e47d14d528ce812")
 
 
 {"voxels": voxels, "chance": chance}[sys.argv[1]]()

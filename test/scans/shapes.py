@@ -32,6 +32,8 @@ def polydata(name):
     reader = vtkPLYReader() if name.endswith(".ply") else vtkXMLPolyDataReader()
     reader.SetFileName(name)
     reader.Update()
+    # This is where VTK refuses a cell of too few points.
+    reader.GetOutput().BuildCells()
     return reader.GetOutput()
 
 
@@ -77,7 +79,7 @@ for affine, space in [(SAGITTAL, "RAS"), (SAGITTAL, "LPS"), (DIAGONAL, "LAS")]:
 
     data = polydata("lines.vtp")
     assert_allclose(points(data), lines * SIGNS[space], atol=1e-5)
-    assert_array_equal(vtk_to_numpy(data.GetLines().GetData()), [1, 0, 3, 1, 2, 3, 4, 4, 5, 6, 7])
+    assert_array_equal(vtk_to_numpy(data.GetLines().GetData()), [2, 0, 0, 3, 1, 2, 3, 4, 4, 5, 6, 7])
     assert_array_equal(arrays(data.GetPointData())["along"], [k / 4 for i in LINES for k in range(i)])
     assert_allclose(arrays(data.GetCellData())["spot"], spots[1:], atol=1e-5)
     assert_array_equal(points(polydata("plan.vtp")), [[i, k, 0] for i in KEPT for k in range(2)])

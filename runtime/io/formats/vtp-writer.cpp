@@ -40,15 +40,25 @@ class VtpWriter {
     file.write(attribute.row(first), attribute.row(first + count) - attribute.row(first));
   }
 
-  template <class Index> void addIndices(const char *name, Size count, Index index) {
-    addArray(name, SampleType::Int64, 1, count, [&] {
-      dd_i64 piece[1024];
-      for (Size first = 0; first < count; first += 1024) {
-        const Size length = lesser<Size>(count - first, 1024);
-        for (Size at = 0; at < length; at++) piece[at] = index(first + at);
-        file.write(piece, length * sizeof *piece);
+  // Viewers draw only cells, so a lone point is a cell of its own: a vertex.
+  Size cellCount() const { return shape.hasLines ? shape.lines.size() : shape.points.rows; }
+  Polyline cellAt(Size cell) const { return shape.hasLines ? shape.lines[cell] : Polyline{cell, cell, 1}; }
+  // VTK crashes on a line of one point, so such a line lists its point twice.
+  Size indicesIn(const Polyline &cell) const { return greater<Size>(cell.length, shape.hasLines ? 2 : 1); }
+
+  void addCells() {
+    List<dd_i64> ends, indices;
+    Size end = 0;
+    for (Size cell = 0; cell < cellCount(); cell++) ends.push(end += indicesIn(cellAt(cell)));
+    addArray("connectivity", SampleType::Int64, 1, end, [&] {
+      for (Size number = 0; number < cellCount(); number++) {
+        const Polyline cell = cellAt(number);
+        indices.clear();
+        for (Size at = 0; at < indicesIn(cell); at++) indices.push(cell.first + lesser(at, cell.length - 1));
+        file.write(indices.data(), indices.size() * sizeof(dd_i64));
       }
     });
+    addArray("offsets", SampleType::Int64, 1, ends.size(), [&] { file.write(ends.data(), ends.size() * sizeof(dd_i64)); });
   }
 
   void writePoints() {
@@ -61,8 +71,7 @@ class VtpWriter {
   }
 
   void addPiece() {
-    // Viewers draw only cells, so a lone point is a cell of its own: a vertex.
-    const Size points = shape.points.rows, cells = shape.hasLines ? shape.lines.size() : points;
+    const Size points = shape.points.rows, cells = cellCount();
     const char *cell = shape.hasLines ? "Lines" : "Verts";
     xml.format("<Piece NumberOfPoints=\"%lu\" NumberOf%s=\"%lu\">\n<PointData>\n", points, cell, cells);
     for (const Attribute &values : shape.ofPoints) {
@@ -77,8 +86,7 @@ class VtpWriter {
     xml.add("</CellData>\n<Points>\n");
     addArray(shape.points.name, shape.points.type, 3, points, [&] { writePoints(); });
     xml.format("</Points>\n<%s>\n", cell);
-    addIndices("connectivity", points, [](Size point) { return point; });
-    addIndices("offsets", cells, [&](Size at) { return shape.hasLines ? shape.lines[at].first + shape.lines[at].length : at + 1; });
+    addCells();
     xml.format("</%s>\n</Piece>\n", cell);
   }
 
