@@ -39,14 +39,17 @@ void unpackTck(InputFile &file) {
   }
 }
 
+// Each attribute is a part of its own, since other programs store them in another order.
 static void sendAttributes(const TrkHeader::Attributes &attributes, const char *owner, const List<float> &values) {
-  if (attributes.components == 0) return;
-  Text name;
-  name.format("the attributes of the %s", owner);
-  for (const auto &field : attributes.names) {
-    if (field[0]) name.format(", %.20s", field);
+  const Size width = attributes.components, rows = width > 0 ? values.size() / width : 0;
+  for (Size first = 0, number = 0, components; first < width; first += components, number++) {
+    char field[sizeof attributes.names[0] + 2] = {};
+    if (number < 10) memcpy(field, attributes.names[number], sizeof attributes.names[0]);
+    components = field[0] ? lesser(greater<Size>(atoi(field + strlen(field) + 1), 1), width - first) : width - first;
+    List<float> own;
+    for (Size row = 0; row < rows; row++) own.append(&values[row * width + first], components);
+    sendPart(Text().format("the %s' %s", owner, field).string(), listOf(own.data(), SampleType::Float32, components, rows), true);
   }
-  sendPart(name.string(), listOf(values.data(), SampleType::Float32, attributes.components, values.size() / attributes.components), true);
 }
 
 void unpackTrk(InputFile &file) {
