@@ -54,9 +54,9 @@ export function codegenAction(
 }
 
 /** For a dry run that does not know the IR. Most programs run in lanes where the options allow it. */
-function likelyStrandFiles({ toolkit }: Target, { scalar, debug, double, longInt }: BuildOptions): string[] {
+function likelyStrandFiles({ toolkit }: Target, { scalar, debug }: BuildOptions): string[] {
   if (toolkit) return [toolkit === "cuda" ? "cuda/strand.cu" : "opencl/strand.cl"];
-  return ["strand/strand.cpp", ...(scalar || debug || (longInt && !double) ? [] : ["strand/lifecycle.cpp"])];
+  return ["strand/strand.cpp", ...(scalar || debug ? [] : ["strand/lifecycle.cpp"])];
 }
 
 function schedulerOf({ cudaScheduler: name }: BuildOptions): CudaScheduler | undefined {

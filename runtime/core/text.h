@@ -27,6 +27,7 @@ class Text {
   // Does not end in a zero.
   const char *data() const { return characters.data(); }
   void clear() { characters.clear(); }
+  void truncate(Size size) { characters.resize(size); }
   void swap(Text &other) { characters.swap(other.characters); }
   // Ends in a zero, and is valid until the text next changes.
   char *string();

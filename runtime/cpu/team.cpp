@@ -60,6 +60,28 @@ void releaseTexts(Worker &worker, int strands) {
   worker.released = strands - 1;
 }
 
+void markTexts(Worker &worker, dd_u32 occupied) {
+  worker.failedLanes = occupied;
+  for (int lane = 0; lane < MostLanes; lane++) {
+    if (occupied >> lane & 1) worker.textMarks[lane] = worker.printed[worker.textSlots[lane]].size();
+  }
+}
+
+int rewindTexts(Worker &worker, dd_u32 occupied) {
+  const bool wasInSteps = worker.failedLanes != 0;
+  int failed = wasInSteps ? MaxBatch : worker.textSlot;
+  for (int lane = 0; lane < MostLanes; lane++) {
+    if (worker.failedLanes >> lane & 1) failed = lesser(failed, worker.textSlots[lane]);
+  }
+  for (int lane = 0; wasInSteps && lane < MostLanes; lane++) {
+    const bool repeats = (occupied >> lane & 1) && worker.textSlots[lane] < failed;
+    if (repeats) worker.printed[worker.textSlots[lane]].truncate(worker.textMarks[lane]);
+  }
+  for (int slot = failed + 1; slot <= MaxBatch; slot++) worker.printed[slot].clear();
+  worker.failedLanes = 0;
+  return failed;
+}
+
 void Team::finishText(Worker &worker) {
   Locked locked(mutex);
   Held &own = held[worker.task];

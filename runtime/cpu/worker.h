@@ -63,6 +63,8 @@ struct alignas(64) Worker : dd_context {
   // Strands in lanes print into texts of their own, from printed[1] on, which join printed[0] in the batch's order.
   int textSlots[MostLanes];
   int released = 0;  // the strands before this one in the batch will print nothing more
+  Size textMarks[MostLanes];  // the size of each lane's text before the present steps
+  dd_u32 failedLanes = 0;     // a bit for each that may have failed in those steps
   Scratch laneScratch[MostLanes];
   dd_u32 crowdedLanes = 0;  // a bit for each whose scratch memory has grown large
 
@@ -115,6 +117,11 @@ void sortChildren(Worker &worker, const Batch &batch);
 void freeChildren(Worker &worker);
 // Moves what a batch's first strands have printed in lanes to the worker's text. All but the last of them are done.
 void releaseTexts(Worker &worker, int strands);
+// Sets textMarks for the lanes that have a bit in `occupied`.
+void markTexts(Worker &worker, dd_u32 occupied);
+// After a failure in lanes, gives the text slot of the strand that failed first, and drops the text of later strands.
+// Earlier strands will repeat their present steps, so their texts go back to the marks.
+int rewindTexts(Worker &worker, dd_u32 occupied);
 // Delivers the text that the worker has printed, if no earlier batch is unfinished. Strand code calls it between methods.
 void passOnText(Worker &worker);
 

@@ -10,9 +10,10 @@ namespace dd_lanes {
 // The same value in every lane. What generated code uses hundreds of times is a macro, since inlining that many
 // functions takes a third of the compile time.
 #define dd_each_real(value) (::dd_real(value) - dd_real{})
-#define dd_each_int(value) (::dd_int(value) - dd_int{})
-#define dd_each_bool(value) (dd_int{} - dd_i32(value))
-#define dd_each_string dd_each_int
+#define dd_each_word(value) (dd_word(::dd_int(value)) - dd_truth{})
+#define dd_each_bool(value) (dd_truth{} - dd_i32(value))
+#define dd_each_int dd_each_word
+#define dd_each_string dd_each_word
 
 // A scalar as a lane holds it.
 template <class Scalar> DD_FN Scalar dd_to_lane(Scalar value) { return value; }
@@ -43,7 +44,7 @@ DD_FN dd_real dd_uniform(dd_int a, dd_int b) { return DD_CONVERT(dd_real, dd_i32
 DD_FN dd_real dd_min(dd_real a, dd_real b) { return b < a ? b : a; }
 DD_FN dd_real dd_max(dd_real a, dd_real b) { return a < b ? b : a; }
 
-#if DD_LONG_INT
+#if DD_LONG_INT && DD_DOUBLE
 DD_FN dd_int dd_int_div(dd_int a, dd_int b) { DD_EACH_LANE(dd_int, lane, ::dd_int_div(a[lane], b[lane])); }
 #else
 // Doubles hold every quotient of 32-bit ints exactly enough.
@@ -57,6 +58,15 @@ DD_FN dd_int dd_int_div(dd_int a, dd_int b) {
 #endif
 DD_FN dd_int dd_int_rem(dd_int a, dd_int b) { return (b != 0) & dd_int_sub(a, dd_int_mul(dd_int_div(a, b), b)); }
 
+// By a positive constant, which the C++ compiler turns into shifts and multiplications.
+#if DD_LONG_INT && DD_DOUBLE
+typedef dd_int dd_dividend;
+#else
+typedef dd_i32s dd_dividend;
+#endif
+template <dd_i32 By> DD_FN dd_int dd_int_div_by(dd_int a) { return DD_CONVERT(dd_int, DD_CONVERT(dd_dividend, a) / By); }
+template <dd_i32 By> DD_FN dd_int dd_int_rem_by(dd_int a) { return DD_CONVERT(dd_int, DD_CONVERT(dd_dividend, a) % By); }
+
 DD_FN dd_int dd_status(dd_int status) { return status; }
 
 DD_FN dd_truth dd_inside(dd_real at, int support, dd_i32 size) {
@@ -68,9 +78,12 @@ DD_FN dd_truth dd_is_outside(dd_real tap, dd_i32 size) { return (tap < 0.0f) | (
 template <class Scalar> DD_FN auto dd_in_lane(Scalar shared, int) { return dd_to_lane(shared); }
 DD_FN ::dd_real dd_in_lane(dd_real own, int lane) { return own[lane]; }
 DD_FN dd_word dd_in_lane(dd_int own, int lane) { return own[lane]; }
+#if DD_SPLITS_INTS
+DD_FN dd_i64 dd_in_lane(const dd_long &own, int lane) { return own[lane]; }
+#endif
 dd_real dd_vector_of(::dd_real);
 dd_int dd_vector_of(dd_i32);
-dd_int dd_vector_of(dd_i64);
+dd_long dd_vector_of(dd_i64);
 
 template <class Entry> DD_FN auto dd_gather(const Entry *table, dd_int index, dd_i32 count, dd_i64 stride) {
   typedef decltype(dd_vector_of(dd_in_lane(*table, 0))) Vector;
@@ -86,5 +99,6 @@ template <class Entry> DD_FN auto dd_gather(const Entry *table, dd_int index, dd
 #include "include/lane-math.h"
 #include "include/probes/lanes.h"
 #include "include/probes/nearest-lanes.h"
+#include "include/probes/wide-lanes.h"
 
 #endif

@@ -23,6 +23,7 @@ typedef dd_int dd_scalar_int;
 #define DD_SELDOM(condition) (condition)
 #else
 #define DD_SELDOM(condition) __builtin_expect(condition, 0)
+#define DD_ROLLED _Pragma("GCC unroll 1")  // before a loop that stands for many lines
 #endif
 
 // Ints wrap, and no operation traps: generated code reports a bad divisor or index by a check of its own.

@@ -50,6 +50,34 @@ typedef DD_VECTOR_OF(dd_i32) dd_i32s;
 typedef DD_VECTOR_OF(dd_u32) dd_u32s;
 #define DD_CONVERT(Vector, other) __builtin_convertvector(other, Vector)
 
+// A 64-bit int in each lane. If lanes have 32 bits, it takes two vectors; cpu/lane-long-ints.h has its arithmetic.
+#define DD_SPLITS_INTS (DD_LONG_INT && !DD_DOUBLE)
+#if DD_SPLITS_INTS
+struct dd_long {
+  struct Lane {
+    dd_long &whole;
+    int lane;
+    __attribute__((always_inline)) operator dd_i64() const { return static_cast<const dd_long &>(whole)[lane]; }
+    __attribute__((always_inline)) void operator=(dd_i64 value) {
+      whole.low[lane] = dd_i32(value);
+      whole.high[lane] = dd_i32(value >> 32);
+    }
+  };
+
+  dd_long() = default;
+  __attribute__((always_inline)) dd_long(dd_int low, dd_int high) : low(low), high(high) {}
+  __attribute__((always_inline)) dd_long(dd_int narrow) : low(narrow), high(narrow >> 31) {}
+  __attribute__((always_inline)) dd_long(dd_i64 each) : low(dd_i32(each) - dd_int{}), high(dd_i32(each >> 32) - dd_int{}) {}
+
+  __attribute__((always_inline)) dd_i64 operator[](int lane) const { return dd_u64(high[lane]) << 32 | dd_u32(low[lane]); }
+  __attribute__((always_inline)) Lane operator[](int lane) { return {*this, lane}; }
+
+  dd_int low, high;
+};
+#else
+typedef dd_int dd_long;
+#endif
+
 // One bit for each lane.
 DD_FN dd_u32 dd_bits(dd_truth mask) {
 #if DD_X86_BITS == 512 && DD_DOUBLE

@@ -15,6 +15,7 @@ import { initCommand } from "./commands/init.ts";
 import { irCommand } from "./commands/ir.ts";
 import { lspCommand } from "./commands/lsp.ts";
 import { runCommand } from "./commands/run.ts";
+import { speedCommand } from "./commands/speed.ts";
 import { testCommand } from "./commands/test.ts";
 import { verifyCommand } from "./commands/verify.ts";
 import { watchCommand } from "./commands/watch.ts";
@@ -30,6 +31,7 @@ const COMMANDS: readonly (() => Command)[] = [
   cleanCommand,
   compileCommand,
   irCommand,
+  speedCommand,
   lspCommand,
   explainCommand,
   graphCommand,

@@ -78,5 +78,7 @@ export interface Target {
   readonly runtime: readonly string[];
   /** What the runtime needs beyond Teem, threads and the C and C++ libraries. */
   readonly toolkit?: "cuda" | "opencl";
+  /** Why this target runs one strand at a time where another would use SIMD lanes. */
+  ownObstacleToLanes?(program: Program, options: CodegenOptions): string | undefined;
   generate(program: Program, options: CodegenOptions): GeneratedFile[];
 }

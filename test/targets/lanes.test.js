@@ -39,6 +39,7 @@ image(3)[] cube = load_image("cube.nrrd");
 image(2)[3] colours = load_image("colours.nrrd");
 field#2(3)[] F = bspln3 ⊛ cube;
 field#4(2)[3] M = c4hexic ⊛ mirror(colours);
+field#2(3)[2,2] T = bspln3 ⊛ clamp(load_image("tensors.nrrd"));
 field#0(2)[3] W = tent ⊛ wrap(colours);
 field#1(3)[] B = ctmr ⊛ border(cube, 7);
 input int[6] table = {3, -1, 4, 0, -5, 9};
@@ -52,7 +53,7 @@ strand S(int i) {
     vec3 p = [i % 11 - 2.3, i % 7 + 0.37*age - 1, i/100.0 - 1];
     vec2 q = 1.7*[p[0], p[2]];
     real near = 0;
-    if (inside(p, F)) { near = F(p); if (near > 50) near += |∇⊗∇F(p)|; } else flag = !flag;
+    if (inside(p, F)) { near = F(p) + |T(p)| + |∇⊗T(p)|; if (near > 50) near += |∇⊗∇F(p)|; } else flag = !flag;
     sums = {sums[0] + near + F(p), sums[1] + |∇⊗M(q)| + W(q)[1], sums[2] + B(p) + |∇B(p)|, sums[3] + triangle(age) + sums[i % 3]/8};
     if (table[i % 6] != 0) mixed = 70001*mixed/table[i % 6] + mixed % table[i % 6];
     age += 1;
@@ -63,6 +64,12 @@ create_collection { S(i) | i in 0..999 }`;
 
 const IMAGES = {
   "cube.nrrd": nrrd("short", [7, 6, 8], "", noise(Int16Array, 7 * 6 * 8)),
+  "tensors.nrrd": nrrd(
+    "float",
+    [4, 6, 7, 5],
+    "kinds: 2D-matrix space space space\n",
+    noise(Float32Array, 4 * 6 * 7 * 5),
+  ),
   "colours.nrrd": nrrd("unsigned char", [3, 5, 9], "kinds: 3-vector space space\n", noise(Uint8Array, 3 * 5 * 9)),
 };
 
@@ -108,7 +115,8 @@ for (const cpu of CPUS) {
     t.deepEqual(wrong, []);
   });
 
-  for (const precision of [[], ...(WIDTHS[cpu]?.startsWith("avx") ? [["--double"], ["--double", "--long-int"]] : [])]) {
+  const doubles = WIDTHS[cpu]?.startsWith("avx") ? [["--double"], ["--double", "--long-int"]] : [];
+  for (const precision of [[], ["--long-int"], ...doubles]) {
     const title = `branches, loops, tables and probes at every border agree with scalar code on ${cpu}`;
     test.serial([title, ...precision].join(" "), (t) => agreesWithScalar(t, precision, [`--cpu=${cpu}`]));
   }
@@ -140,15 +148,89 @@ create_array { S(i) | i in -20..20 }`;
   t.regex(failed.stderr, /zero/);
 });
 
-test.serial("all that earlier strands print comes before a failure", async (t) => {
+test.serial("text and failures are those of one strand after another, wherever the failure lies", async (t) => {
   const source = `#version 2.0
-strand S(int i) { output real x = i; int age = 0; update {
-  age += 1;
-  x = |inv([[x, 1, 2], [3, age, 4], [5, 6, x]]) • [[1, x, 2], [3, 4, x], [x, 5, 6]]|;
-  if (age == 9 - i) { print(12/(3 - i), " "); stabilize; }
-} }
-create_array { S(i) | i in 0..7 }`;
-  t.like(await (await build(t, source)).run(), { status: 1, stdout: "4 6 12 " });
+input int inUpdate = -1;
+input int inIndex = -1;
+input int inStart = -1;
+input int inStabilize = -1;
+strand S(int i) {
+  output real x = i; int age = 0; int[] seen = {};
+  start { print("start ", 5/(i - inStart), "\\n"); }
+  update {
+    age += 1;
+    x = |inv([[x, 1, 2], [3, age, 4], [5, 6, x]]) • [[1, x, 2], [3, 4, x], [x, 5, 6]]|;
+    seen = seen @ age;
+    if (age % 3 == 0) print(i, " at ", length(seen), " ");
+    if (age == 1 + (50 - i) % 7) print(12/(i - inUpdate), " ", seen[99 if i == inIndex else 0], "\\n");
+    if (age == 9 + i % 5) stabilize;
+  }
+  stabilize { print("end ", 7 % (i - inStabilize), "\\n"); }
+}
+create_array { S(i) | i in 0..49 }`;
+  const [lanes, scalar] = [
+    await build(t, source, { flags: ["--target=parallel"] }),
+    await build(t, source, { flags: ["--scalar"] }),
+  ];
+  t.regex(readFileSync(lanes.path("program.cxx"), "utf8"), /#define DD_IN_LANES 1/);
+  const failures = [
+    "",
+    "-inUpdate 0",
+    "-inUpdate 22",
+    "-inUpdate 22 -inIndex 19",
+    "-inUpdate 19 -inIndex 22",
+    "-inStart 30",
+  ];
+  for (const failure of [
+    ...failures,
+    "-inStabilize 20",
+    "-inStabilize 19 -inUpdate 22",
+    "-inStabilize 20 -inIndex 19",
+  ]) {
+    const args = failure.split(" ").filter(Boolean);
+    const { status, stdout, stderr } = await scalar.run(args);
+    t.is(status, failure ? 1 : 0);
+    for (const threads of ["1", "3"])
+      t.like(await lanes.run([...args, "-n", threads]), { status, stdout, stderr }, failure);
+  }
+});
+
+const LONGS = [0n, 1n, -1n, 7n, -1000n, 2n ** 31n - 1n, 2n ** 31n, -(2n ** 31n), 2n ** 32n - 1n, 2n ** 32n + 3n];
+LONGS.push(-(2n ** 40n) + 12345n, 0x123456789abcdefn, 2n ** 63n - 1n, -(2n ** 63n));
+const ON_LONGS = {
+  "a + b": (a, b) => a + b,
+  "a - b": (a, b) => a - b,
+  "a * b": (a, b) => a * b,
+  "(a / b if b != 0 else 0)": (a, b) => (b === 0n ? 0n : a / b),
+  "(a % b if b != 0 else 0)": (a, b) => (b === 0n ? 0n : a % b),
+  "a / 1000 + b % 77": (a, b) => a / 1000n + (b % 77n),
+  "abs(a)": (a) => (a < 0n ? -a : a),
+  "min(a, b) - 3 * max(a, b)": (a, b) => (a < b ? a - 3n * b : b - 3n * a),
+  "(1 if a < b else 2 if a == b else 3)": (a, b) => (a < b ? 1n : a === b ? 2n : 3n),
+  "int(real(a) / 4)": (a) => BigInt(Math.trunc(Math.fround(Number(a)) / 4)),
+  "(xs[a] if 0 <= a && a < length(xs) else a)": (a) => LONGS[a] ?? a,
+};
+
+test.serial("64-bit ints are exact in lanes of 32 bits", async (t) => {
+  const expressions = Object.keys(ON_LONGS);
+  const source = `#version 2.0
+input int[] xs;
+strand S(int i, int j) {
+  output int a = xs[i]; int b = xs[j];
+  output real weight = 0;
+  update {
+    print(${expressions.join(', " ", ')}, "\\n");
+    weight = |inv([[a, 1, 2], [3, b, 4], [5, 6, a]])|;
+    stabilize;
+  }
+}
+create_array { S(i, j) | i in 0..length(xs) - 1, j in 0..length(xs) - 1 }`;
+  const files = { "xs.nrrd": nrrd("long long", [LONGS.length], "", BigInt64Array.from(LONGS)) };
+  const folder = await build(t, source, { flags: ["--long-int"], files });
+  t.regex(readFileSync(folder.path("program.cxx"), "utf8"), /#define DD_IN_LANES 1/);
+  const line = (a, b) => Object.values(ON_LONGS).map((exact) => BigInt.asIntN(64, exact(a, b)));
+  const stdout = LONGS.flatMap((a) => LONGS.map((b) => `${line(a, b).join(" ")}\n`)).join("");
+  t.like(await folder.run(["-xs", "xs.nrrd"]), { status: 0, stdout });
 });
 
 test.serial("long lives are counted to the step, and a limit ends them there", async (t) => {

@@ -22,6 +22,7 @@ struct dd_seq {
 
 template <class Scalar> struct dd_in_lanes { typedef dd_int type; };
 template <> struct dd_in_lanes<::dd_real> { typedef dd_real type; };
+template <> struct dd_in_lanes<dd_i64> { typedef dd_long type; };
 template <> struct dd_in_lanes<::dd_seq> { typedef dd_seq type; };
 
 template <class Vector, class Scalar> DD_FN void dd_set_lane(Vector &to, int lane, Scalar value) {
@@ -44,7 +45,7 @@ DD_FN void dd_get_lane(::dd_seq &to, const dd_seq &from, int lane) {
   to = {data, dd_i32(from.length[lane]), dd_u32(from.tag[lane])};
 }
 
-#define DD_LANE_MEMBER(member, type, count, ...) type member[count];
+#define DD_LANE_MEMBER(member, scalar, count, ...) dd_in_lanes<::scalar>::type member[count];
 struct dd_state {
   DD_LANE_COLUMNS(DD_LANE_MEMBER)
 };
@@ -137,6 +138,13 @@ DD_FN Scalar dd_value_to_print(dd_context *cx, const typename dd_in_lanes<Scalar
   return own;
 }
 
+// Whether a check fails in any lane. The lanes are noted, so that the strands before them can still print their text.
+DD_FN bool dd_any_fails(dd_context *cx, dd_truth failing) {
+  if (__builtin_expect(!dd_any(failing), 1)) return false;
+  dd_worker(cx).failedLanes = dd_bits(failing);
+  return true;
+}
+
 DD_FN void dd_spawn(dd_context *cx, int lane, const ::dd_state *child) {
   dd_worker(cx).self = dd_worker(cx).selves[lane];
   ::dd_spawn(cx, child);
@@ -146,6 +154,9 @@ DD_FN void dd_spawn(dd_context *cx, int lane, const ::dd_state *child) {
 
 #if DD_QUERY_DIMENSION
 #include "include/cpu/lane-query.h"
+#endif
+#if DD_SPLITS_INTS
+#include "include/cpu/lane-long-ints.h"
 #endif
 
 #endif

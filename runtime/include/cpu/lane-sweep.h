@@ -23,7 +23,8 @@ template <int Count, class Vector, class Scalar> DD_FN void dd_store_one(Scalar 
 }
 
 // The compiler turns loops over plain arrays into shuffles. For a wider variable, that takes it too long.
-template <int Count, class Scalar> constexpr bool dd_shuffles = Count <= 4 && (sizeof(Scalar) == 4 || sizeof(Scalar) == 8);
+template <int Count, class Scalar>
+constexpr bool dd_shuffles = Count <= 4 && (sizeof(Scalar) == 4 || sizeof(Scalar) == DD_LANE_BYTES);
 #define DD_EVERY_LANE(lane) _Pragma("GCC unroll 1") for (int lane = 0; lane < DD_LANES; lane++)
 
 template <int Count, class Vector, class Scalar> DD_FN void dd_load_all(Vector *to, const Scalar *from) {

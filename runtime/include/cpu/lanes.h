@@ -10,6 +10,8 @@
 
 namespace dd_lanes {
 
+constexpr bool dd_defers_failures = DD_PRINTS && DD_CAN_FAIL;
+
 DD_FN void dd_move_in(const ::dd_state &from, dd_state &to, int lane) {
 #define DD_MOVE_IN(from, to, lane, d, member, type, count, ...) \
   DD_UNROLLED for (int index = 0; index < count; index++) dd_set_lane(to.member[index], lane, from.member[index]);
@@ -46,16 +48,17 @@ DD_FN bool dd_grant_steps(LaneGroup &group, int lane, dd::Size &granted, dd::Siz
   return more > 0;
 }
 
+// How far a batch has come on its way through the lanes.
+struct BatchProgress {
+  dd_u32 occupied;  // a bit for each lane that holds a strand
+  int next, end;    // the strands of the batch that are still to begin
+};
+
 // Fills each lane as it falls idle.
-DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
-                              const dd::Orders orders) {
-  LaneGroup group = {};
-  ::dd_state whole[DD_LANES];
-  dd_u32 strands[DD_LANES] = {}, occupied = 0;
-  dd::Size granted[DD_LANES];
-  int next = 0;
-  worker.selves = strands;
-  worker.released = 0;
+DD_FN void dd_refill_and_step(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
+                              const dd::Orders orders, LaneGroup &group, BatchProgress &progress, ::dd_state *whole,
+                              dd_u32 *strands, dd::Size *granted) {
+  auto &[occupied, next, end] = progress;
   for (;;) {
     worker.crowdedLanes = 0;
     for (int lane = 0; lane < DD_LANES; lane++) {
@@ -76,7 +79,7 @@ DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__res
           dd_end_strand(worker, g, orders, strands[lane], &whole[lane], status);
           occupied &= ~(1u << lane);
         }
-        if (next == batch.count) break;
+        if (next == end) break;
         occupied |= 1u << lane;
         strands[lane] = batch.strands[next++];
         if (DD_PRINTS) worker.textSlot = worker.textSlots[lane] = next;
@@ -90,8 +93,44 @@ DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__res
     if (DD_PRINTS && !orders.isDryRun) dd_release_texts(worker, occupied, next);
     if (occupied == 0 || worker.isAbandoned()) return;
     dd_enter(worker, dd::Place::Update);
-    group.patience = next < batch.count ? DD_LANES / 2 : ~0ul >> 2;
+    group.patience = next < end ? DD_LANES / 2 : ~0ul >> 2;
+    if (dd_defers_failures) dd::markTexts(worker, occupied);
     while (dd_take_steps(worker, g, group) && !worker.isAbandoned()) continue;
+    if (dd_defers_failures) worker.failedLanes = 0;
+  }
+}
+
+DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
+                                     const dd::Orders orders) {
+  LaneGroup group = {};
+  BatchProgress progress = {0, 0, batch.count};
+  ::dd_state whole[DD_LANES];
+  dd_u32 strands[DD_LANES] = {};
+  dd::Size granted[DD_LANES];
+  worker.selves = strands;
+  worker.released = 0;
+  if constexpr (!dd_defers_failures) {
+    dd_refill_and_step(worker, g, batch, orders, group, progress, whole, strands, granted);
+  } else {
+    // A failure ends its strand and the later ones. The earlier ones go on, from where `group` has them before the
+    // steps that failed, so that the text and the message are those of strands that run one after another.
+    dd::Error failure;
+    for (bool hasFailed = false;; hasFailed = true) {
+      try {
+        dd_refill_and_step(worker, g, batch, orders, group, progress, whole, strands, granted);
+      } catch (const dd::Error &error) {
+        failure = error;
+        progress.next = progress.end = dd::rewindTexts(worker, progress.occupied);
+        for (int lane = 0; lane < DD_LANES; lane++) {
+          if (!(progress.occupied >> lane & 1) || worker.textSlots[lane] < progress.end) continue;
+          progress.occupied &= ~(1u << lane);
+          group.running[lane] = 0;
+        }
+        continue;
+      }
+      if (hasFailed) throw failure;
+      return;
+    }
   }
 }
 

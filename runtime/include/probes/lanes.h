@@ -40,11 +40,11 @@ struct dd_window {
 #elif DD_DOUBLE && DD_LANES == 8
 #define dd_spread(weights, k) __builtin_shuffle(weights, dd_int{DD_GROUPS(0, 0, 0, 0)} + k)
 #elif DD_LANES == 16 && defined(__clang__)
-#define dd_spread(weights, k) __builtin_ia32_vpermilvarps512(weights, dd_each_int(k))
+#define dd_spread(weights, k) __builtin_ia32_vpermilvarps512(weights, dd_each_word(k))
 #elif DD_LANES == 16
-#define dd_spread(weights, k) __builtin_ia32_vpermilvarps512_mask(weights, dd_each_int(k), weights, -1)
+#define dd_spread(weights, k) __builtin_ia32_vpermilvarps512_mask(weights, dd_each_word(k), weights, -1)
 #elif DD_LANES == 8
-#define dd_spread(weights, k) __builtin_ia32_vpermilvarps256(weights, dd_each_int(k))
+#define dd_spread(weights, k) __builtin_ia32_vpermilvarps256(weights, dd_each_word(k))
 #else
 #define dd_spread(weights, k) dd_each_real(weights[k])
 #endif

@@ -3,6 +3,7 @@
 import { type Block, forEachStatement, type Value, valuesOf } from "../../ir/code.ts";
 import { calledFunctions } from "../traits.ts";
 import { LaneWriter } from "./lanes.ts";
+import { MANY_VALUES } from "./rolling.ts";
 import { contextParameters, selection, valueType } from "./spelling.ts";
 import { StatementWriter, stateMembers } from "./statements.ts";
 import type { Unit } from "./values.ts";
@@ -60,12 +61,23 @@ export function stateRead(method: Block): Set<Value> {
   return new Set(method.params.filter((param) => used.has(param)));
 }
 
+/** The large state variables that need no copy, since the block stores none of their old values in another place. */
+function readInPlace({ text, program }: Unit, { params, yields }: Block): Set<string> {
+  const isLarge = program.state.map(({ count }) => text.usesArrays && count >= MANY_VALUES);
+  const large = new Set(isLarge.flatMap((holds, slot) => (holds ? `s${slot}` : [])));
+  const moved = new Set(yields.filter((value, index) => value !== params[index - (yields.length - params.length)]));
+  for (const [at, { array }] of stateMembers(program).entries()) if (moved.has(params[at])) large.delete(array);
+  return large;
+}
+
 function loadState(unit: Unit, block: Block, read: ReadonlySet<Value>): (writer: StatementWriter) => void {
+  const large = readInPlace(unit, block);
   return ({ values }) => {
     for (const [at, { array, index }] of stateMembers(unit.program).entries()) {
       const param = block.params[at];
       if (!read.has(param)) continue;
-      values.bind(param, unit.text.define(valueType(param.type), `self->${array}[${index}]`));
+      const member = `self->${array}[${index}]`;
+      values.bind(param, large.has(array) ? member : unit.text.define(valueType(param.type), member));
       values.locate(param, { array: `self->${array}`, index });
     }
   };
@@ -79,8 +91,8 @@ export function writeCreate(unit: Unit): void {
     create,
     ({ values }) => create.params.forEach((param, axis) => void values.bind(param, `at[${axis}]`)),
     (yields) =>
-      stateMembers(unit.program).forEach(
-        ({ array, index }, at) => void unit.text.line(`self->${array}[${index}] = ${yields[at]};`),
+      unit.text.assignments(
+        stateMembers(unit.program).map(({ array, index }, at) => `self->${array}[${index}] = ${yields[at]};`),
       ),
   );
 }
@@ -90,20 +102,19 @@ export function writeMethod(unit: Unit, name: "start" | "update" | "stabilize"):
   const method = program.entries[name];
   const statuses = name === "stabilize" ? 0 : 1;
   // In lanes the method has one caller. With `always_inline`, GCC would optimise it twice: alone, and in that caller.
-  const kind = mode === "lanes" ? "static inline dd_int" : `DD_FN ${statuses === 0 ? "void" : "int"}`;
+  const kind = mode === "lanes" ? "static inline dd_lanes::dd_int" : `DD_FN ${statuses === 0 ? "void" : "int"}`;
   const head = `${kind} dd_${name}(${contextParameters(mode)}, dd_state *self)`;
   if (!method) {
     text.line(`${head} {${statuses === 0 ? "" : " return DD_ACTIVE; "}}`);
     return;
   }
   define(unit, head, method, loadState(unit, method, stateRead(method)), (yields) => {
-    for (const [at, { array, index }] of stateMembers(program).entries()) {
-      if (method.yields[statuses + at] === method.params[at]) continue;
+    const stores = stateMembers(program).flatMap(({ array, index }, at) => {
+      if (method.yields[statuses + at] === method.params[at]) return [];
       const [member, value] = [`self->${array}[${index}]`, yields[statuses + at]];
-      text.line(
-        `${member} = ${mode === "lanes" ? selection(method.params[at].type, "running", value, member) : value};`,
-      );
-    }
+      return `${member} = ${mode === "lanes" ? selection(method.params[at].type, "running", value, member) : value};`;
+    });
+    text.assignments(stores);
     // IR from elsewhere may yield any int.
     if (statuses > 0) text.line(`return dd_status(${yields[0]});`);
   });

@@ -6,7 +6,7 @@ import { elementBytes, globalsLayout, memoryOrder, stateLayout } from "../layout
 import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { methodsOf, statementsUsed, type Traits, traitsOf } from "../traits.ts";
 import { stateRead, writeCallees, writeCreate, writeGlobalBlocks, writeMethod, writeTerms } from "./functions.ts";
-import { suitsLanes } from "./lanes.ts";
+import { obstaclesToLanes } from "./lane-choice.ts";
 import { quadsOfProgram } from "./probes/index.ts";
 import { storedType } from "./spelling.ts";
 import { stateMembers } from "./statements.ts";
@@ -41,7 +41,7 @@ export function laneCode(
   options: CodegenOptions,
   dialect: Dialect,
 ): { readonly update: string; readonly rest: string } | undefined {
-  if (!suitsLanes(program, options)) return undefined;
+  if (obstaclesToLanes(program, options).length > 0) return undefined;
   const { update } = program.entries;
   const rest = beginStrands(program, options, dialect, true);
   writeAllButUpdate(
@@ -52,10 +52,13 @@ export function laneCode(
 
   const lanes: Unit = { ...beginStrands(program, options, dialect, true), mode: "lanes" };
   declareLanes(lanes);
-  lanes.text.block("namespace dd_lanes", () => {
+  // Where an int is wider than a lane, `dd_int` has a meaning of its own in an inner namespace.
+  const splitsInts = program.intBits > program.realBits;
+  lanes.text.block(`namespace dd_lanes${splitsInts ? "::dd_long_ints" : ""}`, () => {
     writeCallees(lanes, [update]);
     writeMethod(lanes, "update");
   });
+  if (splitsInts) lanes.text.line("namespace dd_lanes { using dd_long_ints::dd_update; }");
   return { update: end(lanes, "include/cpu/lane-steps.h"), rest: end(rest, "include/cpu/entries.h") };
 }
 
@@ -129,7 +132,7 @@ function begin(
   mode: Mode,
   macros: Macros,
 ): Unit {
-  const text = new Text(options.debugSource);
+  const text = new Text(mode, options.debugSource);
   const all: Macros = {
     DD_DOUBLE: program.realBits === 64,
     DD_LONG_INT: program.intBits === 64,

@@ -1,64 +1,18 @@
 // Writes `update` for a CPU's vector unit, with one strand in each lane. Values become vectors, and a branch runs
 // under the mask of the lanes that take it, unless there are none.
 
-import {
-  type Block,
-  elementOf,
-  forEachStatement,
-  isLoop,
-  isSequence,
-  loopHeaderLength,
-  type Value,
-  valuesOf,
-} from "../../ir/code.ts";
-import type { Program } from "../../ir/program.ts";
+import { elementOf, loopHeaderLength, type Value } from "../../ir/code.ts";
 import type { Schedule, Step } from "../../ir/schedule.ts";
 import { elementBytes } from "../layout.ts";
-import { type CodegenOptions, runsInSteps } from "../target.ts";
-import { calledFunctions, methodsOf, statementsUsed, traitsOf } from "../traits.ts";
-import { usualValues } from "./guards.ts";
 import { selection, storedType, valueType } from "./spelling.ts";
 import { type SimpleStatement, StatementWriter, stateMembers } from "./statements.ts";
-
-/** Below this many operations, moving strands into lanes and out costs more than one step saves. */
-const LEAST_WORK_PER_STEP = 60;
-/** Beyond this many, vectors would take too much stack, and too long to compile. */
-const MOST_OPERATIONS = 20_000;
-
-/** Strands run one at a time if they build sequences in a loop, whose scratch memory lanes could not reuse. */
-export function suitsLanes(program: Program, options: CodegenOptions): boolean {
-  if (options.scalar || options.debugSource !== undefined) return false;
-  // A lane is as wide as a real, and probes take the lanes four at a time.
-  if (program.intBits > program.realBits || (program.realBits === 64 && options.narrowVectors)) return false;
-  const [traits, stepped] = [traitsOf(program), runsInSteps(program, options)];
-  // A failure would stop the earlier strands in the other lanes too, before they had printed their text.
-  if (traits.prints && statementsUsed(program, methodsOf(program)).has("check")) return false;
-  const { update } = program.entries;
-  const functions = calledFunctions(program, [update]).map((index) => program.functions[index]);
-  const changed = update.yields.filter((value, index) => value !== update.params[index - 1]);
-  const blocks = [{ ...update, yields: changed }, ...functions];
-  const values = blocks.flatMap((block) => [...valuesOf(block)]);
-  const work = blocks.flatMap(usualValues).length;
-  const loops: Block[] = [];
-  for (const block of [update, ...functions]) {
-    forEachStatement(block, (statement) => isLoop(statement) && loops.push(...statement.blocks));
-  }
-  const inLoops = statementsUsed(program, loops);
-  const lacksVectorForm = ({ op, type }: Value): boolean =>
-    isSequence(type) ? op === "pick" || !fitsLanes(elementOf(type)) : op === "pick" && type === "strand";
-  if (inLoops.has("append") || inLoops.has("concat") || values.some(lacksVectorForm)) return false;
-  const isHeavy = work >= LEAST_WORK_PER_STEP || values.some(({ op }) => op === "probe");
-  return work <= MOST_OPERATIONS && (isHeavy || !(stepped || traits.allocates || traits.prints));
-}
-
-const fitsLanes = ({ scalar, width }: ReturnType<typeof elementOf>): boolean => scalar !== "strand" && width > 0;
 
 const isEmpty = ({ steps, last }: Schedule): boolean =>
   steps.length === 0 && last.every(({ args }) => args.length === 0);
 
 export class LaneWriter extends StatementWriter {
   protected override failsIf(passed: string): string {
-    return `dd_any(${this.values.mask} & ~${passed})`;
+    return `dd_any_fails(cx, ${this.values.mask} & ~${passed})`;
   }
 
   protected override branch({ statement, blocks }: Step): void {

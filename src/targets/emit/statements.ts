@@ -5,6 +5,7 @@ import { unreachable } from "../../ir/instructions.ts";
 import type { Program } from "../../ir/program.ts";
 import { type Schedule, type Step, schedule } from "../../ir/schedule.ts";
 import { elementBytes } from "../layout.ts";
+import { MANY_VALUES } from "./rolling.ts";
 import { reclaimScratch } from "./scratch.ts";
 import { globalMember, maskArgument, storedType, valueType } from "./spelling.ts";
 import type { Text } from "./text.ts";
@@ -75,23 +76,35 @@ export class StatementWriter {
 
   /** Variables for a statement's results. */
   protected declare(results: readonly Value[], initial?: readonly string[]): string[] {
-    return results.map((result, index) => {
-      const name = this.text.fresh("r");
-      this.text.line(`${valueType(result.type)} ${name}${initial ? ` = ${initial[index]}` : ""};`);
+    const inArray = this.#array(results);
+    const names = results.map((result, index) => {
+      const name = inArray.get(index) ?? this.text.fresh("r");
+      if (!inArray.has(index))
+        this.text.line(`${valueType(result.type)} ${name}${initial ? ` = ${initial[index]}` : ""};`);
       this.values.bind(result, name);
       return name;
     });
+    if (initial) this.text.assignments([...inArray].map(([index, name]) => `${name} = ${initial[index]};`));
+    return names;
+  }
+
+  /** Declares one array for the reals among the values, if they are many. Gives their elements, by their index. */
+  #array(values: readonly Value[]): Map<number, string> {
+    const reals = [...values.keys()].filter((index) => values[index].type === "real");
+    if (!this.text.usesArrays || reals.length < MANY_VALUES) return new Map();
+    const array = this.text.fresh("r");
+    this.text.line(`dd_real ${array}[${reals.length}];`);
+    return new Map(reals.map((index, at) => [index, `${array}[${at}]`]));
   }
 
   protected assign(variables: readonly string[], values: readonly string[]): void {
-    for (const [index, variable] of variables.entries()) this.text.line(`${variable} = ${values[index]};`);
+    this.text.assignments(variables.map((variable, index) => `${variable} = ${values[index]};`));
   }
 
   /** Gives a loop's parameters copies of its variables, so that these can then be assigned in any order. */
   protected enter({ params }: Block, item: string, variables: readonly string[]): void {
     this.values.bind(params[0], item);
-    for (const [index, param] of params.slice(1).entries())
-      this.values.bind(param, this.text.define(valueType(param.type), variables[index]));
+    this.declare(params.slice(1), variables);
   }
 
   protected branch(step: Step): void {

@@ -1,6 +1,7 @@
 // C text under construction: indented lines, fresh names, and what is in scope.
 
 import { cString } from "../c-string.ts";
+import { MANY_VALUES, rolled } from "./rolling.ts";
 
 /** How a function is run, which decides how its probes and control flow are written. */
 export type Mode = "cpu" | "gpu" | "lanes";
@@ -8,6 +9,8 @@ export type Mode = "cpu" | "gpu" | "lanes";
 export class Text {
   /** The line of the Diderot source that the next lines come from, or 0. */
   sourceLine = 0;
+  /** Whether many values may lie in an array. A GPU has registers for them, and a debugger wants a line for each. */
+  readonly usesArrays: boolean;
   #lines: string[] = [];
   readonly #sourceFile: string | undefined;
   /** For each open block: the names of what has been computed there, by a key of the writer's choosing. */
@@ -17,7 +20,8 @@ export class Text {
   #outside?: { readonly lines: string[]; readonly scopes: Map<string, string>[] };
 
   /** With a source file, lines say where they come from, for a debugger. */
-  constructor(sourceFile?: string) {
+  constructor(mode: Mode, sourceFile?: string) {
+    this.usesArrays = mode !== "gpu" && sourceFile === undefined;
     this.#sourceFile = sourceFile;
   }
 
@@ -34,6 +38,10 @@ export class Text {
       this.#lines.push(`#line ${this.sourceLine} ${cString(this.#sourceFile)}`);
     }
     this.#lines.push("  ".repeat(Math.min(this.#scopes.length - 1, 20)) + text);
+  }
+
+  assignments(lines: readonly string[]): void {
+    for (const line of this.usesArrays && lines.length >= MANY_VALUES ? rolled(lines) : lines) this.line(line);
   }
 
   /** Comes before a statement. Each source line gets an instruction of its own, where a debugger can stop. */

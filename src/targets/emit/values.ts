@@ -1,11 +1,20 @@
 // Writes the pure values of one function, and knows their names.
 
-import { type Block, elementOf, isSequence, type Type, type Value, type ValueOf, valuesOf } from "../../ir/code.ts";
+import {
+  type Block,
+  elementOf,
+  isSequence,
+  literalOf,
+  type Type,
+  type Value,
+  type ValueOf,
+  valuesOf,
+} from "../../ir/code.ts";
 import { type ArithmeticOp, isArithmetic, type Literal, type Probe } from "../../ir/instructions.ts";
 import type { Program } from "../../ir/program.ts";
 import type { Schedule } from "../../ir/schedule.ts";
 import { stateLayout } from "../layout.ts";
-import { chooseFusions } from "./fusion.ts";
+import { chooseFusions, countUses, fused } from "./fusion.ts";
 import { Guards, type Work } from "./guards.ts";
 import { insideKey, ProbeWriter, windowKey } from "./probes/index.ts";
 import {
@@ -20,6 +29,8 @@ import {
   valueType,
   widened,
 } from "./spelling.ts";
+import { stagesOf } from "./stages.ts";
+import { GREAT_WIDTH, type Operation, planTable, writeTable } from "./tables.ts";
 import type { Mode, Text } from "./text.ts";
 
 /** A `pick` among no more than these is a chain of conditions; among more, a table. */
@@ -62,6 +73,7 @@ export class ValueWriter {
   readonly #strings: ReadonlyMap<string, number>;
   readonly #names = new Map<Value, string>();
   readonly #elements = new Map<Value, Element>();
+  readonly #uses: ReadonlyMap<Value, number>;
   readonly #fusions: ReadonlyMap<Value, number>;
   readonly #probes: ProbeWriter;
   readonly #guards: Guards;
@@ -71,6 +83,7 @@ export class ValueWriter {
     ({ text: this.text, program: this.program, mode: this.mode, strings: this.#strings } = unit);
     this.programQuads = unit.programQuads;
     const values = valuesOf(root);
+    this.#uses = values.size < GREAT_WIDTH ? new Map() : countUses(root, values);
     this.#probes = new ProbeWriter(this, values);
     this.#guards = new Guards(root, values);
     this.#fusions = chooseFusions(root, values);
@@ -127,7 +140,33 @@ export class ValueWriter {
       const key = windowKey(value);
       windows.set(key, [...(windows.get(key) ?? []), value]);
     }
-    return (values) => this.#write(this.#guards.plan(values), windows);
+    return (values) => this.#writeStep(this.#guards.plan(values), windows);
+  }
+
+  #writeStep(plan: readonly Work[], windows: Windows): void {
+    const stages =
+      this.text.usesArrays && plan.length >= GREAT_WIDTH ? stagesOf(plan, (value) => this.#guards.defers(value)) : [];
+    const tables = stages.map(({ arithmetic }) => planTable(this.#operations(arithmetic), this.#uses));
+    if (!tables.some((table) => table)) {
+      this.#write(plan, windows);
+      return;
+    }
+    for (const [index, { other, arithmetic }] of stages.entries()) {
+      const table = tables[index];
+      this.#write(table ? other : [...other, ...arithmetic.map((value) => ({ value }))], windows);
+      if (table)
+        for (const [value, name] of writeTable(this.text, table, (input) => this.name(input))) this.bind(value, name);
+    }
+  }
+
+  #operations(values: readonly Value[]): Operation[] {
+    return values
+      .filter((value) => !this.#fused.has(value))
+      .map((value) => {
+        const product = this.#fusions.get(value);
+        if (product !== undefined) return fused(value, product);
+        return { value, operands: value.args, spell: (names) => arithmetic(value as ValueOf<ArithmeticOp>, names) };
+      });
   }
 
   #write(plan: readonly Work[], windows: Windows): void {
@@ -237,10 +276,12 @@ export class ValueWriter {
     const { op, args } = value;
     const product = this.#fusions.get(value);
     if (product !== undefined) {
-      const [left, right] = args[product].args.map((arg) => this.name(arg));
-      const minus = (operand: number): string => (op === "sub" && operand === 1 ? "-" : "");
-      return `dd_fma(${minus(product)}${left}, ${right}, ${minus(1 - product)}${this.name(args[1 - product])})`;
+      const { operands, spell } = fused(value, product);
+      return spell(operands.map((operand) => this.name(operand)));
     }
+    const divisor = this.mode === "lanes" && (op === "div" || op === "rem") ? literalOf(args[1]) : undefined;
+    if (typeof divisor === "bigint" && divisor > 0n && divisor < 2n ** 31n)
+      return `dd_int_${op}_by<${divisor}>(${this.name(args[0])})`;
     // A C operator takes a scalar beside a vector, so in lanes one operand need not be widened.
     const bare = isInfix(value) && args[0].type === "real" ? args.findIndex(isLeaf) : -1;
     return arithmetic(

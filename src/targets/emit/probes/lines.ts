@@ -37,7 +37,7 @@ export function writeLines(window: Window, parts: readonly LinePart[]): void {
     const place = [...cells, ...reader.openArguments(window)];
     text.line(`const dd_form form = {${form.join(", ").toUpperCase()}};`);
     text.line(`const dd_window w = dd_open(cx, &${samples(probe.image)}, form, ${place.join(", ")});`);
-    reader.writeLines({ window, lines, sum: (rows) => sumRows(window, lines, rows) });
+    reader.writeLines({ window, lines, sum: (rows, wanted = lines) => sumRows(window, wanted, rows) });
   });
   for (const [line, part] of lines) text.remember(keyOf(window, part), line);
 }

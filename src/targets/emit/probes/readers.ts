@@ -2,6 +2,7 @@
 // The rest of the probe code is the same for all three. `runtime/include/probes/` has the C side of each.
 
 import type { Mode } from "../text.ts";
+import { isWide, sumWideRows } from "./wide.ts";
 import type { LineRequest, Rows, Window, WindowReader } from "./window.ts";
 
 function directRows({ context: { text }, loadWidth, image }: Window): Rows {
@@ -42,7 +43,12 @@ const laneReader: WindowReader = {
   mostInlinedQuads: 100,
   packsWeights: false,
   openArguments: ({ context }) => [context.mask],
-  writeLines: ({ window, lines, sum }) => {
+  writeLines: (request) => {
+    if (isWide(request)) {
+      sumWideRows(request);
+      return;
+    }
+    const { window, lines, sum } = request;
     const { text } = window.context;
     const isUnrolled = lines.size * window.taps.length ** (window.image.dimension - 1) <= MOST_UNROLLED;
     text.block(`DD_EACH_ROUND(k, ${isUnrolled ? ROUNDS : 1})`, () => sum(steppedRows(window)));

@@ -47,8 +47,8 @@ export interface LineRequest {
   readonly window: Window;
   /** By the name of the line's variable. */
   readonly lines: ReadonlyMap<string, LinePart>;
-  /** Writes the code that sums them all. */
-  sum(rows: Rows): void;
+  /** Writes the code that sums them all, or else the given ones. */
+  sum(rows: Rows, lines?: ReadonlyMap<string, LinePart>): void;
 }
 
 /** What differs between the scalar, lane and GPU probes. `readers.ts` has the three. */
