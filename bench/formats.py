@@ -193,7 +193,9 @@ def main():
         os.chdir(folder)
         Path("small.nrrd").write_text(SMALL)
         programs = {"float32": build("wide"), "int16": build("narrow", "--narrow-images")}
-        print("| File | Type | dbuild | Python | Time ratio | CPU ratio | Memory |\n| --- | --- | --- | --- | --- | --- | --- |")
+        print(
+            "| File | Type | dbuild | Python | Time ratio | CPU ratio | Memory |\n| --- | --- | --- | --- | --- | --- | --- |"
+        )
         for name in options.names:
             dtype = "int16" if name == "dicom" else options.type
             compare_loading(name, dtype, options, programs[dtype])

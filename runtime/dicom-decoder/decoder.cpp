@@ -88,6 +88,11 @@ static void describe(const char *path) {
   describeFile(top, file);
   if (file.frames > raw.size) throw Problem{"it claims more frames than it has bytes"};
   if (file.frames > 0 && !syntax.IsEncoded()) locatePixels(raw, long(reader.GetStreamCurrentPosition()), top, file);
+  // GDCM mixes up the bytes of the first, and writers disagree on the order of the halves of the second.
+  if (syntax == gdcm::TransferSyntax::RLELossless && file.samples > 1 && file.bitsAllocated > 8)
+    strcpy(file.unsupported, "it has colours of more than 8 bits in RLE");
+  if (syntax == gdcm::TransferSyntax::ExplicitVRBigEndian && file.bitsAllocated == 32)
+    strcpy(file.unsupported, "it has big-endian samples of 32 bits");
   std::string frames(file.frames * sizeof(DicomFrame), 0);
   if (file.frames > 0) describeFrames(top, reinterpret_cast<DicomFrame *>(&frames[0]), file.frames);
   reply(&Fine, sizeof Fine);

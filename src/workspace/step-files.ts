@@ -5,6 +5,8 @@ import { complain, type Declaration, pathIn } from "./declaration.ts";
 import { isAmongProducts, type Names } from "./names.ts";
 import { foldersToRegExp, isPattern, type Links, patternToRegExp, type Tree } from "./tree.ts";
 
+const ZARR_METADATA = /(^|\/)\.z(array|attrs|group|metadata)$/;
+
 export class StepFiles {
   /** Matches what each matrix would write for any values. Such a file may be left from a value that was removed. */
   private readonly sweeps = new Map<string, RegExp>();
@@ -74,7 +76,12 @@ export class StepFiles {
       for (const file of isPattern(path) ? this.match(path) : [path]) whole.add(file);
       if (!isPattern(path)) return path;
       patterns.push(path);
-      const matches = [...this.match(path), ...this.searchedBy(path)].filter((match) => !own.includes(match)).sort();
+      // Zarr 2 keeps what its chunks mean in hidden files.
+      const metadata = isFolder ? this.match(join(path, ".z*")).filter((file) => ZARR_METADATA.test(file)) : [];
+      for (const file of metadata) whole.add(file);
+      const matches = [...this.match(path), ...metadata, ...this.searchedBy(path)]
+        .filter((match) => !own.includes(match))
+        .sort();
       const cycle = this.tree.cycles.get(path);
       if (cycle) complain(step, [key], `the link "${cycle}" leads back to a folder that holds it`, item);
       const advice = path.startsWith("build/") ? "; patterns pass over built programs, so name each of those" : "";

@@ -66,6 +66,20 @@ test("a run is keyed by all that a folder or a header stands for", async (t) => 
   t.deepEqual(await build({}), {});
 });
 
+test("a Zarr store among a command's inputs comes with its hidden files", async (t) => {
+  const folder = project(t, {
+    "dbuild.toml": `[command.list]\ninputs = ["data"]\noutputs = ["list.txt"]
+      args = ["sh", "-c", "find data -type f | sort > list.txt"]`,
+    "data/.zshrc": "",
+    "data/a.zarr/.zarray": zarray([2]),
+    "data/a.zarr/0": "12",
+  });
+  await folder.build();
+  t.is(folder.read("list.txt"), "data/a.zarr/.zarray\ndata/a.zarr/0\n");
+  await folder.write({ "data/a.zarr/.zattrs": "{}" }).build();
+  t.regex(folder.read("list.txt"), /\.zattrs/);
+});
+
 test("a Zarr folder is one step's output and another's input", async (t) => {
   const folder = project(t, {
     "p.diderot": SOURCE,

@@ -74,6 +74,8 @@ for label, signs in [("right", [1, 1, 1, 1]), ("left", [-1, 1, 1, 1])]:
     reads(f"fsl-{label}.nii#tensor=fsl", frame @ tensors @ frame.T, OBLIQUE * signs)
 save("masked.nii", np.insert(packed(tensors, "xx,xy,xz,yy,yz,zz"), 0, 1, -1))
 reads("masked.nii#tensor=mask,xx,xy,xz,yy,yz,zz", tensors, OBLIQUE)
+nib.save(nib.AnalyzeImage(packed(tensors, "xx,xy,xz,yy,yz,zz"), np.eye(4)), "unplaced.hdr")
+refused("unplaced.hdr#tensor=fsl", "does not say how it lies in the patient", "image(3)[3,3]")
 refused("int16.nii#series=2", '"#series=2" in its name does not apply')
 
 for name in ["cut.nii", "cut.nii.gz", "cut.img"]:
