@@ -21,15 +21,12 @@ export interface Unit {
   readonly cpu?: Cpu;
   /** If the product is a module. */
   readonly moduleVersion?: string;
-  /** A draft is replaced within seconds, so its time to compile counts for more than its time to run. */
-  readonly isDraft?: boolean;
 }
 
 /** Nothing here changes the meaning of NaN or infinity, or the order of a sum. */
 const STRAND_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=off"];
 /** Regrouping would undo compensated sums, and the scaling that keeps squares in range. */
 const FAST_MATH_FLAGS = ["-ffast-math", "-fno-associative-math"];
-const DRAFT_FLAGS = ["-O1"];
 const GLOBAL_FLAGS = ["-O0"];
 const DEBUG_FLAGS = ["-Og", "-g"];
 
@@ -62,12 +59,7 @@ export async function objectAction(context: Context, unit: Unit, output: string,
     return { ...fatBinaryAction(cxx, cuda, { label, source, inputs, flags }), ...slow };
   }
   const cpu = unit.cpu as Cpu;
-  const flags = [
-    ...STRAND_FLAGS,
-    ...(unit.isDraft ? DRAFT_FLAGS : []),
-    ...cpu.flags,
-    ...(options.fastMath ? FAST_MATH_FLAGS : []),
-  ];
+  const flags = [...STRAND_FLAGS, ...cpu.flags, ...(options.fastMath ? FAST_MATH_FLAGS : [])];
   // On another machine, `native` would not mean what the key says.
   const resources = plan.cpuOf(options) === "native" ? { local: true } : slow.resources;
   return { ...compile(flags), ...slow, resources, facts: { "the CPU": cpu.meaning } };

@@ -37,7 +37,7 @@ export function loadableTask(plan: Plan, program: Program, targetName: TargetNam
   const label: Label = { stage: "link", program: program.name, target: targetName, part: variant };
   const asVariant = (action: Action): Action => {
     const part = [variant, action.label.part].filter(Boolean).join(" ");
-    return { ...action, label: { ...action.label, part }, hidden: !isDraft, resources: { local: true } };
+    return { ...action, label: { ...action.label, part }, resources: { local: true } };
   };
 
   const task = plan.task(label, undefined, async (context): Promise<Loadable> => {
@@ -46,7 +46,7 @@ export function loadableTask(plan: Plan, program: Program, targetName: TargetNam
     // Lines for a debugger would make a draft's code follow the source's layout.
     const own = program.options[targetName];
     const options = { ...program.options, [targetName]: { ...own, kind: "module", debug: own.debug && !isDraft } };
-    const unit = { ...(await unitOf(context, plan, { ...program, options }, target)), isDraft };
+    const unit = await unitOf(context, plan, { ...program, options }, target);
     const [runner, objects] = await all([context.need(runnerTask(unit, target)), compile(context, unit, target)]);
     const { outputs } = await context.run(
       asVariant(moduleAction(unit, { ...label, part: "" }, objects, runner.library)),

@@ -2,7 +2,8 @@
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { BENCH, median, ratioRow, row, Study, timeCommand, wallClock } from "./study.js";
+import { median } from "../timing.js";
+import { BENCH, ratioRow, row, Study, timeCommand, wallClock } from "./study.js";
 
 /** Without `node_modules`, Node 20 needs --experimental-websocket. */
 const { WebSocket } = globalThis.WebSocket ? globalThis : await import("ws");

@@ -2,7 +2,8 @@
 
 import { launchChromium } from "../../test/support/browser.js";
 import { findTool } from "../../test/support/tools.js";
-import { median, ratioRow, row, Study, timeCommand } from "./study.js";
+import { median } from "../timing.js";
+import { ratioRow, row, Study, timeCommand } from "./study.js";
 
 const HEADERS = "#include <iostream>\n#include <vector>\n#include <string>\n";
 const headerCompile = () => timeCommand(["g++", "-O3", "-c", "-x", "c++", "-", "-o", "/dev/null"], HEADERS);
@@ -34,16 +35,18 @@ export async function measurePage() {
   try {
     const page = await browser.newPage();
     page.setDefaultTimeout(600_000);
-    // With few samples on a ray, the first picture is the full one.
-    await study.andRest(async () => page.goto(await study.start("parallel", ["-size", "256", "-samples", "12"])));
-    const settled = () => page.waitForSelector('body:has(#status[data-state="ok"]) #current[data-draft="false"]');
+    // With few samples on a ray the run is quick, so the first picture is the full one.
+    await study.andRest(async () => page.goto(await study.start("parallel", ["-size", "256", "-samples", "4"])));
+    const settled = () =>
+      page.waitForSelector('body:has(#status[data-state="ok"]) #current[data-draft="false"][data-stride="1"]');
     await settled();
 
     const moves = [];
     for (let move = 0; move < 41; move++) {
       await page.evaluate(awaitPicture);
-      moves.push(await page.evaluate(moveSlider, (2 + move / 50).toFixed(2)));
+      moves.push(await page.evaluate(moveSlider, (move / 10 - 1).toFixed(1)));
       await page.waitForTimeout(100);
+      await settled();
     }
     row("a moved control", `${median(moves).toFixed(1)} ms`, "15 ms");
 

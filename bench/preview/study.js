@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
+import { median } from "../timing.js";
 
 export const BENCH = join(import.meta.dirname, "..");
 const SIDE = 400;
@@ -99,7 +100,6 @@ export class Study {
 }
 
 export const wallClock = () => performance.timeOrigin + performance.now();
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 export function timeCommand(argv, input) {
   const began = performance.now();

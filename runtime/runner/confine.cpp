@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "core/error.h"
-#include "io/load.h"
+#include "io/choices.h"
 
 namespace dd {
 
@@ -28,7 +28,7 @@ struct Listing : NoCopy {
 
 void requireTreeInside(const char *root, const char *path, const char *chosen, int depth) {
   char real[PATH_MAX];
-  if (!realpath(path, real)) fail("cannot open \"%s\": %s", path, strerror(errno));
+  if (!realpath(path, real)) fail("cannot open all of \"%s\": %s", chosen, strerror(errno));
   const Size length = strlen(root);
   if (strncmp(real, root, length) != 0 || (length > 1 && real[length] != '/')) {
     fail("\"%s\" leads out of the workspace, so it cannot be chosen here; name it in the manifest", chosen);
@@ -43,11 +43,19 @@ void requireTreeInside(const char *root, const char *path, const char *chosen, i
 
 }  // namespace
 
-void requireInside(const char *root, const char *path) {
-  requireTreeInside(root, path, path, 0);
-  FileNames data;
-  listDataFiles(path, data);
-  for (const char *name = data.first(); name; name = data.after(name)) requireTreeInside(root, name, path, 0);
+void requireInside(const char *root, const char *name, Wanted wanted) {
+  Text path;
+  requireTreeInside(root, addPathOf(path, name).string(), name, 0);
+  InputFile file(path.string());
+  try {
+    Choices choices(choicesIn(name));
+    wanted.choices = &choices;
+    delete openReader(file, wanted);
+  } catch (const Error &) {
+    // The load reports it, unless it is about a file outside.
+  }
+  const FileNames &others = file.dataFiles;
+  for (const char *other = others.first(); other; other = others.after(other)) requireTreeInside(root, other, name, 0);
 }
 
 }  // namespace dd

@@ -83,6 +83,12 @@ const char *sampleName(SampleType type) {
   return bytesOf(type) == 1 ? "bool" : bytesOf(type) == 4 ? "i32" : "i64";
 }
 
+double spacingOf(const ArrayAxis &axis) {
+  const double *step = axis.direction;
+  const double spacing = axis.hasDirection ? __builtin_hypot(__builtin_hypot(step[0], step[1]), step[2]) : axis.spacing;
+  return __builtin_isnormal(spacing) ? __builtin_fabs(spacing) : 1;
+}
+
 class ArrayWriter final : public OutputReceiver {
  public:
   ArrayWriter(int file, Size &written, const DataType &type, Text &json)
@@ -96,6 +102,10 @@ class ArrayWriter final : public OutputReceiver {
                 part == Part::Lengths ? "lines" : "array", written, sampleName(header.type), components);
     for (int axis = hasComponentAxis; axis < header.rank; axis++) {
       json.format(axis + 1 < header.rank ? "%lu," : "%lu", header.axes[axis].size);
+    }
+    json.add("],\"spacings\":[");
+    for (int axis = hasComponentAxis; axis < header.rank; axis++) {
+      addJsonNumber(json, spacingOf(header.axes[axis])).add(axis + 1 < header.rank ? "," : "");
     }
     SampleSink sink(file, written, header.type, components);
     array.send(sink);

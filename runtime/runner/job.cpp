@@ -45,12 +45,12 @@ static Size strandsAt(const List<dd_i64> &sizes, Size stride) {
   return strands;
 }
 
-Job::Job(const JobOrder &order, Session &session, const Program &program, Inbox &inbox, Pace &pace)
+PreviewJob::PreviewJob(const JobOrder &order, Session &session, const Program &program, Inbox &inbox, Pace &pace)
     : order(order), program(program), inbox(inbox), pace(pace), run(session, program) {
   run.services.printer.sendToCallback(keepEndOfText, &printedText);
 }
 
-void Job::perform() {
+void PreviewJob::perform() {
   CommandLine(settings, run).parse(order.args);
   run.session.choose({unsigned(settings.workers), settings.device, true});
   run.open();
@@ -72,12 +72,14 @@ void Job::perform() {
   if (order.writesFiles) writeOutputs(run, settings);
 }
 
-void Job::loadFiles() {
-  for (const char *path : order.chosenFiles) requireInside(order.workspace, path);
+void PreviewJob::loadFiles() {
   for (Size index = 0; index < program.inputs.count; index++) {
     const Input &input = program.inputs[index];
     const char *path = settings.inputFiles[index] ? settings.inputFiles[index] : input.file;
     if (!path) continue;
+    for (const char *chosen : order.chosenFiles) {
+      if (strcmp(path, chosen) == 0) confine(input, path);
+    }
     for (Size at = 0; at + 1 < order.replacements.count; at += 2) {
       if (strcmp(path, order.replacements[at]) == 0) path = order.replacements[at + 1];
     }
@@ -85,8 +87,20 @@ void Job::loadFiles() {
   }
 }
 
+// An image that the session holds is not read again. Going through a series' folder would slow every move of a slider.
+void PreviewJob::confine(const Input &input, const char *path) {
+  if (!isImage(input)) {
+    const ElementType element = elementTypeOf(program, input.type);
+    return requireInside(order.workspace, path, {element.sample, element.components});
+  }
+  const ImageType type = imageTypeOf(program, input);
+  ImageCache &images = run.session.images;
+  if (ImageCache::Entry *held = images.find(path, type)) images.release(held);
+  else requireInside(order.workspace, path, {type.sample, 0, &type});
+}
+
 // The grid's size is known only once the globals are evaluated, so the first run has a single strand.
-void Job::showCoarsePictures() {
+void PreviewJob::showCoarsePictures() {
   create(MaxStrands);
   const Size strands = strandsAt(run.fullSizes(), 1);
   if (pace.seconds * strands < QuickSeconds * pace.strands) return;
@@ -106,7 +120,7 @@ void Job::showCoarsePictures() {
   }
 }
 
-void Job::create(Size stride) {
+void PreviewJob::create(Size stride) {
   if (run.stage() != Run::Stage::SettingInputs) run.reset();
   printedText.clear();
   run.stride = stride;
@@ -114,7 +128,7 @@ void Job::create(Size stride) {
   run.create();
 }
 
-void Job::takeSteps(Size period) {
+void PreviewJob::takeSteps(Size period) {
   const Inbox::Cancels cancels(inbox, run);
   const Size limit = settings.limit ? settings.limit : NoLimit;
   Size steps = 0;
@@ -129,7 +143,7 @@ void Job::takeSteps(Size period) {
   }
 }
 
-void Job::reportPicture(double seconds) {
+void PreviewJob::reportPicture(double seconds) {
   Text json;
   json.format(",\"stride\":%lu,\"ms\":%.3f,\"gridSizes\":[", run.stride, 1000 * seconds);
   for (int axis = program.axes - 1; axis >= 0; axis--) json.format(axis ? "%ld," : "%ld", long(run.fullSizes()[axis]));

@@ -29,9 +29,9 @@ struct Pace {
   Size strands = 0;
 };
 
-class Job : NoCopy {
+class PreviewJob : NoCopy {
  public:
-  Job(const JobOrder &order, Session &session, const Program &program, Inbox &inbox, Pace &pace);
+  PreviewJob(const JobOrder &order, Session &session, const Program &program, Inbox &inbox, Pace &pace);
 
   // Reports "loaded", then a "picture" for each resolution. Fails as the run does.
   void perform();
@@ -40,6 +40,7 @@ class Job : NoCopy {
 
  private:
   void loadFiles();
+  void confine(const Input &input, const char *path);
   void showCoarsePictures();
   void create(Size stride);
   void takeSteps(Size snapshotPeriod);

@@ -47,11 +47,11 @@ class Server : NoCopy {
 
  private:
   void perform(const JobOrder &order) {
-    Owned<Job> job;
+    Owned<PreviewJob> job;
     Text json;
     report("began", order.number);
     try {
-      job.reset(new Job(order, session, modules.programAt(order.module), inbox, pace));
+      job.reset(new PreviewJob(order, session, modules.programAt(order.module), inbox, pace));
       job->perform();
     } catch (const Error &error) {
       addJsonString(json.add(",\"error\":"), error.message);

@@ -3,7 +3,7 @@
 
 import { type Dirent, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { dataFilesOf } from "../nrrd/data-files.ts";
+import { companionsOf, pathOf } from "../nrrd/names.ts";
 import { statOf } from "../system/stamp.ts";
 import { asArgument } from "../workspace/steps.ts";
 import type { Subject } from "./subject.ts";
@@ -27,18 +27,18 @@ export function liesInside(root: string, path: string): boolean {
 /** The message is the same for a file that is missing, so that the page learns nothing of what lies outside. */
 export function requireInside({ root, workdir }: Place, name: string): void {
   // `join` would take `link/..` for the link's own folder, which is not where the system goes.
-  const path = name.startsWith("/") ? name : `${workdir}/${name}`;
-  const stats = name !== "-" && liesInside(root, path) ? statOf(path) : undefined;
+  const path = pathOf(name.startsWith("/") ? name : `${workdir}/${name}`);
+  const stats = pathOf(name) !== "-" && liesInside(root, path) ? statOf(path) : undefined;
   if (!stats?.isFile() && !stats?.isDirectory()) throw new Error(`"${name}" is no file of the workspace`);
 }
 
 /** Absolute. The file, with what its header names or its folder holds. A change in any of them runs the program again. */
 export function filesBehind({ root, workdir }: Place, name: string): string[] {
-  const path = resolve(workdir, name);
+  const path = resolve(workdir, pathOf(name));
   if (!liesInside(root, path)) return [path];
   const parts = statOf(path)?.isDirectory()
     ? entriesOf(path).map((entry) => join(path, entry.name))
-    : dataFilesOf(path).map((data) => resolve(dirname(path), data));
+    : companionsOf(path).map((data) => resolve(dirname(path), data));
   return [path, ...parts];
 }
 

@@ -1,57 +1,37 @@
-// Chooses what the preview shows of a workspace, and has the build make each of those things ready to run.
+// Has each build make a view ready to run.
 //
-// After an edit, a view that a page shows gets its draft first (see `src/compiler/draft.ts`), while the program's own
-// build waits. Then the finished code follows, so a picture always ends as the one that the built program gives.
+// After an edit, a view that a page shows gets its code first, while the program's executable waits. If only numbers have
+// changed, that code is the draft (see `src/compiler/draft.ts`), which needs no compiling. The finished code then follows,
+// so a picture always ends as the one that the executable gives. Last comes the draft for the next edit.
 
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { digestOf } from "../../cache/digest.ts";
-import { type Parsed, parseTask } from "../../rules/parse.ts";
+import { MOST_SOURCE_BYTES, type Parsed, parseTask } from "../../rules/parse.ts";
 import type { Plan } from "../../rules/plan.ts";
 import { loadableTask } from "../../rules/preview.ts";
 import { productTask } from "../../rules/product.ts";
-import { runTask, runWithDefaults } from "../../rules/run.ts";
-import { filesNamed, needInputs } from "../../rules/staging.ts";
-import { BuildError } from "../engine/errors.ts";
+import { runTask } from "../../rules/run.ts";
+import { imagesNamed, needInputs } from "../../rules/staging.ts";
+import { BuildError, Stopped } from "../engine/errors.ts";
 import { all, type Context, type Task } from "../engine/tasks/task.ts";
 import { parseIr } from "../ir/parse.ts";
 import type { Program as Ir } from "../ir/program.ts";
 import { stampFrom } from "../system/stamp.ts";
-import type { Planned } from "../watch/project.ts";
 import type { Run } from "../workspace/index.ts";
 import { CommandLine } from "./command-line.ts";
 import type { Gallery } from "./gallery.ts";
+import type { Listed } from "./listing.ts";
 import type { LiveView } from "./live-view.ts";
 import type { PrivateFolder } from "./runner/folder.ts";
 import { signatureOf } from "./subject.ts";
 
-/** The longest that a program's own build waits for its draft's picture, which it would slow down. */
-const DRAFT_HEAD_START_MS = 2000;
+/** The longest that the rest of a program's build waits for the picture of an edit, which it would slow down. */
+const HEAD_START_MS = 2000;
 
-export interface Listed {
-  /** Such as `run.mip`, as on the command line. */
-  readonly id: string;
-  readonly name: string;
-  readonly run: Run;
-  /** False for a program that the manifest does not run. */
-  readonly isDeclared: boolean;
-}
-
-/** Runs that write pictures come first, since the page opens on the first. */
-export function listViews({ selection }: Planned): Listed[] {
-  const draws = (run: Run): number => Number(run.outputs.some((path) => path.endsWith(".png")));
-  const runs = selection.runs.toSorted((a, b) => draws(b) - draws(a));
-  const covered = new Set(runs.map(({ program }) => program));
-  const programs = selection.programs.filter(
-    ({ name, options, targets }) => !covered.has(name) && options[targets[0]]?.kind === "executable",
-  );
-  return [
-    ...runs.map((run) => ({ id: `run.${run.name}`, name: run.name, run, isDeclared: true })),
-    ...programs
-      .map(runWithDefaults)
-      .map((run) => ({ id: `program.${run.name}`, name: run.name, run, isDeclared: false })),
-  ];
-}
+const COMMENTS_AND_SPACES = /\/\/.*|\/\*[\s\S]*?(\*\/|$)|\s/g;
+const NUMBERS = /-?(?<![\p{L}\d_])\d+(\.\d*)?(e[+-]?\d+)?/giu;
 
 export interface Goals {
   /** These have the ids of the plan's own tasks. A build runs the first task that it meets with an id, so they go first. */
@@ -59,11 +39,14 @@ export interface Goals {
   readonly goal: Task<unknown>;
 }
 
+/** What a build does for a view beside the manifest's own steps: nothing, code for its runner, or a draft as well. */
+export type Preparation = "nothing" | "code" | "draft";
+
 /** One view's part in each build. */
 export class ViewBuilder {
-  /** Whether the last build gave the view a draft, and code at all. */
-  prepared: "nothing" | "code" | "draft" = "nothing";
-  #draftVersion?: string;
+  prepared: Preparation = "nothing";
+  /** Of the source whose draft was last asked for. */
+  #draftOutline?: string;
   #ir?: { readonly digest: string; readonly program: Ir };
   /** What the build's own run was last started with, and what that was when the user stopped it. */
   #runKey?: string;
@@ -81,57 +64,77 @@ export class ViewBuilder {
     this.#stoppedKey = stops ? this.#runKey : undefined;
   }
 
-  goals(plan: Plan, { id, run, isDeclared }: Listed, wanted: ViewBuilder["prepared"]): Goals {
-    const { view, gallery } = this;
-    const product = productTask(plan, plan.program(run.program), run.target);
+  goals(plan: Plan, { id, run, isDeclared }: Listed, preparation: Preparation): Goals {
     const running = isDeclared ? this.#stoppable(plan, run) : undefined;
+    const product = productTask(plan, plan.program(run.program), run.target);
     let endHeadStart = (): void => {};
     const headStart = new Promise<void>((resolve) => {
       endHeadStart = resolve;
     });
     const waitingProduct: Task<unknown> = {
       ...product,
-      run: async (context) => {
-        await Promise.race([headStart, sleep(DRAFT_HEAD_START_MS, undefined, { signal: context.signal, ref: false })]);
-        return product.run(context);
-      },
+      run: (context) => withinHeadStart(headStart, context).then(() => product.run(context)),
     };
 
-    const prepare = async (context: Context): Promise<void> => {
-      for (const path of view.chosenFiles) context.stat(path);
-      const version = wanted === "draft" ? await this.#offerDraft(context, plan, run, endHeadStart) : undefined;
-      endHeadStart();
-      const { parsed } = await context.need(product);
-      if (wanted !== "nothing") await this.#offer(context, plan, run, parsed, version);
-      if (view.inBuild === "waiting") view.inBuild = "built";
-      gallery.refresh();
-      if (running) await context.need(running);
-    };
     const goal = plan.task({ stage: "run", name: id, part: "preview" }, undefined, async (context) => {
-      const settle = (errors: readonly string[]): void => {
-        endHeadStart();
-        if (context.signal.aborted) return;
-        view.inBuild = "done";
-        view.buildErrors = errors;
-        gallery.refresh();
-      };
-      try {
-        await prepare(context);
-      } catch (error) {
-        settle(error instanceof BuildError ? [error.message] : this.explainFailure(run));
-        throw error;
-      }
-      settle([]);
+      const preparing = this.#prepare(context, plan, run, endHeadStart).finally(endHeadStart);
+      const ran = preparing.then(() => running && context.need(running));
+      await all([
+        this.#settle(context, run, ran),
+        preparation === "draft" && preparing.then(() => compileDraft(context, plan, run)),
+      ]);
       return null;
     });
 
-    this.prepared = wanted;
-    view.inBuild = "waiting";
+    this.prepared = preparation;
+    this.view.inBuild = "waiting";
     return {
-      replacements: [...(wanted === "draft" ? [waitingProduct] : []), ...(running ? [running] : [])],
+      replacements: [...(preparation === "draft" ? [waitingProduct] : []), ...(running ? [running] : [])],
       // It works by its effects on the view, so no trace may answer for it.
       goal: { ...goal, label: undefined, fingerprint: randomUUID() },
     };
+  }
+
+  async #prepare(context: Context, plan: Plan, run: Run, endHeadStart: () => void): Promise<void> {
+    const { view, gallery, prepared } = this;
+    const program = plan.program(run.program);
+    for (const path of view.chosenFiles) context.stat(path);
+    const { version, outline } = await describeSource(context, plan, run);
+    const isEdited = prepared === "draft" && view.subject !== undefined && version !== view.subject.version;
+    if (isEdited) {
+      const hasDraft = outline === this.#draftOutline;
+      const draft = hasDraft ? await context.need(parseTask(plan, program, run.target, true)) : undefined;
+      const parsed = draft?.draftValues ? draft : await context.need(parseTask(plan, program, run.target));
+      view.buildErrors = [];
+      await this.#offer(context, plan, run, parsed, version);
+    }
+    this.#draftOutline = prepared === "draft" ? outline : undefined;
+    if (isEdited) await withinHeadStart(gallery.whenIdle(view), context);
+    endHeadStart();
+
+    const { parsed } = await context.need(productTask(plan, program, run.target));
+    if (prepared !== "nothing") await this.#offer(context, plan, run, parsed, version);
+    if (view.inBuild === "waiting") view.inBuild = "built";
+    gallery.refresh();
+  }
+
+  /** Tells the view how its part of the build has ended, which may be long before the build does. */
+  async #settle(context: Context, run: Run, work: Promise<unknown>): Promise<void> {
+    const { view } = this;
+    let errors: string[] = [];
+    try {
+      await work;
+    } catch (error) {
+      errors = error instanceof BuildError ? [error.message] : this.explainFailure(run);
+      throw error;
+    } finally {
+      if (!context.signal.aborted) {
+        view.isBuilt = view.inBuild !== "waiting";
+        view.inBuild = "done";
+        view.buildErrors = errors;
+        this.gallery.refresh();
+      }
+    }
   }
 
   #stoppable(plan: Plan, run: Run): Task<unknown> {
@@ -147,30 +150,7 @@ export class ViewBuilder {
     };
   }
 
-  /** Gives the version of the source, unless it has no draft. */
-  async #offerDraft(context: Context, plan: Plan, run: Run, endHeadStart: () => void): Promise<string | undefined> {
-    const program = plan.program(run.program);
-    const parsed = await context.need(parseTask(plan, program, run.target, true));
-    if (!parsed.draftValues) return undefined;
-    const version = digestOf(JSON.stringify([parsed.ir.digest, parsed.draftValues, program.options[run.target]]));
-    const isEdited = version !== (this.#draftVersion ?? version);
-    this.#draftVersion = version;
-    if (isEdited) {
-      this.view.buildErrors = [];
-      await this.#offer(context, plan, run, parsed, version);
-      await Promise.race([
-        this.gallery.whenIdle(this.view),
-        sleep(DRAFT_HEAD_START_MS, undefined, { signal: context.signal, ref: false }),
-      ]);
-    } else {
-      // The first draft is for the edits to come, so nothing waits for it.
-      endHeadStart();
-      context.need(loadableTask(plan, program, run.target, parsed)).catch(() => {});
-    }
-    return version;
-  }
-
-  async #offer(context: Context, plan: Plan, run: Run, parsed: Parsed, version?: string): Promise<void> {
+  async #offer(context: Context, plan: Plan, run: Run, parsed: Parsed, version: string): Promise<void> {
     const program = plan.program(run.program);
     const { digest } = parsed.ir;
     const ir = this.#ir?.digest === digest ? this.#ir.program : parseIr(await context.text(parsed.ir));
@@ -186,19 +166,40 @@ export class ViewBuilder {
       env: run.env,
       built: run.outputs.map((path) => plan.absolute(path)),
     };
-    const named = filesNamed(context, plan, run, new CommandLine(described).filesRead({}));
+    const named = imagesNamed(context, plan, run, new CommandLine(described).filesRead({}));
     const [code, reads] = await all([
       context.need(loadableTask(plan, program, run.target, parsed)),
       needInputs(context, plan, named),
     ]);
     await this.folder.install(context, code);
-    if (context.signal.aborted) return;
+    if (context.signal.aborted) throw new Stopped();
     const stamps = digestOf(JSON.stringify(reads.map((path) => stampFrom(context.stat(plan.absolute(path))))));
-    // Choosing a view makes a draft of code that it already has, which is no edit.
-    const known = this.view.subject;
-    const isSameCode = known?.code.module.digest === code.module.digest && !parsed.draftValues;
-    const sameVersion = isSameCode ? known.version : undefined;
-    this.view.setSubject({ ...described, code, stamps, version: sameVersion ?? version ?? code.module.digest });
+    this.view.setSubject({ ...described, code, stamps, version });
     this.gallery.refresh();
   }
+}
+
+function withinHeadStart(waiting: Promise<void>, { signal }: Context): Promise<void> {
+  return Promise.race([waiting, sleep(HEAD_START_MS, undefined, { signal, ref: false })]);
+}
+
+async function compileDraft(context: Context, plan: Plan, run: Run): Promise<void> {
+  const program = plan.program(run.program);
+  const parsed = await context.need(parseTask(plan, program, run.target, true));
+  if (parsed.draftValues) await context.need(loadableTask(plan, program, run.target, parsed));
+}
+
+/**
+ * Digests of the source and its options: without comments, and also without numbers. They only decide what is built
+ * first and what counts as a new edit, so a rough look at the text will do, and is quicker than the compiler's.
+ */
+async function describeSource(context: Context, plan: Plan, run: Run): Promise<{ version: string; outline: string }> {
+  const { source, options } = plan.program(run.program);
+  const file = plan.absolute(source);
+  await plan.need(context, file);
+  const stats = context.stat(file);
+  const text = stats?.isFile() && stats.size <= MOST_SOURCE_BYTES ? readFileSync(file, "utf8") : "";
+  const digest = (code: string): string =>
+    digestOf(JSON.stringify([code.replace(COMMENTS_AND_SPACES, ""), run.target, options[run.target]]));
+  return { version: digest(text), outline: digest(text.replace(NUMBERS, "0")) };
 }

@@ -9,7 +9,7 @@ import { MANIFEST_NAME } from "../workspace/manifest.ts";
 import { asArgument } from "../workspace/steps.ts";
 import { liesInside } from "./choices.ts";
 import { outputFlag, splitOptions } from "./command-line.ts";
-import type { Listed } from "./goals.ts";
+import type { Listed } from "./listing.ts";
 import type { Settings } from "./protocol.ts";
 import type { Signature } from "./subject.ts";
 

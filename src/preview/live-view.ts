@@ -1,6 +1,7 @@
 // One run or program of the preview: its settings, and the job that brings its result in step with them and the build.
 
 import { resolve } from "node:path";
+import { pathOf } from "../nrrd/names.ts";
 import { stampOf } from "../system/stamp.ts";
 import { filesBehind, requireInside } from "./choices.ts";
 import { CommandLine } from "./command-line.ts";
@@ -27,6 +28,8 @@ export class LiveView {
   /** How far the present build has come with it. */
   inBuild: "waiting" | "built" | "running" | "done" = "waiting";
   buildErrors: readonly string[] = [];
+  /** Whether the last build made its program and its inputs, so that any `buildErrors` are those of its own run. */
+  isBuilt = false;
   neighbours: Neighbours = { sources: [], isRead: false };
   readonly results: Results;
   #built?: { readonly subject: Subject; readonly commandLine: CommandLine };
@@ -65,7 +68,7 @@ export class LiveView {
   /** Absolute. */
   get filesRead(): string[] {
     const { subject, commandLine } = this.#built ?? {};
-    return commandLine?.filesRead(this.#settings).map((name) => resolve(subject?.workdir ?? "", name)) ?? [];
+    return commandLine?.filesRead(this.#settings).map((name) => resolve(subject?.workdir ?? "", pathOf(name))) ?? [];
   }
 
   get state(): View {
@@ -74,7 +77,9 @@ export class LiveView {
     const missing = commandLine?.missing(this.#settings) ?? [];
     const error =
       missing.length > 0 ? `Give a value to ${missing.join(", ")}, which the program needs.` : results.error;
-    const isToldByBuild = error !== undefined && this.buildErrors.some((text) => text.includes(error));
+    // The build's run has the manifest's arguments, so its failure says nothing about other settings.
+    const buildErrors = this.isBuilt && Object.keys(this.#settings).length > 0 ? [] : this.buildErrors;
+    const isToldByBuild = error !== undefined && buildErrors.some((text) => text.includes(error));
     return {
       id: this.id,
       name: this.name,
@@ -85,7 +90,7 @@ export class LiveView {
       follows: this.neighbours.sources.map(({ name }) => name),
       activity: this.#activity(),
       printed: results.printed,
-      errors: this.#isStopped ? [] : [...this.buildErrors, ...(error && !isToldByBuild ? [error] : [])],
+      errors: this.#isStopped ? [] : [...buildErrors, ...(error && !isToldByBuild ? [error] : [])],
       result: results.latest,
       previous: results.previous,
     };
@@ -99,13 +104,8 @@ export class LiveView {
   }
 
   setSubject(subject: Subject): void {
-    const before = this.subject;
-    const isSameSource = subject.version === before?.version;
-    if (!isSameSource) this.#isStopped = false;
-    // Every build offers the draft first, also when the finished code is already here.
-    const code = isSameSource && subject.draftValues ? { code: before.code, draftValues: before.draftValues } : {};
-    const kept = { ...subject, ...code };
-    this.#built = { subject: kept, commandLine: new CommandLine(kept) };
+    if (subject.version !== this.subject?.version) this.#isStopped = false;
+    this.#built = { subject, commandLine: new CommandLine(subject) };
     this.#admit(this.#settings);
   }
 
@@ -214,7 +214,12 @@ export class LiveView {
     const args = commandLine.args(this.#settings);
     const inputs = JSON.stringify([subject.version, args, files, replacements, subject.workdir, subject.env]);
     const { module, runner } = subject.code;
-    return { key: [inputs, module.digest, runner.library.digest, isRead].join(), inputs, edit, replacements };
+    return {
+      key: JSON.stringify([inputs, module.digest, subject.draftValues, runner.library.digest, isRead]),
+      inputs,
+      edit,
+      replacements,
+    };
   }
 
   close(): Promise<void> {

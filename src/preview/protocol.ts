@@ -14,6 +14,8 @@ export interface ArrayInfo {
   readonly components: number;
   /** The other axes, fastest first. */
   readonly sizes: readonly number[];
+  /** For each of those, the distance between samples. It is 1 unless the grid lies on an image's voxels. */
+  readonly spacings: readonly number[];
   /** Of each component. */
   readonly ranges: readonly Bounds[];
   /** Of the values' lengths, if they have several components. */

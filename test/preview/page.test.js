@@ -13,9 +13,9 @@ const PICTURE = '#current[data-stride="1"]';
 let launched;
 ava.after.always(async () => (await launched)?.close());
 
-async function openPage(t, files, awaited = PICTURE) {
+async function openPage(t, files, awaited = PICTURE, args = []) {
   launched ??= launchChromium(findTool("chromium"));
-  const preview = await startPreview(t, files);
+  const preview = await startPreview(t, files, { args });
   const context = await (await launched).newContext({ permissions: ["clipboard-read", "clipboard-write"] });
   context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();
@@ -200,11 +200,12 @@ test("Previous is the result from before a drag or a save, and an error lies ove
 test("runs that hang or fail are marked and leave the others alone, and those that hang can be stopped", async (t) => {
   const run = (name, ...args) =>
     `run.${name} = { program = "ramp", args = ${JSON.stringify([...args, "-o", `${name}.nrrd`])}, outputs = ["${name}.nrrd"] }\n`;
-  const manifest = `program.ramp = {}\n${run("hangs", "-spin", "on", "-n", "1")}${run("fails", "-index", "2")}${run("fine")}`;
+  const manifest = `program.ramp = {}\n${run("hangs", "-spin", "on", "-n", "1")}${run("fails", "-index", "2")}${run("fine")}${run("stuck", "-spin", "yes", "-n", "1")}`;
   const opened = await openPage(
     t,
     { "ramp.diderot": RAMP, "dbuild.toml": manifest },
     '#activity[data-activity="running"]',
+    ["-j", "4"],
   );
   const { page, sees, watch } = opened;
   await sees("nav a[data-state=running]", /hangs.*running/);
@@ -219,7 +220,7 @@ test("runs that hang or fail are marked and leave the others alone, and those th
   await page.getByRole("button", { name: "Stop" }).click();
   await sees("#activity", "Stopped");
   await watch.until(({ stderr }) => stderr.includes("run.hangs was stopped in the preview"));
-  await until("the build's run has ended", () => descendants(watch.child.pid, /^program$/).length === 0);
+  await until("only the other one runs on", () => descendants(watch.child.pid, /^program$/).length === 1);
   await page.getByRole("checkbox", { name: "spin" }).uncheck();
   await sees(CAPTION, "8 × 4");
 });

@@ -5,7 +5,7 @@ import ava from "ava";
 import { project } from "../support/dbuild.js";
 import { DEVICE_ENV, testOnCuda } from "../support/devices.js";
 import { until } from "../support/servers.js";
-import { connect, DOUBLER, descendants, isAlive, RAMP, RAMP_RUN, runnersOf, SLOW } from "./rig.js";
+import { connect, DOUBLER, descendants, imageOf, isAlive, RAMP, RAMP_RUN, runnersOf, SLOW } from "./rig.js";
 
 const test = ava.serial;
 const IS_FULL = process.env.DBUILD_TEST_SWEEP === "full";
@@ -51,6 +51,23 @@ test("a changed number reaches the page with no compiler, and ends as the bytes 
   for (const name of ["ramp.nrrd", "build/parallel/ramp"]) t.is(workspace.read(name, "hex"), clean.read(name, "hex"));
   const shown = await client.bytesOf((await client.settled(PICTURE)).result);
   t.true(clean.read("ramp.nrrd", "hex").endsWith(shown.toString("hex")));
+});
+
+test("changed code is loaded into the same runner, with the image that it holds", async (t) => {
+  const client = await connect(t, {
+    "twice.diderot": DOUBLER,
+    "ramp.nrrd": imageOf("1 2").replace("type:", `${"# padding\n".repeat(2 ** 17)}type:`),
+  });
+  const view = "program.twice";
+  await warm(client, view);
+  const [runner] = runnersOf(client.watch);
+  const bytesRead = () => Number(/rchar: (\d+)/.exec(readFileSync(`/proc/${runner}/io`, "utf8"))[1]);
+  const [before, { result }] = [bytesRead(), client.views.get(view)];
+  client.workspace.edit("twice.diderot", "2 * F", "2 - F");
+  const edited = await client.viewOnce(view, (state) => state.result.serial !== result.serial);
+  t.deepEqual([await client.floatsOf(edited.result), edited.result.isDraft], [[1, 0], false]);
+  t.deepEqual(runnersOf(client.watch), [runner]);
+  t.true(bytesRead() - before < 2 ** 19);
 });
 
 test("after many edits the runner has not grown, and its result is that of a clean build", async (t) => {

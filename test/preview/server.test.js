@@ -6,7 +6,7 @@ import { request } from "node:http";
 import test from "ava";
 import { until } from "../support/daemon.js";
 import { project } from "../support/dbuild.js";
-import { connect, DOUBLER, imageOf, RAMP, RAMP_RUN, startPreview, VOLUME } from "./rig.js";
+import { CLOUD, connect, DOUBLER, imageOf, RAMP, RAMP_RUN, startPreview, VOLUME } from "./rig.js";
 
 /** Unlike `fetch`, it sends the path and the `Host` as they are given. */
 async function open(address, path, { method = "GET", headers, body, token = address.searchParams.get("token") } = {}) {
@@ -122,6 +122,21 @@ test.serial(
   },
 );
 
+/** For two bytes, which lie in the `.img` file beside it. */
+function analyzeHeader() {
+  const header = Buffer.alloc(348);
+  header.writeInt32LE(348);
+  for (const [at, value] of [
+    [40, 2],
+    [42, 2],
+    [44, 1],
+    [70, 2],
+    [72, 8],
+  ])
+    header.writeInt16LE(value, at);
+  return header;
+}
+
 test.serial("choosing a file reaches nothing outside the workspace", async (t) => {
   const outside = project(t, { "secret.nrrd": imageOf("8 9"), "secret.txt": "8 9\n", "deep/file": "" });
   const files = {
@@ -129,24 +144,35 @@ test.serial("choosing a file reaches nothing outside the workspace", async (t) =
     "ramp.nrrd": imageOf("1 2"),
     "far.nhdr": DETACHED(outside.path("secret.txt")),
     "series/.keep": "",
+    "pair.hdr": analyzeHeader(),
+    "link.nrrd#tensor=fsl": "",
   };
   const prepare = (workspace) => {
     symlinkSync(outside.path("secret.nrrd"), workspace.path("link.nrrd"));
     symlinkSync(outside.path("secret.nrrd"), workspace.path("series/1.dcm"));
     symlinkSync(outside.path("deep"), workspace.path("elsewhere"));
+    symlinkSync(outside.path("secret.txt"), workspace.path("pair.img"));
     symlinkSync("ramp.nrrd", workspace.path("near.nrrd"));
   };
   const client = await connect(t, files, { prepare });
   const view = "program.twice";
   await client.select(view);
   const { result } = await client.settled(view);
-  t.deepEqual((await client.ask({ kind: "files", view })).files, ["far.nhdr", "near.nrrd", "ramp.nrrd"]);
+  t.deepEqual((await client.ask({ kind: "files", view })).files, ["far.nhdr", "near.nrrd", "pair.hdr", "ramp.nrrd"]);
 
   const above = `../${outside.root.split("/").at(-1)}/secret.nrrd`;
-  for (const name of [outside.path("secret.nrrd"), above, "link.nrrd", "elsewhere/../secret.nrrd", "-", "none.nrrd"]) {
+  for (const name of [
+    outside.path("secret.nrrd"),
+    above,
+    "link.nrrd",
+    "link.nrrd#tensor=fsl",
+    "elsewhere/../secret.nrrd",
+    "-",
+    "none.nrrd",
+  ]) {
     t.regex((await client.set(view, { "-scan": [name] })).error, /is no file of the workspace/, name);
   }
-  for (const name of ["far.nhdr", "series"]) {
+  for (const name of ["far.nhdr", "series", "pair.hdr"]) {
     await client.set(view, { "-scan": [name] });
     const failed = await client.viewOnce(view, ({ errors }) =>
       errors[0]?.includes(`"${name}" leads out of the workspace`),
@@ -177,6 +203,37 @@ test.serial("keeping the settings of a program without a manifest writes one, wi
   t.deepEqual([view.controls[0].initial, view.errors], [["2"], []]);
   await until("the new run has been built", () => client.workspace.exists("out/ramp-value.nrrd"));
   t.regex(client.workspace.read("dbuild.toml"), /\[program\.volume\]/);
+});
+
+test.serial("outputs show whatever their files' formats are, and a map of a scan has its spacing", async (t) => {
+  const map = `#version 2.0
+    input image(3)[] scan = load_image("scan.nrrd");
+    strand Voxel(vec3 p) { output real x = p[0]; update { stabilize; } }
+    create_array { Voxel(p) | p in voxels(scan) }`;
+  const paths = `#version 2.0
+    strand Path(int i) { output vec3[] path = {[i, 0, 0], [i, 1, 2]}; update { stabilize; } }
+    create_collection { Path(i) | i in 0 .. 1 }`;
+  const scan = "NRRD0004\ntype: float\ndimension: 3\nsizes: 2 1 2\nspacings: 0.5 1 3\nencoding: ascii\n\n1 2 3 4\n";
+  const programs = {
+    map: { endings: ["nii.gz", "tif", "zarr", "npy", "vti"], values: [0, 0.5, 0, 0.5] },
+    cloud: { endings: ["vtp", "ply", "csv"], values: [Math.fround(0.1), 0, 0] },
+    paths: { endings: ["tck", "trk"], values: [0, 0, 0, 0, 1, 2, 1, 0, 0, 1, 1, 2] },
+  };
+  const manifest = Object.entries(programs).map(
+    ([name, { endings }]) => `[program.${name}]\n[run.${name}]\nprogram = "${name}"
+      matrix = { ending = ${JSON.stringify(endings)} }\nargs = ["-o", "{outputs}"]\noutputs = ["${name}.{ending}"]\n`,
+  );
+  const sources = { "map.diderot": map, "cloud.diderot": CLOUD, "paths.diderot": paths };
+  const client = await connect(t, { ...sources, "scan.nrrd": scan, "dbuild.toml": manifest.join("") });
+  for (const [name, { endings, values }] of Object.entries(programs)) {
+    for (const ending of endings) {
+      await client.select(`run.${name}-${ending}`);
+      const { result, errors } = await client.settled(`run.${name}-${ending}`);
+      t.deepEqual([await client.floatsOf(result), errors], [values, []], ending);
+      if (name === "map") t.deepEqual(result.frames[0].outputs[0].array.spacings, [0.5, 1, 3]);
+    }
+  }
+  await until("all files are written", () => client.build?.state === "ok");
 });
 
 test.serial("a port that is taken gives a message and status 2", async (t) => {

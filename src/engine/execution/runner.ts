@@ -37,6 +37,7 @@ interface Running {
 
 /** Time for a new build to adopt what it still wants. */
 const ADOPTION_MS = 50;
+const LATE_ADOPTION_MS = 3000;
 const OFFLOADED_JOBS = 256;
 
 export class Runner {
@@ -66,7 +67,10 @@ export class Runner {
   /** Rejects with `Stopped` as soon as the claim's build is cancelled. */
   execute(identity: string, order: Order, priority: number, claim: Claim): Promise<Timed> {
     if (claim.signal.aborted) return Promise.reject(new Stopped());
-    const running = this.running.get(identity) ?? this.enqueue(identity, order, priority, claim);
+    const adopted = this.running.get(identity);
+    // A build that only adopts may last for hours, and what it has not adopted must not run on for as long.
+    if (adopted) setTimeout(() => claim.signal.aborted || this.dropOrphans(), LATE_ADOPTION_MS).unref();
+    const running = adopted ?? this.enqueue(identity, order, priority, claim);
     this.running.set(identity, running);
     running.claim = claim;
     if (running.started) claim.onStart();

@@ -177,7 +177,10 @@ export class ControlFields {
     const listChanged = changeDetector();
     let files: readonly string[] = [];
     const list = async (): Promise<void> => {
-      files = (await ask({ kind: "files", view: this.settings.view?.id ?? "" })).files ?? [];
+      const { files: found = [] } = await ask({ kind: "files", view: this.settings.view?.id ?? "" });
+      // Another subject's file of the same format needs the same choices, such as the order of a tensor's components.
+      const [, ending, choices = ""] = /(\.\w+)(#\w+=.*)$/.exec(initial?.[0] ?? "") ?? [];
+      files = found.map((name) => (ending && name.endsWith(ending) ? name + choices : name));
       this.show();
     };
     select.onpointerenter = select.onfocus = list;

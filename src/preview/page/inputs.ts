@@ -3,7 +3,7 @@
 import type { View } from "../protocol.ts";
 import { ask } from "./api.ts";
 import { ControlFields } from "./control.ts";
-import { byId, changeDetector, setText } from "./dom.ts";
+import { byId, changeDetector, element, setText } from "./dom.ts";
 import { LiveSettings } from "./settings.ts";
 
 const COPIED_MS = 1200;
@@ -35,7 +35,9 @@ export class InputsPanel {
   show(view: View | undefined): void {
     this.settings.view = view;
     if (this.#viewChanged(view?.name)) this.#showKept("", false);
-    setText(byId("command"), view?.commandLine ?? "");
+    const words = (view?.commandLine ?? "").split(" ");
+    const spaced = words.flatMap((word) => [" ", element("span", {}, word)]).slice(1);
+    if (byId("command").textContent !== view?.commandLine) byId("command").replaceChildren(...spaced);
     const sources = view?.follows.join(" and ");
     setText(byId("follows"), sources ? `It reads what ${sources} gives with changed inputs. Keep those first.` : "");
     const isUnchanged = Object.keys(view?.settings ?? {}).length === 0;

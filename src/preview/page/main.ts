@@ -8,7 +8,10 @@ import { showActivity, showBuild, showMessages, showStatus } from "./report.ts";
 import { listViews, markSelected, updateEntry } from "./sidebar.ts";
 import { Viewer } from "./viewer.ts";
 
+const BUSY_DELAY_MS = 300;
+
 const views = new Map<string, View>();
+const heldBack = new Map<string, { readonly view: View; readonly timer: number }>();
 const inputs = new InputsPanel();
 const viewer = new Viewer(inputs.settings);
 let listed: readonly string[] = [];
@@ -60,17 +63,40 @@ function receive(update: Exclude<Update, { kind: "reply" }>): void {
       showSelected();
       break;
     case "view":
-      views.set(update.view.id, update.view);
-      updateEntry(update.view);
-      if (update.view.id === selected) showSelected();
+      receiveView(update.view);
       break;
   }
+}
+
+/** That a view is at work shows only after a while, so that quick runs do not make the page flicker. */
+function receiveView(view: View): void {
+  const isAtWork = (each?: View): boolean => each?.activity === "running" || each?.activity === "waiting";
+  const held = heldBack.get(view.id);
+  if (isAtWork(view) && views.get(view.id)?.activity === "idle") {
+    const release = (): void => {
+      const latest = heldBack.get(view.id)?.view ?? view;
+      heldBack.delete(view.id);
+      showView(latest);
+    };
+    heldBack.set(view.id, { view, timer: held?.timer ?? setTimeout(release, BUSY_DELAY_MS) });
+    showView({ ...view, activity: "idle" });
+  } else {
+    clearTimeout(held?.timer);
+    heldBack.delete(view.id);
+    showView(view);
+  }
+}
+
+function showView(view: View): void {
+  views.set(view.id, view);
+  updateEntry(view);
+  if (view.id === selected) showSelected();
 }
 
 /** The last picture can still be looked at and saved. */
 function disconnected(): void {
   showStatus("failed", "dbuild watch has stopped. Start it again, and open its new address.");
-  for (const view of views.values()) receive({ kind: "view", view: { ...view, activity: "idle" } });
+  for (const view of views.values()) receiveView({ ...view, activity: "idle" });
   for (const live of document.querySelectorAll(".live")) live.toggleAttribute("disabled", true);
 }
 

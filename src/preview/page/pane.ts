@@ -33,6 +33,8 @@ export class Pane {
   readonly #canvas: HTMLCanvasElement;
   readonly #caption: HTMLElement;
   #scene?: Scene;
+  /** Asking the figure for it would make the browser lay out the page before each picture. */
+  #size: Size = { width: 0, height: 0 };
   #dragFrom?: DOMPoint;
 
   constructor(
@@ -43,6 +45,10 @@ export class Pane {
     this.#caption = figure.querySelector("figcaption") as HTMLElement;
     const canvas = figure.querySelector("canvas") as HTMLCanvasElement;
     this.#canvas = canvas;
+    new ResizeObserver(() => {
+      this.#size = { width: figure.clientWidth, height: figure.clientHeight };
+      owner.changed(true);
+    }).observe(figure);
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
       this.#dragFrom = pointerOf(event);
@@ -66,7 +72,7 @@ export class Pane {
   }
 
   get size(): Size {
-    return { width: this.figure.clientWidth, height: this.figure.clientHeight };
+    return this.#size;
   }
 
   draw(look: Look): void {

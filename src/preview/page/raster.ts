@@ -42,7 +42,7 @@ export class Raster implements Scene {
   readonly #sizes: readonly number[];
   readonly #gridSizes: readonly number[];
   readonly #stride: number;
-  #painted?: { readonly key: string; readonly canvas: OffscreenCanvas };
+  #painted?: { readonly key: string; readonly image: ImageData };
 
   /** `slice` counts in the array's samples. */
   constructor(
@@ -63,9 +63,7 @@ export class Raster implements Scene {
     if (spans.some(({ count }) => count <= 0)) return;
     const key = JSON.stringify([look.colormap, look.extent.values, spans]);
     if (this.#painted?.key !== key) {
-      const canvas = new OffscreenCanvas(spans[0].count, spans[1].count);
-      canvas.getContext("2d")?.putImageData(new ImageData(this.#paint(spans, look), canvas.width), 0, 0);
-      this.#painted = { key, canvas };
+      this.#painted = { key, image: new ImageData(this.#paint(spans, look), spans[0].count) };
     }
 
     const [x, y] = places;
@@ -73,12 +71,15 @@ export class Raster implements Scene {
     context.beginPath();
     context.rect(x.start, y.start, x.scale * this.#gridSizes[0], y.scale * this.#gridSizes[1]);
     context.clip();
-    if (this.channel === "color" && this.values.components === 4) fillWithChequers(context);
+    if (this.channel === "color" && this.values.components === 4) {
+      context.fillStyle = chequers;
+      context.fill();
+    }
     const [left, top] = places.map(({ start, scale }, axis) => start + scale * this.#stride * spans[axis].first);
     const [width, height] = spans.map(({ count, step }, axis) => places[axis].scale * this.#stride * step * count);
     // Single samples show as squares once they are large enough to be told apart.
     context.imageSmoothingEnabled = Math.max(x.scale, y.scale) < 3;
-    context.drawImage(this.#painted.canvas, left, top, width, height);
+    context.drawImage(onCanvas(this.#painted.image), left, top, width, height);
     context.restore();
   }
 
@@ -100,9 +101,10 @@ export class Raster implements Scene {
 
   #place(size: Size, { viewpoint: { zoom, panX, panY } }: Look): Placement[] {
     const rooms = [size.width, size.height];
-    const even = zoom * MARGIN * Math.min(...rooms.map((room, axis) => room / this.#gridSizes[axis]));
+    const spacings = [this.slice.across, this.slice.down].map((axis) => this.values.array.spacings[axis]);
+    const even = zoom * MARGIN * Math.min(...rooms.map((room, axis) => room / this.#gridSizes[axis] / spacings[axis]));
     return this.#gridSizes.map((strands, axis) => {
-      const scale = Math.max(even, Math.min(MIN_SHOWN_SIDE, rooms[axis] / 8) / strands);
+      const scale = Math.max(even * spacings[axis], Math.min(MIN_SHOWN_SIDE, rooms[axis] / 8) / strands);
       return { start: (rooms[axis] - scale * strands) / 2 + [panX, panY][axis], scale };
     });
   }
@@ -148,13 +150,21 @@ export class Raster implements Scene {
   }
 }
 
-/** What shows through translucent pixels. */
-function fillWithChequers(context: CanvasRenderingContext2D): void {
-  const tile = new OffscreenCanvas(16, 16);
-  const pen = tile.getContext("2d") as OffscreenCanvasRenderingContext2D;
-  pen.fillStyle = "#24272d";
-  pen.fillRect(0, 0, 8, 8);
-  pen.fillRect(8, 8, 8, 8);
-  context.fillStyle = context.createPattern(tile, "repeat") as CanvasPattern;
-  context.fill();
+/** Making a canvas takes longer than painting a small picture, so all pictures share one. */
+const shared = new OffscreenCanvas(1, 1).getContext("2d") as OffscreenCanvasRenderingContext2D;
+
+function onCanvas(image: ImageData): OffscreenCanvas {
+  const [{ canvas }, { width, height }] = [shared, image];
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  shared.putImageData(image, 0, 0);
+  return canvas;
 }
+
+/** What shows through translucent pixels. */
+const chequers = (() => {
+  const tile = new OffscreenCanvas(16, 16).getContext("2d") as OffscreenCanvasRenderingContext2D;
+  tile.fillStyle = "#24272d";
+  tile.fillRect(0, 0, 8, 8);
+  tile.fillRect(8, 8, 8, 8);
+  return tile.createPattern(tile.canvas, "repeat") as CanvasPattern;
+})();

@@ -39,6 +39,7 @@ export class Viewer {
   readonly #previous: Pane;
   readonly #film = new FilmBar((step) => this.#choose({ step }));
   readonly #resultChanged = changeDetector();
+  readonly #colormapChanged = changeDetector();
   #view?: View;
   #choices: Choices = { viewpoint: homeViewpoint() };
   #extent = EMPTY_EXTENT;
@@ -58,7 +59,6 @@ export class Viewer {
     };
     this.#current = new Pane(byId("current"), owner);
     this.#previous = new Pane(byId("previous"), owner);
-    new ResizeObserver(() => this.#draw()).observe(byId("stage"));
 
     const unranged = { low: undefined, high: undefined };
     selects.output.onchange = () => this.#choose({ output: selects.output.value, ...unranged });
@@ -120,7 +120,7 @@ export class Viewer {
 
   async #load(): Promise<void> {
     const { result, previous } = this.#view ?? {};
-    for (const id of ["toolbar", "corner"]) byId(id).hidden = !result;
+    byId("toolbar").hidden = !result;
     if (!result) for (const id of ["slicer", "film"]) byId(id).hidden = true;
     const selection = result && this.#offerChoices(result);
     const isComparing = compare.checked && result !== undefined;
@@ -159,6 +159,7 @@ export class Viewer {
     this.#caption();
     const known = this.#extent.values.map((end) => (Number.isFinite(end) ? formatNumber(end, 3) : ""));
     [ends.low.placeholder, ends.high.placeholder] = known;
+    if (!this.#colormapChanged(look.colormap)) return;
     const legend = byId<HTMLCanvasElement>("legend").getContext("2d");
     legend?.putImageData(new ImageData(colorTable(look.colormap), 256), 0, 0);
   }
