@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { causeOf } from "../system/cause.ts";
 import type { Planned } from "../watch/project.ts";
 import type { Selection } from "../workspace/index.ts";
-import { UsageError } from "./session.ts";
+import { UsageError } from "./engine-setup.ts";
 
 export async function narrowed({ plan, selection }: Planned, revision: string | undefined): Promise<Selection> {
   if (revision === undefined) return selection;

@@ -3,7 +3,7 @@
 import { type BuildOptions, DEFAULT_OPTIONS, type TargetName } from "../workspace/index.ts";
 import { SAMPLE_NAMES } from "../workspace/model.ts";
 import { suggestion } from "../workspace/shapes.ts";
-import { UsageError } from "./session.ts";
+import { UsageError } from "./engine-setup.ts";
 
 export interface CompileRequest {
   options: BuildOptions;

@@ -13,9 +13,9 @@ import { annotate } from "./annotations.ts";
 import { writeDepfile } from "./depfile.ts";
 import { type CompileRequest, flagsHelp, parseFlags } from "./diderotc-flags.ts";
 import { productAuthorship, sparingSources } from "./diderotc-products.ts";
+import { settingsOf, UsageError, withEngine } from "./engine-setup.ts";
 import { formatDiderotcMessage } from "./messages.ts";
 import { reportLine, summary } from "./reporter.ts";
-import { settingsOf, UsageError, withSession } from "./session.ts";
 import { RequestWriter } from "./writing.ts";
 
 const EXTENSIONS = [".diderot", ".ddro", IR_EXTENSION];
@@ -78,7 +78,7 @@ function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promi
       note(reportLine(event.report, {}), verbose || stats);
     }
   };
-  return withSession({}, async ({ engine, signal }) => {
+  return withEngine({}, async ({ engine, signal }) => {
     const authorship = productAuthorship(engine.store);
     const result = await engine.build(plan.goals(plan.workspace), {
       signal,

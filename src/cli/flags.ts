@@ -2,10 +2,10 @@
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Planned, Project } from "../watch/project.ts";
+import { type EngineFlags, settingsOf, UsageError } from "./engine-setup.ts";
 import type { ReportOptions } from "./reporter.ts";
-import { type SessionFlags, settingsOf, UsageError } from "./session.ts";
 
-export interface WorkspaceFlags extends SessionFlags, ReportOptions {
+export interface WorkspaceFlags extends EngineFlags, ReportOptions {
   readonly target?: readonly string[];
   readonly profile?: string;
 }

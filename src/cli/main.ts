@@ -2,8 +2,8 @@
 
 import { cacheDirectory } from "../../cache/location.ts";
 import { describeError } from "../engine/errors.ts";
+import { UsageError } from "./engine-setup.ts";
 import { Refused } from "./reporter.ts";
-import { UsageError } from "./session.ts";
 
 export async function main(args: readonly string[]): Promise<void> {
   // A reader that has had enough, such as `head`, is no reason to stop building.
@@ -11,7 +11,7 @@ export async function main(args: readonly string[]): Promise<void> {
   const isDiderotc = args[0] === "compile";
   try {
     if (isDiderotc) process.exitCode = await (await import("./diderotc.ts")).diderotc(args.slice(1));
-    else await (await import("./program.ts")).buildProgram().parseAsync(args, { from: "user" });
+    else await (await import("./command-list.ts")).commandList().parseAsync(args, { from: "user" });
   } catch (error) {
     const { code, exitCode } = error as { code?: string; exitCode?: number };
     // A refusal and an error of Commander have printed their own message. Commander also throws after showing the help.

@@ -28,7 +28,7 @@ export interface Attempt extends BuildMode {
   readonly files: Files;
   readonly journal: Journal;
   /** An earlier attempt lost a blob, so a cache hit counts only once its blobs are pinned. */
-  readonly careful: boolean;
+  readonly pinsHits: boolean;
   readonly keys: Set<Digest>;
   readonly observed: Map<string, Stamp>;
   failed: boolean;

@@ -9,7 +9,7 @@ import { Rebuilder } from "./actions/rebuilder.ts";
 import type { Attempt, BuildMode } from "./attempt.ts";
 import { describeError } from "./errors.ts";
 import type { Executor } from "./execution/executor.ts";
-import { Runner } from "./execution/runner.ts";
+import { ExecutionQueue } from "./execution/queue.ts";
 import type { WorkerOptions } from "./execution/workers.ts";
 import { Files } from "./files.ts";
 import type { BuildEvent, BuildResult } from "./reporting/events.ts";
@@ -47,13 +47,13 @@ const ATTEMPTS = 3;
 export class Engine {
   readonly store: Store;
   private readonly artifacts: Artifacts;
-  private readonly runner: Runner;
+  private readonly queue: ExecutionQueue;
   private readonly traces: Traces;
 
   constructor(private readonly options: EngineOptions) {
     this.store = options.store;
     this.artifacts = new Artifacts(options.store, options.remote, options.precompiled);
-    this.runner = new Runner(this.artifacts, options.executor, options.jobs, options.functions);
+    this.queue = new ExecutionQueue(this.artifacts, options.executor, options.jobs, options.functions);
     this.traces = new Traces(options.store.notes(`traces ${options.version}`));
   }
 
@@ -67,7 +67,7 @@ export class Engine {
     let count = 0;
     do {
       attempt = this.newAttempt(request, journal, count > 0);
-      const rebuilder = new Rebuilder(attempt, this.artifacts, this.runner, this.options.version);
+      const rebuilder = new Rebuilder(attempt, this.artifacts, this.queue, this.options.version);
       values = await new Scheduler(attempt, rebuilder, this.traces, this.store.directory).reach(goals);
     } while (attempt.lostBlob && !attempt.signal.aborted && ++count < ATTEMPTS);
 
@@ -94,19 +94,19 @@ export class Engine {
   }
 
   async close(): Promise<void> {
-    await this.runner.drain();
+    await this.queue.drain();
     this.store.close();
   }
 
-  private newAttempt(request: BuildRequest, journal: Journal, careful: boolean): Attempt {
+  private newAttempt(request: BuildRequest, journal: Journal, pinsHits: boolean): Attempt {
     return {
       ...request,
       // A writable remote cache is offered every entry that the goals use, also those that have long been fresh.
-      thorough: request.thorough || careful || this.options.remote?.writable,
+      thorough: request.thorough || pinsHits || this.options.remote?.writable,
       signal: request.signal ?? new AbortController().signal,
       files: new Files(this.store),
       journal,
-      careful,
+      pinsHits,
       keys: new Set(),
       observed: request.observed ?? new Map(),
       failed: false,
@@ -119,7 +119,7 @@ export class Engine {
 
   private async finish({ dryRun, keys, root, journal }: Attempt): Promise<void> {
     const { store } = this;
-    await this.runner.drain();
+    await this.queue.drain();
     await this.artifacts.finishUploads();
     try {
       store.release();

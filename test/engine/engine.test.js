@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { collect } from "../../cache/gc.ts";
-import { criticalPath } from "../../src/cli/trace.ts";
+import { criticalPath } from "../../src/cli/timeline.ts";
 import { all } from "../../src/engine/tasks/task.ts";
 import { workerScript } from "../../src/installation.ts";
 import { codeDigest } from "../../src/version.ts";

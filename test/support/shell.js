@@ -2,7 +2,7 @@
 
 import { symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { buildProgram } from "../../src/cli/program.ts";
+import { commandList } from "../../src/cli/command-list.ts";
 import { DBUILD, DIDEROTC, temporaryFolder } from "./dbuild.js";
 
 /** A value for `PATH` with `dbuild` and `diderotc` on it. */
@@ -14,7 +14,7 @@ export function pathWithCommands(t) {
 }
 
 /** Every command and subcommand, by its words after `dbuild`. */
-export function allCommands(command = buildProgram(), words = []) {
+export function allCommands(command = commandList(), words = []) {
   return [{ words, command }, ...command.commands.flatMap((inner) => allCommands(inner, [...words, inner.name()]))];
 }
 
@@ -22,7 +22,7 @@ export function allCommands(command = buildProgram(), words = []) {
 export function unknownWords(line) {
   const unknown = [];
   for (const [, rest] of line.matchAll(/(?:^|[(;&|] *|=\S* |npx )dbuild ([^|;&)#>]*)/g)) {
-    let command = buildProgram();
+    let command = commandList();
     for (const word of rest.trim().split(/ +/)) {
       if (word === "--" || word === "help" || command.name() === "compile") break;
       const inner = command.commands.find((candidate) => candidate.name() === word);

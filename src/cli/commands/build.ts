@@ -9,6 +9,7 @@ import { bundle } from "../../installation.ts";
 import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../system/stamp.ts";
 import { type Project, removeStaleProducts } from "../../watch/project.ts";
 import { narrowed } from "../affected.ts";
+import { withEngine } from "../engine-setup.ts";
 import {
   exiting,
   projectOf,
@@ -19,9 +20,8 @@ import {
   withExample,
 } from "../flags.ts";
 import { createReporter, reportedBuild, type Sink, valueOrRefuse, warn } from "../reporter.ts";
-import { withSession } from "../session.ts";
 import { situationOf } from "../situation.ts";
-import { chromeTrace, TRACE_NAME, TRACE_TEXT } from "../trace.ts";
+import { chromeTrace, TRACE_NAME, TRACE_TEXT } from "../timeline.ts";
 import { RequestWriter } from "../writing.ts";
 
 interface Flags extends WorkspaceFlags {
@@ -52,7 +52,7 @@ async function build(names: string[], flags: Flags): Promise<number> {
   const { programs, commands, hosts } = plan.workspace;
   const isEmpty = programs.length + commands.length + hosts.length === 0;
   if (isEmpty) warn(`there is no program or step in ${plan.root}; \`dbuild init\` starts a workspace`);
-  return withSession(flags, async ({ engine, options, signal }) => {
+  return withEngine(flags, async ({ engine, options, signal }) => {
     const { dryRun, keepGoing, trace } = flags;
     if (!dryRun) removeStaleProducts(engine.store, plan);
     const goals = plan.goals({ ...selection, tests: [] });

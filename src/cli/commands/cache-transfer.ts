@@ -5,9 +5,9 @@ import { formatSize } from "../../../cache/location.ts";
 import { exportEntries, importEntries, type Transferred } from "../../../cache/transfer.ts";
 import { counted } from "../../compiler/report.ts";
 import { statOf } from "../../system/stamp.ts";
+import { UsageError, withEngine } from "../engine-setup.ts";
 import { exiting, projectOf, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
 import { valueOrRefuse, warn } from "../reporter.ts";
-import { UsageError, withSession } from "../session.ts";
 import { writingTo } from "../writing.ts";
 
 export function addTransferCommands(cache: Command): void {
@@ -23,7 +23,7 @@ export function addTransferCommands(cache: Command): void {
 
 async function exportTo(folder: string, flags: WorkspaceFlags): Promise<number> {
   const { plan } = valueOrRefuse(projectOf([], flags).planned, flags);
-  return withSession(flags, async ({ engine, signal }) => {
+  return withEngine(flags, async ({ engine, signal }) => {
     // A step that fails, or was never built, has no entry to export; that is no reason to lose the others.
     const request = { root: plan.root, dryRun: true, thorough: true, keepGoing: true, signal };
     const { keys, cancelled } = await engine.build(plan.goals(plan.workspace), request);
@@ -38,7 +38,7 @@ async function exportTo(folder: string, flags: WorkspaceFlags): Promise<number> 
 function importFrom(folder: string): Promise<number> {
   if (statOf(folder)?.isDirectory() === false)
     throw new UsageError(`${folder} is not a folder; unpack an archive first`);
-  return withSession({}, async ({ engine }) => report("imported", importEntries(engine.store, folder)));
+  return withEngine({}, async ({ engine }) => report("imported", importEntries(engine.store, folder)));
 }
 
 function report(verb: string, { entries, bytes, damaged }: Transferred): number {

@@ -6,8 +6,8 @@ import { formatSize } from "../../../cache/location.ts";
 import { isShared, shareCache, unshareCache } from "../../../cache/privacy.ts";
 import type { Store } from "../../../cache/store.ts";
 import { counted } from "../../compiler/report.ts";
+import { sizeLimit, withStore } from "../engine-setup.ts";
 import { withExample } from "../flags.ts";
-import { sizeLimit, withStore } from "../session.ts";
 import { addTransferCommands } from "./cache-transfer.ts";
 
 export function cacheCommand(): Command {

@@ -8,10 +8,10 @@ import { removeOwn } from "../../engine/outputs/removal.ts";
 import { RequestedFiles } from "../../engine/outputs/requested.ts";
 import { statOf } from "../../system/stamp.ts";
 import { forgetTouched } from "../../watch/project.ts";
+import { withStore } from "../engine-setup.ts";
 import { projectOf, type WorkspaceFlags, withExample } from "../flags.ts";
 import { valueOrRefuse } from "../reporter.ts";
-import { withStore } from "../session.ts";
-import { TRACE_NAME } from "../trace.ts";
+import { TRACE_NAME } from "../timeline.ts";
 
 export function cleanCommand(): Command {
   const command = new Command("clean")

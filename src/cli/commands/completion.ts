@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { Argument, Command, Option } from "commander";
 import { PACKAGE_ROOT } from "../../installation.ts";
 import { loadWorkspace, TARGET_NAMES } from "../../workspace/index.ts";
+import { UsageError } from "../engine-setup.ts";
 import { withExample } from "../flags.ts";
-import { UsageError } from "../session.ts";
 
 const SHELLS = ["bash", "zsh", "fish"];
 

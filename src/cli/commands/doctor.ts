@@ -6,8 +6,8 @@ import { describeError } from "../../engine/errors.ts";
 import { readEnvironment } from "../../toolchain/environment.ts";
 import type { Finding } from "../../toolchain/examine.ts";
 import { version } from "../../version.ts";
+import { withStore } from "../engine-setup.ts";
 import { exiting, withExample } from "../flags.ts";
-import { withStore } from "../session.ts";
 import { paletteOf } from "../terminal/style.ts";
 
 export function doctorCommand(): Command {

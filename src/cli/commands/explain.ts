@@ -3,8 +3,8 @@
 import { Command } from "commander";
 import { type Label, labelText } from "../../engine/actions/action.ts";
 import { historyOf } from "../../engine/reporting/history.ts";
+import { type DryRun, withDryRun } from "../dry-run.ts";
 import { exiting, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
-import { type Survey, survey } from "../survey.ts";
 
 interface Explanation {
   readonly label: Label;
@@ -21,11 +21,11 @@ export function explainCommand(): Command {
   return withExample(withWorkspaceFlags(command), "dbuild explain mip")
     .option("--json", "print one line of JSON")
     .action(
-      exiting((names: string[], flags: WorkspaceFlags) => survey(names, flags, (found) => explain(found, flags))),
+      exiting((names: string[], flags: WorkspaceFlags) => withDryRun(names, flags, (found) => explain(found, flags))),
     );
 }
 
-function explain({ root, result, store }: Survey, { json }: WorkspaceFlags): void {
+function explain({ root, result, store }: DryRun, { json }: WorkspaceFlags): void {
   const history = historyOf(store, root);
   const ids = result.actions.map(({ label }) => labelText(label));
   const withParts = new Set(ids.flatMap((id) => [...(history.get(id)?.parts ?? []), id]));

@@ -4,8 +4,8 @@ import { relative } from "node:path";
 import { Command, Option } from "commander";
 import { type Label, labelText } from "../../engine/actions/action.ts";
 import { RUNTIME_FOLDER } from "../../installation.ts";
+import { type DryRun, withDryRun } from "../dry-run.ts";
 import { exiting, type WorkspaceFlags, withExample, withWorkspaceFlags } from "../flags.ts";
-import { type Survey, survey } from "../survey.ts";
 
 type GraphNode = { id: string; type: "file" } | ({ id: string; type: "action"; upToDate: boolean } & Label);
 
@@ -25,14 +25,14 @@ export function graphCommand(): Command {
     .description("print the graph of actions")
     .argument("[names...]", "programs or steps (default: all)");
   const show = (names: string[], flags: Flags): Promise<number> =>
-    survey(names, flags, (found) => console.log(FORMATS[flags.format](graphOf(found))));
+    withDryRun(names, flags, (found) => console.log(FORMATS[flags.format](graphOf(found))));
   return withExample(withWorkspaceFlags(command), "dbuild graph | dot -Tsvg > graph.svg")
     .addOption(new Option("--format <format>", "how to print it").choices(Object.keys(FORMATS)).default("dot"))
     .addOption(new Option("--json", "the same as --format json").implies({ format: "json" }))
     .action(exiting(show));
 }
 
-function graphOf({ root, result }: Survey): Graph {
+function graphOf({ root, result }: DryRun): Graph {
   // Of the runtime only each target's archive is shown: its objects are the same in every workspace.
   const actions = result.actions.filter(({ label }) => label.stage !== "runtime" || label.target);
   const ids = new Set(actions.map(({ label }) => labelText(label)));

@@ -8,9 +8,9 @@ import { makeFolder } from "../../../cache/folder.ts";
 import { PACKAGE_ROOT } from "../../installation.ts";
 import { hasEntry } from "../../system/stamp.ts";
 import { loadLoosePrograms, MANIFEST_NAME, type Program } from "../../workspace/index.ts";
+import { UsageError } from "../engine-setup.ts";
 import { exiting, withExample } from "../flags.ts";
 import { valueOrRefuse } from "../reporter.ts";
-import { UsageError } from "../session.ts";
 
 /** Each is a folder of `templates/`. */
 export const TEMPLATES = {

@@ -5,9 +5,9 @@ import { parseTask } from "../../../rules/parse.ts";
 import type { Task } from "../../engine/tasks/task.ts";
 import { singlePlan } from "../diderotc.ts";
 import { FLAGS, parseFlags } from "../diderotc-flags.ts";
+import { withEngine } from "../engine-setup.ts";
 import { exiting, withExample } from "../flags.ts";
 import { formatMessage } from "../messages.ts";
-import { withSession } from "../session.ts";
 
 const FRONT_END_FLAGS = ["--double", "--long-int", "--debugger", "--narrow-images", "--no-optimize"];
 
@@ -31,7 +31,7 @@ function printIr(args: readonly string[]): Promise<number> {
     fingerprint: parse.fingerprint,
     run: async (context) => context.text((await context.need(parse)).ir),
   };
-  return withSession({}, async ({ engine, signal }) => {
+  return withEngine({}, async ({ engine, signal }) => {
     const { ok, messages, values } = await engine.build([goal], { signal });
     for (const message of messages) process.stderr.write(formatMessage(message, process.cwd()));
     process.stdout.write(values[0] ?? "");

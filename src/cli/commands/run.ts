@@ -13,10 +13,10 @@ import { causeOf } from "../../system/cause.ts";
 import type { Planned, Project } from "../../watch/project.ts";
 import type { Round } from "../../watch/watcher.ts";
 import type { TargetName } from "../../workspace/index.ts";
+import { type EngineSetup, UsageError, withEngine } from "../engine-setup.ts";
 import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
 import { prepareOutputs } from "../hand-run.ts";
 import { reportedBuild, valueOrRefuse, warn } from "../reporter.ts";
-import { type Session, UsageError, withSession } from "../session.ts";
 import { POLL_HELP, reportingObserver } from "./watch.ts";
 
 interface Flags extends WorkspaceFlags {
@@ -44,9 +44,9 @@ async function run(name: string, args: string[], flags: Flags): Promise<number> 
   if ((flags.target?.length ?? 0) > 1) throw new UsageError("a program can be run on only one target");
   const goals = (latest: Planned): Task<Launch>[] => [launchTask(latest, name, args, flags)];
   const first = goals(planned);
-  return withSession(flags, async (session) => {
-    if (flags.watch) return runAfterEachBuild(session, project, planned.plan.root, goals, flags);
-    const { engine, signal } = session;
+  return withEngine(flags, async (setup) => {
+    if (flags.watch) return runAfterEachBuild(setup, project, planned.plan.root, goals, flags);
+    const { engine, signal } = setup;
     const result = await reportedBuild(engine, first, { root: planned.plan.root, signal }, { ...flags, aside: true });
     // Ctrl-C may come after the last action, while results are being uploaded.
     if (!result.ok || signal.aborted) return 1;
@@ -57,7 +57,7 @@ async function run(name: string, args: string[], flags: Flags): Promise<number> 
 }
 
 async function runAfterEachBuild(
-  { engine, signal }: Session,
+  { engine, signal }: EngineSetup,
   project: Project,
   root: string,
   goals: (planned: Planned) => Task<Launch>[],

@@ -9,9 +9,9 @@ import { type Path, pathsOf } from "../../targets/paths.ts";
 import { DEFAULT_CODEGEN_OPTIONS } from "../../targets/target.ts";
 import { singlePlan } from "../diderotc.ts";
 import { parseFlags } from "../diderotc-flags.ts";
+import { withEngine } from "../engine-setup.ts";
 import { exiting, withExample } from "../flags.ts";
 import { formatMessage } from "../messages.ts";
-import { withSession } from "../session.ts";
 
 export function speedCommand(): Command {
   const command = new Command("speed")
@@ -41,7 +41,7 @@ function printPaths(args: readonly string[]): Promise<number> {
       return pathsOf(program, { ...DEFAULT_CODEGEN_OPTIONS, ...options }, target);
     },
   };
-  return withSession({}, async ({ engine, signal }) => {
+  return withEngine({}, async ({ engine, signal }) => {
     const { ok, messages, values } = await engine.build([goal], { signal });
     for (const message of messages) process.stderr.write(formatMessage(message, process.cwd()));
     for (const { name, outcome, obstacles } of values[0] ?? []) {

@@ -11,11 +11,11 @@ import { copyAttached } from "../../nrrd/attach.ts";
 import { select, type TargetName, type Test } from "../../workspace/index.ts";
 import { narrowed } from "../affected.ts";
 import { annotate } from "../annotations.ts";
+import { type EngineSetup, UsageError, withEngine } from "../engine-setup.ts";
 import { exiting, projectOf, type WorkspaceFlags, withAffectedFlag, withBuildFlags, withExample } from "../flags.ts";
 import { JUNIT_TEXT, junitReport, type TestCase } from "../junit.ts";
 import { formatMessage } from "../messages.ts";
 import { createReporter, jsonOf, valueOrRefuse, warn } from "../reporter.ts";
-import { type Session, UsageError, withSession } from "../session.ts";
 import { RequestWriter } from "../writing.ts";
 
 interface Flags extends WorkspaceFlags {
@@ -50,16 +50,16 @@ async function test(names: string[], flags: Flags): Promise<number> {
   const trials = selection.tests.flatMap((test) => test.targets.map((target) => ({ test, target })));
   const say = (line: string): unknown => (flags.json ? process.stderr : process.stdout).write(`${line}\n`);
 
-  return withSession(flags, async (session) => {
-    const writer = new RequestWriter(session.engine.store, plan.root, warn);
+  return withEngine(flags, async (setup) => {
+    const writer = new RequestWriter(setup.engine.store, plan.root, warn);
     if (flags.update) {
       // The other targets are then held to what the first one gave.
       const firsts = trials.filter(({ test, target }) => target === test.targets[0]);
-      const { values } = await attempt(session, plan, firsts, flags);
+      const { values } = await attempt(setup, plan, firsts, flags);
       for (const mismatch of values.flatMap((mismatches) => mismatches ?? []))
         say(`updated  ${update(writer, mismatch)}`);
     }
-    const result = await attempt(session, plan, trials, flags);
+    const result = await attempt(setup, plan, trials, flags);
     if (result.cancelled) return 1;
     const cases = trials.map((trial, at) => judge(trial, result, result.values[at]));
     const failed = cases.filter(({ fault }) => fault !== undefined).length;
@@ -76,7 +76,7 @@ async function test(names: string[], flags: Flags): Promise<number> {
 }
 
 async function attempt(
-  { engine, signal }: Session,
+  { engine, signal }: EngineSetup,
   plan: Plan,
   trials: readonly Trial[],
   flags: Flags,

@@ -6,9 +6,9 @@ import type { Digest } from "../../../cache/digest.ts";
 import { Store } from "../../../cache/store.ts";
 import { Engine } from "../../engine/engine.ts";
 import { statOf } from "../../system/stamp.ts";
+import { withEngine } from "../engine-setup.ts";
 import { exiting, projectOf, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
 import { reportedBuild, valueOrRefuse, warn } from "../reporter.ts";
-import { withSession } from "../session.ts";
 
 export function verifyCommand(): Command {
   const command = new Command("verify")
@@ -19,7 +19,7 @@ export function verifyCommand(): Command {
 
 async function verify(names: string[], flags: WorkspaceFlags): Promise<number> {
   const { plan, selection } = valueOrRefuse(projectOf(names, flags).planned, flags);
-  return withSession(flags, async ({ engine, options, signal }) => {
+  return withEngine(flags, async ({ engine, options, signal }) => {
     const build = async (builder: Engine, withhold?: Map<string, Digest>): Promise<boolean> => {
       const request = { root: plan.root, signal, withhold };
       return (await reportedBuild(builder, plan.goals(selection), request, { ...flags, aside: true })).ok;

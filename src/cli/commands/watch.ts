@@ -5,10 +5,10 @@ import type { Store } from "../../../cache/store.ts";
 import type { Preview } from "../../preview/preview.ts";
 import { causeOf } from "../../system/cause.ts";
 import type { Watcher, WatchObserver } from "../../watch/watcher.ts";
+import { UsageError, withEngine } from "../engine-setup.ts";
 import { exiting, projectOf, refuseTests, type WorkspaceFlags, withBuildFlags, withExample } from "../flags.ts";
 import { formatMessage } from "../messages.ts";
 import { createReporter, type Reporter, type ReportOptions, reportProblems, warn } from "../reporter.ts";
-import { UsageError, withSession } from "../session.ts";
 
 interface Flags extends WorkspaceFlags {
   readonly poll?: boolean;
@@ -44,7 +44,7 @@ async function watch(names: string[], flags: Flags): Promise<number> {
     return 2;
   }
   if (planned.ok) refuseTests(planned.value);
-  return withSession(flags, async ({ engine, signal }) => {
+  return withEngine(flags, async ({ engine, signal }) => {
     const preview = flags.preview ? await previewFor(flags, engine.store, () => watcher.rebuild()) : undefined;
     const observers = [reportingObserver(flags), ...(preview ? [preview] : [])];
     const goals = preview?.goals.bind(preview);

@@ -31,21 +31,21 @@ export class Artifacts {
     private readonly precompiled?: string,
   ) {}
 
-  /** A `careful` hit is one whose blobs cannot be lost. */
-  async lookup(key: Digest, careful: boolean): Promise<Hit | undefined> {
+  /** With `pinsHits`, an entry counts as a hit only once its blobs are pinned, so that no collection can remove them. */
+  async lookup(key: Digest, pinsHits: boolean): Promise<Hit | undefined> {
     const local = this.store.get(key);
-    if (local && (!careful || (await this.pinAll(local)))) return { entry: local, fetched: false };
-    const hit = await this.lookupElsewhere(key, careful);
+    if (local && (!pinsHits || (await this.pinAll(local)))) return { entry: local, fetched: false };
+    const hit = await this.lookupElsewhere(key, pinsHits);
     if (hit) this.store.put(key, hit.entry);
     return hit;
   }
 
   /** Looks among what was compiled when dbuild was installed, and then in the remote cache. */
-  async lookupElsewhere(key: Digest, careful: boolean): Promise<Hit | undefined> {
+  async lookupElsewhere(key: Digest, pinsHits: boolean): Promise<Hit | undefined> {
     const installed = this.precompiled && new Importer(this.store, this.precompiled).take(key);
     if (installed && (await this.pinAll(installed))) return { entry: installed, fetched: false };
     const entry = await this.remote?.lookup(key);
-    return entry && (!careful || (await this.pinAll(entry))) ? { entry, fetched: true } : undefined;
+    return entry && (!pinsHits || (await this.pinAll(entry))) ? { entry, fetched: true } : undefined;
   }
 
   save(key: Digest, entry: Entry): void {

@@ -5,7 +5,7 @@ import { type Digest, digestOf } from "../../../cache/digest.ts";
 import type { Entry } from "../../../cache/entry.ts";
 import type { Attempt } from "../attempt.ts";
 import { BuildError, LostBlob, Stopped } from "../errors.ts";
-import type { Runner } from "../execution/runner.ts";
+import type { ExecutionQueue } from "../execution/queue.ts";
 import { piecesOf } from "../outputs/collect.ts";
 import { OutputWriter } from "../outputs/writer.ts";
 import { ActionReporter } from "../reporting/action-reporter.ts";
@@ -35,10 +35,10 @@ export class Rebuilder {
   constructor(
     private readonly attempt: Attempt,
     readonly artifacts: Artifacts,
-    runner: Runner,
+    queue: ExecutionQueue,
     private readonly version: string,
   ) {
-    this.resolver = new Resolver(attempt, artifacts, runner);
+    this.resolver = new Resolver(attempt, artifacts, queue);
     this.outputWriter = new OutputWriter(artifacts, attempt);
     this.reporter = new ActionReporter(attempt, historyOf(artifacts.store, attempt.root));
   }

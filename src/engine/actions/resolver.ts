@@ -5,7 +5,7 @@ import { type Digest, digestOf } from "../../../cache/digest.ts";
 import type { Blob, Entry } from "../../../cache/entry.ts";
 import { type Attempt, isEnding } from "../attempt.ts";
 import { Stopped } from "../errors.ts";
-import type { Runner, Timed } from "../execution/runner.ts";
+import type { ExecutionQueue, Timed } from "../execution/queue.ts";
 import { argvOf } from "../execution/sandbox.ts";
 import { shellLine } from "../execution/shell.ts";
 import { type Access, merged } from "../observation/access.ts";
@@ -68,7 +68,7 @@ export class Resolver {
   constructor(
     private readonly attempt: Attempt,
     private readonly artifacts: Artifacts,
-    private readonly runner: Runner,
+    private readonly queue: ExecutionQueue,
   ) {}
 
   async resolve(action: Action, record: KeyRecord, context: Context, past?: Past): Promise<SharedResolution> {
@@ -119,14 +119,14 @@ export class Resolver {
 
   private async lookup(request: Request): Promise<Resolution | Miss> {
     const { key } = request;
-    const found = await this.artifacts.lookup(key, this.attempt.careful);
+    const found = await this.artifacts.lookup(key, this.attempt.pinsHits);
     if (!found) return {};
     const lists = listsIn(found.entry);
     if (lists.length === 0) return this.accept(found, [key]);
     const known = await this.lookupByLists(request, lists);
     if (known.entry || found.fetched) return known;
     // No local list matches, but the installation or another machine may have one that does.
-    const offered = listsIn((await this.artifacts.lookupElsewhere(key, this.attempt.careful))?.entry);
+    const offered = listsIn((await this.artifacts.lookupElsewhere(key, this.attempt.pinsHits))?.entry);
     const others = offered.filter(({ digest }) => !lists.some((list) => list.digest === digest));
     const remote = await this.lookupByLists(request, others);
     return remote.entry ? remote : { ...known, lists: [...others, ...lists] };
@@ -141,7 +141,7 @@ export class Resolver {
       const discovery = { task, found: await context.need(task) };
       latest ??= discovery;
       const fullKey = digestOf(key + discovery.found.digest);
-      const hit = await artifacts.lookup(fullKey, attempt.careful);
+      const hit = await artifacts.lookup(fullKey, attempt.pinsHits);
       if (!hit) continue;
       const before = listsIn(artifacts.store.get(key));
       const entry = entryOfLists([list, ...before]);
@@ -164,7 +164,7 @@ export class Resolver {
     const commands = "commands" in work ? work.commands.map((invocation) => shellLine(argvOf(invocation))) : [];
     const demand = { label, resources: action.resources ?? {}, expectedMs: past?.ms };
     emit?.({ type: "queued", label });
-    return this.runner.execute(
+    return this.queue.execute(
       identity,
       { action, demand, files: attempt.files, outlook: outlookOf(action, attempt) },
       past?.chainMs ?? action.chainMs ?? 0,

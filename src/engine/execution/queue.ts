@@ -40,7 +40,7 @@ const ADOPTION_MS = 50;
 const LATE_ADOPTION_MS = 3000;
 const OFFLOADED_JOBS = 256;
 
-export class Runner {
+export class ExecutionQueue {
   private readonly running = new Map<string, Running>();
   private readonly abandon = new WeakMap<AbortSignal, Set<() => void>>();
   private readonly processes: PQueue;

@@ -18,14 +18,14 @@ import { warn } from "./reporter.ts";
 /** A wrong command line or setting. */
 export class UsageError extends BuildError {}
 
-export interface SessionFlags {
+export interface EngineFlags {
   readonly jobs?: number;
   readonly executor?: "local" | "slurm";
   readonly cpu?: string;
   readonly gpuArch?: readonly string[];
 }
 
-export interface Session {
+export interface EngineSetup {
   readonly engine: Engine;
   readonly options: EngineOptions;
   /** Aborts on Ctrl-C and its like. */
@@ -34,7 +34,7 @@ export interface Session {
 
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
-export function settingsOf({ cpu, gpuArch, executor }: SessionFlags): Settings {
+export function settingsOf({ cpu, gpuArch, executor }: EngineFlags): Settings {
   return {
     environment: readEnvironment(),
     cwd: process.cwd(),
@@ -71,7 +71,7 @@ async function openRemote(): Promise<HttpCache | undefined> {
   return new (await import("../../cache/remote/remote-cache.ts")).HttpCache(settings, warn);
 }
 
-async function executorFor({ executor }: SessionFlags): Promise<Executor> {
+async function executorFor({ executor }: EngineFlags): Promise<Executor> {
   const { MAKEFLAGS } = process.env;
   const jobserver = MAKEFLAGS
     ? (await import("../engine/execution/jobserver.ts")).Jobserver.join(MAKEFLAGS)
@@ -88,7 +88,7 @@ async function executorFor({ executor }: SessionFlags): Promise<Executor> {
 }
 
 /** Gives the body's exit status. After a signal, it cleans up and then dies of that signal, as shells expect. */
-export async function withSession(flags: SessionFlags, body: (session: Session) => Promise<number>): Promise<number> {
+export async function withEngine(flags: EngineFlags, body: (setup: EngineSetup) => Promise<number>): Promise<number> {
   const remote = await openRemote();
   const options: EngineOptions = {
     sizeLimit: sizeLimit(),

@@ -41,7 +41,7 @@ const COMMANDS: readonly (() => Command)[] = [
   completionCommand,
 ];
 
-export function buildProgram(): Command {
+export function commandList(): Command {
   const program = new Command("dbuild")
     .description("An incremental build tool and compiler for Diderot.")
     .version(version());
