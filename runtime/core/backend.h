@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "core/strands.h"
+#include "include/skipping/blocks.h"
 
 namespace dd {
 
@@ -39,6 +40,20 @@ class SharedMemory {
   ~SharedMemory() = default;
 };
 
+// A table with an item for each tile or block of an image. Vectors are read beyond its last item.
+constexpr Size SpareTableBytes = 16;
+inline ArrayHeader tableHeader(const dd_block_test &test, Size itemBytes) {
+  ArrayHeader header;
+  header.type = SampleType::UInt8;
+  header.addAxis(itemBytes * test.tiles[0] * test.tiles[1] * test.tiles[2] + SpareTableBytes);
+  return header;
+}
+
+struct ClearanceMap {
+  Array distances;  // see include/skipping/spots.h
+  double emptyShare = 0;
+};
+
 // A session's threads or device.
 class Hardware : NoCopy {
  public:
@@ -51,6 +66,10 @@ class Hardware : NoCopy {
   virtual Array download(const Array &image) { return image; }
   // Filters an image into floats on the device, wherever the image lies. Null where there is no device.
   virtual Array filterOnDevice(const Array &, const LineFilter &) { return Array(); }
+  // For skipping empty space: the dd_range of each tile of such an image, and a map from those. Both lie where the strands
+  // run. Either may give nothing.
+  virtual Array measureTiles(const ResidentImage &, const dd_block_test &) { return Array(); }
+  virtual ClearanceMap mapClearance(const Array &, const dd_block_test &) { return {}; }
   // Null unless the hardware is a CUDA device. Comes after `openStrands`.
   virtual SharedMemory *sharedMemory() { return nullptr; }
 };

@@ -71,6 +71,28 @@ template <class T> struct Span {
   T &operator[](dd_u64 index) const { return items[index]; }
 };
 
+// One operation between a probe and a test of it. A comparison ends a test, and the next link begins at the probe again.
+enum class SkipOp { Neg, Abs, Add, Sub, Mul, Div, Min, Max, Lt, Le };
+struct SkipLink {
+  SkipOp op;
+  bool sharedIsFirst;  // the order of the operands: one comes from the probe, and all strands share the other
+  bool outcome;        // of the test, in empty space
+  int offset;          // of the shared operand in the globals, or -1 if it is the constant
+  double constant;
+};
+
+// How often a strand may skip a probe.
+enum class SkipUse { Never, AtTheEnd, EachStep, InLoop };
+
+// What makes space empty for some probes. See dd_block_test for the fields that have no comment.
+struct SkipRule {
+  SkipUse use;
+  int image, dimension, span;
+  bool isClamped;
+  float overshoot;
+  Span<const SkipLink> links;
+};
+
 struct Description {
   int realBytes, intBytes;
   int axes;  // creation iterators
@@ -94,6 +116,7 @@ struct Description {
   Span<const Input> inputs;
   Span<const NamedState> namedState;
   Span<const char *const> strings;
+  Span<const SkipRule> skipRules;  // a dd_clearance for each follows the images in the globals
   Span<const dd_i64> tuning;  // the target's own numbers
   const char *source;         // null without -g
 };

@@ -24,6 +24,7 @@ Globals::Globals(Session &session, const Program &program, Inputs &inputs)
       smoothed(program.images),
       images(program.images) {
   block.append(inputs.bytes(), program.globalBytes);
+  skipping.reset(new EmptySpace(program, block.data(), images.data()));
   for (Size index = 0; index < sequences.count; index++) kept.push(sequenceAt(index));
   space = inputs.placeImages(placed.begin());
   for (const Input &input : program.inputs) {

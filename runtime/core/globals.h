@@ -2,6 +2,7 @@
 #ifndef DD_CORE_GLOBALS_H
 #define DD_CORE_GLOBALS_H
 
+#include "core/empty-space.h"
 #include "core/inputs.h"
 #include "core/smoothing.h"
 
@@ -14,7 +15,8 @@ class Globals : NoCopy {
   ~Globals();
 
   char *bytes() const { return block.data(); }
-  GlobalsView view() const { return {block.data(), images.data()}; }
+  GlobalsView view() const { return {block.data(), images.data(), skipping->view()}; }
+  EmptySpace &emptySpace() { return *skipping; }
 
   // The anatomical space of the program's positions, or None.
   Space worldSpace() const { return space; }
@@ -40,6 +42,7 @@ class Globals : NoCopy {
   Objects<Owned<ResidentImage>> smoothed;  // by the image's number
   List<char> block;
   List<ResidentImage *> images;
+  Owned<EmptySpace> skipping;
   List<dd_seq> kept;   // for each of the sequences, the last value that was kept
   List<dd_seq> fixed;  // owned here until the run ends
 };

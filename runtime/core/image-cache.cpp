@@ -11,7 +11,8 @@ namespace dd {
 constexpr Size LeastEntryBytes = 1 << 20;
 
 Size ResidentImage::bytes() const {
-  return header.bytes() * (bool(onHost) + bool(onDevice)) + (converted ? converted->bytes() : 0);
+  return header.bytes() * (bool(onHost) + bool(onDevice)) + (tileRanges ? tileRanges.bytes() : 0) +
+         (converted ? converted->bytes() : 0);
 }
 
 void ResidentImage::bringToHost(Hardware &hardware) {
@@ -21,6 +22,7 @@ void ResidentImage::bringToHost(Hardware &hardware) {
 void ResidentImage::leaveDevice(Hardware &hardware) {
   bringToHost(hardware);
   onDevice = Array();
+  tileRanges = Array();
   if (converted) converted->leaveDevice(hardware);
 }
 

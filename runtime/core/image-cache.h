@@ -9,9 +9,10 @@ namespace dd {
 
 class Hardware;
 
-// An image's samples, on the host, on the session's device, or on both. They never change.
+// An image's samples, on the host, on the session's device, or on both. They never change during a call.
 struct ResidentImage : NoCopy {
-  explicit ResidentImage(const Array &image) : header(image) {
+  explicit ResidentImage(const Array &image)
+      : header(image), isBorrowed(image.memory() != Memory::Heap) {
     (image.memory() == Memory::Device ? onDevice : onHost) = image;
   }
 
@@ -22,7 +23,9 @@ struct ResidentImage : NoCopy {
   void leaveDevice(Hardware &hardware);
 
   ArrayHeader header;
+  const bool isBorrowed;  // whether their owner may change the samples between two calls
   Array onHost, onDevice;
+  Array tileRanges;  // see Hardware::measureTiles
   bool staysOnHost = false;  // even once the device has the samples, since global code has probed them
   // The image in another world space, if that changes its samples.
   Owned<ResidentImage> converted;

@@ -51,7 +51,10 @@ template <class Code> void Run::runGlobalCode(Place where, const char *event, Co
 
 Strands &Run::informedStrands() {
   services.printer.print(text);
-  if (globalsChanged) opened->setGlobals(globals->view());
+  if (globalsChanged) {
+    globals->emptySpace().dropOutdated();
+    opened->setGlobals(globals->view());
+  }
   globalsChanged = false;
   return *opened;
 }
@@ -101,6 +104,8 @@ Size Run::advance(Size limit) {
 }
 
 Size Run::takeSteps(Size limit) {
+  EmptySpace &emptySpace = globals->emptySpace();
+  if (emptySpace.dropBorrowed()) noteGlobalsChanged();
   if (!started && program.hasGlobalStart) {
     runGlobalCode(Place::GlobalStart, "global start", [&] { program.globalCode.start(this, globals->bytes()); });
   }
@@ -111,7 +116,9 @@ Size Run::takeSteps(Size limit) {
     Size taken;
     {
       Logged logged(services.log, program.stepped ? "step" : "steps");
-      taken = informedStrands().run(program.stepped ? 1 : limit - done);
+      const Size most = program.stepped ? 1 : limit - done;
+      if (emptySpace.prepare(session.hardware(), services, counts().active, most)) noteGlobalsChanged();
+      taken = informedStrands().run(most);
     }
     if (program.hasGlobalUpdate) {
       runGlobalCode(Place::GlobalUpdate, "global update", [&] { program.globalCode.update(this, globals->bytes()); });

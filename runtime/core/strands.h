@@ -41,6 +41,7 @@ struct ResidentImage;
 struct GlobalsView {
   const char *bytes;             // program.globalBytes of them
   ResidentImage *const *images;  // program.images of them, the same throughout a run
+  void *const *clearances;       // for each skip rule: the memory of its map, or null
 };
 
 // The values of the creation iterators. The last one runs fastest.

@@ -53,6 +53,14 @@ typedef struct {
   dd_i32 huge;       // whether there are 2^31 scalars or more
 } dd_samples;
 
+// A map of an image's empty space; see include/skipping/. All zeros means that there is none.
+typedef struct {
+  dd_address distances;  // a byte for each block
+  dd_i32 row, plane;     // in blocks
+  float last_middle[3];  // on each axis, the middle of the last block
+  float stand_in;        // a value that the field could have in empty space
+} dd_clearance;
+
 enum { DD_SAMPLE_REAL, DD_SAMPLE_I8, DD_SAMPLE_U8, DD_SAMPLE_I16, DD_SAMPLE_U16 };
 
 // What a method asks for.

@@ -2,9 +2,11 @@
 
 import { elementOf, isSequence, type Type } from "../ir/code.ts";
 import type { Precision, Program, Slot } from "../ir/program.ts";
+import { skipPlanOf } from "./skipping/index.ts";
 
 const SEQUENCE_BYTES = 16;
 const IMAGE_HEADER_BYTES = 48;
+const CLEARANCE_BYTES = 32;
 const ALIGNMENT = 8;
 
 export interface Layout {
@@ -28,7 +30,7 @@ export function elementBytes(type: Type, precision: Precision): number {
   return bytesOf(scalar, precision) * width;
 }
 
-/** The size of a `dd_image`. The globals begin with one for each image. */
+/** The size of a `dd_image`. The globals begin with one for each image, and then a `dd_clearance` for each skip rule. */
 export function imageBytes(precision: Precision): number {
   return IMAGE_HEADER_BYTES + 24 * bytesOf("real", precision);
 }
@@ -50,7 +52,8 @@ function layOut(slots: readonly Slot[], precision: Precision, start: number): La
 
 /** The layout of `dd_globals`, whose size is `bytes`: it ends with a spare word, so it is never empty. */
 export function globalsLayout(program: Program): Layout {
-  const { offsets, bytes } = layOut(program.globals, program, program.images.length * imageBytes(program));
+  const start = program.images.length * imageBytes(program) + skipPlanOf(program).rules.length * CLEARANCE_BYTES;
+  const { offsets, bytes } = layOut(program.globals, program, start);
   return { offsets, bytes: (Math.ceil(bytes / ALIGNMENT) + 1) * ALIGNMENT };
 }
 

@@ -1,17 +1,14 @@
 // The parallel target: strands on as many threads as the user asks for.
-#include "core/backend.h"
+#include "cpu/hardware.h"
 #include "cpu/runner.h"
 
 namespace dd {
 
-class Threads final : public Hardware {
+class Threads final : public CpuHardware {
  public:
-  explicit Threads(unsigned count) : pool(count) {}
+  using CpuHardware::CpuHardware;
 
   Strands *openStrands(Services &services) override { return new Runner(services, pool); }
-
- private:
-  Pool pool;
 };
 
 static Hardware *openHardware(const HardwareChoice &choice, ImageCache &) {

@@ -1,5 +1,5 @@
 // The sequential target: one thread, and the same order of strands as in programs that diderotc built.
-#include "core/backend.h"
+#include "cpu/hardware.h"
 #include "cpu/runner.h"
 
 namespace dd {
@@ -55,15 +55,14 @@ class ListRunner final : public Runner {
   List<Swap> swaps;
 };
 
-class CallingThread final : public Hardware {
+class CallingThread final : public CpuHardware {
  public:
+  CallingThread() : CpuHardware(1) {}
+
   Strands *openStrands(Services &services) override {
     const Program &program = services.program;
     return program.stepped && program.reordered ? new ListRunner(services, pool) : new Runner(services, pool);
   }
-
- private:
-  Pool pool{1};
 };
 
 static Hardware *openHardware(const HardwareChoice &, ImageCache &) { return new CallingThread; }

@@ -26,7 +26,9 @@ typedef void *Handle;
 
 // The kernels of gpu/kernels/entries.h, then those of gpu/kernels/helpers.h.
 #define DD_PROGRAM_KERNELS(X) X(run) X(terms) X(adopt) X(bin) X(gather)
-#define DD_HELPERS(X) X(flag) X(kill) X(compact) X(enter) X(measure) X(unpack) X(forward) X(move) X(filter) X(follow)
+#define DD_HELPERS(X)                                                                   \
+  X(flag) X(kill) X(compact) X(enter) X(measure) X(unpack) X(forward) X(move) X(filter) \
+  X(survey) X(mark_empty) X(spread_distances) X(follow)
 
 #define DD_ENUMERATOR(name) name,
 enum class Kernel { DD_PROGRAM_KERNELS(DD_ENUMERATOR) DD_HELPERS(DD_ENUMERATOR) };

@@ -48,6 +48,12 @@ bool DeviceGlobals::set(const GlobalsView &view) {
   for (int image = 0; image < program.images; image++) {
     reinterpret_cast<dd_samples *>(bytes.data() + image * program.imageBytes)->samples = dd_address(image);
   }
+  // A map of empty space is bound like one more image.
+  bound.images.resize(program.images);
+  for (Size rule = 0; rule < program.skipRules.count; rule++) {
+    reinterpret_cast<dd_clearance *>(bytes.data() + program.images * program.imageBytes)[rule].distances = bound.images.size();
+    bound.images.push(view.clearances[rule]);
+  }
   for (Size index = 0; index < sequences.size(); index++) {
     const dd_seq now = *reinterpret_cast<const dd_seq *>(view.bytes + program.globalSequences[index].offset);
     Copied &copied = sequences[index];

@@ -3,6 +3,7 @@
 #ifndef DD_GPU_KERNELS_HELPERS_H
 #define DD_GPU_KERNELS_HELPERS_H
 
+#include "gpu/kernels/clearance.h"
 #include "gpu/kernels/dialect.h"
 #include "gpu/kernels/launch.h"
 #include "include/probes/form.h"

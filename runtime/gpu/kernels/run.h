@@ -73,6 +73,15 @@ DD_FN int dd_take_steps(dd_context *cx, DD_G, dd_state *self, dd_state *before, 
   cx->place = DD_IN_UPDATE;
   ++*taken;
   while (outcome == DD_ACTIVE) {
+#if DD_LEAPS
+    while (DD_HAS_MAPS(g) && cx->course == DD_GOING) {
+      const dd_u32 idle = (dd_u32)dd_leap(cx, g, self, (dd_real)(cx->launch.limit - *taken));
+      if (idle == 0) break;
+      *taken += idle;
+      dd_begin_step(cx);
+      *before = *self;
+    }
+#endif
     outcome = dd_update(cx, g, self);
     if (DD_STEPPED || outcome != DD_ACTIVE || cx->course != DD_GOING || *taken == cx->launch.limit) break;
     ++*taken;

@@ -74,6 +74,13 @@ static void dd_run_strands(dd::Worker &worker, const dd_globals *__restrict g, c
     while (status == DD_ACTIVE && steps < orders.budget) {
       const dd::Size nextCheck = dd::lesser(orders.budget, steps + dd::StepsPerCheck);
       do {
+#if DD_LEAPS
+        while (DD_HAS_MAPS(g)) {
+          const dd_int idle = dd_leap(&worker, g, &state, dd_real(nextCheck - steps - 1));
+          if (idle == 0) break;
+          steps += idle;
+        }
+#endif
         status = dd_update(&worker, g, &state);
         steps++;
         if (DD_STEPPED) break;

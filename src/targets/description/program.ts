@@ -13,9 +13,12 @@ import {
 } from "../../ir/program.ts";
 import { cString } from "../c-string.ts";
 import { bytesOf, elementBytes, globalsLayout, imageBytes, stateLayout } from "../layout.ts";
+import { skipPlanOf } from "../skipping/index.ts";
+import { skippingOf } from "../skipping/uses.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { traitsOf } from "../traits.ts";
 import type { TargetProfile } from "./profile.ts";
+import { linksOf, overshootOf, spanOf } from "./skip-rules.ts";
 
 type Field = string | number | boolean;
 
@@ -97,6 +100,25 @@ function inputEntry(program: Program, offsets: readonly number[], arrays: Arrays
   );
 }
 
+function skipRuleEntries(program: Program, options: CodegenOptions, profile: TargetProfile, arrays: Arrays): string[] {
+  const { uses } = skippingOf(program, options, profile.devices ? "gpu" : "cpu");
+  return skipPlanOf(program).rules.map((rule, index) => {
+    const { image, kernel, border, orders } = rule.probe;
+    const links = linksOf(program, rule).map(({ op, sharedIsFirst, outcome, offset, constant }) =>
+      braces(op, sharedIsFirst, outcome, offset, realText(constant)),
+    );
+    return braces(
+      `SkipUse::${uses[index]}`,
+      image,
+      orders.length,
+      spanOf(kernel),
+      border === "clamp",
+      `${realText(overshootOf(kernel, orders.length))}f`,
+      arrays.span("SkipLink", `links${index}`, links),
+    );
+  });
+}
+
 export function programDefinition(program: Program, options: CodegenOptions, profile: TargetProfile): string {
   const traits = traitsOf(program);
   const globals = globalsLayout(program);
@@ -156,6 +178,7 @@ export function programDefinition(program: Program, options: CodegenOptions, pro
     inputs: arrays.span("Input", "inputs", inputs),
     namedState: arrays.span("NamedState", "namedState", named),
     strings: arrays.span("const char *", "strings", traits.strings.map(cString)),
+    skipRules: arrays.span("SkipRule", "skipRules", skipRuleEntries(program, options, profile, arrays)),
     tuning: arrays.span("dd_i64", "tuning", profile.tuning),
     source: optionalText(options.debugSource),
   };

@@ -3,10 +3,13 @@
 import type { Block } from "../../ir/code.ts";
 import type { Program, Slot } from "../../ir/program.ts";
 import { elementBytes, globalsLayout, memoryOrder, stateLayout } from "../layout.ts";
+import { skipPlanOf } from "../skipping/index.ts";
+import { type Skipping, skippingOf } from "../skipping/uses.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { methodsOf, statementsUsed, type Traits, traitsOf } from "../traits.ts";
 import { stateRead, writeCallees, writeCreate, writeGlobalBlocks, writeMethod, writeTerms } from "./functions.ts";
 import { obstaclesToLanes } from "./lane-choice.ts";
+import { writeLeap } from "./leap.ts";
 import { quadsOfProgram } from "./probes/index.ts";
 import { storedType } from "./spelling.ts";
 import { stateMembers } from "./statements.ts";
@@ -31,7 +34,7 @@ export interface Dialect {
 export function strandCode(program: Program, options: CodegenOptions, dialect: Dialect): string {
   const unit = beginStrands(program, options, dialect, false);
   writeAllButUpdate(unit, methodsOf(program));
-  writeMethod(unit, "update");
+  writeUpdate(unit);
   return end(unit, `${dialect.folder}/entries.h`);
 }
 
@@ -56,10 +59,15 @@ export function laneCode(
   const splitsInts = program.intBits > program.realBits;
   lanes.text.block(`namespace dd_lanes${splitsInts ? "::dd_long_ints" : ""}`, () => {
     writeCallees(lanes, [update]);
-    writeMethod(lanes, "update");
+    writeUpdate(lanes);
   });
   if (splitsInts) lanes.text.line("namespace dd_lanes { using dd_long_ints::dd_update; }");
   return { update: end(lanes, "include/cpu/lane-steps.h"), rest: end(rest, "include/cpu/entries.h") };
+}
+
+function writeUpdate(unit: Unit): void {
+  writeMethod(unit, "update");
+  if (unit.skipping?.leap) writeLeap(unit, unit.skipping.leap);
 }
 
 function writeAllButUpdate(unit: Unit, methods: readonly Block[]): void {
@@ -73,6 +81,7 @@ function writeAllButUpdate(unit: Unit, methods: readonly Block[]): void {
 function beginStrands(program: Program, options: CodegenOptions, dialect: Dialect, lanes: boolean): Unit {
   const traits = traitsOf(program);
   const { start, stabilize } = program.entries;
+  const skipping = skippingOf(program, options, dialect.device);
   const unit = begin(program, traits, options, dialect.folder, dialect.device, {
     DD_HAS_START: start !== undefined,
     DD_HAS_STABILIZE: stabilize !== undefined,
@@ -86,14 +95,18 @@ function beginStrands(program: Program, options: CodegenOptions, dialect: Dialec
     DD_TERMS: program.terms.length,
     DD_STATE_BYTES: stateLayout(program).bytes,
     DD_IN_LANES: lanes,
+    DD_LEAPS: skipping.leap !== undefined,
     ...dialect.macros,
   });
   const { text } = unit;
   writeStruct(text, "dd_state", members(program, program.state, "s"));
   defineColumns(text, "DD_COLUMNS", columnsOf(program));
   text.line(`#include "${dialect.folder}/strands.h"`);
-  return unit;
+  if (skips(skipping)) text.line('#include "include/skipping/scalar.h"');
+  return { ...unit, skipping };
 }
+
+const skips = ({ probes, leap }: Skipping): boolean => probes.size > 0 || leap !== undefined;
 
 function columnsOf(program: Program): string[] {
   const [{ offsets }, { columns }] = [stateLayout(program), traitsOf(program)];
@@ -144,7 +157,9 @@ function begin(
   text.line(`#include "${folder}/prelude.h"`);
   text.line('#include "include/library.h"');
   const images = program.images.length > 0 ? [`dd_image images[${program.images.length}];`] : [];
-  writeStruct(text, "dd_globals", [...images, ...members(program, program.globals, "g"), "dd_u64 spare;"]);
+  const { rules } = skipPlanOf(program);
+  const maps = rules.length > 0 ? [`dd_clearance clearances[${rules.length}];`] : [];
+  writeStruct(text, "dd_globals", [...images, ...maps, ...members(program, program.globals, "g"), "dd_u64 spare;"]);
   text.line(`DD_ASSERT(globals_are_laid_out, sizeof(dd_globals) == ${globalsLayout(program).bytes});`);
   const strings = new Map(traits.strings.map((string, index) => [string, index]));
   return { text, program, mode, strings, programQuads: quadsOfProgram(program) };
@@ -167,7 +182,7 @@ function writeStruct(text: Text, name: string, fields: readonly string[]): void 
 }
 
 /** Only the state variables that `update` touches move into the lanes. */
-function declareLanes({ text, program }: Unit): void {
+function declareLanes({ text, program, skipping }: Unit): void {
   const { update } = program.entries;
   const read = stateRead(update);
   const isTouched = (_: unknown, at: number): boolean =>
@@ -184,4 +199,5 @@ function declareLanes({ text, program }: Unit): void {
   );
   text.line('#include "include/lanes.h"');
   text.line('#include "include/cpu/lane-services.h"');
+  if (skipping && skips(skipping)) text.line('#include "include/skipping/lanes.h"');
 }

@@ -15,8 +15,10 @@ import type { Program } from "../../ir/program.ts";
 import type { Schedule } from "../../ir/schedule.ts";
 import { stateLayout } from "../layout.ts";
 import { chooseFusions, countUses, fused } from "./fusion.ts";
+import type { Skipping } from "../skipping/uses.ts";
 import { Guards, type Work } from "./guards.ts";
 import { insideKey, ProbeWriter, windowKey } from "./probes/index.ts";
+import { unlessEmpty } from "./skipping.ts";
 import {
   arithmetic,
   globalMember,
@@ -55,6 +57,10 @@ export interface Unit {
   readonly mode: Mode;
   readonly strings: ReadonlyMap<string, number>;
   readonly programQuads: number;
+  /** Absent in global code, which skips nothing. */
+  readonly skipping?: Skipping;
+  /** Set for code that is copied from another function, and must round as it does there. */
+  readonly fusions?: ReadonlyMap<Value, number>;
 }
 
 /** A value that lies in an array which does not change while the function runs. */
@@ -77,6 +83,7 @@ export class ValueWriter {
   readonly #fusions: ReadonlyMap<Value, number>;
   readonly #probes: ProbeWriter;
   readonly #guards: Guards;
+  readonly #skipping: Skipping | undefined;
   readonly #fused: ReadonlySet<Value>;
 
   constructor(unit: Unit, root: Block) {
@@ -86,7 +93,8 @@ export class ValueWriter {
     this.#uses = values.size < GREAT_WIDTH ? new Map() : countUses(root, values);
     this.#probes = new ProbeWriter(this, values);
     this.#guards = new Guards(root, values);
-    this.#fusions = chooseFusions(root, values);
+    this.#fusions = unit.fusions ?? chooseFusions(root, values);
+    this.#skipping = unit.skipping;
     this.#fused = new Set([...this.#fusions].map(([sum, product]) => sum.args[product]));
   }
 
@@ -244,7 +252,7 @@ export class ValueWriter {
       case "variable":
         return this.name(args[0]);
       case "probe":
-        return this.#probes.write(value, windows.get(windowKey(value)) ?? []);
+        return this.#probe(value, windows.get(windowKey(value)) ?? []);
       case "pick":
         return this.#pick(value);
       case "select":
@@ -270,6 +278,15 @@ export class ValueWriter {
         return `DD_NEIGHBOUR(cx, ${this.name(args[0])}, ${column.join(", ")}, ${part})`;
       }
     }
+  }
+
+  /** A probe whose window the block needs anyway is not worth skipping. */
+  #probe(probe: ValueOf<"probe">, companions: readonly Probe[]): string {
+    const rule = companions.length > 1 ? undefined : this.#skipping?.probes.get(probe);
+    const write = (): string => this.#probes.write(probe, companions);
+    if (rule === undefined) return write();
+    const position = probe.orders.map((_, axis) => this.name(probe.args[axis]));
+    return unlessEmpty(this, probe, rule, position, write);
   }
 
   #arithmetic(value: ValueOf<ArithmeticOp>): string {

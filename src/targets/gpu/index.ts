@@ -4,6 +4,7 @@ import type { Program } from "../../ir/program.ts";
 import { descriptionFiles } from "../description/index.ts";
 import { strandCode } from "../emit/index.ts";
 import { globalsLayout } from "../layout.ts";
+import { skipPlanOf } from "../skipping/index.ts";
 import { type CodegenOptions, type CudaScheduler, type GeneratedFile, runsInSteps } from "../target.ts";
 import { keptImage, registerLimit, sharesBatches } from "./tuning.ts";
 
@@ -47,7 +48,7 @@ export function deviceCode(
     DD_REGISTERS: registers,
     DD_BATCH_IN_BLOCK: Number(blockBound <= BLOCK_BOUND_FOR_BATCHES && sharesBatches(program)),
     DD_GLOBALS_BY_VALUE: Number(globalsByValue),
-    "DD_IMAGES(X)": program.images.map((_, image) => `X(${image})`).join(" "),
+    "DD_IMAGES(X)": [...program.images, ...skipPlanOf(program).rules].map((_, buffer) => `X(${buffer})`).join(" "),
     ...(kept === undefined ? {} : { DD_KEPT_IMAGE: kept }),
   };
   // In the order of `Tuning` in runtime/gpu/host/device.h.

@@ -1,0 +1,141 @@
+// Decides when a map of empty space pays, has the hardware make it, and drops it when it no longer holds.
+#include "core/empty-space.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/backend.h"
+#include "core/thresholds.h"
+
+namespace dd {
+
+// What a skipped probe saves, in the time that it takes to measure a sample. A strand that ends there saves little.
+constexpr double SavingOnTheWay = 16, SavingAtTheEnd = 2;
+// In the same unit: what a map costs for each sample once the ranges are known, and at any size.
+constexpr double MapCostPerSample = 0.25, LeastCostOnHost = 1 << 18, LeastCostOnDevice = 1 << 28;
+// With a smaller share of empty blocks, looking them up costs more than it saves.
+constexpr double LeastEmptyShare = 0.15;
+// Up to these sizes, a block's place is exact as a float and its number fits an int.
+constexpr double LongestMappedAxis = 1 << 22, MostMappedBlocks = 1 << 30;
+
+// Measuring reads every sample, which would go through all of a file that is mapped because it does not fit in memory.
+static bool mayReadWhole(const ResidentImage &image) {
+  if (image.onDevice || image.onHost.memory() == Memory::Heap) return true;
+  return image.header.bytes() <= Size(sysconf(_SC_PHYS_PAGES)) * Size(sysconf(_SC_PAGESIZE)) / 4;
+}
+
+EmptySpace::Policy EmptySpace::chosenPolicy() {
+  const char *word = getenv("DBUILD_SKIP_EMPTY");
+  if (!word || !*word || strcmp(word, "auto") == 0) return Policy::IfItPays;
+  if (strcmp(word, "never") == 0) return Policy::Never;
+  if (strcmp(word, "always") == 0) return Policy::Always;
+  fail("DBUILD_SKIP_EMPTY must be auto, never or always, not \"%s\"", word);
+}
+
+EmptySpace::EmptySpace(const Program &program, char *globals, ResidentImage *const *images)
+    : program(program),
+      globals(globals),
+      images(images),
+      policy(chosenPolicy()),
+      maps(program.skipRules.count),
+      addresses(program.skipRules.count) {
+  addresses.fillBytes(0);
+}
+
+dd_clearance &EmptySpace::inGlobals(Size number) const {
+  return reinterpret_cast<dd_clearance *>(globals + program.images * program.imageBytes)[number];
+}
+
+const dd_samples &EmptySpace::samplesFor(const SkipRule &rule) const {
+  return *reinterpret_cast<const dd_samples *>(globals + rule.image * program.imageBytes);
+}
+
+bool EmptySpace::prepare(Hardware &hardware, Services &services, Size strands, Size steps) {
+  dropOutdated();
+  bool hasChanged = false;
+  for (Size number = 0; number < maps.size(); number++) {
+    if (maps[number].isDecided || !pays(number, strands, steps)) continue;
+    make(number, hardware, services);
+    hasChanged = true;
+  }
+  return hasChanged;
+}
+
+bool EmptySpace::pays(Size number, Size strands, Size steps) {
+  const SkipRule &rule = program.skipRules[number];
+  const ResidentImage &image = *images[rule.image];
+  double longest = 0, blocks = 1;
+  for (const dd_i32 size : samplesFor(rule).size) {
+    longest = greater<double>(longest, size);
+    blocks *= double(divideUp(size, DD_TILE));
+  }
+  if (policy == Policy::Never || rule.use == SkipUse::Never) return false;
+  if (longest > LongestMappedAxis || blocks > MostMappedBlocks) return false;
+  if (policy == Policy::Always) return true;
+  // A strand is expected to cross the image, with a probe for each sample on its way.
+  const double probes = rule.use == SkipUse::InLoop ? longest : lesser(longest, double(steps));
+  maps[number].savings += double(strands) * (rule.use == SkipUse::AtTheEnd ? SavingAtTheEnd : SavingOnTheWay * probes);
+  const double cost = double(image.header.count()) * (MapCostPerSample + !image.tileRanges) +
+                      (program.deviceCode ? LeastCostOnDevice : LeastCostOnHost);
+  return maps[number].savings >= cost && (image.tileRanges || mayReadWhole(image));
+}
+
+void EmptySpace::make(Size number, Hardware &hardware, Services &services) {
+  const SkipRule &rule = program.skipRules[number];
+  const dd_i32 *size = samplesFor(rule).size;
+  ResidentImage &image = *images[rule.image];
+  Map &map = maps[number];
+  map.isDecided = true;
+  map.operands.clear();
+  for (const SkipLink &link : rule.links) map.operands.push(sharedOperand(program, link, globals));
+  dd_block_test test = {{size[0], size[1], size[2]}, {}, rule.dimension, rule.span, rule.isClamped, rule.overshoot, {}};
+  for (int axis = 0; axis < 3; axis++) test.tiles[axis] = dd_i32(divideUp(size[axis], DD_TILE));
+  if (!findEmptyValues(rule, map.operands.data(), test.empty)) return;
+
+  Logged logged(services.log, "map empty space");
+  if (!image.tileRanges) {
+    if (services.verbose) fprintf(stderr, "measuring an image, to skip its empty space\n");
+    image.tileRanges = hardware.measureTiles(image, test);
+  }
+  if (!image.tileRanges) return;
+  const ClearanceMap made = hardware.mapClearance(image.tileRanges, test);
+  if (!made.distances || (policy == Policy::IfItPays && made.emptyShare < LeastEmptyShare)) return;
+  if (services.verbose) fprintf(stderr, "skipping empty space: %.0f%% of an image\n", 100 * made.emptyShare);
+  map.distances = made.distances;
+  addresses[number] = map.distances.samples;
+  dd_clearance &clearance = inGlobals(number);
+  clearance = {dd_address(addresses[number]), test.tiles[0], test.tiles[0] * test.tiles[1], {}, test.empty[0].high};
+  for (int axis = 0; axis < 3; axis++) clearance.last_middle[axis] = float(test.tiles[axis]) - 0.5f;
+}
+
+void EmptySpace::drop(Size number) {
+  maps[number].distances = Array();
+  maps[number].isDecided = false;
+  maps[number].savings = 0;
+  addresses[number] = nullptr;
+  inGlobals(number) = {};
+}
+
+void EmptySpace::dropOutdated() {
+  for (Size number = 0; number < maps.size(); number++) {
+    const Span<const SkipLink> links = program.skipRules[number].links;
+    for (Size index = 0; index < links.count && maps[number].isDecided; index++) {
+      if (sharedOperand(program, links[index], globals) != maps[number].operands[index]) drop(number);
+    }
+  }
+}
+
+bool EmptySpace::dropBorrowed() {
+  bool hasChanged = false;
+  for (Size number = 0; number < maps.size(); number++) {
+    ResidentImage &image = *images[program.skipRules[number].image];
+    if (!image.isBorrowed) continue;
+    hasChanged = hasChanged || maps[number].distances;
+    image.tileRanges = Array();
+    drop(number);
+  }
+  return hasChanged;
+}
+
+}  // namespace dd
