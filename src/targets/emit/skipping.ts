@@ -30,13 +30,20 @@ export function spotOf(mode: Mode, { kernel }: ValueOf<"probe">, rule: number, p
  * In empty space the probe gets a stand-in: some value that gives its tests the same outcomes, and that nothing else needs.
  * Gives the name of the result.
  */
-export function unlessEmpty(place: Place, probe: ValueOf<"probe">, rule: number, position: readonly string[], write: () => string): string {
+export function unlessEmpty(
+  place: Place,
+  probe: ValueOf<"probe">,
+  rule: number,
+  position: readonly string[],
+  write: () => string,
+): string {
   const { text, mode, mask } = place;
   const result = text.fresh("r");
   const isOccupied = `${spotOf(mode, probe, rule, position)}.distance == 0.0f`;
   text.line(`dd_real ${result} = ${widened(`${mapOf(rule)}.stand_in`, "real", mode)};`);
-  text.block(`if (${mapOf(rule)}.row == 0 || ${mode === "lanes" ? `dd_any(${mask} & (${isOccupied}))` : isOccupied})`, () =>
-    text.line(`${result} = ${write()};`),
+  text.block(
+    `if (${mapOf(rule)}.row == 0 || ${mode === "lanes" ? `dd_any(${mask} & (${isOccupied}))` : isOccupied})`,
+    () => text.line(`${result} = ${write()};`),
   );
   return result;
 }

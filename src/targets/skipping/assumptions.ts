@@ -87,6 +87,10 @@ export class Assumptions {
       const operand = this.resolve(value.args[0]);
       return typeof operand === "boolean" ? !operand : value;
     }
+    if (value.op === "lt" || value.op === "le") {
+      const [left, right] = value.args.map((arg) => literalOf(this.resolve(arg) as Value));
+      return left === undefined || right === undefined ? value : value.op === "lt" ? left < right : left <= right;
+    }
     if (value.op !== "and" && value.op !== "or") return value;
     const decisive = value.op === "or";
     const [left, right] = value.args.map((arg) => this.resolve(arg));

@@ -34,11 +34,36 @@ function linkOf({ op, args }: Value): Link | undefined {
   return binary && shared && !(binary === "div" && sharedIsFirst) ? { op: binary, shared, sharedIsFirst } : undefined;
 }
 
+/** The operand and the constant of `select(operand <= constant, constant, _)`, or of the same with `>=`. */
+function limitOf({ op, args }: Value, isUpper: boolean): readonly [Value, Shared] | undefined {
+  if (op !== "select" || args[0].op !== "le") return undefined;
+  const [operand, limit] = isUpper ? args[0].args.toReversed() : args[0].args;
+  return limit.op === "const" && limit === args[1] ? [operand, limit] : undefined;
+}
+
+/** Lowering writes `clamp` as two selects. With its limits in order, those are a `min` and a `max`. */
+function clampOf(value: Value): { readonly operand: Value; readonly links: Link[] } | undefined {
+  const lower = limitOf(value, false);
+  const upper = lower && limitOf(value.args[2], true);
+  if (!lower || !upper || upper[0] !== lower[0] || value.args[2].args[2] !== lower[0]) return undefined;
+  const links: Link[] = [
+    { op: "min", shared: upper[1], sharedIsFirst: false },
+    { op: "max", shared: lower[1], sharedIsFirst: false },
+  ];
+  return Number(literalOf(lower[1])) <= Number(literalOf(upper[1])) ? { operand: lower[0], links } : undefined;
+}
+
 export function comparisonOf(condition: Value): Comparison | undefined {
   if (condition.op !== "lt" && condition.op !== "le") return undefined;
   const links: Link[] = [];
   for (let value: Value = condition; links.length <= LONGEST_CHAIN; ) {
     if (value.op === "probe") return { condition, probe: value, links };
+    const clamp = clampOf(value);
+    if (clamp) {
+      links.unshift(...clamp.links);
+      value = clamp.operand;
+      continue;
+    }
     const link = linkOf(value);
     if (!link) break;
     links.unshift(link);

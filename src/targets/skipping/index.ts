@@ -48,7 +48,9 @@ function makePlan(program: Program): SkipPlan {
   const ruleOf = new Map<ValueOf<"probe">, number>();
   const found = [...skips, ...others.flatMap((block) => optionsIn(program, block).map(([first]) => first))];
   // Functions may share a value that depends on none of their parameters, but its tests are about only one of them.
-  const all = found.filter(({ probe }) => allBlocks(program).filter((block) => valuesOf(block).has(probe)).length === 1);
+  const all = found.filter(
+    ({ probe }) => allBlocks(program).filter((block) => valuesOf(block).has(probe)).length === 1,
+  );
   for (const skip of all) {
     const key = ruleKey(skip);
     if (!keys.includes(key) && keys.length < MOST_RULES) {
@@ -57,7 +59,12 @@ function makePlan(program: Program): SkipPlan {
     }
     if (keys.includes(key)) ruleOf.set(skip.probe, keys.indexOf(key));
   }
-  return { skips: all.filter(({ probe }) => ruleOf.has(probe)), rules, ruleOf, leap: leap?.probes.every((probe) => ruleOf.has(probe)) ? leap : undefined };
+  return {
+    skips: all.filter(({ probe }) => ruleOf.has(probe)),
+    rules,
+    ruleOf,
+    leap: leap?.probes.every((probe) => ruleOf.has(probe)) ? leap : undefined,
+  };
 }
 
 /** Where a probe can be skipped on either side of its tests, the side that lets a strand leap is taken. */
@@ -78,18 +85,23 @@ function optionsIn(program: Program, block: Block): Skip[][] {
   const byProbe = new Map<ValueOf<"probe">, Comparison[]>();
   for (const value of values) {
     const found = comparisonOf(value);
-    if (found && isBounded(program, found.probe)) byProbe.set(found.probe, [...(byProbe.get(found.probe) ?? []), found]);
+    if (found && isBounded(program, found.probe))
+      byProbe.set(found.probe, [...(byProbe.get(found.probe) ?? []), found]);
   }
   if (byProbe.size === 0) return [];
   const branches = branchResults(block);
-  const options = [...byProbe].slice(0, MOST_PROBES).map(([probe, comparisons]) =>
-    [true, false].flatMap((inAir) => {
-      const tests = comparisons
-        .slice(0, MOST_COMPARISONS)
-        .map((comparison) => ({ ...comparison, outcome: outcomeInAir(comparison) === inAir }));
-      return withFewestTests(block, branches, { probe, tests }) ?? [];
-    }),
-  );
+  const options = [...byProbe].slice(0, MOST_PROBES).map(([probe, comparisons]) => {
+    const onEachSide = (guess: (comparison: Comparison) => boolean): Skip[] =>
+      [true, false].flatMap((side) => {
+        const tests = comparisons
+          .slice(0, MOST_COMPARISONS)
+          .map((test) => ({ ...test, outcome: guess(test) === side }));
+        return withFewestTests(block, branches, { probe, tests }) ?? [];
+      });
+    const atAnEnd = onEachSide(outcomeInAir);
+    // Otherwise the empty values may lie between two thresholds.
+    return atAnEnd.length > 0 ? atAnEnd : onEachSide(() => false);
+  });
   return options.filter(({ length }) => length > 0);
 }
 
@@ -100,7 +112,8 @@ function isBounded(program: Program, { image, orders }: ValueOf<"probe">): boole
 }
 
 function withFewestTests(block: Block, branches: ReadonlyMap<Value, Choice>, skip: Skip): Skip | undefined {
-  const suffice = (tests: Skip["tests"]): boolean => !new Assumptions(branches, factsOf(tests)).needs(block, skip.probe);
+  const suffice = (tests: Skip["tests"]): boolean =>
+    !new Assumptions(branches, factsOf(tests)).needs(block, skip.probe);
   if (!suffice(skip.tests)) return undefined;
   let { tests } = skip;
   for (const test of skip.tests.toReversed()) {

@@ -141,7 +141,9 @@ class Stepper {
         : isCounter(value) || (value.op === "add" && value.args.some(isCounter) && value.args.some(isSmall));
     if (test.op === "not") return this.#turnsOnce(test.args[0]);
     if (motions.isStill(test)) return true;
-    return (test.op === "lt" || test.op === "le") && test.args.some(counts) && test.args.some((arg) => motions.isStill(arg));
+    return (
+      (test.op === "lt" || test.op === "le") && test.args.some(counts) && test.args.some((arg) => motions.isStill(arg))
+    );
   }
 
   /** If the last step is not idle, a binary search finds the last that is. */
@@ -149,21 +151,30 @@ class Stepper {
     const builder = this.#builder;
     const after = (steps: Value): Value[] =>
       this.#with(
-        this.#changing.map((value) => builder.add(value, builder.mul(steps, this.#motions.incrementOf(value) as Value))),
+        this.#changing.map((value) =>
+          builder.add(value, builder.mul(steps, this.#motions.incrementOf(value) as Value)),
+        ),
       );
     const cannotWrap = this.#changing.reduce((all, value) => {
-      const [above, below] = [builder.op("lt", builder.int(-SAFE_INT), value), builder.op("lt", value, builder.int(SAFE_INT))];
+      const [above, below] = [
+        builder.op("lt", builder.int(-SAFE_INT), value),
+        builder.op("lt", value, builder.int(SAFE_INT)),
+      ];
       return builder.op("and", all, builder.op("and", above, below));
     }, builder.constant(true));
     const firstIsIdle = this.#isIdle(this.#state, cannotWrap);
     const areIdle = (steps: Value): Value => this.#isIdle(after(builder.sub(steps, builder.int(1))), firstIsIdle);
     const search = (): Value[] =>
-      this.#repeat(builder.int(Math.log2(LONGEST_LEAP)), [builder.int(0), builder.constant(LONGEST_LEAP / 2)], ([found, bit]) => {
-        // The bit is a real, since lanes divide ints slowly.
-        const trial = builder.add(found, builder.op("int", bit));
-        const isGood = builder.op("and", builder.op("le", trial, most), areIdle(trial));
-        return [firstIsIdle, builder.select(isGood, trial, found), builder.mul(bit, builder.constant(0.5))];
-      }).slice(0, 1);
+      this.#repeat(
+        builder.int(Math.log2(LONGEST_LEAP)),
+        [builder.int(0), builder.constant(LONGEST_LEAP / 2)],
+        ([found, bit]) => {
+          // The bit is a real, since lanes divide ints slowly.
+          const trial = builder.add(found, builder.op("int", bit));
+          const isGood = builder.op("and", builder.op("le", trial, most), areIdle(trial));
+          return [firstIsIdle, builder.select(isGood, trial, found), builder.mul(bit, builder.constant(0.5))];
+        },
+      ).slice(0, 1);
     const [taken] = builder.branch(areIdle(most), () => [most], search);
     return [taken, ...after(taken)];
   }

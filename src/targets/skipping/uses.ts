@@ -36,7 +36,8 @@ export function skippingOf(program: Program, options: CodegenOptions, device: "c
     if (!leap?.probes.includes(probe)) {
       // A nearest sample costs no more than a look at the map. On a GPU, a value that may be skipped cannot share its sums
       // with the derivatives beside it, which costs more in each step than it saves in the last.
-      if (probe.kernel === "nearest" || (device === "gpu" && use === "AtTheEnd" && hasDerivatives(program, probe))) continue;
+      if (probe.kernel === "nearest" || (device === "gpu" && use === "AtTheEnd" && hasDerivatives(program, probe)))
+        continue;
       probes.set(probe, rule);
     }
     if (USES.indexOf(use) > USES.indexOf(uses[rule])) uses[rule] = use;
@@ -61,6 +62,7 @@ function isInLoop(method: Block, probe: ValueOf<"probe">): boolean {
 
 function hasDerivatives(program: Program, probe: ValueOf<"probe">): boolean {
   return [...valuesOf(program.entries.update)].some(
-    (other) => other.op === "probe" && other !== probe && other.image === probe.image && other.args[0] === probe.args[0],
+    (other) =>
+      other.op === "probe" && other !== probe && other.image === probe.image && other.args[0] === probe.args[0],
   );
 }
