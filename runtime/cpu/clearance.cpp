@@ -145,7 +145,7 @@ void spreadRow(const unsigned char *from, unsigned char *to, Size count, int pla
 
 }  // namespace
 
-Array CpuHardware::measureTiles(const ResidentImage &image, const dd_block_test &test) {
+Array CpuHardware::measureTiles(ResidentImage &image, const dd_block_test &test) {
   const Array ranges = Array::allocate(tableHeader(test, sizeof(dd_range)));
   const auto measure = rowMeasurerFor(image.header.type);
   forEachTileRow(pool, test, [&](int y, int z) {

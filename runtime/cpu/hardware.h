@@ -11,7 +11,7 @@ class CpuHardware : public Hardware {
  public:
   explicit CpuHardware(unsigned threads) : pool(threads) {}
 
-  Array measureTiles(const ResidentImage &image, const dd_block_test &test) override;
+  Array measureTiles(ResidentImage &image, const dd_block_test &test) override;
   ClearanceMap mapClearance(const Array &tileRanges, const dd_block_test &test) override;
 
  protected:

@@ -14,7 +14,7 @@ const BUILDS = [
   ["opencl"],
   ["parallel", "--double"],
   ["sequential", "--cpu=x86-64"],
-  ["parallel"],
+  ["parallel", "--long-int"],
   ["parallel", "--scalar", "--double", "--long-int"],
 ];
 
@@ -47,7 +47,7 @@ async function compare(t, seed, [target, ...flags]) {
   t.true(Math.max(...shares) > 10 || /nearest/.test(source), `nothing was skipped: ${shares}\n${source}`);
 }
 
-for (const seed of seeds(14, 200)) {
+for (const seed of seeds(12, 200)) {
   const how = BUILDS[seed % BUILDS.length].filter((flag) => process.arch === "x64" || !flag.startsWith("--cpu"));
   test.serial(`random program ${seed}: ${how.join(" ")}`, (t) => compare(t, seed, how));
 }

@@ -26,9 +26,12 @@ static Array allocateTable(Device &device, const dd_block_test &test, Size itemB
   }
 }
 
-Array DeviceHardware::measureTiles(const ResidentImage &image, const dd_block_test &test) {
+Array DeviceHardware::measureTiles(ResidentImage &image, const dd_block_test &test) {
   finishLoading();
+  // Where strands run in parts, none of them may have been opened yet.
+  if (!device) return Array();
   device->activate();
+  if (!image.onDevice) image.onDevice = upload(*device, image.onHost);
   const Array ranges = allocateTable(*device, test, sizeof(dd_range));
   if (!ranges) return ranges;
   const SampleType type = image.header.type;

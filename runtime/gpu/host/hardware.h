@@ -22,7 +22,7 @@ class DeviceHardware final : public Hardware {
   Strands *openStrands(Services &services) override;
   Array download(const Array &image) override;
   Array filterOnDevice(const Array &image, const LineFilter &line) override;
-  Array measureTiles(const ResidentImage &image, const dd_block_test &test) override;
+  Array measureTiles(ResidentImage &image, const dd_block_test &test) override;
   ClearanceMap mapClearance(const Array &tileRanges, const dd_block_test &test) override;
   SharedMemory *sharedMemory() override;
 

@@ -61,7 +61,8 @@ export function laneCode(
     writeCallees(lanes, [update]);
     writeUpdate(lanes);
   });
-  if (splitsInts) lanes.text.line("namespace dd_lanes { using dd_long_ints::dd_update; }");
+  const entries = ["dd_update", ...(lanes.skipping?.leap ? ["dd_leap"] : [])];
+  for (const name of splitsInts ? entries : []) lanes.text.line(`namespace dd_lanes { using dd_long_ints::${name}; }`);
   return { update: end(lanes, "include/cpu/lane-steps.h"), rest: end(rest, "include/cpu/entries.h") };
 }
 
