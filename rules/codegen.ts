@@ -24,6 +24,7 @@ export function codegenAction(
     runtimeLog: options.runtimeLog,
     forceBsp: options.forceBsp,
     scalar: options.scalar,
+    ...(options.fastMath && { fastMath: true }),
     spacePartition: options.spacePartition,
     debugger: options.debugger,
     // What a product does not hold is left out, so that it is no part of the key.

@@ -3,15 +3,11 @@
 #define DD_INCLUDE_CPU_LANE_STEPS_H
 
 #include "include/cpu/lane-group.h"
-#ifndef DD_WAIT_A
-#define DD_WAIT_A 2
-#define DD_WAIT_B 1
-#endif
 
 namespace dd_lanes {
 
 #if DD_LEAPS
-// Leaps until enough lanes wait for a whole step, and leaves each at least that one.
+// Leaps until half of the lanes wait for a whole step, and leaves each at least that one.
 DD_FN void dd_cross_empty_space(dd::Worker &worker, const dd_globals *g, dd_truth running, dd_state &state,
                                 dd_uint &stepsLeft) {
   const int busy = __builtin_popcount(dd_bits(running));
@@ -19,7 +15,7 @@ DD_FN void dd_cross_empty_space(dd::Worker &worker, const dd_globals *g, dd_trut
     const dd_int idle = dd_leap(&worker, g, running, &state, dd_to_real(dd_int(stepsLeft) - 1));
     stepsLeft -= dd_uint(idle);
     running &= idle != 0;
-  } while (__builtin_popcount(dd_bits(running)) * DD_WAIT_A > busy * DD_WAIT_B);
+  } while (__builtin_popcount(dd_bits(running)) * 2 > busy);
 }
 #endif
 

@@ -26,8 +26,8 @@ export function skippingOf(program: Program, options: CodegenOptions, device: "c
   const plan = skipPlanOf(program);
   const uses = plan.rules.map((): SkipUse => "Never");
   const probes = new Map<ValueOf<"probe">, number>();
-  // A debugger must see every step and every value.
-  if (options.debugger || options.debugSource !== undefined) return { probes, uses };
+  // A debugger must see every step and every value. The bounds hold only for exact arithmetic.
+  if (options.debugger || options.fastMath || options.debugSource !== undefined) return { probes, uses };
   const leap = runsInSteps(program, options) ? undefined : plan.leap;
   for (const skip of plan.skips) {
     const { probe } = skip;
