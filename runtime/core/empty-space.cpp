@@ -22,7 +22,9 @@ constexpr double LongestMappedAxis = 1 << 22, MostMappedBlocks = 1 << 30;
 // Measuring reads every sample, which would go through all of a file that is mapped because it does not fit in memory.
 static bool mayReadWhole(const ResidentImage &image) {
   if (image.onDevice || image.onHost.memory() == Memory::Heap) return true;
-  return image.header.bytes() <= Size(sysconf(_SC_PHYS_PAGES)) * Size(sysconf(_SC_PAGESIZE)) / 4;
+  // A caller's array may be such a file too.
+  const Size memory = Size(sysconf(_SC_PHYS_PAGES)) * Size(sysconf(_SC_PAGESIZE));
+  return image.onHost.memory() == Memory::Borrowed && image.header.bytes() <= memory / 4;
 }
 
 EmptySpace::Policy EmptySpace::chosenPolicy() {
@@ -72,13 +74,14 @@ bool EmptySpace::pays(Size number, Size strands, Size steps) {
   }
   if (policy == Policy::Never || rule.use == SkipUse::Never) return false;
   if (longest > LongestMappedAxis || blocks > MostMappedBlocks) return false;
+  if (!image.tileRanges && !mayReadWhole(image)) return false;
   if (policy == Policy::Always) return true;
   // A strand is expected to cross the image, with a probe for each sample on its way.
   const double probes = rule.use == SkipUse::InLoop ? longest : lesser(longest, double(steps));
   maps[number].savings += double(strands) * (rule.use == SkipUse::AtTheEnd ? SavingAtTheEnd : SavingOnTheWay * probes);
   const double cost = double(image.header.count()) * (MapCostPerSample + !image.tileRanges) +
                       (program.deviceCode ? LeastCostOnDevice : LeastCostOnHost);
-  return maps[number].savings >= cost && (image.tileRanges || mayReadWhole(image));
+  return maps[number].savings >= cost;
 }
 
 void EmptySpace::make(Size number, Hardware &hardware, Services &services) {

@@ -14,8 +14,8 @@ import { type ArithmeticOp, isArithmetic, type Literal, type Probe } from "../..
 import type { Program } from "../../ir/program.ts";
 import type { Schedule } from "../../ir/schedule.ts";
 import { stateLayout } from "../layout.ts";
-import { chooseFusions, countUses, fused } from "./fusion.ts";
 import type { Skipping } from "../skipping/uses.ts";
+import { chooseFusions, countUses, fused } from "./fusion.ts";
 import { Guards, type Work } from "./guards.ts";
 import { insideKey, ProbeWriter, windowKey } from "./probes/index.ts";
 import { unlessEmpty } from "./skipping.ts";
