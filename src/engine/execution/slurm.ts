@@ -29,14 +29,17 @@ echo "dbuild: status $?"`;
 /** What an MPI library needs in order to find the other ranks and the network, as patterns of the shell. */
 const MPI_VARIABLES = "SLURM_* SLURMD_* PMI_* PMIX_* OMPI_* OPAL_* MPICH_* MPIR_* I_MPI_* UCX_* FI_*".split(" ");
 
-/** The same for each rank of an MPI job. Its status ends the others. */
+/**
+ * The same for each rank of an MPI job, whose failure ends the others. By default PMIx would pass the job's facts through
+ * files in Slurm's spool, and a step that reads those could not be cached.
+ */
 const ON_EACH_RANK = `
 cd "$1" || { echo "dbuild: unshared"; exit 1; }
 out=$2 err=$3; shift 3
 for name in $(/usr/bin/env | /bin/sed -n 's/^\\([A-Za-z_][A-Za-z0-9_]*\\)=.*/\\1/p'); do
   case $name in ${[...MPI_VARIABLES, ...GPU_VARIABLES].join("|")}|out|err|name) ;; *) unset "$name" ;; esac
 done
-/usr/bin/env "DBUILD_RANK=$SLURM_PROCID" "$@" >>"$out" 2>>"$err"
+/usr/bin/env "DBUILD_RANK=$SLURM_PROCID" PMIX_MCA_gds=hash "$@" >>"$out" 2>>"$err"
 status=$?
 echo "dbuild: status $status"
 exit $status`;
