@@ -22,17 +22,17 @@ const WORKLOADS = [
   { name: "shaded-vr", args: "-size 400 -samples 400" },
   { name: "particles", args: "-size 800 -steps 200", goal: 1.5 },
   { name: "particles", args: "-size 160 -steps 50" },
+  { name: "uneven", args: "-steps 40" },
+  { name: "uneven", args: "-steps 40", flags: ["--force-bsp"] },
 ];
 
 const cwd = mkdtempSync(join(tmpdir(), "dbuild-ranks-"));
 for (const image of ["solid.nrrd", "pebble.nrrd"]) copyFileSync(join(data, image), join(cwd, image));
-for (const name of new Set(WORKLOADS.map((workload) => workload.name))) {
-  copyFileSync(here(`${name}.diderot`), join(cwd, `${name}.diderot`));
-  const compile = [...dbuild.slice(1), "compile", "--exec", "--target=parallel", `${name}.diderot`];
-  for (const flags of [[], ["--mpi", "-o", `${name}-mpi`]]) execFileSync(dbuild[0], [...compile, ...flags], { cwd });
-}
 
-for (const { name, args, goal } of WORKLOADS) {
+for (const { name, args, goal, flags = [] } of WORKLOADS) {
+  copyFileSync(here(`${name}.diderot`), join(cwd, `${name}.diderot`));
+  const compile = [...dbuild.slice(1), "compile", "--exec", "--target=parallel", ...flags, `${name}.diderot`];
+  for (const more of [[], ["--mpi", "-o", `${name}-mpi`]]) execFileSync(dbuild[0], [...compile, ...more], { cwd });
   const seconds = { threads: [], ranks: [] };
   let traffic;
   const contender =
@@ -53,7 +53,7 @@ for (const { name, args, goal } of WORKLOADS) {
   const [threads, ranks] = [seconds.threads, seconds.ranks].map(median);
   const isSame = readFileSync(join(cwd, "threads.nrrd")).equals(readFileSync(join(cwd, "ranks.nrrd")));
   if (!isSame) process.exitCode = 1;
-  console.log(`${name} ${args}: ${isSame ? "the same bytes" : "THE OUTPUTS DIFFER"}`);
+  console.log(`${[name, ...flags, args].join(" ")}: ${isSame ? "the same bytes" : "THE OUTPUTS DIFFER"}`);
   console.log(
     `  steps: ${count} ranks ${ranks} s, threads ${threads} s, ratio ${(ranks / threads).toFixed(2)}${goal ? ` (goal ${goal})` : ""}`,
   );

@@ -23,8 +23,9 @@ class RankJob final : public Job {
 
   void checkInput(const char *path) override {
     struct stat facts;
-    const bool isStream = isStandardStream(path) || (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode));
-    if (isStream && ranks.count() > 1) fail("\"%s\" is a stream, which only one rank could read: save it in a file first", path);
+    const bool isSpecial = stat(path, &facts) == 0 && (S_ISFIFO(facts.st_mode) || S_ISCHR(facts.st_mode) || S_ISSOCK(facts.st_mode));
+    if (ranks.count() == 1 || !(isStandardStream(path) || isSpecial)) return;
+    fail("\"%s\" is a stream, which only one rank could read: save it in a file first", path);
   }
 
   Strands *openStrands(Session &session, Services &services) override {
@@ -35,44 +36,27 @@ class RankJob final : public Job {
     return strands = shareStrands(ranks, session, services);
   }
 
-  // Sending outputs is left out of the traffic, since its size is plain.
-  void beginReading() override {
-    const Traffic own = {ranks.collectives - unreported.collectives, ranks.messages - unreported.messages,
-                         ranks.bytesSent - unreported.bytes};
+  void beginReading() override { ranks.check(); }
+  void serveColumns() override { strands->serveColumns(); }
+  void endReading() override { strands->endReading(); }
+
+  // Collective.
+  void finish() {
+    const Traffic own = ranks.traffic;
     List<Traffic> all;
     ranks.gather(&own, 1, all);
+    Traffic busiest = own;
     for (const Traffic &each : all) busiest = each.bytes > busiest.bytes ? each : busiest;
-    reported = own;
-  }
-  void serveColumns() override {
-    strands->serveColumns();
-    resumeCounting();
-  }
-  void endReading() override {
-    strands->endReading();
-    resumeCounting();
-  }
-
-  void reportTraffic() const {
     if (!isVerbose) return;
     fprintf(stderr, "the busiest rank sent %lu bytes, in %lu collective calls and %lu messages, besides outputs\n",
             busiest.bytes, busiest.collectives, busiest.messages);
   }
 
  private:
-  struct Traffic {
-    Size collectives, messages, bytes;
-  };
-
-  void resumeCounting() {
-    unreported = {ranks.collectives - reported.collectives, ranks.messages - reported.messages, ranks.bytesSent - reported.bytes};
-  }
-
   const Program &program;
   Ranks &ranks;
   SharedStrands *strands = nullptr;  // the run's
   bool isVerbose = false;
-  Traffic busiest = {}, reported = {}, unreported = {};
 };
 
 int runOnRanks(const Program &program, int argc, char **argv) {
@@ -80,8 +64,7 @@ int runOnRanks(const Program &program, int argc, char **argv) {
   try {
     RankJob job(program, ranks);
     runCommandLine(program, argc, argv, &job);
-    ranks.check();
-    job.reportTraffic();
+    job.finish();
     return 0;
   } catch (Error &failure) {
     ranks.agreeOn(failure);

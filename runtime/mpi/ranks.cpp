@@ -97,8 +97,8 @@ void Ranks::surveyMachine() {
 }
 
 void Ranks::gatherWords(Size word) {
-  collectives++;
-  bytesSent += sizeof word;
+  traffic.collectives++;
+  traffic.bytes += sizeof word;
   collect(isCrowded, MPI_Allgather, MPI_Iallgather, &word, 1, MPI_UINT64_T, words.data(), 1, MPI_UINT64_T);
 }
 
@@ -155,8 +155,8 @@ Size Ranks::gatherBytes(const void *bytes, Size count) {
   }
   if (total > MostMessageBytes) fail("the ranks cannot share %lu bytes at once", total);
   makeRoom(gathered, total);
-  collectives++;
-  bytesSent += count;
+  traffic.collectives++;
+  traffic.bytes += count;
   collect(isCrowded, MPI_Allgatherv, MPI_Iallgatherv, bytes, int(count), MPI_BYTE, gathered.data(), lengths.data(),
           offsets.data(), MPI_BYTE);
   return total;
@@ -165,8 +165,8 @@ Size Ranks::gatherBytes(const void *bytes, Size count) {
 void Ranks::exchange() {
   for (int rank = 0; rank < rankCount; rank++) sizesOut[rank] = outgoing()[rank].size();
   check();
-  collectives++;
-  bytesSent += rankCount * sizeof(Size);
+  traffic.collectives++;
+  traffic.bytes += rankCount * sizeof(Size);
   collect(isCrowded, MPI_Alltoall, MPI_Ialltoall, sizesOut.data(), 1, MPI_UINT64_T, sizesIn.data(), 1, MPI_UINT64_T);
   Bytes requests;
   auto start = [&](auto transfer, const Bytes &bytes, int rank) {
@@ -184,8 +184,8 @@ void Ranks::exchange() {
     makeRoom(incoming()[rank], sizesIn[rank]);
     start(MPI_Irecv, incoming()[rank], rank);
     start(MPI_Isend, outgoing()[rank], rank);
-    messages += sizesOut[rank] > 0;
-    bytesSent += sizesOut[rank];
+    traffic.messages += sizesOut[rank] > 0;
+    traffic.bytes += sizesOut[rank];
   }
   for (const char *next = requests.begin(); next < requests.end();) {
     MPI_Request request = take<MPI_Request>(next);
@@ -197,8 +197,10 @@ void Ranks::exchange() {
 void Ranks::send(int rank, Tag tag, const Bytes &message, bool isPaced) {
   MPI_Request request;
   (isPaced ? MPI_Issend : MPI_Isend)(message.data(), int(message.size()), MPI_BYTE, rank, int(tag), MPI_COMM_WORLD, &request);
-  messages++;
-  bytesSent += message.size();
+  if (tag != Tag::Column && tag != Tag::Request) {
+    traffic.messages++;
+    traffic.bytes += message.size();
+  }
   await(request);
 }
 

@@ -23,6 +23,11 @@ template <class T> T take(const char *&from) {
 // The kinds of message from one rank to another.
 enum class Tag { Exchange, Order, Report, Request, Column };
 
+// What a rank has sent, besides columns.
+struct Traffic {
+  Size collectives, messages, bytes;
+};
+
 // Paces a loop that polls: at first it only lets other processes run, and after a while it sleeps.
 class Backoff {
  public:
@@ -73,8 +78,7 @@ class Ranks : NoCopy {
   int poll(int rank, Tag tag, Bytes &message);
   void receive(int rank, Tag tag, Bytes &message);
 
-  // What this rank has sent so far.
-  Size collectives = 0, messages = 0, bytesSent = 0;
+  Traffic traffic = {};
 
  private:
   struct Mailboxes {

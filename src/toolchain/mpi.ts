@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Cxx } from "./cxx.ts";
-import { installHint, type Probe, splitWords, ToolchainError } from "./probe.ts";
+import { installHint, Probe, splitWords, ToolchainError } from "./probe.ts";
 
 export interface Mpi {
   readonly wrapper: string;
@@ -23,6 +23,9 @@ export interface Launcher {
 
 const ADVICE = `only --mpi needs it; ${installHint("libopenmpi-dev openmpi-bin")} (or name its mpicc in MPICC)`;
 
+/** The programs of Open MPI 5 refuse to start without a home folder. */
+const withHome = ({ environment, observer }: Probe): Probe => new Probe(environment, observer, { HOME: "/" });
+
 /** The wrapper only tells its flags. The compiler stays dbuild's own, which conda's wrappers would not find. */
 export async function findMpi(probe: Probe, cxx: Cxx): Promise<Mpi> {
   const { MPICC } = probe.environment.variables;
@@ -30,7 +33,7 @@ export async function findMpi(probe: Probe, cxx: Cxx): Promise<Mpi> {
   if (!wrapper) {
     throw new ToolchainError(MPICC ? `${MPICC}, which MPICC names, was not found` : `MPI was not found; ${ADVICE}`);
   }
-  const words = splitWords((await probe.ask([wrapper, "-show"])).stdout);
+  const words = splitWords((await withHome(probe).ask([wrapper, "-show"])).stdout);
   const includeFolders = words.flatMap((word) => /^-I(\/.*)/.exec(word)?.[1] ?? []);
   const header = [...includeFolders, ...cxx.includeFolders]
     .map((folder) => join(folder, "mpi.h"))
@@ -48,7 +51,12 @@ export async function findMpi(probe: Probe, cxx: Cxx): Promise<Mpi> {
     (name) => macros.get(`${name}_VERSION`) ?? [],
   );
   const linkFlags = words.filter((word, at) => /^-(l|L|Wl,|Xlinker$)/.test(word) || words[at - 1] === "-Xlinker");
-  return { wrapper, family, version: parts.join("."), includeFolders, linkFlags };
+  // A program must find a library outside the system's folders even where no variable names it, as in a step.
+  const rpaths = linkFlags
+    .flatMap((word) => /^-L(\/.*)/.exec(word)?.[1] ?? [])
+    .filter((folder) => !folder.startsWith("/usr/lib"))
+    .flatMap((folder) => ["-Xlinker", "-rpath", "-Xlinker", folder]);
+  return { wrapper, family, version: parts.join("."), includeFolders, linkFlags: [...linkFlags, ...rpaths] };
 }
 
 /**
@@ -56,15 +64,16 @@ export async function findMpi(probe: Probe, cxx: Cxx): Promise<Mpi> {
  * at once, so ranks are not bound to cores and may outnumber them. Containers run steps as root.
  */
 const OPEN_MPI = {
-  flags: ["--oversubscribe", "--bind-to", "none", "--allow-run-as-root"],
+  flags: ["--oversubscribe", "--bind-to", "none", "--allow-run-as-root", "--host", "localhost"],
   env: {
     OMPI_MCA_pml: "ob1",
     OMPI_MCA_btl: "self,vader",
+    OMPI_MCA_oob_tcp_if_include: "lo",
     OMPI_MCA_plm_rsh_agent: "",
     OMPI_MCA_orte_execute_quiet: "1",
   },
 };
-const MPICH = { flags: ["-launcher", "fork"], env: { UCX_TLS: "self,sm" } };
+const MPICH = { flags: ["-launcher", "fork", "-hosts", "127.0.0.1"], env: { UCX_TLS: "self,sm" } };
 
 /** Debian can have both families, and tells them apart by an ending, as in `mpicc.mpich` and `mpiexec.mpich`. */
 export async function findLauncher(probe: Probe, { wrapper, family }: Mpi): Promise<Launcher> {
@@ -74,7 +83,7 @@ export async function findLauncher(probe: Probe, { wrapper, family }: Mpi): Prom
   const { flags, env } = family === "Open MPI" ? OPEN_MPI : MPICH;
   for (const name of names) {
     const path = probe.which(name, [dirname(wrapper)]);
-    const answer = path && (await probe.attempt([path, "--version"]));
+    const answer = path && (await withHome(probe).attempt([path, "--version"]));
     if (!answer || /Open ?(MPI|RTE)|open-mpi/i.test(answer.stdout + answer.stderr) !== (family === "Open MPI"))
       continue;
     // A launcher starts helpers of its own.

@@ -51,6 +51,8 @@ export class Probe {
   constructor(
     readonly environment: Environment,
     readonly observer: Observer,
+    /** Further variables for the programs that it asks. */
+    private readonly extra: Readonly<Record<string, string>> = {},
   ) {
     const { variables, cwd } = environment;
     const anchored = (list: string): string =>
@@ -110,7 +112,7 @@ export class Probe {
   private execute(argv: readonly string[], cwd: string): Promise<Answer & { error: ExecFileException | null }> {
     const options = {
       cwd,
-      env: { ...this.env, LC_ALL: "C" },
+      env: { ...this.env, ...this.extra, LC_ALL: "C" },
       signal: this.observer.signal,
       timeout: PROBE_TIMEOUT_MS,
     };

@@ -2,6 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
+import { constants } from "node:os";
 import { causeOf } from "../../system/cause.ts";
 import type { Label, Ranks, Resources } from "../actions/action.ts";
 
@@ -71,6 +72,12 @@ export function runProcess(job: Job, stopWith: NodeJS.Signals = "SIGKILL"): Prom
       for (const stream of streams) closeSync(stream);
     }
   });
+}
+
+/** A shell or a launcher passes on the signal that killed its command as a status above 128. */
+export function describeStatus(status: number): string {
+  const signal = Object.entries(constants.signals).find(([, number]) => number === status - 128)?.[0];
+  return signal ? `was killed by ${signal}` : `exited with status ${status}`;
 }
 
 function signalGroup(leader: number | undefined, signal: NodeJS.Signals): void {

@@ -15,7 +15,7 @@ import { explainRefusals, observe, tracerSettings } from "../observation/step.ts
 import { type Method, startFailure, Tracer, type Watch } from "../observation/tracer.ts";
 import type { Outlook } from "../observation/values.ts";
 import { collectOutputs } from "../outputs/collect.ts";
-import type { Demand, Executor, Exit } from "./executor.ts";
+import { type Demand, describeStatus, type Executor, type Exit } from "./executor.ts";
 import { readInput, Scratch } from "./scratch.ts";
 import type { Workers } from "./workers.ts";
 
@@ -149,7 +149,10 @@ export class Sandbox {
       const argv = [...(watch?.prefix ?? []), ...(local?.launcher ?? []), ...argvOf(invocation)];
       const env = { ...basics, ...local?.env, ...invocation.tool?.env, ...work.env };
       const exit = await this.executor.run({ ...demand, argv, cwd: scratch.cwd, env, stdout, stderr, signal, ranks });
-      if (!exit.ok) return { exit, name: invocation.tool?.name ?? "the program" };
+      if (exit.ok) continue;
+      const status = Number(/^exited with status (\d+)$/.exec(exit.failure)?.[1]);
+      if (local && status > 128) return { exit: { ...exit, failure: describeStatus(status) }, name: "a rank" };
+      return { exit, name: invocation.tool?.name ?? "the program" };
     }
     return { exit: { ok: true } };
   }

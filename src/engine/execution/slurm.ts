@@ -3,10 +3,9 @@
 
 import { execFile } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
-import { constants } from "node:os";
 import { promisify } from "node:util";
 import { labelText, type Resources } from "../actions/action.ts";
-import { type Demand, type Executor, type Exit, type Job, runProcess } from "./executor.ts";
+import { type Demand, describeStatus, type Executor, type Exit, type Job, runProcess } from "./executor.ts";
 import { type Full, Quota } from "./slurm-quota.ts";
 
 /** A compile that took less than this last time would spend longer in the queue than at work. */
@@ -183,9 +182,4 @@ export function interpret(said: string, srun: Exit): Exit {
     return failed(`was refused by Slurm: ${reason}`);
   }
   return { ok: false, lost: true, failure: `was lost by Slurm: ${reason}` };
-}
-
-function describeStatus(status: number): string {
-  const signal = Object.entries(constants.signals).find(([, number]) => number === status - 128)?.[0];
-  return signal ? `was killed by ${signal}` : `exited with status ${status}`;
 }
