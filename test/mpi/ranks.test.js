@@ -1,5 +1,6 @@
 // A run leaves the same bytes on any number of ranks: on a CPU, those of the parallel target.
 
+import { testOnCuda } from "../support/devices.js";
 import { MPICH, OPEN_MPI } from "../support/mpi.js";
 import { built, source } from "./support.js";
 
@@ -62,8 +63,8 @@ OPEN_MPI.test("independent strands, also fewer than ranks", async (t) => {
   t.like(failed, { status: 1, stderr: "Error: integer division by zero in the update method\n" });
 });
 
-OPEN_MPI.test("a device in each rank", async (t) => {
-  const relax = await built(t, OPEN_MPI, "relax", { target: "opencl" });
+async function sharesDevices(t, target) {
+  const relax = await built(t, OPEN_MPI, "relax", { target });
   const [shared] = await agree(t, relax, [[[3], ""]], 1);
   const numbers = ({ stdout }) => stdout.split(/\s+/).map(Number);
   const [alone, together] = [numbers(await relax.run(0)), numbers(shared)];
@@ -74,5 +75,8 @@ OPEN_MPI.test("a device in each rank", async (t) => {
     "only the order of a sum differs from one device's",
   );
   const text = source("grid").replace(/start \{.*?\n {4}\}/s, "");
-  await agree(t, await built(t, OPEN_MPI, "grid", { target: "opencl", text }), [[[3], ""]]);
-});
+  await agree(t, await built(t, OPEN_MPI, "grid", { target, text }), [[[3], ""]]);
+}
+
+OPEN_MPI.test("an OpenCL device in each rank", (t) => sharesDevices(t, "opencl"));
+testOnCuda("ranks share a CUDA GPU", (t) => sharesDevices(t, "cuda"));
