@@ -1,5 +1,5 @@
 // The strands of all ranks, as one rank's run sees them. They are divided into *parts*, each of which is consecutive in
-// the order of the strands and lies on one rank, where ordinary Strands run it.
+// the order of the outputs and lies on one rank, where ordinary Strands run it.
 #ifndef DD_MPI_SHARED_STRANDS_H
 #define DD_MPI_SHARED_STRANDS_H
 

@@ -64,32 +64,36 @@ for (const mpi of LIBRARIES) {
   });
 }
 
-/** Runs three ranks, and gives the processor time and the peak memory of each. */
-async function usage({ p }, args) {
+/** The peak memory of each rank, in rising order. */
+async function peaks({ p }, ranks, args) {
   const script = `import os, sys
 _, status, used = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
-os.write(2, f"used {used.ru_utime} {used.ru_maxrss}\\n".encode())`;
-  const { stderr } = await p.exec([...OPEN_MPI.launcher, "-n", "3", "python3", "-c", script, "./ranked", ...args]);
-  return [...stderr.matchAll(/used (\S+) (\d+)/g)].map(([, seconds, kilobytes]) => ({
-    seconds: +seconds,
-    bytes: 1024 * kilobytes,
-  }));
+os.write(2, f"status {status} peak {used.ru_maxrss}\\n".encode())`;
+  const { stderr } = await p.exec([
+    ...OPEN_MPI.launcher,
+    "-n",
+    `${ranks}`,
+    "python3",
+    "-c",
+    script,
+    "./ranked",
+    ...args,
+  ]);
+  const found = [...stderr.matchAll(/status 0 peak (\d+)/g)].map(([, kilobytes]) => 1024 * kilobytes);
+  if (found.length !== ranks) throw new Error(stderr);
+  return found.sort((a, b) => a - b);
 }
 
-OPEN_MPI.test("each rank holds its share of the strands", async (t) => {
-  const ranks = await usage(await built(t, OPEN_MPI, "relax"), [
-    "-count",
-    "30000000",
-    "-l",
-    "5",
-    "-o",
-    "/dev/null",
-    "-print",
-    "/dev/null",
-  ]);
-  t.is(ranks.length, 3);
-  for (const { bytes } of ranks) t.true(bytes < 0.8 * 30e6 * 9, `${bytes} bytes`);
-});
+for (const flags of [[], ["--force-bsp"]]) {
+  OPEN_MPI.test(`each rank holds its share of the strands ${flags}`, async (t) => {
+    const text = `#version 2.0
+strand S (int i) { output vec4 x = [real(i), 0.0, 0.0, 0.0]; update { stabilize; } }
+create_array { S(i) | i in 0 .. 11999999 }`;
+    // A rank that the machine favours is dealt more, so the middle one is judged.
+    const [, middle] = await peaks(await built(t, OPEN_MPI, "", { text, flags }), 3, ["-o", "/dev/zero"]);
+    t.true(middle < 0.65 * 12e6 * 17, `${middle} bytes`);
+  });
+}
 
 testWith("mpicc.mpich", "mpiexec.openmpi")("the launcher of another MPI is refused", async (t) => {
   const { p } = await built(t, MPICH, "grid");
