@@ -46,8 +46,10 @@ def make_data(size):
 
 
 def compare_volumes(got, expected):
-    error = np.abs(got - expected).max() / np.abs(expected).max()
-    return error < 1e-3, f"largest error {error:.0e}"
+    """NaN in the reference marks a value that is undecided."""
+    decided = ~np.isnan(expected)
+    error = np.abs(got - expected)[decided].max() / np.abs(expected[decided]).max()
+    return error < 1e-3, f"largest error {error:.0e}; {decided.size - decided.sum()} voxels undecided"
 
 
 def compare_lines(got, expected):

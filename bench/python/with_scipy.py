@@ -26,7 +26,8 @@ def vesselness(data, _):
             plate, blob = (middle / low) ** 2, high**2 / (middle * low)
             strength = (low**2 + middle**2 + high**2) / (2 * data.gamma**2)
             value = (1 - np.exp(-2 * plate)) * np.exp(-2 * blob) * (1 - np.exp(-strength))
-        return np.where((middle < 0) & (high <= -middle), value, 0)
+        # The measure jumps where two eigenvalues cancel, so there rounding alone decides it.
+        return np.where(np.abs(high + middle) < 1e-6, np.nan, np.where((middle < 0) & (high <= -middle), value, 0))
 
     return call, None
 

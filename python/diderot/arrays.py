@@ -76,7 +76,7 @@ def affine_of(described: CArray, dimension: int) -> Affine | None:
 
 def save(path: Path, outputs: list[tuple[bytes, CArray, CArray | None]], world: CArray | None = None) -> None:
     """Writes the first output. Each has a name, its values, and lengths if it is a dynamic sequence."""
-    named = [(name, pointer(values), lengths and pointer(lengths)) for name, values, lengths in outputs]
+    named = [CNamedOutput(name, pointer(values), lengths and pointer(lengths)) for name, values, lengths in outputs]
     runtime = any_runtime()
     runtime.check(
         runtime.library.diderot_save(os.fsencode(path), (CNamedOutput * len(named))(*named), len(named), world)

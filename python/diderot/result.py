@@ -151,4 +151,4 @@ class Result:
         """
         chosen = self._find(name)
         outputs = [chosen, *(output for output in self._outputs.values() if output is not chosen)]
-        arrays.save(path, [output.describe() for output in outputs], self._world and self._world.describe())
+        arrays.save(path, [output.describe() for output in outputs], self._world.describe() if self._world else None)

@@ -115,8 +115,7 @@ def test_a_saved_grid_reads_back(voxels, tmp_path, ending):
     result.save(tmp_path / f"value.{ending}", "value")
     again = voxels(img=tmp_path / f"value.{ending}")
     assert_array_equal(again.value, result.value)
-    # A VTK image names no space, and dbuild writes one in LPS, as ITK does.
-    assert_allclose(np.abs(again.place), np.abs(result.place), atol=1e-4)
+    assert_allclose(again.place, result.place, atol=1e-4)
 
 
 @pytest.mark.parametrize("ending", ["tck", "trk"])

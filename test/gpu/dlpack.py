@@ -5,6 +5,7 @@
 Each library gets a process of its own, and each check a line, so that one failure hides no other.
 """
 
+import faulthandler
 import functools
 import gc
 import os
@@ -255,7 +256,8 @@ def check_group(name):
 if __name__ == "__main__":
     names = sys.argv[1:] or list(GROUPS)
     if len(names) == 1:
+        faulthandler.enable(sys.stdout)
         sys.exit(check_group(names[0]))
-    statuses = {name: subprocess.call([sys.executable, "-X", "faulthandler", __file__, name]) for name in names}
+    statuses = {name: subprocess.call([sys.executable, __file__, name]) for name in names}
     print("exit statuses:", statuses)
     sys.exit(any(statuses.values()))

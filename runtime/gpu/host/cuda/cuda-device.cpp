@@ -80,7 +80,7 @@ class CudaDevice final : public Device, SharedMemory {
 
   void activate() override { check(cudaSetDevice(number), "start"); }
   Size memoryBytes() override { return self.memoryBytes; }
-  void poolMemory() override { allocator.openPool(number, self.memoryBytes); }
+  void poolMemory() override { allocator.usePool(number, self.memoryBytes); }
 
   SharedMemory *sharedMemory() override { return this; }
   int deviceNumber() const override { return number; }

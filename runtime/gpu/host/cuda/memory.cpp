@@ -57,23 +57,29 @@ class CudaBuffer final : public SharedBuffer {
 
 }  // namespace
 
-// CUDA puts this off until the pool's last allocation is freed.
-CudaAllocator::~CudaAllocator() {
-  if (pool) cudaMemPoolDestroy(pool);
-}
-
-void CudaAllocator::openPool(int device, Size deviceBytes) {
+static cudaMemPool_t createPool(int device, Size deviceBytes) {
   cudaMemPoolProps properties = {};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
   properties.location.id = device;
+  cudaMemPool_t pool;
   if (cudaMemPoolCreate(&pool, &properties) != cudaSuccess) {
-    pool = nullptr;
     cudaGetLastError();  // or CUB would find it
-    return;
+    return nullptr;
   }
   dd_u64 kept = deviceBytes / KeptShare;
   cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept);
+  return pool;
+}
+
+// Outputs outlive their session, and so must the pool that they came from.
+void CudaAllocator::usePool(int device, Size deviceBytes) {
+  static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+  static List<cudaMemPool_t> pools;
+  Locked locked(mutex);
+  while (pools.size() <= Size(device)) pools.push(nullptr);
+  if (!pools[device]) pools[device] = createPool(device, deviceBytes);
+  pool = pools[device];
 }
 
 cudaError_t CudaAllocator::allocate(void *&memory, Size bytes) {

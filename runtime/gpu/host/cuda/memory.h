@@ -10,10 +10,8 @@ namespace dd {
 // The device is the calling thread's current one. Pooled memory comes and goes in the order of the default stream.
 class CudaAllocator : NoCopy {
  public:
-  ~CudaAllocator();
-
-  // Has no effect on a device without pools.
-  void openPool(int device, Size deviceBytes);
+  // The pool is shared by all sessions, and lasts as long as the process. A device without pools does without.
+  void usePool(int device, Size deviceBytes);
   cudaError_t allocate(void *&memory, Size bytes);
   void release(void *memory) noexcept;
   // Hands allocated memory to an owner that may outlive this allocator.
