@@ -19,7 +19,7 @@ testWithNewPython("it passes them with NumPy 2, SimpleITK and Jupyter", (t) =>
 
 testInFullSweep("it passes them on Python 3.9", async (t) => {
   const p = project(t);
-  const packages = ["python=3.9", "numpy=1.24", "pytest", "nibabel"];
+  const packages = ["python=3.9", "numpy=1.24", "pytest", "nibabel", "ipython"];
   await succeeds(p, ["micromamba", "create", "-yqp", p.path("old"), "-c", "conda-forge", ...packages]);
   await passesItsTests(t, p.path("old/bin/python"));
 });
