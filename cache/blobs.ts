@@ -1,6 +1,6 @@
-// Files named by their content. They appear atomically, leave only as copies, and are checked on the way out.
+// Blobs: the cache's files, named by their content. Each appears atomically, and is checked whenever it is copied out.
 //
-// A collection in another process may remove a blob at any time. A process that cannot afford this pins the blob:
+// Garbage collection in another process may remove a blob at any time. A process that relies on a blob pins it:
 // it keeps a hard link in its session's folder. Every blob that a process adds is pinned.
 
 import * as fs from "node:fs";
@@ -117,7 +117,7 @@ export class Blobs {
     return { checked: digests.length, damaged };
   }
 
-  /** What is on the disk, whatever the index says. Files with other names are not ours. */
+  /** Lists the blobs on the disk, also those that the index lacks. A file whose name is no digest is left out. */
   list(): Digest[] {
     const shards = fs.existsSync(this.folder) ? fs.readdirSync(this.folder) : [];
     return shards

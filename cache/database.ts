@@ -10,7 +10,7 @@ import { loadSqlite } from "./sqlite.ts";
 export interface IndexOptions {
   readonly warn: (text: string) => void;
   readonly migrations?: readonly string[];
-  /** Absent: found from the type of the file system. */
+  /** Absent: chosen by the type of the file system that holds the index. */
   readonly networked?: boolean;
 }
 
@@ -75,7 +75,7 @@ export class Index {
     });
   }
 
-  /** Follows the file if another process has replaced it. */
+  /** Opens the index again if another process has replaced its file. */
   refresh(): void {
     if (this.currentInode() !== this.inode) this.close();
   }
@@ -127,7 +127,8 @@ export class Index {
       const outdated = pendingMigrations().length > 0;
       const networked =
         this.options.networked ?? !LOCAL_FILE_SYSTEMS.includes(statfsSync(dirname(this.path)).type >>> 0);
-      // A power cut may damage the index, which costs a rebuild; waiting for the disk would cost every build.
+      // Writes do not wait for the disk, which would slow every build. A power cut may then damage the index, which
+      // only costs a rebuild.
       connection.pragma("synchronous = OFF");
       connection.pragma(`journal_mode = ${networked ? "TRUNCATE" : "WAL"}`);
       const migrate = connection.transaction(() => {

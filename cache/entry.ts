@@ -1,4 +1,4 @@
-// What a cache holds, and what a second-level cache must offer.
+// An entry, which is one action's result in a cache, and the interface of the caches behind the local one.
 
 import type { Digest } from "./digest.ts";
 
@@ -13,7 +13,7 @@ export interface Blob {
 /** The files that an action made, by name. What it printed is among them, as `.stdout` and `.stderr`. */
 export type Entry = Readonly<Record<string, Blob>>;
 
-/** None of these may throw: a cache that fails is a cache that misses. */
+/** A cache behind the local one. No method may throw: a failure counts as a miss, so that it never fails a build. */
 export interface RemoteCache {
   readonly writable: boolean;
   lookup(key: Digest): Promise<Entry | undefined>;

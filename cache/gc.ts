@@ -15,7 +15,7 @@ export interface Usage {
 }
 
 const NOTE_LIFETIME_MS = 90 * 24 * 3600 * 1000;
-/** Collecting to a little below the limit spares the next builds a collection each. */
+/** Garbage collection goes a little below the limit, so that the next few builds do not each need another. */
 const HEADROOM = 0.9;
 
 export function usage(store: Store): Usage {

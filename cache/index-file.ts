@@ -1,4 +1,4 @@
-// A glance at the index that does not load SQLite, for the no-op path.
+// Checks the index's file without loading SQLite, which would slow a build that has nothing to do.
 
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";

@@ -1,4 +1,4 @@
-// Where the cache is and how large it may grow. The no-op path imports this, so it must stay light.
+// Where the cache is and how large it may grow. A build with nothing to do loads this file, so keep its imports few.
 
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";

@@ -52,7 +52,7 @@ export function unshareCache(directory: string): void {
   prepareCache(directory);
 }
 
-/** What another user owns is theirs to close. */
+/** Only a file's owner can change its permissions, so other users' files are left as they are. */
 export function makePrivate(path: string): void {
   const stats = fs.statSync(path, { throwIfNoEntry: false });
   try {

@@ -51,7 +51,9 @@ export class Store {
     }
   }
 
-  /** The entry's blobs may be gone, or may never have been fetched: reading them tells. */
+  /**
+   * An entry is no promise that its blobs are here: they may be evicted, or not yet downloaded. That shows on reading.
+   */
   get(key: Digest): Entry | undefined {
     const row = this.index.get<{ entry: string }>("SELECT entry FROM entries WHERE key = ?", key);
     return row && (JSON.parse(row.entry) as Entry);

@@ -38,7 +38,8 @@ export function exportEntries(store: Store, keys: Iterable<Digest>, folder: stri
   for (const key of keys) {
     const entry = store.get(key);
     if (entry === undefined) continue;
-    // An entry serves without the blobs that were never fetched, as it did here.
+    // Blobs that were never downloaded are left out. The entry is still of use, since a build reads only those it
+    // needs.
     for (const blob of Object.values(entry)) if (store.blobs.pin(blob)) blobs.set(blob.digest, blob);
     fs.writeFileSync(join(ac, key), encodeActionResult({ files: seal(key, entry), exitCode: 0 }));
     entries.add(key);

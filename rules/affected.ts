@@ -54,13 +54,13 @@ class Reach {
       for (const program of programs) own(program, Object.values(plan.products(program, target)));
       for (const host of hosts) own(host, [plan.hostBinary(host, target)]);
     }
-    // An output that git does not ignore is still no edit.
+    // git reports an output as changed if it is not ignored, but a build wrote it, so it reaches no step by itself.
     this.changed = new Set(changed.filter((path) => !this.isOutput(path)));
   }
 
   step(step: Step): boolean {
     if (!this.verdicts.has(step)) {
-      // A cycle is the build's to report.
+      // Just stop at a cycle here. The build will report it.
       this.verdicts.set(step, false);
       this.verdicts.set(step, this.judge(step));
     }

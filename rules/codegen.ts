@@ -27,7 +27,7 @@ export function codegenAction(
     ...(options.fastMath && { fastMath: true }),
     spacePartition: options.spacePartition,
     debugger: options.debugger,
-    // What a product does not hold is left out, so that it is no part of the key.
+    // Options that do not affect this kind of product are left out, so that changing them reruns nothing.
     name: isLibrary ? program.name : "program",
     namespace: isLibrary ? options.namespace : "Diderot",
     ...(target.toolkit && { cudaScheduler: schedulerOf(options), blockSize, gridSize }),

@@ -83,7 +83,7 @@ async function objectAction(
     includeFolders: [LIBRARY_HEADERS, ...host.includeDirs.map(mounted)],
     flags: [`-ffile-prefix-map=${WORKSPACE}/=`, ...flags],
   });
-  // On another machine, `native` would not mean what the key says.
+  // A compile for `native` must run here: on a cluster's node it would mean another CPU than the key says.
   const cpu = flags.some((flag) => /^-m\w+=native/.test(flag)) && (await context.need(plan.toolchains.cpu("native")));
   const facts = { [`input ${source}`]: digest, ...(cpu && { "the CPU": cpu.meaning }) };
   const resources = cpu ? { local: true } : host.resources;

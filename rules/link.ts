@@ -22,7 +22,8 @@ export async function productAction(
     const flags = [...shared, ...toolchain.libraries, ...moreLibraries];
     return linkAction(toolchain.cxx, { label, inputs, flags });
   }
-  // With its groups dissolved and all but the C API local, the object shares nothing with another program's.
+  // Dissolve the object's section groups, and make all symbols but the C API local. A host can then link several such
+  // objects without their sharing any code or data.
   // The runtime's own symbols are not hidden, for the sake of modules, but they all have C++ names.
   const [ld, objcopy] = await all([
     context.need(plan.toolchains.binutil("ld")),

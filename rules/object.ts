@@ -17,15 +17,18 @@ export interface Unit {
   readonly options: BuildOptions;
   readonly toolchain: Toolchain;
   readonly gpuFlags: readonly string[];
-  /** If the strands run on one. */
+  /** The CPU to compile for. Absent if the strands run on a device. */
   readonly cpu?: Cpu;
   /** If the product is a module. */
   readonly moduleVersion?: string;
 }
 
-/** Nothing here changes the meaning of NaN or infinity, or the order of a sum. */
+/** The flags for strand code. None of them changes the meaning of NaN or infinity, or the order of a sum. */
 const STRAND_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=off"];
-/** Regrouping would undo compensated sums, and the scaling that keeps squares in range. */
+/**
+ * Even with fast math, the compiler may not regroup arithmetic. That would undo compensated sums, and the scaling that
+ * keeps squares in range.
+ */
 const FAST_MATH_FLAGS = ["-ffast-math", "-fno-associative-math"];
 const GLOBAL_FLAGS = ["-O0"];
 const DEBUG_FLAGS = ["-Og", "-g"];
@@ -51,7 +54,7 @@ export async function objectAction(context: Context, unit: Unit, output: string,
   const quick = { resources: { local: true }, chainMs: 100 };
   if (role === "global") return { ...compile(GLOBAL_FLAGS), ...quick };
   if (role === "opencl") return { ...(await openClAction(context, cxx, label, code, options.macros)), ...quick };
-  // Larger code takes longer, until there are times to go by.
+  // Until this compile has been timed, the size of its code is the guess at how long it takes.
   const slow = { resources: program.resources, chainMs: 300 + code.size / 50 };
   if (role === "cuda" && cuda) {
     const headerless = await context.need(plan.toolchains.headerlessFlags());
@@ -60,7 +63,7 @@ export async function objectAction(context: Context, unit: Unit, output: string,
   }
   const cpu = unit.cpu as Cpu;
   const flags = [...STRAND_FLAGS, ...cpu.flags, ...(options.fastMath ? FAST_MATH_FLAGS : [])];
-  // On another machine, `native` would not mean what the key says.
+  // A compile for `native` must run here: on a cluster's node it would mean another CPU than the key says.
   const resources = plan.cpuOf(options) === "native" ? { local: true } : slow.resources;
   return { ...compile(flags), ...slow, resources, facts: { "the CPU": cpu.meaning } };
 }

@@ -16,9 +16,12 @@ import { describeProxies } from "./proxies.ts";
 
 export const IR_EXTENSION = ".dir";
 
-/** Far past the compiler's own limit, so that a volume given as a source is not even hashed. */
+/**
+ * A source above this size is refused before it is hashed, in case it is a volume that was named by mistake. The
+ * compiler's own limit is far lower.
+ */
 export const MOST_SOURCE_BYTES = 64 << 20;
-/** Parsing starts every chain and gives the diagnostics, so it goes first. */
+/** Parsing gets the highest priority: all else waits for it, and it gives the errors that the user is waiting for. */
 const FIRST = 1e9;
 
 export interface Parsed {

@@ -96,7 +96,8 @@ export abstract class Plan {
   async need(context: Context, path: string): Promise<void> {
     const producer = this.producerOf(path);
     if (producer) await context.need(producer());
-    // Only the user knows whether a clean checkout has such a file, and it may have been dear to make.
+    // A former output is refused, and not deleted: only the user knows whether a clean checkout has the file, and it
+    // may have taken long to make.
     else if (context.wasBuilt(path) || context.wasBuilt(followLinks(path))) {
       throw new BuildError(isAmongProducts(relative(this.root, path)) ? OTHER_PRODUCT : LEFTOVER, path);
     }
@@ -107,7 +108,7 @@ export abstract class Plan {
     return { id: `${labelText(label)} in ${this.root}`, fingerprint: this.fingerprint(), name, label, run };
   }
 
-  /** Stands for all that this plan holds. */
+  /** A digest of the whole plan, so that no task that reads it is answered from a trace of another. */
   fingerprint(): string {
     this.digest ??= digestOf(JSON.stringify(this.identity())).slice(0, 32);
     return this.digest;

@@ -21,7 +21,7 @@ export interface Toolchain {
 }
 
 export class Toolchains {
-  /** Stands for the environment. */
+  /** A digest of the environment, which tells the probes of different environments apart. */
   readonly id: string;
 
   constructor(readonly environment: Environment) {

@@ -92,7 +92,8 @@ class StepReview {
   async check(uses: readonly Use[]): Promise<void> {
     const { context, plan, title } = this;
     const outputs = new Set(uses.flatMap((use) => this.othersOutputs(use)));
-    // A reader looks for each file that may belong to an image. Those that exist were staged with it.
+    // The runtime looks for every file that could belong to an image, such as a detached header's data. Those that
+    // exist were staged with the image, so such a miss is no undeclared input.
     for (const input of outputs.size > 0 ? this.inputs : []) {
       for (const name of companionsOf(input)) outputs.delete(resolve(dirname(input), name));
     }

@@ -15,7 +15,9 @@ import type { RemoteSettings } from "./settings.ts";
 import { Uploader } from "./uploader.ts";
 
 const LARGEST_ENTRY = 16 * 1024 * 1024;
-/** Every entry names this blob, in its seal. So a server that holds any entry holds this too. */
+/**
+ * The empty blob. Every entry names it in its seal (see `seal.ts`), so a server that holds any entry holds this too.
+ */
 const EMPTY_BLOB: BlobName = { hash: digestOf(""), size: 0 };
 
 export class RemoteClient {
@@ -75,7 +77,7 @@ export class RemoteClient {
     this.server.warnOnce("damage", `holds damaged entries, which are ${remedy}`);
   }
 
-  /** From here on the server is treated as empty. */
+  /** Ends the use of the server: every later look-up is a miss. */
   close(): void {
     this.server.pause(Number.POSITIVE_INFINITY);
   }

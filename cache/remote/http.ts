@@ -20,7 +20,10 @@ const LEAST_PROGRESS = 64 * 1024;
 const STORED_PER_TIMEOUT = 64 * 1024 * 1024;
 /** Time is counted in ticks, so that a pause of this process, as for compiling, is not held against the server. */
 const TICK_MS = 100;
-/** An answer that begins later than this is late. The delays add up, and the server is given up at one time-out. */
+/**
+ * An answer that takes longer than this to begin counts as a delay. dbuild gives up on a server once its delays add up
+ * to one time-out.
+ */
 const PROMPT_MS = 1000;
 /** A server that has not been busy for this long gets its full time-out again. */
 const BACKOFF_FORGOTTEN_MS = 60_000;
@@ -85,7 +88,7 @@ export class Connection {
     this.agent.destroy();
   }
 
-  /** Waits that overlap count once. */
+  /** Several look-ups may wait at once. That time counts only once against their shared time-out. */
   private countBackoff(delayMs: number): void {
     const now = Date.now();
     const until = Math.max(this.backoff.until, now + delayMs);

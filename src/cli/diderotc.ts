@@ -20,7 +20,7 @@ import { RequestWriter } from "./writing.ts";
 
 const EXTENSIONS = [".diderot", ".ddro", IR_EXTENSION];
 
-/** A log begins with the version. */
+/** A log of `--log` begins with the version, which tells it from a file of the user's. */
 const LOG_TEXT = /^vis15:/;
 
 const ABOUT = `dbuild's compiler for Diderot, a language for parallel analysis and visualisation of images.

@@ -10,7 +10,7 @@ export interface WorkspaceFlags extends EngineFlags, ReportOptions {
   readonly profile?: string;
 }
 
-/** What decides which actions there are. */
+/** Adds the options that decide which actions a build has. */
 export function withWorkspaceFlags(command: Command): Command {
   return command
     .option(
@@ -23,7 +23,7 @@ export function withWorkspaceFlags(command: Command): Command {
     .option("--gpu-arch <name>", "a GPU to compile for, such as sm_90 or compute_75; may be repeated", list);
 }
 
-/** And how they are carried out. */
+/** Adds those, and the options that decide how the actions are carried out. */
 export function withBuildFlags(command: Command): Command {
   return withWorkspaceFlags(command)
     .option("-j, --jobs <count>", "how many actions run at once (default: one for each core)", count)
@@ -43,7 +43,7 @@ export function projectOf(names: readonly string[], flags: WorkspaceFlags): Proj
   return new Project(process.cwd(), names, { targets: flags.target, profile: flags.profile }, settingsOf(flags));
 }
 
-/** Only `dbuild test` shows a test's verdict, so another command would seem to have passed it. */
+/** Other commands refuse a test's name. They do not show its verdict, so it would seem to have passed. */
 export function refuseTests({ selection: { tests, ...others } }: Planned): void {
   const built = new Set(Object.values(others).flatMap((steps) => steps.flatMap(({ name, group }) => [name, group])));
   const test = tests.find(({ name, group }) => !built.has(name) && !built.has(group));

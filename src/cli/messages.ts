@@ -16,7 +16,7 @@ export function formatMessage(message: Message, cwd: string, palette = PLAIN): s
   return `${palette.bold(`${place}: ${tint(`${kind}:`)} ${text}`)}\n${excerpt(message, tint)}`;
 }
 
-/** Scripts drop warnings by their first line, so only errors show their source. */
+/** A warning takes one line, since scripts filter warnings out line by line. Only an error also shows its source. */
 export function formatDiderotcMessage(message: Message, nameOf: (file: string) => string): string {
   const { kind, text, file, span } = message;
   if (kind === "stdout" || kind === "stderr") return text;

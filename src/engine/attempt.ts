@@ -1,4 +1,5 @@
-// What the parts of the engine share during one pass over the goals.
+// An attempt is one pass over a build's goals; a build makes another if it loses a blob. This is what the parts of the
+// engine share during one.
 
 import type { Digest } from "../../cache/digest.ts";
 import type { Stamp } from "../system/stamp.ts";

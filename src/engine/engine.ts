@@ -27,7 +27,7 @@ export interface EngineOptions {
   readonly executor: Executor;
   readonly jobs: number;
   readonly functions: WorkerOptions;
-  /** Stands for the code of the rules and functions. */
+  /** A digest of dbuild's own code, so that no result of another version of the rules or the compiler is reused. */
   readonly version: string;
   readonly sizeLimit: number;
   /** The user's home. */

@@ -1,4 +1,4 @@
-// The ways in which a task ends early. None leaves the engine: a build's result is a value.
+// The errors with which a task ends early. The engine catches them all, and reports a failed build as its result.
 
 import { NoSqliteError } from "../../cache/sqlite.ts";
 import { causeOf } from "../system/cause.ts";

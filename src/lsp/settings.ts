@@ -12,7 +12,7 @@ import { formatProblem, loadWorkspace, type Workspace } from "../workspace/index
 export interface Settings {
   readonly options: CompileOptions;
   readonly images: ImageLookup;
-  /** Why these may not be the settings of a build. */
+  /** A warning for the user, if a build may use other settings than these. */
   readonly caveat?: string;
 }
 

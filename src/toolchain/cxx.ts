@@ -15,7 +15,7 @@ export interface Cxx {
   readonly includeFolders: readonly string[];
   readonly libraryFolders: readonly string[];
   readonly programFolders: readonly string[];
-  /** They make the compiler use the fastest linker that works. */
+  /** Flags that make the compiler use the fastest linker that works. */
   readonly linkerFlags: readonly string[];
 }
 
@@ -51,7 +51,7 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
   const programFolders = folders("programs");
   const searchList = /search starts here:\n(.*)End of search list/s.exec(log)?.[1] ?? "";
   const includeFolders = [...searchList.matchAll(/^ (\/.*)$/gm)].map((match) => match[1]);
-  // A folder that appears later joins the search.
+  // Look at the missing search folders too, so that the compiler is asked again once one of them appears.
   for (const [, absent] of log.matchAll(/^ignoring nonexistent directory "(.*)"$/gm)) probe.observer.stat(absent);
 
   // The command may be a wrapper: the log names the programs that really ran.

@@ -1,9 +1,10 @@
-// All of the surroundings that may reach a tool. The no-op path imports this, so it must stay light.
+// All of the user's environment that may reach a tool. A build with nothing to do loads this file, so keep its imports
+// few.
 
 import { readFileSync } from "node:fs";
 import { hostname, userInfo } from "node:os";
 
-/** Lists of folders. They are passed on, so they are part of each tool's fingerprint. */
+/** Variables that list folders to search. Tools are given them, so they are part of each tool's fingerprint. */
 export const SEARCH_PATHS = [
   "CPATH",
   "C_INCLUDE_PATH",
@@ -11,7 +12,7 @@ export const SEARCH_PATHS = [
   "LIBRARY_PATH",
   "LD_LIBRARY_PATH",
 ] as const;
-/** They choose the device of a cached run, and are part of its key. */
+/** Variables that choose the device of a cached run. They are part of its key. */
 export const DEVICE_VARIABLES = [
   "CUDA_VISIBLE_DEVICES",
   "GPU_DEVICE_ORDINAL",
@@ -20,7 +21,7 @@ export const DEVICE_VARIABLES = [
   "OCL_ICD_VENDORS",
   "OCL_ICD_FILENAMES",
 ] as const;
-/** They choose the tools, which are then known by their content. */
+/** Variables that choose the tools. A key holds the chosen tool's fingerprint, and not the variable. */
 const TOOL_CHOICES = [
   "PATH",
   "CXX",

@@ -21,7 +21,7 @@ export function placesOf(name: string, file: string, folders: readonly string[])
   return isAbsolute(name) ? [name] : [dirname(file), ...folders].map((folder) => `${folder}/${name}`);
 }
 
-/** Most places hold no file. */
+/** Most of the places where a header could be hold no file, so a missing one is no error. */
 export function textOf(path: string): string | undefined {
   try {
     return readFileSync(path, "utf8");

@@ -6,7 +6,7 @@ import { type Stats, statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { type Environment, SEARCH_PATHS } from "./environment.ts";
 
-/** Its message says what is wrong and how to mend it. */
+/** A tool is missing or does not work. The message says what is wrong and how to mend it. */
 export class ToolchainError extends Error {}
 
 /** Every file that a probe's answer rests on goes through this, so that a build knows when to ask again. */
@@ -16,7 +16,7 @@ export interface Observer {
   digest(path: string): string | undefined;
 }
 
-/** For those who only want to know what is installed. */
+/** An observer that notes nothing, for commands that only ask what is installed and keep no result. */
 export const UNOBSERVED: Observer = { stat: (path) => statSync(path, { throwIfNoEntry: false }), digest: () => "" };
 
 export interface Tool {

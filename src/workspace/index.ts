@@ -1,4 +1,4 @@
-// What the other rooms use of this one.
+// What the rest of dbuild may use of `src/workspace/`.
 
 export { loadLoosePrograms, loadWorkspace } from "./load.ts";
 export { formatProblem, MANIFEST_NAME } from "./manifest.ts";

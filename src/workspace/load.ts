@@ -1,4 +1,5 @@
-// From a folder to its workspace. Every build begins here, so this room uses no heavy library and waits for nothing.
+// Loads the workspace that a folder belongs to. Every build begins here, so this code is synchronous and uses no
+// library that is slow to load.
 
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
@@ -29,7 +30,8 @@ export function loadWorkspace(cwd: string, options: LoadOptions = {}): Loaded {
   const loaded = load(top?.root ?? here, top, places, options);
   if (!loaded.ok || top === undefined || existsSync(places[0])) return loaded;
 
-  // A folder of programs is not taken over by a manifest further up that knows none of them.
+  // A manifest in a folder above counts only if it lists a program here or below, or if there are none to find here. So
+  // a stray `~/dbuild.toml` does not capture other projects.
   const { root, programs } = loaded.value;
   if (programs.some(({ source }) => resolve(root, source).startsWith(`${here}/`))) return loaded;
   const loose = load(here, undefined, places, options);

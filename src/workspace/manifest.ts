@@ -10,7 +10,9 @@ import type { KeyPath, Mistake } from "./shapes.ts";
 
 export const MANIFEST_NAME = "dbuild.toml";
 
-/** Placing a mistake takes several parses, and a matrix can repeat one many times. */
+/**
+ * A limit on the mistakes to report. Finding one's line takes several parses, and a matrix can repeat it many times.
+ */
 const MOST_REPORTED = 10;
 
 export class Manifest {

@@ -14,7 +14,7 @@ export interface Mistake {
 
 export interface Shape<T> {
   readonly schema: Readonly<Record<string, unknown>>;
-  /** The result means nothing if a mistake was added. */
+  /** Reads a value. If that adds a mistake, the result must not be used. */
   read(value: unknown, at: KeyPath, mistakes: Mistake[]): T;
 }
 
@@ -27,7 +27,7 @@ type Table<F extends Fields, Needed extends keyof F> = { readonly [K in Needed]:
   readonly [K in keyof F]?: ValueOf<F[K][0]>;
 };
 
-/** The end of a message about an unknown word. */
+/** The "did you mean" with which a message about an unknown word ends, if a known word is close. */
 export function suggestion(word: string, known: readonly string[]): string {
   const closest = closestMatch(word.toLowerCase(), known, { maxDistance: Math.max(2, Math.floor(word.length / 3)) });
   if (closest !== undefined) return `; did you mean "${closest}"?`;

@@ -36,7 +36,7 @@ export function outputsOverSources(
     if (!statOf(absolute(source))) return [];
     const real = relative(realRoot, realpathSync.native(absolute(source)));
     const path = [source, real].find((each) => names.isOutput(each) || names.outputAbove(each));
-    // Asking the tree has the workspace loaded again once the file is removed.
+    // Ask through the tree, which notes the file, so that a watcher loads the workspace again once the file is removed.
     if (path === undefined || isGenerated(absolute(path)) || !tree.hasFile(path)) return [];
     const output = names.outputAbove(path) ?? path;
     const what = output === path ? `is ${role}` : `holds "${path}", ${role}`;

@@ -8,7 +8,10 @@ import { foldersToRegExp, isPattern, type Links, patternToRegExp, type Tree } fr
 const ZARR_METADATA = /(^|\/)\.z(array|attrs|group|metadata)$/;
 
 export class StepFiles {
-  /** Matches what each matrix would write for any values. Such a file may be left from a value that was removed. */
+  /**
+   * Patterns for what each matrix would write for any values. A file that matches may be left from a value that has
+   * been removed, so it must not become an input.
+   */
   private readonly sweeps = new Map<string, RegExp>();
   private readonly matches = new Map<string, readonly string[]>();
 

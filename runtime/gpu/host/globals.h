@@ -12,7 +12,7 @@ class DeviceGlobals : NoCopy {
 
   // Says whether they differ from before.
   bool set(const GlobalsView &view);
-  // After a collection, which drops the sequences.
+  // Call this after the heap's garbage collection, which drops the globals' sequences.
   void addSequencesAgain();
 
  private:

@@ -6,7 +6,7 @@
 
 namespace dd {
 
-// Enough for the programs of a pipeline, or for undoing a few edits.
+// How many programs' code stays loaded: enough for the programs of a pipeline, or for undoing a few edits.
 constexpr Size MostLoadedPrograms = 8;
 
 DeviceHardware::DeviceHardware(const HardwareChoice &chosen, ImageCache &images, OpenDevice *open)
@@ -36,7 +36,7 @@ Strands *DeviceHardware::openStrands(Services &services) {
   }
 }
 
-// By content, since another program may have been loaded at the address of one that is gone.
+// Loaded code is found by its content and not by its address, which a later program may have taken over.
 LoadedCode *DeviceHardware::findLoaded(const Program &program) {
   const Size bytes = program.deviceCodeEnd - program.deviceCode;
   for (Size index = 0; index < loaded.size(); index++) {
@@ -91,7 +91,7 @@ void *DeviceHardware::load(void *hardware) {
   } catch (const Error &error) {
     target.failure = error;
   } catch (...) {
-    // Only `new` throws anything else.
+    // Anything other than an Error comes from `new`, and so means that memory ran out.
   }
   return nullptr;
 }

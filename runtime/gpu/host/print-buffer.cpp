@@ -77,7 +77,8 @@ void PrintBuffer::deliver(dd_u32 lastTurn) {
   services.printer.print(text);
 }
 
-// The pause grows with the time taken, so that sorting what must wait stays a small part of the run.
+// Each delivery sorts the text that must still wait. The pause between deliveries grows with the time that took, so
+// that it stays a small part of the run.
 void PrintBuffer::deliverNowAndThen(dd_u32 lastTurn) {
   const double start = now();
   if (start < due) return;

@@ -48,7 +48,7 @@ async function build(names: string[], flags: Flags): Promise<number> {
   const { plan } = planned;
   refuseTests(planned);
   const selection = await narrowed(planned, flags.affected);
-  // In the wrong folder, "up to date" alone would pass for success.
+  // Say that there is nothing to build. Otherwise a user in the wrong folder would take "up to date" for success.
   const { programs, commands, hosts } = plan.workspace;
   const isEmpty = programs.length + commands.length + hosts.length === 0;
   if (isEmpty) warn(`there is no program or step in ${plan.root}; \`dbuild init\` starts a workspace`);
@@ -61,7 +61,8 @@ async function build(names: string[], flags: Flags): Promise<number> {
       const path = trace === true ? plan.absolute(join(plan.workspace.buildDir, TRACE_NAME)) : resolve(trace);
       new RequestWriter(engine.store, plan.root, warn).report(path, chromeTrace(result.actions), TRACE_TEXT);
     }
-    // A receipt can only print: it asks git nothing, writes no trace and uploads nothing. Only the bundle replays one.
+    // Replaying a receipt only prints, so there is none for a build that must ask git, write a timeline or upload. Nor
+    // is there one when dbuild runs from its sources, since only the bundle replays receipts.
     const doesMore = trace || flags.affected !== undefined || options.remote?.writable;
     if (result.ok && !dryRun && !isEmpty && !doesMore && bundle) await leaveReceipt(project, result, flags);
     return result.ok ? 0 : 1;

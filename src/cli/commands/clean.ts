@@ -26,7 +26,7 @@ async function clean(flags: WorkspaceFlags): Promise<void> {
   const { removed, spared } = await withStore((store) => {
     const record = new OutputRecord(plan.root, store.index);
     forgetTouched(record, plan);
-    // A trace is written on request, so the cache and not the record knows it.
+    // The file of `--trace` is no output of the workspace, so it is on the cache's list of requested files instead.
     const trace = plan.absolute(join(plan.workspace.buildDir, TRACE_NAME));
     const traced = new RequestedFiles(store).latest(trace);
     if (traced && statOf(trace)) record.set([[trace, { digest: traced }]]);

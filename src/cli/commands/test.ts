@@ -53,7 +53,7 @@ async function test(names: string[], flags: Flags): Promise<number> {
   return withEngine(flags, async (setup) => {
     const writer = new RequestWriter(setup.engine.store, plan.root, warn);
     if (flags.update) {
-      // The other targets are then held to what the first one gave.
+      // `--update` stores the results of each test's first target. The other targets are then compared with those.
       const firsts = trials.filter(({ test, target }) => target === test.targets[0]);
       const { values } = await attempt(setup, plan, firsts, flags);
       for (const mismatch of values.flatMap((mismatches) => mismatches ?? []))

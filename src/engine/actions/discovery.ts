@@ -15,7 +15,10 @@ import { keyOf, toolsOf } from "./key.ts";
 
 /** Starts the names in an entry of lists. */
 const LIST = ".discovered";
-/** Branches, and versions of dbuild that share a cache, differ in what their headers include. A miss tries them all. */
+/**
+ * How many lists of accesses an action keeps. Branches, and versions of dbuild that share a cache, include different
+ * headers, so one list would not do. A miss tries them all.
+ */
 const MOST_LISTS = 4;
 
 /** The latest first. None if the entry holds outputs. */

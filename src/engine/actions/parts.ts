@@ -35,7 +35,10 @@ export async function assemble({ parts = {}, ...whole }: Action, context: Contex
   };
 }
 
-/** The whole knows a file by its content if any part read it, and then cannot compare it with what another only asked. */
+/**
+ * Whether a part saw a file as the whole action did. The whole records a file's content if any part read it, so for a
+ * part that only asked about the file, just its presence can be compared.
+ */
 function agree(access: Access, part: Discovered["record"], whole: Discovered["record"]): boolean {
   const field = fieldOf(access);
   const onlyAsked = access[0] === "exists" || access[0] === "stat";

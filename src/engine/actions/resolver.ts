@@ -228,6 +228,7 @@ export class Resolver {
 
 function accessesOf({ action, inherited }: Assembled, { observation }: Timed): Access[] {
   const own = observation?.sightings.map(({ access }) => access) ?? [];
-  // Misses in the scratch folder are in no key, and only a supervisor has a use for them.
+  // Files that were looked for in the scratch folder and not found are in no key. Only a supervisor needs them, to spot
+  // an input that was not declared.
   return merged([...own, ...inherited].filter(([kind]) => action.supervisor || !kind.startsWith("missed")));
 }

@@ -22,7 +22,7 @@ export interface Timed extends Execution {
 /** A build's interest in an execution. */
 export interface Claim {
   readonly signal: AbortSignal;
-  /** Asked when its turn comes. */
+  /** Asked just before the execution starts. If the answer is no, it is dropped. */
   isWanted(): boolean;
   onStart(): void;
 }

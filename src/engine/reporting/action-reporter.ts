@@ -74,7 +74,8 @@ export class ActionReporter {
     if (first && (source === "executed" || source === "predicted")) return "ran";
     if (source === "remote") return "fetched";
     const key = keys.at(-1);
-    // The runtime's trace is shared between workspaces, so a real build may find it fresh with no history here.
+    // Workspaces share the runtime's trace. So a real build may find the runtime up to date, although this workspace's
+    // history has no record of it.
     const needsNoPast = this.attempt.dryRun === true && action.label.stage === "runtime";
     const isAsBefore = key !== undefined && (key === past?.key || needsNoPast) && written.length === 0;
     return isAsBefore ? "fresh" : "restored";

@@ -25,7 +25,7 @@ export interface Message {
   readonly sourceLine?: string;
   /** The action that it came from. */
   readonly label?: Label;
-  /** It tells of something that this build did, so no later build repeats it. */
+  /** Set if the message tells of something that this very build did, so that a later build must not repeat it. */
   readonly once?: boolean;
 }
 
@@ -49,7 +49,7 @@ export interface ActionReport {
 export type BuildEvent =
   /** So many of the goals have been reached, or given up. */
   | { readonly type: "progress"; readonly reached: number; readonly total: number }
-  /** It missed the caches and waits for its turn. */
+  /** An action was in no cache, and waits for its turn to run. */
   | { readonly type: "queued"; readonly label: Label }
   /** `commands` are fit for a shell. */
   | { readonly type: "started"; readonly label: Label; readonly commands: readonly string[] }
@@ -64,7 +64,7 @@ export interface BuildResult<T = unknown> {
   readonly values: readonly (T | undefined)[];
   /** The actions of tasks that were answered from their traces are left out, unless the build was `thorough`. */
   readonly actions: readonly ActionReport[];
-  /** All of them, also of actions that did not have to run. */
+  /** The messages of all actions, including the stored warnings of those that did not have to run. */
   readonly messages: readonly Message[];
   /** The cache entries that it used. */
   readonly keys: ReadonlySet<Digest>;

@@ -1,4 +1,5 @@
-// What each action of a workspace last was: the record behind its key, its time, and why it last ran.
+// The history of a workspace's actions, for `dbuild explain` and for scheduling: each one's last key as a record, how
+// long it took, and why it last ran.
 
 import type { Digest } from "../../../cache/digest.ts";
 import type { Notes, Store } from "../../../cache/store.ts";
@@ -8,7 +9,7 @@ import type { ActionReport } from "./events.ts";
 
 export interface Past {
   readonly label: Label;
-  /** Of its last success. */
+  /** The key of the action's last success, and below it the record behind that key. */
   readonly key?: Digest;
   readonly record?: KeyRecord;
   readonly ms?: number;
@@ -31,7 +32,7 @@ export function chains(
 ): Map<string, { ms: number; next?: string }> {
   const followers = new Map<string, { ms: number; next?: string }>();
   const lengths = new Map<string, { ms: number; next?: string }>();
-  // An action is reported after all that it read, so this meets every follower first.
+  // Reports come in the order of dependencies. Going backward, each action is met after all that wait for it.
   for (const report of [...reports].reverse()) {
     const id = labelText(report.label);
     const rest = followers.get(id);
@@ -44,7 +45,7 @@ export function chains(
   return lengths;
 }
 
-/** Teaches the next build which actions to start first. */
+/** Stores how long each action's chain took, so that the next build starts the longest chains first. */
 export function recordChains(history: Notes<Past>, reports: readonly ActionReport[]): void {
   const ran = reports.filter((report) => report.outcome === "ran");
   if (ran.length === 0) return;

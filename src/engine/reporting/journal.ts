@@ -28,7 +28,8 @@ export class Journal {
   report(report: ActionReport): void {
     const id = labelText(report.label);
     const earlier = this.reports.get(id)?.outcome;
-    // When a build starts over, an action that ran is a hit the second time. The first report is the true one.
+    // When a build starts over, an action that has just run is a cache hit. Keep its first report, which says that it
+    // ran.
     const isEcho = earlier && earlier !== "skipped" && ["fresh", "restored"].includes(report.outcome);
     if (isEcho) return;
     this.reports.delete(id);

@@ -40,7 +40,7 @@ export function saveReceipt(situation: string, stamps: Receipt["stamps"], output
     writeFileSync(partial, JSON.stringify({ situation, stamps, output }));
     renameSync(partial, path);
   } catch {
-    // The next build is slower, and no less right.
+    // A receipt that cannot be written only makes the next build slower.
   }
 }
 

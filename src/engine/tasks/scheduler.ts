@@ -15,7 +15,7 @@ import { type Trace, TraceChecker, type Traces } from "./traces.ts";
 
 interface Finished {
   readonly value: unknown;
-  /** Absent if it left no trace. */
+  /** The version of the task's trace. Absent if no trace was stored, so that the task runs again in the next build. */
   readonly version?: string;
 }
 
@@ -56,7 +56,8 @@ export class Scheduler {
       result = this.recall(task) ?? this.start(task);
       this.results.set(task.id, result);
     }
-    // The entries of a needed task count as used even if its trace answers it, or the runtime would be evicted first.
+    // Marks a task's cache entries as used even when its trace answers it. Otherwise the runtime, whose task seldom
+    // runs, would be the first thing to be evicted.
     if (waiter) this.markUsed(task.id);
     return result;
   }
@@ -224,7 +225,10 @@ class RunningTask implements Caller {
     return { fingerprint: this.task.fingerprint ?? "", files: [...this.files], needs, keys, messages, value };
   }
 
-  /** A rule may start work and await it only later, or never if something else fails first. */
+  /**
+   * A rule may await this work only later, or never if something else fails first. Node must not see an unhandled
+   * rejection.
+   */
   private track<T>(work: Promise<T>): Promise<T> {
     this.pending.push(work.catch(() => undefined));
     return work;

@@ -14,9 +14,9 @@ import type { Message } from "../reporting/events.ts";
 export interface Task<T> {
   /** Unique among all workspaces. */
   readonly id: string;
-  /** Stands for the settings that `id` leaves out. */
+  /** A digest of the settings that `id` leaves out. A stored trace holds only while this is the same. */
   readonly fingerprint?: string;
-  /** Names it in a cycle. */
+  /** What the error for a dependency cycle calls this task. */
   readonly name?: string;
   /** Its last action, which is reported as skipped if the task does not get that far. */
   readonly label?: Label;
@@ -59,7 +59,7 @@ export async function all<T extends readonly unknown[] | []>(
 ): Promise<{ -readonly [K in keyof T]: Awaited<T[K]> }> {
   const outcomes = await Promise.allSettled(promises);
   const errors = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? [outcome.reason] : []));
-  // An error that has not been reported yet must not hide behind one that has.
+  // Prefer a real error to `Stopped`, which only says that some other failure has been reported already.
   const unreported = errors.find((error) => !(error instanceof Stopped) || error instanceof LostBlob);
   if (unreported) throw unreported;
   return Promise.all(promises);

@@ -38,7 +38,10 @@ export class Traces {
     return trace;
   }
 
-  /** Takes in the files and messages of all that it needs, which must have been got or saved in this build. */
+  /**
+   * Gives a trace that itself lists the files and messages of all the tasks that it needs, so that it can be checked
+   * alone. Their traces must have been got or saved in this build.
+   */
   flattened(content: Omit<Trace, "version">): Omit<Trace, "version"> {
     const members = new Set([content]);
     for (const { needs } of members) for (const [id] of needs) members.add(this.get(id) as Trace);
@@ -46,7 +49,7 @@ export class Traces {
     return { ...content, files, needs: [], messages: [...members].flatMap((member) => member.messages) };
   }
 
-  /** Gives the trace's version. */
+  /** Stores a trace and gives its version: a digest by which the tasks that need this one notice a change. */
   save(id: string, content: Omit<Trace, "version">): string {
     const version = digestOf(JSON.stringify(content)).slice(0, 32);
     const trace = { ...content, version };
@@ -76,7 +79,7 @@ export class TraceChecker {
     return holds ? trace : undefined;
   }
 
-  /** The task is about to run for other settings, so what rests on its old trace no longer holds. */
+  /** Marks a trace as out of date because its task's settings have changed, so that the tasks which need it run too. */
   reject(id: string): void {
     this.verdicts.set(id, undefined);
   }

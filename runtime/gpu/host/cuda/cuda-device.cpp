@@ -52,7 +52,7 @@ static void findDevices(const Driver &driver, List<Candidate> &found) {
     Candidate candidate = {"", "gpu", attribute(cudaDevAttrIntegrated, device) != 0, 0, 0, nullptr};
     driver.cuDeviceGetName(candidate.name, sizeof candidate.name, device);
     driver.cuDeviceTotalMem_v2(&candidate.memoryBytes, device);
-    // Asking for the clock rate takes milliseconds.
+    // The clock rate is asked for only when it is needed, since that takes milliseconds.
     if (count > 1) {
       candidate.speed =
           double(attribute(cudaDevAttrMultiProcessorCount, device)) * attribute(cudaDevAttrClockRate, device);

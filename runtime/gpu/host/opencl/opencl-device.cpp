@@ -158,7 +158,7 @@ class OpenClDevice final : public Device {
     return buildProgram(context.object, device, source.items, source.count, options.string());
   }
 
-  // Many programs never need it.
+  // The toolkit is compiled on its first use, since many programs never need it.
   cl_program toolkitProgram() {
     if (!toolkit.object)
       toolkit.object = buildProgram(context.object, device, toolkitSource.data(), toolkitSource.size(), "-w");
