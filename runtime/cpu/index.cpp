@@ -216,7 +216,7 @@ Grid Index::build(const Store &store, const Survey &survey, Pool &pool, bool may
   cursors.fillBytes(0);
   auto boundary = [&](Size share) { return strands * share / shares; };
 
-  pool.run(shares, [&](unsigned, Size share) {
+  pool.runByThread(shares, [&](unsigned, Size share) {
     auto find = program.realBytes == 8 ? &Index::findBuckets<double> : &Index::findBuckets<float>;
     (this->*find)(store, boundary(share), boundary(share + 1), &cursors[share * rowLength]);
   });
@@ -232,7 +232,7 @@ Grid Index::build(const Store &store, const Survey &survey, Pool &pool, bool may
   }
   starts[buckets] = binStarts[bins - 1];
 
-  pool.run(shares, [&](unsigned, Size share) {
+  pool.runByThread(shares, [&](unsigned, Size share) {
     dd_u32 *next = &cursors[share * rowLength], *to = binned.data();
     const dd_u32 *bucket = bucketOf.data();
     const int shift = binShift;
@@ -242,7 +242,7 @@ Grid Index::build(const Store &store, const Survey &survey, Pool &pool, bool may
   });
 
   Size groups = lesser(bins - 1, 2 * shares);
-  pool.run(groups, [&](unsigned, Size group) {
+  pool.runByThread(groups, [&](unsigned, Size group) {
     Size first = (bins - 1) * group / groups, past = (bins - 1) * (group + 1) / groups;
     for (Size bin = first; bin < past; bin++) {
       sortBin(bin, binStarts[bin], binStarts[bin + 1]);

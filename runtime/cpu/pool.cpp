@@ -9,6 +9,8 @@
 namespace dd {
 
 constexpr double SecondsBeforeSleep = 300e-6;
+// A yield takes microseconds in a sandbox, and a job that comes meanwhile waits for it.
+constexpr int LooksPerYield = 500;
 // As much as a main thread usually has. The default would be 2 MiB under `ulimit -s unlimited`, as on many clusters.
 constexpr Size StackBytes = 8 << 20;
 
@@ -30,7 +32,7 @@ Pool::~Pool() {
 
 template <class Condition> void Pool::await(Condition isMet, pthread_cond_t &signal, unsigned &sleepers) {
   for (double deadline = now() + SecondsBeforeSleep; now() < deadline; sched_yield()) {
-    for (int look = 0; look < 100; look++) {
+    for (int look = 0; look < LooksPerYield; look++) {
       if (isMet()) return;
 #ifdef __x86_64__
       __builtin_ia32_pause();
@@ -49,15 +51,16 @@ void Pool::wake(pthread_cond_t &signal, unsigned &sleepers) {
   pthread_cond_broadcast(&signal);
 }
 
-bool Pool::hasTasks() const { return load(taken) < load(offered); }
-
 void Pool::takeTasks(unsigned thread) {
   Size done = 0;
-  for (Size task = load(taken); task < load(offered);) {
-    if (!__atomic_compare_exchange_n(&taken, &task, task + 1, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) continue;
-    jobFunction(jobClosure, thread, task - jobStart);
-    done++;
-    task = load(taken);
+  for (Size turn = 0, count = load(jobShares); turn < count; turn++) {
+    Share &share = shares[(thread + turn) % count];
+    for (Size next = load(share.taken); next < load(share.offered);) {
+      if (!__atomic_compare_exchange_n(&share.taken, &next, next + 1, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) continue;
+      jobFunction(jobClosure, thread, next + share.toTask);
+      done++;
+      next = load(share.taken);
+    }
   }
   if (done == 0) return;
   add(finished, done);
@@ -67,8 +70,9 @@ void Pool::takeTasks(unsigned thread) {
 void Pool::serve() {
   unsigned thread = add(numbered, 1u);
   while (!load(closing)) {
+    const Size seen = load(jobs);
     takeTasks(thread);
-    await([&] { return hasTasks() || load(closing); }, offerSignal, offerSleepers);
+    await([&] { return load(jobs) != seen || load(closing); }, offerSignal, offerSleepers);
   }
 }
 
@@ -90,7 +94,7 @@ void Pool::startThreads(Size wanted) {
   pthread_attr_destroy(&attributes);
 }
 
-void Pool::share(Size tasks, void *closure, Function function) {
+void Pool::offer(Size tasks, Order order, void *closure, Function function) {
   if (size == 1 || tasks <= 1) {
     for (Size task = 0; task < tasks; task++) function(closure, 0, task);
     return;
@@ -98,8 +102,16 @@ void Pool::share(Size tasks, void *closure, Function function) {
   startThreads(lesser<Size>(size, tasks));
   jobClosure = closure;
   jobFunction = function;
-  jobStart = offered;
-  store(offered, jobStart + tasks);
+  offered += tasks;
+  const Size count = order == Order::ByThread ? lesser<Size>(size, tasks) : 1;
+  for (Size number = 0; number < count; number++) {
+    Share &share = shares[number];
+    const Size first = tasks * number / count, end = tasks * (number + 1) / count;
+    share.toTask = first - share.offered;
+    __atomic_store_n(&share.offered, share.offered + end - first, __ATOMIC_RELEASE);
+  }
+  __atomic_store_n(&jobShares, count, __ATOMIC_RELEASE);
+  add(jobs, Size(1));
   wake(offerSignal, offerSleepers);
   takeTasks(0);
   await([&] { return load(finished) == offered; }, finishSignal, finishSleepers);

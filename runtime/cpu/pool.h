@@ -13,24 +13,35 @@ unsigned countCores();
 
 class Pool : NoCopy {
  public:
-  explicit Pool(unsigned size) : size(size) {}
+  explicit Pool(unsigned size) : size(size), shares(size) {}
   ~Pool();
 
-  // Calls work(thread, task), which must not throw, for each task. Tasks begin in rising order. The caller is thread 0.
-  template <class Work> void run(Size tasks, Work work) {
-    share(tasks, &work,
+  // In which order tasks begin. `ByThread` gives each thread a run of them, and then what the others have left. Short
+  // tasks need that: threads do not contend for one counter, and a thread meets the data that it had the last time.
+  enum class Order { Rising, ByThread };
+
+  // Calls work(thread, task), which must not throw, for each task. The caller is thread 0.
+  template <class Work> void run(Size tasks, Work work, Order order = Order::Rising) {
+    offer(tasks, order, &work,
           [](void *closure, unsigned thread, Size task) { (*static_cast<Work *>(closure))(thread, task); });
   }
+  template <class Work> void runByThread(Size tasks, Work work) { run(tasks, work, Order::ByThread); }
 
   const unsigned size;
 
  private:
   typedef void (*Function)(void *closure, unsigned thread, Size task);
 
-  void share(Size tasks, void *closure, Function function);
+  // A run of tasks. They are counted over the pool's whole life, so a thread that is late can never take one of a
+  // finished job.
+  struct alignas(64) Share {
+    Size taken = 0, offered = 0;
+    Size toTask = 0;  // added to a count, it gives the task
+  };
+
+  void offer(Size tasks, Order order, void *closure, Function function);
   void startThreads(Size wanted);
   void serve();
-  bool hasTasks() const;
   void takeTasks(unsigned thread);
   template <class Condition> void await(Condition isMet, pthread_cond_t &signal, unsigned &sleepers);
   void wake(pthread_cond_t &signal, unsigned &sleepers);
@@ -39,12 +50,12 @@ class Pool : NoCopy {
   unsigned numbered = 0;
   bool closing = false;
 
-  // Tasks are counted over the pool's whole life, so a thread that is late can never take one of a finished job.
   // A job's fields hold for as long as one of its tasks is unfinished.
   void *jobClosure = nullptr;
   Function jobFunction = nullptr;
-  Size jobStart = 0, offered = 0;
-  alignas(64) Size taken = 0;
+  Size jobs = 0, jobShares = 1;
+  Objects<Share> shares;
+  alignas(64) Size offered = 0;
   alignas(64) Size finished = 0;
 
   alignas(64) pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

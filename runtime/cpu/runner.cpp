@@ -11,11 +11,11 @@ namespace dd {
 constexpr Size ManyChildBytes = 16 << 20;
 
 Runner::Runner(Services &services, Pool &pool)
-    : program(services.program), code(*program.strandCode), services(services), team(services, pool) {
+    : program(services.program), code(*program.strandCode), services(services), pace(pool.size), team(services, pool) {
   checkProcessor(code.processorFeatures);
 }
 
-Scene Runner::scene() const {
+StepView Runner::view() const {
   return {globals.data(), store.columns(), store.status(), first.data(), sizes.data(), stride,
           living.active + services.elsewhere.active, living.stable + services.elsewhere.stable, grid, firstNumber};
 }
@@ -46,20 +46,20 @@ void Runner::materialize() {
   spawnRanges.clear();
 }
 
-void Runner::runActive(const char *event, Orders orders) {
-  orders.create = !isCreated;
+void Runner::runActive(const char *event, Phases phases) {
+  phases.create = !isCreated;
   bool mayTile = !program.stepped && !program.prints && program.axes > 1 && store.size() > 0 &&
                  store.size() % sizes[program.axes - 1] == 0;
   Batches batches(program, store.size(), isCreated ? living.active : store.size(),
-                  mayTile ? sizes[program.axes - 1] : 0, team.pool.size);
+                  mayTile ? sizes[program.axes - 1] : 0, team.pool().size);
   // Strands of one cell read the same neighbours. But printed text and new strands come in the order of running.
-  bool byCell = orders.budget > 0 && program.queryDimension > 0 && !program.prints && !program.spawns;
+  bool byCell = phases.budget > 0 && program.queryDimension > 0 && !program.prints && !program.spawns;
   const dd_u32 *order = byCell && store.size() > StrandsInCache ? cellOrder : nullptr;
   runTasks(event, batches.count(), [&](Worker &worker, Size task) {
     Batch batch;
-    batches.fill(task, orders.create ? nullptr : store.status(), order, batch);
-    code.run(worker, batch, orders);
-    bool reports = !program.stepped && orders.budget > 0 && &worker == team.workers.begin();
+    batches.fill(task, phases.create ? nullptr : store.status(), order, batch);
+    code.run(worker, batch, phases);
+    bool reports = !program.stepped && phases.budget > 0 && &worker == team.workers.begin();
     if (reports) services.progress.reportShare(store.size() * task / batches.count(), store.size());
   });
   isCreated = true;
@@ -80,6 +80,7 @@ void Runner::runMethods(Size budget) {
 }
 
 Size Runner::run(Size limit) {
+  if (program.stepped) team.workAlone(!pace.sharesStep(living.active));
   indexNeighbours({false, firstToStart, false, 1, false});
   runMethods(limit);
   return endStep();
@@ -87,9 +88,9 @@ Size Runner::run(Size limit) {
 
 void Runner::stabilizeAll() {
   if (living.active == 0) return;
-  Orders orders = {false, StartNone, true, 0, false};
-  if (program.hasStabilize) indexNeighbours(orders);
-  runActive("stabilize", orders);
+  Phases phases = {false, StartNone, true, 0, false};
+  if (program.hasStabilize) indexNeighbours(phases);
+  runActive("stabilize", phases);
   endStep();
 }
 
@@ -103,7 +104,7 @@ void Runner::killAll() {
 
 Size Runner::endStep() {
   Size steps = 1;
-  for (Worker &worker : team.workers) {
+  for (Worker &worker : Span<Worker>{team.workers.begin(), team.pool().size}) {
     living.active -= worker.stabilized + worker.died;
     living.stable += worker.stabilized;
     steps = greater(steps, worker.mostSteps);
@@ -120,12 +121,12 @@ Size Runner::endStep() {
 void Runner::dropDead() {
   if ((store.size() - living.of(DD_SET_ALL)) * StrandsPerGap <= store.size()) return;
   Logged logged(services.log, "drop dead strands");
-  store.dropDead(team.pool);
+  store.dropDead(team.pool());
 }
 
 void Runner::unpack(Span<SpawnRange> some, Size mostTasks) {
   Size tasks = lesser(some.count, greater<Size>(mostTasks, 1));
-  team.pool.run(tasks, [&](unsigned, Size task) {
+  team.pool().runByThread(tasks, [&](unsigned, Size task) {
     for (Size number = some.count * task / tasks; number < some.count * (task + 1) / tasks; number++) {
       const SpawnRange &range = some[number];
       Size count = (range.end - range.begin) / program.stateBytes;
@@ -134,12 +135,19 @@ void Runner::unpack(Span<SpawnRange> some, Size mostTasks) {
   });
 }
 
-// A worker's spawnRanges lie in order, so all of its records up to the last of these have been unpacked.
+// Ranges that lie together in a worker's memory are discarded as one, since only whole pages can go.
 void Runner::discardRecords(Span<SpawnRange> unpacked) {
   for (Worker &worker : team.workers) {
-    Size end = 0;
-    for (const SpawnRange &range : unpacked) end = range.worker == &worker ? range.end : end;
-    discardPages(worker.children.data(), end);
+    Size begin = 0, end = 0;
+    for (const SpawnRange &range : unpacked) {
+      if (range.worker != &worker) continue;
+      if (range.begin != end) {
+        discardPages(worker.children.data() + begin, end - begin);
+        begin = range.begin;
+      }
+      end = range.end;
+    }
+    discardPages(worker.children.data() + begin, end - begin);
   }
 }
 
@@ -168,22 +176,22 @@ void Runner::adoptChildren() {
   for (Worker &worker : team.workers) worker.children.clear();
 }
 
-void Runner::indexNeighbours(const Orders &orders) {
+void Runner::indexNeighbours(const Phases &phases) {
   if (program.queryDimension == 0) return;
   Logged logged(services.log, "build index");
-  if (index.usesCells(store.size())) chooseRadius(dryRun(orders, 0, store.size()));
-  grid = index.build(store, Survey(store, 0, store.size(), queryRadius), team.pool);
+  if (index.usesCells(store.size())) chooseRadius(dryRun(phases, 0, store.size()));
+  grid = index.build(store, Survey(store, 0, store.size(), queryRadius), team.pool());
   cellOrder = index.strandsByCell();
 }
 
 // The best cell is as wide as a query, but a radius is known only once a strand asks. So a few strands first go
 // through the step without neighbours, and all that they do is undone. A method has no loop that could fail to end.
-Runner::Radii Runner::dryRun(Orders orders, Size firstPlace, Size strands) {
+Runner::Radii Runner::dryRun(Phases phases, Size firstPlace, Size strands) {
   constexpr Size StrandsPerSample = 256;
   Worker &worker = team.workers[0];
-  worker.scene = scene();
-  worker.scene.grid = index.forDryRun(store);
-  orders.isDryRun = true;
+  worker.view = view();
+  worker.view.grid = index.forDryRun(store);
+  phases.isDryRun = true;
   const Size samples = lesser(divideUp(strands, StrandsPerSample), Radii::Samples);
   auto boundary = [&](Size sample) {
     return lesser(greater(strands * sample / samples, firstPlace) - firstPlace, store.size());
@@ -198,7 +206,7 @@ Runner::Radii Runner::dryRun(Orders orders, Size firstPlace, Size strands) {
     dd_u32 strand = batch.strands[0] = dd_u32(static_cast<const unsigned char *>(active) - store.status());
     worker.widestQuery = 0;
     try {
-      code.run(worker, batch, orders);
+      code.run(worker, batch, phases);
     } catch (const Error &) {
       // A dry run has no neighbours, which can cause a fault. A real fault happens again in the step itself.
     }
@@ -237,9 +245,9 @@ void Runner::chooseRadius(const Radii &radii) {
 Number Runner::reduce(const Reduction &reduction) {
   Size leaves = greater<Size>(divideUp(store.size(), StrandsPerLeaf), 1);
   // One leaf of the tree is too little work for a task, so a task takes several.
-  Size tasks = lesser<Size>(divideUp(leaves, 4), 4 * team.pool.size);
+  Size tasks = lesser<Size>(divideUp(leaves, 4), 4 * team.pool().size);
   partials.resize(leaves);
-  team.run("reduce", scene(), tasks, [&](Worker &worker, Size task) {
+  team.run("reduce", view(), tasks, [&](Worker &worker, Size task) {
     for (Size leaf = leaves * task / tasks; leaf < leaves * (task + 1) / tasks; leaf++) {
       Size begin = leaf * StrandsPerLeaf;
       partials[leaf] = code.reduce(worker, reduction, begin, lesser(begin + StrandsPerLeaf, store.size()));
@@ -259,13 +267,15 @@ Number Runner::combinePartials(const Reduction &reduction) {
 }
 
 void Runner::readColumn(int column, int set, Sink &sink) {
+  team.workAlone(false);
   materialize();
-  store.readColumn(column, set, sink, team.pool);
+  store.readColumn(column, set, sink, team.pool());
 }
 
 void Runner::readElements(int column, int set, Sink &sink) {
+  team.workAlone(false);
   materialize();
-  store.readElements(column, set, sink, team.pool);
+  store.readElements(column, set, sink, team.pool());
 }
 
 int Runner::status(Size strand) {

@@ -2,8 +2,9 @@
 #ifndef DD_CPU_RUNNER_H
 #define DD_CPU_RUNNER_H
 
-#include "cpu/team.h"
 #include "cpu/index.h"
+#include "cpu/pace.h"
+#include "cpu/team.h"
 
 namespace dd {
 
@@ -53,7 +54,7 @@ class Runner : public Strands {
   // Runs tasks that each call code.run.
   template <class Work> void runTasks(const char *event, Size tasks, Work work) {
     SpawnRange *range = spawnRanges.extend(program.spawns ? tasks : 0);
-    team.run(event, scene(), tasks, [&](Worker &worker, Size task) {
+    team.run(event, view(), tasks, [&](Worker &worker, Size task) {
       Size begin = worker.children.size();
       work(worker, task);
       if (program.spawns) range[task] = {&worker, begin, worker.children.size(), 0};
@@ -65,7 +66,7 @@ class Runner : public Strands {
   Store store{program};
   Counts living = {0, 0};
   Size firstToStart = 0;  // the strands from here on have not run yet
-  Size firstNumber = 0;   // see Scene
+  Size firstNumber = 0;   // see StepView
 
   // The widest query of the first active strand in each of some stretches of the strands, or 0 if it made none.
   struct Radii {
@@ -74,12 +75,12 @@ class Runner : public Strands {
     bool isTaken[Samples] = {};
   };
 
-  Scene scene() const;
-  void runActive(const char *event, Orders orders);
+  StepView view() const;
+  void runActive(const char *event, Phases phases);
   void materialize();
-  virtual void indexNeighbours(const Orders &orders);
+  virtual void indexNeighbours(const Phases &phases);
   // The store has a part of so many strands, from `firstPlace` on.
-  Radii dryRun(Orders orders, Size firstPlace, Size strands);
+  Radii dryRun(Phases phases, Size firstPlace, Size strands);
   void discardWork(Worker &worker);
   void chooseRadius(const Radii &radii);
   Size endStep();
@@ -100,6 +101,7 @@ class Runner : public Strands {
   double queryRadius = 0;
   List<SpawnRange> spawnRanges;
   List<Number> partials;
+  Pace pace;
   Team team;
 };
 

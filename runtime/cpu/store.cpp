@@ -3,10 +3,15 @@
 
 #include <string.h>
 
+#include "core/values.h"
+
 namespace dd {
 
 Store::Store(const Program &program)
-    : program(program), memory(program.columns.count + 1 + program.debugger), addresses(memory.size()) {
+    : program(program),
+      memory(program.columns.count + 1 + program.debugger),
+      spare(memory.size()),
+      addresses(memory.size()) {
   for (const Column &column : program.columns) widths.push(column.bytes);
   widths.push(1);
   if (program.debugger) widths.push(sizeof(dd_u32));
@@ -85,17 +90,79 @@ static Size copySet(char *to, const char *column, Size bytes, const unsigned cha
   return written;
 }
 
+// The living strands of a stretch are listed once, and then copied column by column.
+constexpr Size StretchStrands = 2048;
+// Threads share the work by copying into a second set of columns. A larger state does without, to save that memory.
+constexpr Size MostDoubledBytes = 128 << 20;
+
+// Copies the living strands of a stretch to the place `to` in the target's columns, and gives their number.
+// The target may be the store's own columns, if `to` is not past the stretch's start.
+Size Store::copyLiving(Size stretch, char *const *target, Size to, Size firstColumn, Size endColumn) const {
+  const Size begin = stretch * StretchStrands, length = lesser(StretchStrands, strands - begin);
+  const unsigned char *statuses = status() + begin;
+  unsigned short living[StretchStrands];
+  Size count = 0;
+#pragma GCC unroll 4
+  for (Size offset = 0; offset < length; offset++) {
+    living[count] = static_cast<unsigned short>(offset);
+    count += statuses[offset] != DD_DEAD;
+  }
+  for (Size column = firstColumn; column < endColumn; column++) {
+    char *into = target[column] + to * widths[column];
+    const char *from = at(column, begin);
+    if (into == from && count == length) continue;
+    withWidth(widths[column], [into, from, count, &living](auto width) {
+#pragma GCC unroll 4
+      for (Size index = 0; index < count; index++) memmove(into + index * width, from + living[index] * width, width);
+    });
+  }
+  return count;
+}
+
+// Adding up a word of bytes at a time is several times faster than the loop that a compiler makes at -O2.
+static Size countDead(const unsigned char *status, Size count) {
+  static_assert(DD_ACTIVE == 0 && DD_STABLE == 1 && DD_DEAD == 2, "only the dead have the second bit");
+  constexpr dd_u64 Ones = 0x0101010101010101;
+  Size dead = 0, at = 0;
+  for (; at + 8 <= count; at += 8) dead += (loadAs<dd_u64>(status + at) >> 1 & Ones) * Ones >> 56;
+  for (; at < count; at++) dead += status[at] == DD_DEAD;
+  return dead;
+}
+
 void Store::dropDead(Pool &pool) {
-  const void *firstDead = memchr(status(), DD_DEAD, strands);
-  if (!firstDead) return;
-  Size begin = static_cast<const unsigned char *>(firstDead) - status(), statusColumn = program.columns.count;
-  auto closeUp = [&](Size column) {
-    return copySet(at(column, begin), addresses[column], widths[column], status(), DD_SET_ALL, begin, strands);
+  const Size stretches = divideUp(strands, StretchStrands), columns = memory.size();
+  const auto closeUp = [&](Size firstColumn, Size endColumn) {
+    Size kept = 0;
+    for (Size stretch = 0; stretch < stretches; stretch++) {
+      kept += copyLiving(stretch, addresses.data(), kept, firstColumn, endColumn);
+    }
+    return kept;
   };
-  pool.run(memory.size(), [&](unsigned, Size column) {
-    if (column != statusColumn) closeUp(column);
+  if (pool.size == 1 || stretches < 4) return truncate(closeUp(0, columns));
+  if (strands * program.stateBytes > MostDoubledBytes) {
+    const Size statusColumn = program.columns.count;
+    pool.run(columns, [&](unsigned, Size column) {
+      if (column != statusColumn) closeUp(column, column + 1);
+    });
+    return truncate(closeUp(statusColumn, statusColumn + 1));
+  }
+
+  List<Size> starts(stretches);
+  pool.runByThread(stretches, [&](unsigned, Size stretch) {
+    const Size begin = stretch * StretchStrands, length = lesser(StretchStrands, strands - begin);
+    starts[stretch] = length - countDead(status() + begin, length);
   });
-  truncate(begin + closeUp(statusColumn));
+  Size kept = 0;
+  for (Size &start : starts) exchange(kept, start += kept);
+  List<char *> target;
+  for (Size column = 0; column < columns; column++) {
+    spare[column].resize(strands * widths[column] + 1);
+    target.push(spare[column].data());
+  }
+  pool.runByThread(stretches, [&](unsigned, Size stretch) { copyLiving(stretch, target.data(), starts[stretch], 0, columns); });
+  for (Size column = 0; column < columns; column++) memory[column].swap(spare[column]);
+  addresses.swap(target);
+  truncate(kept);
 }
 
 constexpr Size PieceBytes = 256 << 10;

@@ -58,10 +58,12 @@ class Store : NoCopy {
   const Program &program;
 
  private:
+  Size copyLiving(Size stretch, char *const *target, Size to, Size firstColumn, Size endColumn) const;
   dd_u32 *numbers() const { return reinterpret_cast<dd_u32 *>(addresses[program.columns.count + 1]); }
 
   // The state variables, then the status, then for a debugger each strand's number.
   Objects<List<char>> memory;
+  Objects<List<char>> spare;  // what dropDead copies into
   List<char *> addresses;
   List<Size> widths;
   Size strands = 0, created = 0;

@@ -7,7 +7,7 @@ constexpr Size NoFailure = ~Size(0);
 
 Team::Team(Services &services, Pool &pool)
     : workers(pool.size),
-      pool(pool),
+      threads(pool),
       services(services),
       program(services.program),
       busyTimes(pool.size),
@@ -95,25 +95,28 @@ void Team::finishText(Worker &worker) {
   }
 }
 
-void Team::share(const char *event, const Scene &scene, Size tasks, void *closure, Function function) {
+void Team::share(const char *event, const StepView &view, Size tasks, void *closure, Function function) {
   firstFailure = NoFailure;
   firstUnprinted = 0;
   held.resize(program.prints ? tasks : 0);
   held.fillBytes(0);
 
-  pool.run(tasks, [&](unsigned thread, Size task) {
+  // Text waits for that of earlier tasks, and so would pile up if they began late.
+  const Pool::Order order = program.stepped && !program.prints ? Pool::Order::ByThread : Pool::Order::Rising;
+  const auto runTask = [&](unsigned thread, Size task) {
     Worker &worker = workers[thread];
     BusyTime &busy = busyTimes[thread];
     worker.task = task;
     if (worker.isAbandoned()) return;
-    worker.scene = scene;
+    worker.view = view;
     if (program.runtimeLog && !busy.hasWorked) busy.began = now();
     guard(task, [&] { function(closure, worker, task); });
     if (worker.textSlot != 0) guard(task, [&] { releaseTexts(worker, MaxBatch); });
     worker.textSlot = 0;
     if (program.prints) guard(task, [&] { finishText(worker); });
     if (program.runtimeLog) busy.ended = now(), busy.hasWorked = true;
-  });
+  };
+  pool().run(tasks, runTask, order);
 
   for (Held &unprinted : held) delete unprinted.text;
   for (unsigned thread = 0; program.runtimeLog && thread < busyTimes.size(); thread++) {

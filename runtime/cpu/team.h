@@ -13,15 +13,18 @@ class Team : NoCopy {
   Team(Services &services, Pool &pool);
 
   // Calls work(worker, task) for each task, and throws the Error of the first that fails. `event` names it in the log.
-  template <class Work> void run(const char *event, const Scene &scene, Size tasks, Work work) {
-    share(event, scene, tasks, &work,
+  template <class Work> void run(const char *event, const StepView &view, Size tasks, Work work) {
+    share(event, view, tasks, &work,
           [](void *closure, Worker &worker, Size task) { (*static_cast<Work *>(closure))(worker, task); });
   }
 
   void passOnText(Worker &worker);
 
+  // The threads that work now: all, or after `workAlone` only the caller. They have the first of the workers.
+  Pool &pool() { return isAlone ? caller : threads; }
+  void workAlone(bool alone) { isAlone = alone; }
+
   Objects<Worker> workers;
-  Pool &pool;
 
  private:
   typedef void (*Function)(void *closure, Worker &worker, Size task);
@@ -37,10 +40,13 @@ class Team : NoCopy {
     Text *text;
   };
 
-  void share(const char *event, const Scene &scene, Size tasks, void *closure, Function function);
+  void share(const char *event, const StepView &view, Size tasks, void *closure, Function function);
   template <class Work> void guard(Size task, Work work);
   void finishText(Worker &worker);
 
+  Pool &threads;
+  Pool caller{1};
+  bool isAlone = false;
   Services &services;
   const Program &program;
   Objects<BusyTime> busyTimes;

@@ -17,8 +17,10 @@ void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status)
   for (Size slot = 0; slot < program.columns.count; slot++) {
     const Column &column = program.columns[slot];
     if (column.elementBytes == 0) continue;
-    dd_seq &value = *sequences++, &stored = reinterpret_cast<dd_seq *>(worker.scene.columns[slot])[strand];
+    dd_seq &value = *sequences++, &stored = reinterpret_cast<dd_seq *>(worker.view.columns[slot])[strand];
     if (status == DD_DEAD || (status == DD_STABLE && !(column.bits & LastingColumns))) value = {};
+    const bool isInPlace = value.tag == OwnedSequence && value.data == stored.data;
+    if (status == DD_STABLE && !isInPlace) worker.finished.take(value, column.elementBytes);
     if (keepSequence(value, stored, column.elementBytes, status == DD_ACTIVE)) {
       (column.bits & DD_COLUMN_SHARED ? worker.retired : worker.unowned).push(stored);
     }

@@ -2,6 +2,7 @@
 #ifndef DD_CPU_WORKER_H
 #define DD_CPU_WORKER_H
 
+#include "cpu/finished-sequences.h"
 #include "cpu/grid.h"
 #include "core/cancellation.h"
 #include "core/context.h"
@@ -11,8 +12,8 @@ namespace dd {
 // The bit of each DD_SET_* is one shifted by the status of its strands.
 inline bool isInSet(int status, int set) { return set >> status & 1; }
 
-// The data of a run that all workers share. It does not change while they run.
-struct Scene {
+// What all workers see of a run during one step. It does not change while they run.
+struct StepView {
   const void *globals;
   char *const *columns;   // by slot
   unsigned char *status;  // of each strand: DD_ACTIVE, DD_STABLE or DD_DEAD
@@ -23,8 +24,8 @@ struct Scene {
   Size firstNumber;  // the place in the domain of the first strand that is created here
 };
 
-// What to do with each strand of a batch, in this order.
-struct Orders {
+// The phases of its life that each strand of a batch goes through, in this order.
+struct Phases {
   bool create;       // make it from its number, which counts through the creation iterators; else load it
   Size firstToStart;  // run `start` if its number is at least this
   bool halt;         // make it stable
@@ -56,7 +57,7 @@ struct alignas(64) Worker : dd_context {
     return __atomic_load_n(firstFailure, __ATOMIC_RELAXED) < task || cancellation->isRequested();
   }
 
-  Scene scene;
+  StepView view;
   dd_u32 self;           // the strand that is running
   const dd_u32 *selves;  // or those that are, one in each lane
 
@@ -76,6 +77,7 @@ struct alignas(64) Worker : dd_context {
   List<dd_u32> parents;  // of those that the present batch has made
   List<dd_seq> retired;  // sequences that others may read until the step ends
   List<dd_seq> unowned;
+  FinishedSequences finished;
 
   Team *team = nullptr;
   Size task = 0;
@@ -95,7 +97,7 @@ struct Reduction {
 
 // What the runtime calls in a program's strand code.
 struct StrandCode {
-  void (*run)(Worker &worker, const Batch &batch, const Orders &orders);
+  void (*run)(Worker &worker, const Batch &batch, const Phases &phases);
   // A left fold over the strands from `begin` to just before `end`.
   Number (*reduce)(Worker &worker, const Reduction &reduction, Size begin, Size end);
   Number (*combine)(const Reduction &reduction, Number left, Number right);

@@ -98,6 +98,18 @@ test("a long chain of calls compiles", (t) => {
   t.regex(irOf({ globals: `function real f0(real a) = a; ${links.join(" ")}`, update: "x = f3000(x);" }), /call/);
 });
 
+test("passing a large sequence on counts toward the limit, though it makes no operations", (t) => {
+  const globals =
+    "function real f(real[16384] all, int i) { real total = 0; READS return total; } input real[16384] table;";
+  const source = {
+    globals: globals.replace("READS", "total += all[i];".repeat(3000)),
+    update: "x = f(table, int(x));",
+  };
+  t.like(compiled(source).diagnostics.at(-1), {
+    message: "the program expands to more than 2000000 scalar operations",
+  });
+});
+
 test("a program that expands without bound is refused, not run out of memory", (t) => {
   const level = (k) => `function real f${k + 1}(field#2(3)[] G, real a) = f${k}(G, a) + f${k}(G, a + 1);`;
   const globals = `${FIELD} function real f0(field#2(3)[] G, real a) = a; ${Array.from({ length: 40 }, (_, k) => level(k)).join(" ")}`;

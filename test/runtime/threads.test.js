@@ -99,3 +99,56 @@ test.serial("in a program with new, all start methods of a step print before any
   t.like(await run(["-n", "2"]), { stdout: "s0 s1 s2 u0 u2 s10 s12 u10 u12 " });
   t.deepEqual(readNrrd(path("out.nrrd")).values, [0, 1, 2, 10, 12]);
 });
+
+const DYNASTY = `#version 2.0
+input int size = 1;
+input int steps = 1;
+int step = 0;
+strand S(int seed) {
+  int luck = seed;
+  output int[] past = {};
+  update {
+    luck = (25173 * luck + 13849) % 65536;
+    if (luck % 16 == 0) past = past @ step;
+    if (step >= steps || luck % 1024 == 1) stabilize;
+    if (luck / 64 < (130 if numActive() < size else 90)) new S((luck + step) % 65536);
+    if (luck / 64 >= 922) die;
+  }
+}
+update { step += 1; }
+create_collection { S(i * 7919 % 65536) | i in 0..size - 1 }`;
+
+function dynasty(size, steps) {
+  let strands = Array.from({ length: size }, (_, i) => ({ luck: (i * 7919) % 65536, past: [] }));
+  for (let step = 0; step <= steps; step++) {
+    const active = strands.filter(({ isStable }) => !isStable);
+    const children = [];
+    for (const strand of active) {
+      const luck = (25173 * strand.luck + 13849) % 65536;
+      if (luck % 16 === 0) strand.past.push(step);
+      Object.assign(strand, { luck, isStable: step >= steps || luck % 1024 === 1 });
+      if (strand.isStable) continue;
+      if (luck >> 6 < (active.length < size ? 130 : 90)) children.push({ luck: (luck + step) % 65536, past: [] });
+      strand.isDead = luck >> 6 >= 922;
+    }
+    strands = [...strands.filter(({ isDead }) => !isDead), ...children];
+  }
+  return strands.flatMap(({ past }) => past);
+}
+
+test.serial(
+  "a population keeps its order when threads share its births and deaths, or leave short steps to one",
+  async (t) => {
+    const { run, path } = await build(t, DYNASTY);
+    for (const [size, steps] of [
+      [30000, 25],
+      [300, 8000],
+    ]) {
+      const expected = dynasty(size, steps).join();
+      for (const threads of [1, 2, 7]) {
+        t.like(await run(["-n", threads, "-size", size, "-steps", steps].map(String)), { status: 0 });
+        t.true(readNrrd(path("past-data.nrrd")).values.join() === expected, `${size} strands on ${threads} threads`);
+      }
+    }
+  },
+);

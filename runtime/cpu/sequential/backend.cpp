@@ -29,12 +29,12 @@ class ListRunner final : public Runner {
     swaps.clear();
   }
 
-  void scan(Worker &worker, const Orders &orders, Size firstToRun) {
+  void scan(Worker &worker, const Phases &phases, Size firstToRun) {
     Batch batch;
     batch.count = 1;
     for (Size place = begin; place < end && !worker.isAbandoned();) {
       dd_u32 strand = batch.strands[0] = list[place];
-      if (strand >= firstToRun) code.run(worker, batch, orders);
+      if (strand >= firstToRun) code.run(worker, batch, phases);
       int status = store.status()[strand];
       if (status == DD_DEAD) swap(place, --end);
       else if (status == DD_STABLE) swap(place++, begin++);

@@ -26,6 +26,11 @@ void Heap::resize(Size bytes) {
   bound.launch.heap_end = bound.heap.size();
 }
 
+void Heap::expect(Size strands) {
+  constexpr Size BytesPerStrand = 4096;
+  resize(lesser(strands * BytesPerStrand, comfortableBytes));
+}
+
 Size Heap::largerSize(Size wantedBytes) const {
   return greater(2 * bound.heap.size(), lesser(bound.launch.heap_start + wantedBytes, comfortableBytes));
 }

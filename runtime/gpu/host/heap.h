@@ -27,6 +27,8 @@ class Heap : NoCopy {
   bool isLarge() const { return bound.heap.size() >= comfortableBytes; }
   // The size to grow to after a launch has found the heap full. `wantedBytes` is what it asked for.
   Size largerSize(Size wantedBytes) const;
+  // Makes room for paths of a usual length, since each time that the heap fills costs a collection and a launch.
+  void expect(Size strands);
   void resize(Size bytes);
 
  private:

@@ -42,6 +42,7 @@ void Population::setGlobals(const GlobalsView &view) {
 void Population::create(const Domain &domain) {
   store.create(domain);
   scheduler.tile(domain);
+  if (program.allocates && !program.stepped) heap.expect(domain.strands);
   living = {domain.strands, 0};
   unborn = true;
   // Otherwise a strand is created as it first runs, and may never leave the registers.
@@ -70,6 +71,7 @@ Size Population::run(Size limit) {
   }
   conclude();
   if (program.stepped) {
+    Logged logged(services.log, "add new strands and drop dead ones", 1);
     living.active += spawnBuffer.adopt(living.of(DD_SET_ALL));
     const Size alive = living.of(DD_SET_ALL), dead = bound.launch.strands - alive;
     if (dead > alive / 2 && alive > 0 && !program.debugger) {
@@ -144,8 +146,12 @@ void Population::prepareQueries() {
 
 // Waits for the launch, takes in what it did to the buffers, and clears the report for the next.
 dd_report Population::fetchReport() {
-  const dd_report report = bound.report.read<dd_report>();
+  dd_report report = bound.report.read<dd_report>();
   bound.report.zero(sizeof report);
+  for (const dd_tally &tally : report.tallies) {
+    report.paused += tally.paused;
+    report.stabilized += tally.stabilized;
+  }
   heap.account(report);
   printBuffer.account(report);
   spawnBuffer.account(report);

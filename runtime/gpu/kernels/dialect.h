@@ -18,6 +18,7 @@
 typedef uint4 dd_four_words;
 
 #define dd_lane() ((dd_u32)get_local_id(0))
+#define dd_block_number() ((dd_u32)get_group_id(0))
 #define dd_thread() ((dd_u64)get_global_id(0))
 #define dd_threads() ((dd_u64)get_global_size(0))
 

@@ -73,6 +73,12 @@ typedef struct {
   dd_u32 term, how, number, set, spare;
 } dd_launch;
 
+// A device takes atomic operations on one cache line in turn. So blocks count their strands in this many lines.
+enum { DD_TALLIES = 16 };
+typedef struct {
+  dd_u32 paused, stabilized, rest_of_line[30];
+} dd_tally;
+
 // What a launch reports. It is all zeros before, so a least value is kept as the greatest complement.
 typedef struct {
   dd_u64 reduced[DD_PREFETCHED];
@@ -83,12 +89,15 @@ typedef struct {
   dd_u32 full;  // DD_FULL_*
 
   dd_u32 advanced;  // whether a strand that was cut short got anywhere first
-  dd_u32 paused, stabilized, steps;
+  dd_u32 paused, stabilized;  // the host's sums of the tallies
+  dd_u32 steps;
   dd_u32 not_first_failed, not_first_paused;  // turns
   dd_u32 queue;                               // the slots that persistent threads have taken
 
   dd_u32 crowded;
   dd_u32 radius_sum, radius_count, radius_max;  // in the upper half of a float's bits, which is nearly a logarithm
+
+  dd_tally tallies[DD_TALLIES];
 } dd_report;
 
 // The head of a sequence's elements in the heap. Only the owner appends in place, so that needs no atomics.

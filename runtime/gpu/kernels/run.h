@@ -97,15 +97,19 @@ DD_FN void dd_pause(dd_context *cx, const dd_state *self, dd_u32 status, dd_u32 
   if (DD_CAN_OVERFLOW) cx->marks[cx->strand] = taken;
 }
 
+DD_FN DD_MEMORY dd_tally *dd_tally_of_block(const dd_context *cx) {
+  return cx->report->tallies + dd_block_number() % DD_TALLIES;
+}
+
 DD_FN void dd_commit(dd_context *cx, const dd_state *self, int outcome, dd_u32 taken) {
   if (outcome == DD_ACTIVE) {
     dd_pause(cx, self, DD_IS_ACTIVE, taken);
-    dd_atomic_add(&cx->report->paused, 1);
+    dd_atomic_add(&dd_tally_of_block(cx)->paused, 1);
     if (DD_PRINTS && !DD_STEPPED) dd_raise(&cx->report->not_first_paused, ~dd_turn(cx));
   } else if (outcome == DD_STABLE) {
     dd_store(cx, cx->strand, self, DD_STORE_VISIBLE);
     cx->status[cx->strand] = DD_IS_STABLE;
-    dd_atomic_add(&cx->report->stabilized, 1);
+    dd_atomic_add(&dd_tally_of_block(cx)->stabilized, 1);
   } else {
     cx->status[cx->strand] = DD_IS_DEAD;
   }

@@ -14,43 +14,43 @@ DD_FN void dd_pass_on_text(dd::Worker &worker) {
 }
 
 // Brings a strand into registers, and through its `start` method if that is due. Gives its status.
-DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Orders &orders, dd_u32 strand,
+DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Phases &phases, dd_u32 strand,
                           dd_state *state) {
-  const dd::Scene &scene = worker.scene;
+  const dd::StepView &view = worker.view;
   if (DD_QUERY_DIMENSION || DD_SPAWNS) worker.self = strand;
-  if (orders.create) {
+  if (phases.create) {
     dd_int at[DD_AXES];
-    dd_u32 rest = dd_u32(scene.firstNumber) + strand;
+    dd_u32 rest = dd_u32(view.firstNumber) + strand;
     for (int axis = DD_AXES - 1; axis > 0; axis--) {
-      at[axis] = dd_int(scene.first[axis] + rest % dd_u32(scene.sizes[axis]) * scene.stride);
-      rest /= dd_u32(scene.sizes[axis]);
+      at[axis] = dd_int(view.first[axis] + rest % dd_u32(view.sizes[axis]) * view.stride);
+      rest /= dd_u32(view.sizes[axis]);
     }
-    at[0] = dd_int(scene.first[0] + rest * scene.stride);
+    at[0] = dd_int(view.first[0] + rest * view.stride);
     dd_enter(worker, dd::Place::Creation);
     dd_create(&worker, g, at, state);
   } else {
-    dd_load_state(scene, strand, state, -1);
+    dd_load_state(view, strand, state, -1);
   }
-  if (DD_HAS_START && strand >= orders.firstToStart) {
+  if (DD_HAS_START && strand >= phases.firstToStart) {
     dd_enter(worker, dd::Place::Start);
     return dd_start(&worker, g, state);
   }
-  return orders.halt ? DD_STABLE : DD_ACTIVE;
+  return phases.halt ? DD_STABLE : DD_ACTIVE;
 }
 
 // Runs the `stabilize` method if that is due, and stores the strand.
-DD_FN void dd_end_strand(dd::Worker &worker, const dd_globals *g, const dd::Orders &orders, dd_u32 strand,
+DD_FN void dd_end_strand(dd::Worker &worker, const dd_globals *g, const dd::Phases &phases, dd_u32 strand,
                          dd_state *state, int status) {
   if (DD_HAS_STABILIZE && status == DD_STABLE) {
     worker.self = strand;
     dd_enter(worker, dd::Place::Stabilize);
     dd_stabilize(&worker, g, state);
   }
-  if (DD_QUERY_DIMENSION && orders.isDryRun) return;
+  if (DD_QUERY_DIMENSION && phases.isDryRun) return;
   if (!DD_IN_LANES) dd_pass_on_text(worker);
   dd_keep_sequences(worker, strand, state, status);
-  dd_store_state(worker.scene, strand, state, status, orders.create);
-  worker.scene.status[strand] = static_cast<unsigned char>(status);
+  dd_store_state(worker.view, strand, state, status, phases.create);
+  worker.view.status[strand] = static_cast<unsigned char>(status);
   worker.stabilized += status == DD_STABLE;
   worker.died += status == DD_DEAD;
 }
@@ -64,15 +64,15 @@ constexpr int dd_at_once = 1;
 
 // One strand after another, each in registers for all of its steps. Every method is inlined here once, and only here.
 static void dd_run_strands(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
-                           const dd::Orders orders) {
+                           const dd::Phases phases) {
   for (int index = 0; index < batch.count && !worker.isAbandoned(); index++) {
     dd_u32 strand = batch.strands[index];
     dd_state state;
-    int status = dd_begin_strand(worker, g, orders, strand, &state);
+    int status = dd_begin_strand(worker, g, phases, strand, &state);
     dd::Size steps = 0;
     dd_enter(worker, dd::Place::Update);
-    while (status == DD_ACTIVE && steps < orders.budget) {
-      const dd::Size nextCheck = dd::lesser(orders.budget, steps + dd::StepsPerCheck);
+    while (status == DD_ACTIVE && steps < phases.budget) {
+      const dd::Size nextCheck = dd::lesser(phases.budget, steps + dd::StepsPerCheck);
       do {
 #if DD_LEAPS
         while (DD_HAS_MAPS(g)) {
@@ -91,14 +91,14 @@ static void dd_run_strands(dd::Worker &worker, const dd_globals *__restrict g, c
       if (steps == nextCheck && worker.isAbandoned()) return;
     }
     worker.mostSteps = dd::greater(worker.mostSteps, steps);
-    dd_end_strand(worker, g, orders, strand, &state, status);
+    dd_end_strand(worker, g, phases, strand, &state, status);
   }
 }
 #endif
 
-static void dd_run_batch(dd::Worker &worker, const dd::Batch &batch, const dd::Orders &orders) {
+static void dd_run_batch(dd::Worker &worker, const dd::Batch &batch, const dd::Phases &phases) {
   worker.parents.clear();
-  dd_run_strands(worker, static_cast<const dd_globals *>(worker.scene.globals), batch, orders);
+  dd_run_strands(worker, static_cast<const dd_globals *>(worker.view.globals), batch, phases);
   if (DD_IN_LANES && DD_SPAWNS) dd::sortChildren(worker, batch);
 }
 

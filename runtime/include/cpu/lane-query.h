@@ -65,7 +65,7 @@ DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
     const dd_truth isBusy = q->looking & (at < q->end);
     q->at = at + DD_QUERY_LANES;
     // The next rows are fetched first, which hides the wait for them.
-    const bool goesOn = dd_any(isBusy & (q->at < q->end)) || dd_next_runs(dd_worker(cx).scene.grid, q);
+    const bool goesOn = dd_any(isBusy & (q->at < q->end)) || dd_next_runs(dd_worker(cx).view.grid, q);
     DD_FOR_LANES(lane, isBusy) {
       counts[lane] += dd_gather_hits(positions, at[lane], others[lane], q->shift[0][lane], q->shift[1][lane],
                                      q->shift[2][lane], q->limit[lane], q->scale[lane], q->found[lane] + counts[lane]);
@@ -93,7 +93,7 @@ DD_OUTLINED void dd_note_queries(dd::Worker &worker, const dd_query *q, dd_real 
 DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real x, dd_real y, dd_real z,
                           dd_real radius) {
   dd::Worker &worker = dd_worker(cx);
-  const dd::Grid &grid = worker.scene.grid;
+  const dd::Grid &grid = worker.view.grid;
   q->looking = running & (radius > 0) & ((x - x) + (y - y) + (z - z) == 0);
   if (__builtin_expect(!grid.starts, 0)) {
     // A dry run has one strand, in the first lane.
@@ -136,7 +136,7 @@ DD_FN bool dd_query_next(const dd_query *q, int next, dd_truth looping, dd_truth
 // Loading four words of each neighbour and transposing them is quicker than a gather. All reads of the same four
 // words come to the same instructions, which the compiler shares.
 DD_FN dd_real dd_word_of_neighbours(dd_context *cx, const dd_strand &other, dd::Size offset) {
-  const char *records = dd_worker(cx).scene.grid.records + offset / (4 * DD_LANE_BYTES) * (4 * DD_LANE_BYTES);
+  const char *records = dd_worker(cx).view.grid.records + offset / (4 * DD_LANE_BYTES) * (4 * DD_LANE_BYTES);
   dd_line line;
   const auto recordOf = [&](int lane) __attribute__((always_inline)) {
     return records + other.each[lane] * dd_record_bytes;

@@ -6,11 +6,11 @@
 
 namespace dd_lanes {
 
-DD_FN void dd_prefetch(const dd::Scene &scene, dd_u32 strand) {
-#define DD_PREFETCH(scene, strand, c, d, member, type, count, ...) \
-  __builtin_prefetch(DD_IN_COLUMN(scene, strand, member, ::type, count));
-  DD_LANE_COLUMNS_WITH(DD_PREFETCH, scene, strand, , )
-  __builtin_prefetch(scene.grid.places + strand);
+DD_FN void dd_prefetch(const dd::StepView &view, dd_u32 strand) {
+#define DD_PREFETCH(view, strand, c, d, member, type, count, ...) \
+  __builtin_prefetch(DD_IN_COLUMN(view, strand, member, ::type, count));
+  DD_LANE_COLUMNS_WITH(DD_PREFETCH, view, strand, , )
+  __builtin_prefetch(view.grid.places + strand);
 }
 
 // Each of these moves one variable, of one strand or of a strand for each lane.
@@ -61,28 +61,28 @@ template <int Count, class Vector, class Scalar> DD_FN void dd_store_all(Scalar 
   }
 }
 
-#define DD_LOAD_ONE(scene, strand, state, lane, member, type, count, ...) \
-  dd_load_one<count>(state.member, DD_IN_COLUMN(scene, strand, member, ::type, count), lane);
-#define DD_LOAD_ALL(scene, strand, state, d, member, type, count, ...) \
-  dd_load_all<count>(state.member, DD_IN_COLUMN(scene, strand, member, ::type, count));
-#define DD_STORE_ONE(scene, strand, state, lane, member, type, count, offset, bits, ...) \
+#define DD_LOAD_ONE(view, strand, state, lane, member, type, count, ...) \
+  dd_load_one<count>(state.member, DD_IN_COLUMN(view, strand, member, ::type, count), lane);
+#define DD_LOAD_ALL(view, strand, state, d, member, type, count, ...) \
+  dd_load_all<count>(state.member, DD_IN_COLUMN(view, strand, member, ::type, count));
+#define DD_STORE_ONE(view, strand, state, lane, member, type, count, offset, bits, ...) \
   if ((bits) & DD_COLUMN_CHANGES)                                                        \
-    dd_store_one<count>(DD_IN_COLUMN(scene, strand, member, ::type, count), state.member, lane);
-#define DD_STORE_ALL(scene, strand, state, d, member, type, count, offset, bits, ...) \
+    dd_store_one<count>(DD_IN_COLUMN(view, strand, member, ::type, count), state.member, lane);
+#define DD_STORE_ALL(view, strand, state, d, member, type, count, offset, bits, ...) \
   if ((bits) & DD_COLUMN_CHANGES)                                                     \
-    dd_store_all<count>(DD_IN_COLUMN(scene, strand, member, ::type, count), state.member);
+    dd_store_all<count>(DD_IN_COLUMN(view, strand, member, ::type, count), state.member);
 
 // Whether the batch's strands from `first` on nearly fill the next places in the columns, and no other batch has one
 // of those. Moving all the places at once then saves more than the idle lanes cost.
 DD_FN bool dd_is_dense(const dd::Batch &batch, int first) {
-  constexpr int Enough = DD_LANES - DD_LANES / 8;
+  constexpr int Enough = DD_LANES - DD_LANES / 4;
   return batch.isInOrder && first + DD_LANES <= batch.count &&
          batch.strands[first + Enough - 1] < batch.strands[first] + DD_LANES;
 }
 
 // Those that stabilize go to `halting`, still active.
 DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch, dd::Batch &halting) {
-  const dd::Scene scene = worker.scene;
+  const dd::StepView view = worker.view;
   LaneGroup group = {};
   dd_state &state = group.state;
   dd_u32 strands[DD_LANES] = {};
@@ -95,18 +95,18 @@ DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd
       const dd_u32 strand = batch.strands[first];
       for (int lane = 0; lane < DD_LANES; lane++) strands[lane] = strand + lane;
       DD_VECTOR_OF(unsigned char) statuses;
-      __builtin_memcpy(&statuses, scene.status + strand, sizeof statuses);
+      __builtin_memcpy(&statuses, view.status + strand, sizeof statuses);
       group.running = DD_CONVERT(dd_int, statuses) == int(DD_ACTIVE);
       busy = __builtin_popcount(dd_bits(group.running));
-      DD_LANE_COLUMNS_WITH(DD_LOAD_ALL, scene, strand, state, )
+      DD_LANE_COLUMNS_WITH(DD_LOAD_ALL, view, strand, state, )
     } else {
       busy = dd::lesser(batch.count - first, DD_LANES);
       for (int lane = 0; lane < busy; lane++) {
         const dd_u32 strand = strands[lane] = batch.strands[first + lane];
-        DD_LANE_COLUMNS_WITH(DD_LOAD_ONE, scene, strand, state, lane)
+        DD_LANE_COLUMNS_WITH(DD_LOAD_ONE, view, strand, state, lane)
         group.running[lane] = -1;
         // Strands that run cell by cell lie all over the columns.
-        if (DD_QUERY_DIMENSION) dd_prefetch(scene, batch.strands[dd::lesser(first + lane + DD_LANES, batch.count - 1)]);
+        if (DD_QUERY_DIMENSION) dd_prefetch(view, batch.strands[dd::lesser(first + lane + DD_LANES, batch.count - 1)]);
       }
     }
 
@@ -114,16 +114,16 @@ DD_FN void dd_sweep(dd::Worker &worker, const dd_globals *__restrict g, const dd
 
     if (isDense) {
       const dd_u32 strand = strands[0];
-      DD_LANE_COLUMNS_WITH(DD_STORE_ALL, scene, strand, state, )
+      DD_LANE_COLUMNS_WITH(DD_STORE_ALL, view, strand, state, )
     } else {
       for (int lane = 0; lane < busy; lane++) {
         const dd_u32 strand = strands[lane];
-        DD_LANE_COLUMNS_WITH(DD_STORE_ONE, scene, strand, state, lane)
+        DD_LANE_COLUMNS_WITH(DD_STORE_ONE, view, strand, state, lane)
       }
     }
     const dd_truth halts = group.status == int(DD_STABLE), dies = (group.status != int(DD_ACTIVE)) & ~halts;
     DD_FOR_LANES(lane, halts) halting.strands[halting.count++] = strands[lane];
-    DD_FOR_LANES(lane, dies) scene.status[strands[lane]] = DD_DEAD;
+    DD_FOR_LANES(lane, dies) view.status[strands[lane]] = DD_DEAD;
     worker.died += __builtin_popcount(dd_bits(dies));
   }
 }

@@ -56,7 +56,7 @@ struct BatchProgress {
 
 // Fills each lane as it falls idle.
 DD_FN void dd_refill_and_step(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
-                              const dd::Orders orders, LaneGroup &group, BatchProgress &progress, ::dd_state *whole,
+                              const dd::Phases phases, LaneGroup &group, BatchProgress &progress, ::dd_state *whole,
                               dd_u32 *strands, dd::Size *granted) {
   auto &[occupied, next, end] = progress;
   for (;;) {
@@ -73,24 +73,24 @@ DD_FN void dd_refill_and_step(dd::Worker &worker, const dd_globals *__restrict g
         if (occupied >> lane & 1) {
           const int status = ::dd_status(group.status[lane]);
           const dd::Size steps = granted[lane] - group.stepsLeft[lane];
-          if (status == DD_ACTIVE && dd_grant_steps(group, lane, granted[lane], orders.budget)) break;
+          if (status == DD_ACTIVE && dd_grant_steps(group, lane, granted[lane], phases.budget)) break;
           dd_move_out(group.state, whole[lane], lane);
           worker.mostSteps = dd::greater(worker.mostSteps, steps);
-          dd_end_strand(worker, g, orders, strands[lane], &whole[lane], status);
+          dd_end_strand(worker, g, phases, strands[lane], &whole[lane], status);
           occupied &= ~(1u << lane);
         }
         if (next == end) break;
         occupied |= 1u << lane;
         strands[lane] = batch.strands[next++];
         if (DD_PRINTS) worker.textSlot = worker.textSlots[lane] = next;
-        const int status = dd_begin_strand(worker, g, orders, strands[lane], &whole[lane]);
+        const int status = dd_begin_strand(worker, g, phases, strands[lane], &whole[lane]);
         dd_move_in(whole[lane], group.state, lane);
         group.status[lane] = status;
         granted[lane] = 0;
-        dd_grant_steps(group, lane, granted[lane], status == DD_ACTIVE ? orders.budget : 0);
+        dd_grant_steps(group, lane, granted[lane], status == DD_ACTIVE ? phases.budget : 0);
       }
     }
-    if (DD_PRINTS && !orders.isDryRun) dd_release_texts(worker, occupied, next);
+    if (DD_PRINTS && !phases.isDryRun) dd_release_texts(worker, occupied, next);
     if (occupied == 0 || worker.isAbandoned()) return;
     dd_enter(worker, dd::Place::Update);
     group.patience = next < end ? DD_LANES / 2 : ~0ul >> 2;
@@ -101,7 +101,7 @@ DD_FN void dd_refill_and_step(dd::Worker &worker, const dd_globals *__restrict g
 }
 
 DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
-                                     const dd::Orders orders) {
+                                     const dd::Phases phases) {
   LaneGroup group = {};
   BatchProgress progress = {0, 0, batch.count};
   ::dd_state whole[DD_LANES];
@@ -110,14 +110,14 @@ DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__res
   worker.selves = strands;
   worker.released = 0;
   if constexpr (!dd_defers_failures) {
-    dd_refill_and_step(worker, g, batch, orders, group, progress, whole, strands, granted);
+    dd_refill_and_step(worker, g, batch, phases, group, progress, whole, strands, granted);
   } else {
     // A failure ends its strand and the later ones. The earlier ones go on, from where `group` has them before the
     // steps that failed, so that the text and the message are those of strands that run one after another.
     dd::Error failure;
     for (bool hasFailed = false;; hasFailed = true) {
       try {
-        dd_refill_and_step(worker, g, batch, orders, group, progress, whole, strands, granted);
+        dd_refill_and_step(worker, g, batch, phases, group, progress, whole, strands, granted);
       } catch (const dd::Error &error) {
         failure = error;
         progress.next = progress.end = dd::rewindTexts(worker, progress.occupied);
@@ -134,11 +134,11 @@ DD_OUTLINED void dd_run_lanes_to_end(dd::Worker &worker, const dd_globals *__res
   }
 }
 
-DD_FN void dd_run_in_lanes(dd::Worker &worker, const dd_globals *g, const dd::Batch &batch, const dd::Orders &orders) {
+DD_FN void dd_run_in_lanes(dd::Worker &worker, const dd_globals *g, const dd::Batch &batch, const dd::Phases &phases) {
 #if DD_STEPPED
   if constexpr (!DD_PRINTS && !DD_ALLOCATES && dd_sequence_slots == 0) {
-    const bool starts = DD_HAS_START && batch.count > 0 && batch.strands[batch.count - 1] >= orders.firstToStart;
-    if (orders.budget > 0 && !orders.create && !orders.isDryRun && !starts) {
+    const bool starts = DD_HAS_START && batch.count > 0 && batch.strands[batch.count - 1] >= phases.firstToStart;
+    if (phases.budget > 0 && !phases.create && !phases.isDryRun && !starts) {
       dd::Batch halting;
       halting.count = 0;
       dd_sweep(worker, g, batch, halting);
@@ -147,7 +147,7 @@ DD_FN void dd_run_in_lanes(dd::Worker &worker, const dd_globals *g, const dd::Ba
     }
   }
 #endif
-  dd_run_lanes_to_end(worker, g, batch, orders);
+  dd_run_lanes_to_end(worker, g, batch, phases);
 }
 
 }  // namespace dd_lanes

@@ -18,8 +18,8 @@
 DD_FN dd::Worker &dd_worker(dd_context *cx) { return *static_cast<dd::Worker *>(cx); }
 
 DD_FN dd_int dd_count(dd_context *cx, int set) {
-  const dd::Scene &scene = dd_worker(cx).scene;
-  return dd_int((set & DD_SET_ACTIVE ? scene.active : 0) + (set & DD_SET_STABLE ? scene.stable : 0));
+  const dd::StepView &view = dd_worker(cx).view;
+  return dd_int((set & DD_SET_ACTIVE ? view.active : 0) + (set & DD_SET_STABLE ? view.stable : 0));
 }
 
 #endif

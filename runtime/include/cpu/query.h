@@ -60,7 +60,7 @@ struct dd_positions {
 };
 
 DD_FN dd_positions dd_positions_of(dd_context *cx) {
-  const dd::Grid &grid = dd_worker(cx).scene.grid;
+  const dd::Grid &grid = dd_worker(cx).view.grid;
   return {static_cast<const dd_real *>(grid.positions), grid.pitch};
 }
 
@@ -145,7 +145,7 @@ DD_FN void dd_list_runs(const dd::Grid &grid, dd_query *__restrict q) {
 
 // One round. It finds at least one neighbour, unless it is the last.
 DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
-  const dd::Grid &grid = dd_worker(cx).scene.grid;
+  const dd::Grid &grid = dd_worker(cx).view.grid;
   const dd_positions positions = dd_positions_of(cx);
   const dd_real x = q->shift[0], y = q->shift[1], z = q->shift[2], limit = q->limit, scale = q->scale;
   const dd_strand self = q->self;
@@ -169,7 +169,7 @@ DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
 
 DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
   dd::Worker &worker = dd_worker(cx);
-  const dd::Grid &grid = worker.scene.grid;
+  const dd::Grid &grid = worker.view.grid;
   q->next = q->count = 0;
   // No strand is near a centre that is infinite or NaN.
   q->isOver = !(radius > 0 && (x - x) + (y - y) + (z - z) == 0);

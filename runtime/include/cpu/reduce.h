@@ -15,15 +15,15 @@ template <class T> DD_FN T dd_fold_start(int how, T least, T greatest) {
 
 static dd::Number dd_reduce(dd::Worker &worker, const dd::Reduction &request, dd::Size begin, dd::Size end) {
   const dd::Reduction reduction = request;
-  const dd_globals *g = static_cast<const dd_globals *>(worker.scene.globals);
+  const dd_globals *g = static_cast<const dd_globals *>(worker.view.globals);
   constexpr dd_int GreatestInt = dd_int(~dd_uint(0) >> 1);
   dd_real real = dd_fold_start<dd_real>(reduction.how, -__builtin_inff(), __builtin_inff());
   dd_int integer = dd_fold_start<dd_int>(reduction.how, -GreatestInt - 1, GreatestInt);
   dd_enter(worker, dd::Place::Reduction);
   for (dd::Size strand = begin; strand < end; strand++) {
-    if (!dd::isInSet(worker.scene.status[strand], reduction.set)) continue;
+    if (!dd::isInSet(worker.view.status[strand], reduction.set)) continue;
     dd_state state;
-    dd_load_state(worker.scene, dd_u32(strand), &state, DD_COLUMN_REDUCED);
+    dd_load_state(worker.view, dd_u32(strand), &state, DD_COLUMN_REDUCED);
     if (reduction.real) real = dd_fold<dd_real>(reduction.how, real, dd_real_term(&worker, g, reduction.term, &state));
     else integer = dd_fold<dd_uint>(reduction.how, integer, dd_int_term(&worker, g, reduction.term, &state));
     if (DD_ALLOCATES) worker.scratch.reset();

@@ -9,7 +9,17 @@ enum { DD_COLUMNS(DD_NUMBER_SLOT) dd_slots };
 #define DD_COUNT_SEQUENCE(member, type, count, offset, bits, elementBytes) +(elementBytes > 0)
 constexpr int dd_sequence_slots = 0 DD_COLUMNS(DD_COUNT_SEQUENCE);
 
-DD_FN void dd_spawn(dd_context *cx, const dd_state *child) { dd::spawn(dd_worker(cx), child); }
+DD_FN void dd_spawn(dd_context *cx, const dd_state *child) {
+  dd::Worker &worker = dd_worker(cx);
+  if (dd_sequence_slots > 0) return dd::spawn(worker, child);
+  worker.parents.push(worker.self);
+  char *record = worker.children.extend(DD_STATE_BYTES);
+  // Variable by variable, since one wide load would wait for all the narrow stores that made the child.
+#define DD_RECORD(record, child, c, d, member, type, count, offset, ...) \
+  _Pragma("GCC unroll 4") for (int part = 0; part < count; part++)       \
+      __builtin_memcpy(record + offset + part * sizeof(type), child->member + part, sizeof(type));
+  DD_COLUMNS_WITH(DD_RECORD, record, child, , )
+}
 
 // The bytes of the shared state variables that come before this offset in a dd_state.
 constexpr dd::Size dd_shared_before(int end) {
@@ -22,7 +32,7 @@ template <int Offset> constexpr dd::Size dd_in_record = dd_shared_before(Offset)
 
 template <class Scalar> DD_FN Scalar dd_of_neighbour(dd_context *cx, dd_strand other, dd::Size offset) {
   Scalar value;
-  __builtin_memcpy(&value, dd_worker(cx).scene.grid.records + other * dd_record_bytes + offset, sizeof value);
+  __builtin_memcpy(&value, dd_worker(cx).view.grid.records + other * dd_record_bytes + offset, sizeof value);
   return value;
 }
 
@@ -39,27 +49,27 @@ template <class Scalar> DD_FN void dd_copy(Scalar *to, const Scalar *from, int c
   for (int index = 0; index < count; index++) to[index] = from[index];
 }
 
-#define DD_IN_COLUMN(scene, strand, member, type, count) \
-  ((type *)(scene.columns[DD_SLOT(member)]) + dd::Size(strand) * count)
+#define DD_IN_COLUMN(view, strand, member, type, count) \
+  ((type *)(view.columns[DD_SLOT(member)]) + dd::Size(strand) * count)
 
 // Loads the columns that have any of `wanted`'s bits; -1 stands for all, even those with none.
-DD_FN void dd_load_state(const dd::Scene &scene, dd_u32 strand, dd_state *state, int wanted) {
-#define DD_LOAD(scene, strand, state, wanted, member, type, count, offset, bits, elementBytes) \
-  if (wanted < 0 || ((bits) & wanted)) dd_copy<type>(state->member, DD_IN_COLUMN(scene, strand, member, type, count), count);
-  DD_COLUMNS_WITH(DD_LOAD, scene, strand, state, wanted)
+DD_FN void dd_load_state(const dd::StepView &view, dd_u32 strand, dd_state *state, int wanted) {
+#define DD_LOAD(view, strand, state, wanted, member, type, count, offset, bits, elementBytes) \
+  if (wanted < 0 || ((bits) & wanted)) dd_copy<type>(state->member, DD_IN_COLUMN(view, strand, member, type, count), count);
+  DD_COLUMNS_WITH(DD_LOAD, view, strand, state, wanted)
 }
 
 // Stores the columns that can have changed, and that a strand of this status still needs. Sequences are kept apart.
-DD_FN void dd_store_state(const dd::Scene &scene, dd_u32 strand, const dd_state *state, int status, bool isNew) {
+DD_FN void dd_store_state(const dd::StepView &view, dd_u32 strand, const dd_state *state, int status, bool isNew) {
   const auto isWanted = [=](int bits) __attribute__((always_inline)) {
     return (isNew || (bits & DD_COLUMN_CHANGES)) &&
            (status == DD_ACTIVE || (status == DD_STABLE && (bits & dd::LastingColumns)));
   };
-#define DD_STORE(scene, strand, state, isWanted, member, type, count, offset, bits, elementBytes) \
+#define DD_STORE(view, strand, state, isWanted, member, type, count, offset, bits, elementBytes) \
   if (elementBytes == 0 && isWanted(bits)) {                                                      \
-    dd_copy<type>(DD_IN_COLUMN(scene, strand, member, type, count), state->member, count);        \
+    dd_copy<type>(DD_IN_COLUMN(view, strand, member, type, count), state->member, count);        \
   }
-  DD_COLUMNS_WITH(DD_STORE, scene, strand, state, isWanted)
+  DD_COLUMNS_WITH(DD_STORE, view, strand, state, isWanted)
 }
 
 template <class Scalar> DD_FN void dd_trade_sequence(Scalar *, dd_seq *&) {}

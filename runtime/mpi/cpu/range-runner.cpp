@@ -48,17 +48,17 @@ void RangeRunner::create(const Domain &domain) {
   busySeconds = 0;
 }
 
-void RangeRunner::indexNeighbours(const Orders &orders) {
+void RangeRunner::indexNeighbours(const Phases &phases) {
   if (program.queryDimension == 0) return;
   struct Findings {
     Box wanted;
     Radii radii;
   } own;
   const bool usesCells = index.usesCells(partition.total());
-  if (usesCells) own.radii = dryRun(orders, partition.firstPlace(), partition.total());
+  if (usesCells) own.radii = dryRun(phases, partition.firstPlace(), partition.total());
   double widest = queryRadius;
   for (double radius : own.radii.widest) widest = greater(widest, radius);
-  own.wanted = halo.predict(usesCells && !orders.halt, widest);
+  own.wanted = halo.predict(usesCells && !phases.halt, widest);
 
   List<Findings> all;
   ranks.gather(&own, 1, all);
@@ -77,7 +77,7 @@ void RangeRunner::indexNeighbours(const Orders &orders) {
   halo.exchange(boxes);
 
   const double start = now();
-  grid = halo.index(index, survey, team.pool);
+  grid = halo.index(index, survey, team.pool());
   cellOrder = halo.ownByCell();
   for (Worker &worker : team.workers) worker.reach = {};
   busySeconds += now() - start;
@@ -134,9 +134,9 @@ Size RangeRunner::run(Size limit) {
 void RangeRunner::stabilizeAll() {
   if (countAll().active == 0) return;
   const Size oldSize = store.size();
-  const Orders orders = {false, StartNone, true, 0, false};
-  if (program.hasStabilize) indexNeighbours(orders);
-  inOrder([&] { runActive("stabilize", orders); });
+  const Phases phases = {false, StartNone, true, 0, false};
+  if (program.hasStabilize) indexNeighbours(phases);
+  inOrder([&] { runActive("stabilize", phases); });
   settle(oldSize, endStep());
 }
 
@@ -166,7 +166,7 @@ Size RangeRunner::settle(Size oldSize, Size steps) {
   const Size dead = partition.total() + born - everywhere.of(DD_SET_ALL);
   const bool drops = mayDrop && dead * StrandsPerGap > partition.total();
   mayDrop = false;
-  if (drops) store.dropDead(team.pool);
+  if (drops) store.dropDead(team.pool());
   List<Load> loads;
   for (const Tally &each : all) {
     loads.push(each.load);
@@ -190,10 +190,10 @@ Number RangeRunner::reduce(const Reduction &reduction) {
   const Size first = partition.firstPlace();
   const Size loose = lesser(divideUp(first, StrandsPerLeaf) * StrandsPerLeaf - first, store.size());
   const Size leaves = divideUp(store.size() - loose, StrandsPerLeaf);
-  const Size tasks = lesser<Size>(divideUp(leaves, 4), 4 * team.pool.size);
+  const Size tasks = lesser<Size>(divideUp(leaves, 4), 4 * team.pool().size);
   List<Number> terms(loose), own(leaves);
   inOrder([&] {
-    team.run("reduce", scene(), 1 + tasks, [&](Worker &worker, Size task) {
+    team.run("reduce", view(), 1 + tasks, [&](Worker &worker, Size task) {
       for (Size strand = 0; task == 0 && strand < loose; strand++) {
         terms[strand] = code.reduce(worker, reduction, strand, strand + 1);
       }
@@ -216,7 +216,7 @@ Number RangeRunner::reduce(const Reduction &reduction) {
   ranks.gather(own.data(), leaves, partials);
   if (partials.size() > 0) return combinePartials(reduction);
   Worker &worker = team.workers[0];
-  worker.scene = scene();
+  worker.view = view();
   return code.reduce(worker, reduction, 0, 0);
 }
 

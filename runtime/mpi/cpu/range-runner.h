@@ -35,7 +35,7 @@ class RangeRunner final : public Runner {
   void publish(Outcome &outcome);
   template <class Work> void inOrder(Work work);
 
-  void indexNeighbours(const Orders &orders) override;
+  void indexNeighbours(const Phases &phases) override;
   void runMethods(Size budget) override;
   void saveState();
   void restoreState();

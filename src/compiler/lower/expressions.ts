@@ -8,6 +8,7 @@ import { lowerCall } from "./functions.ts";
 import { fold, lowerElements, lowerLength, lowerReduction } from "./iteration.ts";
 import {
   type ImageOperand,
+  isScalars,
   isValueType,
   type Operand,
   placeholder,
@@ -24,8 +25,10 @@ import { scale } from "./tensors.ts";
 
 export function lowerExpression(scope: Scope, expression: Expression): Operand {
   try {
-    scope.unit.countExpression();
-    return lowerForm(scope, expression);
+    scope.unit.requireRoom(0);
+    const operand = lowerForm(scope, expression);
+    scope.unit.countExpression(isScalars(operand) ? operand.length : 0);
+    return operand;
   } catch (error) {
     if (error instanceof Refusal) error.range ??= expression.range;
     throw error;

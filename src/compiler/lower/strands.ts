@@ -38,6 +38,7 @@ export function initialState(unit: Unit, args: readonly Operand[]): Scalars {
 
 export function lowerMethod(unit: Unit, body: Body, yieldsStatus: boolean): Block {
   const b = unit.builder;
+  unit.requireRoom(unit.state.slots.reduce((scalars, { count }) => scalars + count, 0));
   return b.block(slotTypes(unit.state.slots), (params) => {
     const state = bySlot(unit, params);
     const scope = new Scope(unit).set("result", yieldsStatus ? [b.constant(STATUS.active)] : []);

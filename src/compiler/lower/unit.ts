@@ -12,6 +12,8 @@ import { Store } from "./store.ts";
 
 /** The most expressions that are lowered, and scalar operations that are made, for one program. */
 const MAX_WORK = 2_000_000;
+/** An expression that only passes a large tensor on makes no operations, but its scalars still take time. */
+const SCALARS_PER_WORK = 16;
 
 /** Code that may assign globals reads them with `get` statements, which keep their order. Other code reads pure values. */
 export type Place = "initialize" | "globalBlock" | "readOnly";
@@ -35,14 +37,21 @@ export class Unit {
   /** By the number of a global: what is wrong with the program if it needs that global. */
   readonly faults = new Map<number, Refusal>();
   readonly #loads = new Map<string, number>();
-  #expressions = 0;
+  #work = 0;
 
   constructor(builder: Builder) {
     this.builder = builder;
   }
 
-  countExpression(): void {
-    if (++this.#expressions + this.builder.size > MAX_WORK) {
+  /** `scalars` are those of the expression's value. */
+  countExpression(scalars: number): void {
+    this.#work += 1 + Math.floor(scalars / SCALARS_PER_WORK);
+    this.requireRoom(0);
+  }
+
+  /** Refuses the program if so many more values would take it past the limit. */
+  requireRoom(values: number): void {
+    if (this.#work + this.builder.size + values > MAX_WORK) {
       throw new Refusal(`the program expands to more than ${MAX_WORK} scalar operations`);
     }
   }
