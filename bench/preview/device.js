@@ -74,9 +74,11 @@ export async function measureDevice(target) {
     const source = join(BENCH, "direct/shaded-vr.cpp");
     const nvcc = () =>
       timeCommand(["nvcc", "-std=c++17", "-O3", "-arch=native", "-x", "cu", "-c", source, "-o", "/dev/null"]);
-    const over = `\`${target}\`, over \`nvcc -c\` of the direct version`;
-    await ratioRow(`a saved number, ${over}`, "", 3, nvcc, () => timeSave(() => study.saveNumber()));
-    await ratioRow(`saved code, ${over}`, 0.4, 7, nvcc, () => timeSave(() => study.saveCode()));
+    const numbers = [];
+    for (let round = 0; round < 3; round++) numbers.push(await timeSave(() => study.saveNumber()));
+    row(`a saved number, \`${target}\``, `${median(numbers).toFixed(0)} ms`, "");
+    const what = `saved code, \`${target}\`, over \`nvcc -c\` of the direct version`;
+    await ratioRow(what, 0.4, 3, nvcc, () => timeSave(() => study.saveCode()));
   } finally {
     socket?.close();
     await study.stop();

@@ -54,7 +54,7 @@ export class Study {
     writeFileSync(join(folder, "dbuild.toml"), `[program.shaded-vr]\ntargets = ["${target}"]\n[run.vr]\n${run}\n`);
     this.#watch = spawn(process.execPath, [join(BENCH, "../dist/dbuild.cjs"), "watch", "--preview", "--json"], {
       cwd: folder,
-      env: { ...process.env, DBUILD_CACHE_DIR: process.env.DBUILD_BENCH_CACHE ?? join(folder, ".cache") },
+      env: { ...process.env, DBUILD_CACHE_DIR: join(folder, ".cache") },
     });
     createInterface({ input: this.#watch.stdout }).on("line", (line) => {
       this.lastBuild = JSON.parse(line);

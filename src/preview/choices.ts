@@ -32,10 +32,14 @@ export function requireInside({ root, workdir }: Place, name: string): void {
   if (!stats?.isFile() && !stats?.isDirectory()) throw new Error(`"${name}" is no file of the workspace`);
 }
 
-/** Absolute. The file, with what its header names or its folder holds. A change in any of them runs the program again. */
+/** Absolute. A change in any of them runs the program again. */
 export function filesBehind({ root, workdir }: Place, name: string): string[] {
   const path = resolve(workdir, pathOf(name));
-  if (!liesInside(root, path)) return [path];
+  return liesInside(root, path) ? withParts(path) : [path];
+}
+
+/** A file with those that its header names, or a folder with its entries. */
+export function withParts(path: string): string[] {
   const parts = statOf(path)?.isDirectory()
     ? entriesOf(path).map((entry) => join(path, entry.name))
     : companionsOf(path).map((data) => resolve(dirname(path), data));

@@ -6,6 +6,7 @@
 
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { digestOf } from "../../cache/digest.ts";
 import { MOST_SOURCE_BYTES, type Parsed, parseTask } from "../../rules/parse.ts";
@@ -18,8 +19,10 @@ import { BuildError, Stopped } from "../engine/errors.ts";
 import { all, type Context, type Task } from "../engine/tasks/task.ts";
 import { parseIr } from "../ir/parse.ts";
 import type { Program as Ir } from "../ir/program.ts";
+import { pathOf } from "../nrrd/names.ts";
 import { stampFrom } from "../system/stamp.ts";
 import type { Run } from "../workspace/index.ts";
+import { withParts } from "./choices.ts";
 import { CommandLine } from "./command-line.ts";
 import type { Gallery } from "./gallery.ts";
 import type { Listed } from "./listing.ts";
@@ -166,14 +169,16 @@ export class ViewBuilder {
       env: run.env,
       built: run.outputs.map((path) => plan.absolute(path)),
     };
-    const named = imagesNamed(context, plan, run, new CommandLine(described).filesRead({}));
+    const names = new CommandLine(described).filesRead({});
     const [code, reads] = await all([
       context.need(loadableTask(plan, program, run.target, parsed)),
-      needInputs(context, plan, named),
+      needInputs(context, plan, imagesNamed(context, plan, run, names)),
     ]);
     await this.folder.install(context, code);
     if (context.signal.aborted) throw new Stopped();
-    const stamps = digestOf(JSON.stringify(reads.map((path) => stampFrom(context.stat(plan.absolute(path))))));
+    // A build does not list a folder that is named by an absolute path, since its run reads that in place.
+    const paths = [...reads, ...names.map(pathOf).filter(isAbsolute).flatMap(withParts)];
+    const stamps = digestOf(JSON.stringify(paths.map((path) => stampFrom(context.stat(plan.absolute(path))))));
     this.view.setSubject({ ...described, code, stamps, version });
     this.gallery.refresh();
   }

@@ -185,11 +185,16 @@ export class LiveView {
     const { key, inputs, edit, replacements } = plan;
     // The finished code must not put a coarse picture in place of the draft's sharp one.
     const sharpens = inputs !== this.#started?.inputs || this.results.latest?.stride !== 1 || running !== undefined;
-    const exports = this.neighbours.isRead
-      ? new Exports(this.shared.folder.newPath(), subject, commandLine)
-      : undefined;
     this.#started = { key, inputs };
-    this.results.start({ subject, commandLine, settings: this.#settings, replacements, exports, sharpens }, edit);
+    try {
+      const { isRead } = this.neighbours;
+      const exports = isRead ? new Exports(this.shared.folder.newPath(), subject, commandLine) : undefined;
+      this.results.start({ subject, commandLine, settings: this.#settings, replacements, exports, sharpens }, edit);
+    } catch (error) {
+      // Such as a full temporary folder, which must not end the watcher.
+      this.results.cancel();
+      this.results.error = `The run cannot be started: ${(error as Error).message}`;
+    }
   }
 
   #plan(): { key: string; inputs: string; edit: string; replacements: [string, string][] } | undefined {

@@ -134,6 +134,7 @@ function analyzeHeader() {
     [72, 8],
   ])
     header.writeInt16LE(value, at);
+  for (const at of [80, 84]) header.writeFloatLE(1, at);
   return header;
 }
 
