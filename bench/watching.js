@@ -6,6 +6,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { DBUILD, digest, ENV, ROOT } from "../test/support/dbuild.js";
+import { median } from "./timing.js";
 
 const PYTHON = "/usr/bin/python3";
 const STEPS = 100;
@@ -26,10 +27,10 @@ function run(argv, env) {
   return { ms: performance.now() - began, stdout };
 }
 
-/** The median time of each, taken in turns so that a change in the machine's load hits all alike. */
+/** The median of the times that each gives, taken in turns so that a change in the machine's load hits all alike. */
 function medians(...measures) {
   const rounds = Array.from({ length: repeats }, (_, round) => measures.map((measure) => measure(round)));
-  return measures.map((_, at) => rounds.map((times) => times[at]).sort((a, b) => a - b)[repeats >> 1]);
+  return measures.map((_, at) => median(rounds.map((times) => times[at])));
 }
 
 function show(title, ms, baseline, goal) {

@@ -36,7 +36,7 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
       ]);
       const objects = runtimeObjects(context, toolchain, [...COMMON_FOLDERS, ...target.runtime], gpuFlags);
       objects.push(["dicom-decoder.o", dicomDecoderAction(toolchain.cxx, gdcm)]);
-      const args = ["rcsD", ARCHIVE, ...objects.map(([name]) => name)];
+      const args = [...pluginFlags(toolchain), "rcsD", ARCHIVE, ...objects.map(([name]) => name)];
       const { outputs } = await context.run({
         label: { stage: "runtime", target: target.name, part: `${ARCHIVE} ${variantOf(gpuFlags)}`.trim() },
         work: { commands: [{ tool: ar, args }], mounts: RUNTIME_MOUNT },
@@ -49,6 +49,11 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
       return outputs[ARCHIVE];
     },
   };
+}
+
+/** By default `ar` loads every installed plugin for link-time optimisation, and LLVM's alone is 100 MB to hash. */
+function pluginFlags({ cxx }: Toolchain): string[] {
+  return cxx.flags.some((flag) => flag.startsWith("-flto")) ? [] : ["--plugin=/dev/null"];
 }
 
 /** The actions that compile these folders of `runtime/`, by the names of their objects. */
