@@ -64,7 +64,7 @@ void Tiles::create(const Domain &domain) {
   cut(greater<Size>(tileSize(program, domain, ranks.count()), 1));
   // A tile that is created only as it first runs can go to whichever rank is free.
   const bool putOff = program.quietCreation && !program.hasGlobalStart && !program.stepped && !program.snapshots;
-  if (putOff) total = {domain.strands, 0};
+  if (putOff && domain.strands > 0) total = {domain.strands, 0};
   else runPass({Task::Create});
 }
 

@@ -26,7 +26,6 @@ OPEN_MPI.test("particles that meet, multiply and die", async (t) => {
     [[4], "-leap 0.5 -wide 0.4"],
     [[2], "-doomed true -n 2"],
     [[4], "-faulty 2000"],
-    [[5], "-side 2"],
   ]);
   t.like(usual, { status: 0, stderr: "" });
   t.true("result.nrrd" in usual.files && usual.stdout.includes("step 11 "));
@@ -46,7 +45,10 @@ MPICH.test("particles in lanes, so many that they run cell by cell", async (t) =
 
 MPICH.test("sequences that neighbours read move with their strands", async (t) => {
   const trails = await built(t, MPICH, "trails", { flags: ["--double"] });
-  const [{ files }] = await agree(t, trails, [[[1, 3, 4], ""]]);
+  const [{ files }] = await agree(t, trails, [
+    [[1, 3, 4], ""],
+    [[5], "-count 3"],
+  ]);
   t.deepEqual(Object.keys(files), ["trail-data.nrrd", "trail-len.nrrd"]);
 });
 
