@@ -6,19 +6,6 @@
 
 namespace dd_lanes {
 
-#if DD_LEAPS
-// Leaps until half of the lanes wait for a whole step, and leaves each at least that one.
-DD_FN void dd_cross_empty_space(dd::Worker &worker, const dd_globals *g, dd_truth running, dd_state &state,
-                                dd_uint &stepsLeft) {
-  const int busy = __builtin_popcount(dd_bits(running));
-  do {
-    const dd_int idle = dd_leap(&worker, g, running, &state, dd_to_real(dd_int(stepsLeft) - 1));
-    stepsLeft -= dd_uint(idle);
-    running &= idle != 0;
-  } while (__builtin_popcount(dd_bits(running)) * 2 > busy);
-}
-#endif
-
 // Strands that began together tend to branch together and to read the same samples, so the longer they have run, the
 // longer they may keep lanes waiting.
 bool dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, LaneGroup &group) {
@@ -26,11 +13,9 @@ bool dd_take_steps(dd::Worker &worker, const dd_globals *__restrict g, LaneGroup
   dd_int running = group.running, status = group.status;
   dd_uint stepsLeft = group.stepsLeft;
   dd_i64 patience = group.patience;
-  int untilCheck = dd::StepsPerCheck;
+  int untilCheck = dd::StepsPerCheck, untilLeap = 0;
   do {
-#if DD_LEAPS
-    if (DD_HAS_MAPS(g)) dd_cross_empty_space(worker, g, running, state, stepsLeft);
-#endif
+    if (DD_LEAPS && untilLeap-- == 0) untilLeap = dd_cross_empty_space(worker, g, running, &state, stepsLeft);
     const dd_int asked = dd_update(&worker, g, running, &state);
     status |= asked & running;
     stepsLeft += dd_uint(running);

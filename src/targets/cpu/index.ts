@@ -12,10 +12,7 @@ export function cpuFiles(
   options: CodegenOptions,
   profile: Pick<TargetProfile, "macro" | "workers">,
 ): GeneratedFile[] {
-  const lanes = laneCode(program, options, CPU);
-  const strands = lanes
-    ? { "strand.cpp": lanes.update, "lifecycle.cpp": lanes.rest }
-    : { "strand.cpp": strandCode(program, options, CPU) };
+  const strands = laneCode(program, options, CPU) ?? { "strand.cpp": strandCode(program, options, CPU) };
   return [
     ...Object.entries(strands).map(([name, text]): GeneratedFile => ({ name, role: "strand", text })),
     ...descriptionFiles(program, options, { ...profile, devices: false, tuning: [] }),

@@ -34,16 +34,17 @@ export interface Dialect {
 export function strandCode(program: Program, options: CodegenOptions, dialect: Dialect): string {
   const unit = beginStrands(program, options, dialect, false);
   writeAllButUpdate(unit, methodsOf(program));
-  writeUpdate(unit);
+  writeMethod(unit, "update");
+  if (unit.skipping?.leap) writeLeap(unit, unit.skipping.leap);
   return end(unit, `${dialect.folder}/entries.h`);
 }
 
-/** For a CPU's lanes, if they suit the program: `update`, and apart from it the rest, which an edit seldom changes. */
+/** The files for a CPU's lanes, if they suit the program. `update` stands apart from the rest, which an edit seldom changes. */
 export function laneCode(
   program: Program,
   options: CodegenOptions,
   dialect: Dialect,
-): { readonly update: string; readonly rest: string } | undefined {
+): Record<string, string> | undefined {
   if (obstaclesToLanes(program, options).length > 0) return undefined;
   const { update } = program.entries;
   const rest = beginStrands(program, options, dialect, true);
@@ -53,22 +54,24 @@ export function laneCode(
   );
   declareLanes(rest);
 
-  const lanes: Unit = { ...beginStrands(program, options, dialect, true), mode: "lanes" };
-  declareLanes(lanes);
-  // Where an int is wider than a lane, `dd_int` has a meaning of its own in an inner namespace.
-  const splitsInts = program.intBits > program.realBits;
-  lanes.text.block(`namespace dd_lanes${splitsInts ? "::dd_long_ints" : ""}`, () => {
-    writeCallees(lanes, [update]);
-    writeUpdate(lanes);
-  });
-  const entries = ["dd_update", ...(lanes.skipping?.leap ? ["dd_leap"] : [])];
-  for (const name of splitsInts ? entries : []) lanes.text.line(`namespace dd_lanes { using dd_long_ints::${name}; }`);
-  return { update: end(lanes, "include/cpu/lane-steps.h"), rest: end(rest, "include/cpu/entries.h") };
-}
-
-function writeUpdate(unit: Unit): void {
-  writeMethod(unit, "update");
-  if (unit.skipping?.leap) writeLeap(unit, unit.skipping.leap);
+  const fileFor = (entry: string, loop: string, write: (lanes: Unit) => void): string => {
+    const lanes: Unit = { ...beginStrands(program, options, dialect, true), mode: "lanes" };
+    declareLanes(lanes);
+    // Where an int is wider than a lane, `dd_int` has a meaning of its own in an inner namespace.
+    const splitsInts = program.intBits > program.realBits;
+    lanes.text.block(`namespace dd_lanes${splitsInts ? "::dd_long_ints" : ""}`, () => write(lanes));
+    if (splitsInts) lanes.text.line(`namespace dd_lanes { using dd_long_ints::${entry}; }`);
+    return end(lanes, `include/cpu/${loop}`);
+  };
+  const leap = rest.skipping?.leap;
+  return {
+    "strand.cpp": fileFor("dd_update", "lane-steps.h", (lanes) => {
+      writeCallees(lanes, [update]);
+      writeMethod(lanes, "update");
+    }),
+    "lifecycle.cpp": end(rest, "include/cpu/entries.h"),
+    ...(leap && { "leap.cpp": fileFor("dd_leap", "lane-leaps.h", (lanes) => writeLeap(lanes, leap)) }),
+  };
 }
 
 function writeAllButUpdate(unit: Unit, methods: readonly Block[]): void {

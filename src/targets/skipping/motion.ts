@@ -47,6 +47,11 @@ export class Motions {
     return still;
   }
 
+  /** The state variable's value after one step, if that differs. */
+  nextOf(variable: Value): Value | undefined {
+    return this.#next.get(variable);
+  }
+
   /** What each step adds to a state variable, if that is always the same. */
   incrementOf(variable: Value): Value | undefined {
     const { op, args } = this.#next.get(variable) ?? variable;
