@@ -2,6 +2,7 @@
 #include "core/array.h"
 
 #include "core/error.h"
+#include "core/paged-image.h"
 #include "core/text.h"
 
 namespace dd {
@@ -115,7 +116,10 @@ static void copyRuns(const Array &array, Size first, Size count, char *dense, bo
   }
 }
 
-void Array::gather(Size first, Size count, char *to) const { copyRuns(*this, first, count, to, false); }
+void Array::gather(Size first, Size count, char *to) const {
+  if (memory() == Memory::Paged) PagedImage::of(*this).read(first * bytesOf(type), count * bytesOf(type), to);
+  else copyRuns(*this, first, count, to, false);
+}
 
 void Array::scatter(Size first, Size count, const char *from) const {
   copyRuns(*this, first, count, const_cast<char *>(from), true);
@@ -124,6 +128,7 @@ void Array::scatter(Size first, Size count, const char *from) const {
 Array Array::copy() const {
   Array result = allocate(*this);
   gather(0, count(), result.samples);
+  if (memory() == Memory::Paged) PagedImage::of(*this).check();
   return result;
 }
 

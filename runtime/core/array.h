@@ -28,7 +28,8 @@ struct ArrayHeader {
 };
 
 // Where samples lie. Only Heap is the runtime's own to write to, and the CPU cannot read Device.
-enum class Memory { Heap, MappedFile, Borrowed, Device };
+// Paged samples stay in their file until they are touched: see paged-image.h.
+enum class Memory { Heap, Paged, Borrowed, Device };
 
 // Copies of an Array share its samples, on any thread. The last copy releases them.
 class Array : public ArrayHeader {
@@ -43,6 +44,8 @@ class Array : public ArrayHeader {
 
   explicit operator bool() const { return owner.shared != nullptr; }
   Memory memory() const { return owner.shared->memory; }
+  // What `wrap` was given.
+  void *context() const { return owner.shared->context; }
   // Whether writing to the samples changes nothing that anyone else can see.
   bool isWritable() const;
   // Whether the samples are aligned, and follow one another with axis 0 fastest.

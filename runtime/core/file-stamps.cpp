@@ -53,4 +53,19 @@ bool FileStamps::areCurrent() const {
   return reliable;
 }
 
+// A new owner or a backup's hard link is no reason to end a long run, so the time of the status change does not count.
+bool FileStamps::describeChange(Text &text) const {
+  const char *name = names.first();
+  for (const Stamp &then : stamps) {
+    Stamp now = {};
+    take(name, now);
+    if (now.inode != then.inode || now.bytes != then.bytes || now.modified != then.modified) {
+      text.format("\"%s\" %s", name, now.inode == 0 ? "vanished" : now.inode != then.inode ? "was replaced" : now.bytes < then.bytes ? "shrank" : "changed");
+      return true;
+    }
+    name = names.after(name);
+  }
+  return false;
+}
+
 }  // namespace dd

@@ -16,6 +16,8 @@ class FileStamps : NoCopy {
   // Whether a change would show. It would not in a pipe, or in a file that was written just before it was read.
   bool areReliable() const { return reliable; }
   bool areCurrent() const;
+  // Gives false if the files have the same contents, as far as their stamps show. Else it says which does not.
+  bool describeChange(Text &text) const;
 
  private:
   struct Stamp {

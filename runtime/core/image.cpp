@@ -1,9 +1,10 @@
 // Lays an image out for probes, and places it in the program's world space.
 #include "core/image.h"
 
-#include "core/components.h"
+#include "core/budget.h"
 #include "core/error.h"
-#include "core/image-axes.h"
+#include "core/image-layout.h"
+#include "core/paged-image.h"
 
 namespace dd {
 
@@ -58,45 +59,85 @@ static Array shareSamples(const Reader &reader, const ImageAxes &axes, const Arr
   return image;
 }
 
-static Array convertSamples(Reader &reader, const ImageAxes &axes, const ArrayHeader &header) {
-  reader.checkLength();
-  Array image = Array::allocate(header);
-  dd_i64 strides[MostAxes] = {};
-  if (axes.components >= 0) strides[axes.components] = image.strides[0];
-  for (int axis = 0; axis < axes.dimension; axis++) strides[axes.spatial[axis]] = image.strides[axis + 1];
-  reader.readInto(image.samples, header.type, strides);
-  return image;
-}
-
-Array readImage(Reader &reader, const ImageType &type) {
-  const ArrayHeader &file = reader.header;
-  file.count();
-  ImageAxes axes = findImageAxes(file, type);
+static ArrayAxis storedComponents(const ArrayHeader &file, const ImageAxes &axes) {
   ArrayAxis stored = axes.components < 0 ? ArrayAxis() : file.axes[axes.components];
   stored.kind = kindOfComponents(stored, file.geometry);
+  return stored;
+}
 
+static ArrayHeader unmappedHeader(const ArrayHeader &file, const ImageType &type, const ImageAxes &axes, const ArrayAxis &stored) {
   ArrayHeader header;
   header.type = type.sample;
   header.geometry = file.geometry;
-  // A value has room for its stored form and its unpacked one, so that one becomes the other in place.
-  Size room = greater<Size>(stored.size, type.components);
-  header.addAxis(room, axes.unpack ? AxisKind::Matrix : stored.kind);
+  header.addAxis(greater<Size>(stored.size, type.components), axes.unpack ? AxisKind::Matrix : stored.kind);
   for (int axis = 0; axis < axes.dimension; axis++) header.addAxis(0) = file.axes[axes.spatial[axis]];
   completeGeometry(header);
   checkSizes(header);
   double toIndex[3][4];
   worldToIndex(header, toIndex);
+  return header;
+}
 
-  ComponentMap map(stored, file.geometry, file.geometry.frame, axes.unpack);
-  Array image = map.changesNothing() ? shareSamples(reader, axes, header) : Array();
-  if (!image) image = convertSamples(reader, axes, header);
-  if (map.changesNothing()) return image;
-  map.apply(image.samples, room, image.samples, image.type, image.count() / room);
+ImageLayout::ImageLayout(const ArrayHeader &file, const ImageType &type)
+    : axes(findImageAxes(file, type)),
+      stored(storedComponents(file, axes)),
+      unmapped(unmappedHeader(file, type, axes, stored)),
+      map(stored, file.geometry, file.geometry.frame, axes.unpack),
+      image(unmapped) {
+  if (map.changesNothing()) return;
   image.axes[0].size = type.components;
-  image.setDenseStrides();
   __builtin_memcpy(image.geometry.frame, Geometry().frame, sizeof image.geometry.frame);
+}
+
+void ImageLayout::findStrides(dd_i64 *strides) const {
+  dd_i64 stride = bytesOf(unmapped.type);
+  if (axes.components >= 0) strides[axes.components] = stride;
+  for (int axis = 0; axis < axes.dimension; axis++) strides[axes.spatial[axis]] = stride *= unmapped.axes[axis].size;
+}
+
+static Array convertSamples(Reader &reader, const ImageLayout &layout) {
+  reader.checkLength();
+  Text subject, sizes;
+  subject.format("its samples, %s of the type %s,", reader.header.describeSizes(sizes), nameOf(layout.image.type));
+  requireMemory(double(layout.unmapped.bytes()), subject.string(),
+                reader.inMemory() ? "Give the name of a file, which is read in parts"
+                                  : "It can only be read whole. Store it without compression, or as Zarr or tiled TIFF");
+  Array image = Array::allocate(layout.unmapped);
+  dd_i64 strides[MostAxes] = {};
+  layout.findStrides(strides);
+  reader.readInto(image.samples, image.type, strides);
   return image;
 }
+
+Array readImage(Reader &reader, const ImageLayout &layout) {
+  Array image = layout.map.changesNothing() ? shareSamples(reader, layout.axes, layout.unmapped) : Array();
+  if (!image) image = convertSamples(reader, layout);
+  if (layout.map.changesNothing()) return image;
+  const Size room = image.axes[0].size;
+  layout.map.apply(image.samples, room, image.samples, image.type, image.count() / room);
+  static_cast<ArrayHeader &>(image) = layout.image;
+  image.setDenseStrides();
+  return image;
+}
+
+// A paged image's values in another space.
+class TurnedImage final : public ImageSource {
+ public:
+  TurnedImage(const Array &image, const ComponentMap &map) : image(image), map(map) {
+    __builtin_memcpy(chunkSizes, source.chunkSizes, sizeof chunkSizes);
+  }
+
+  void read(Size first, Size count, char *to) override {
+    source.read(first, count, to);
+    map.apply(to, image.axes[0].size, to, image.type, count);
+  }
+  void checkUnchanged() override { source.checkUnchanged(); }
+
+ private:
+  const Array image;
+  ImageSource &source = *PagedImage::of(image).source;
+  const ComponentMap map;
+};
 
 Space anatomicalSpaceNamed(const char *name) {
   const char *const names[] = {"RAS", "LAS", "LPS"};
@@ -127,6 +168,10 @@ Array inSpace(Array image, Space space) {
     for (int column = 0; column < 3 && map.changesNothing(); column++) geometry.frame[i][column] *= signs[i];
   }
   if (map.changesNothing()) return image;
+  if (image.memory() == Memory::Paged) {
+    Owned<ImageSource> turned(new TurnedImage(image, map));
+    return PagedImage::open(image, turned);
+  }
   if (!image.isWritable()) image = image.copy();
   map.apply(image.samples, image.axes[0].size, image.samples, image.type, image.count() / image.axes[0].size);
   return image;

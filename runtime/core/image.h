@@ -21,10 +21,6 @@ struct ImageType {
   }
 };
 
-// Gives the image in its own world space, with its measurement frame applied. It shares the reader's samples if they
-// are in memory, and already have the type and layout.
-Array readImage(Reader &reader, const ImageType &type);
-
 // The anatomical space on which the image's probes depend, or None.
 Space spaceOf(const ArrayHeader &image);
 // The same image in another anatomical space. Samples that another Array shares are never changed.

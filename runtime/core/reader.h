@@ -7,6 +7,11 @@
 
 namespace dd {
 
+// A part of an array: where it begins on each axis, and how far it goes.
+struct Region {
+  Size first[MostAxes], sizes[MostAxes];
+};
+
 class Reader : NoCopy {
  public:
   virtual ~Reader() = default;
@@ -18,6 +23,14 @@ class Reader : NoCopy {
   // Converts all samples to `type`, and puts them where `strides` say: in bytes, for each axis of the header.
   // Null means dense. Call it once.
   virtual void readInto(char *to, SampleType type, const dd_i64 *strides) = 0;
+
+  // In place of `readInto`: prepares for `readRegion`, or gives false if the samples can only be read from first to last.
+  // Every region will have the whole of the axis `wholeAxis`, unless that is -1.
+  virtual bool offerRegions(int /* wholeAxis */) { return false; }
+  // Like `readInto`, with the region's first sample going to `to`. Several threads may call it at once.
+  virtual void readRegion(const Region &, char * /* to */, SampleType, const dd_i64 * /* strides */) {}
+  // How much of an axis has to be decoded for any one sample.
+  virtual Size chunkSize(int /* axis */) const { return 1; }
 
   ArrayHeader header;
 };

@@ -1,8 +1,7 @@
 // Decodes chunks on several threads, and copies each into its place.
 #include "io/chunked-reader.h"
 
-#include <unistd.h>
-
+#include "core/budget.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -32,12 +31,8 @@ void ChunkedReader::adoptStoredType() {
 }
 
 void ChunkedReader::checkLength() {
-  double memory = double(sysconf(_SC_PHYS_PAGES)) * double(getpagesize());
-  double bytes = double(greater(header.count() * bytesOf(storage.type), storage.chunkBytes()));
-  Text sizes;
-  if (bytes <= memory) return;
-  fail("its sizes, %s, need %.1f GB, and this machine has %.1f GB", header.describeSizes(sizes), bytes / 1e9,
-       memory / 1e9);
+  // A chunk is in memory encoded and decoded.
+  requireMemory(2 * double(storage.chunkBytes()), "its chunks each", "Store it with smaller chunks");
 }
 
 namespace {
@@ -120,35 +115,74 @@ void putBestRunFirst(BoxAxis *box, int rank) {
 
 }  // namespace
 
-void ChunkedReader::readChunk(Size number, const Array &target, List<char> &buffer, int thread) {
-  Size at[MostAxes];
-  char *to = target.samples;
-  BoxAxis box[MostAxes + 1] = {{1, bytesOf(storage.type), bytesOf(target.type)}};
+Size ChunkedReader::countChunks() const {
+  Size chunks = 1;
+  for (int axis = 0; axis < storage.rank; axis++) chunks *= divideUp(storage.axes[axis].size, storage.axes[axis].chunk);
+  return chunks;
+}
+
+// On the stored axes. One at the array's edge reaches beyond it.
+Region ChunkedReader::chunkNumbered(Size number) const {
+  Region chunk;
+  for (int index = 0; index < storage.rank; index++) {
+    const StoredAxis &axis = storage.axes[index];
+    const Size chunks = divideUp(axis.size, axis.chunk);
+    chunk.first[index] = number % chunks * axis.chunk;
+    chunk.sizes[index] = axis.chunk;
+    number /= chunks;
+  }
+  return chunk;
+}
+
+Region ChunkedReader::storedRegion(const Region &region) const {
+  Region stored;
+  for (int index = 0; index < storage.rank; index++) {
+    const StoredAxis &axis = storage.axes[index];
+    const bool isAllOfAxis = axis.size == header.axes[axis.axis].size;
+    stored.first[index] = isAllOfAxis ? region.first[axis.axis] : 0;
+    stored.sizes[index] = isAllOfAxis ? region.sizes[axis.axis] : axis.size;
+  }
+  return stored;
+}
+
+void ChunkedReader::place(const Region &chunk, const char *samples, const Region &region, char *to, SampleType type, const dd_i64 *strides) const {
+  BoxAxis sides[MostAxes + 1] = {{1, bytesOf(storage.type), bytesOf(type)}};
   int rank = 1;
   dd_i64 from = bytesOf(storage.type);
-  for (int index = 0; index < storage.rank; from *= storage.axes[index++].chunk) {
+  for (int index = 0; index < storage.rank; from *= chunk.sizes[index++]) {
     const StoredAxis &axis = storage.axes[index];
-    Size chunks = divideUp(axis.size, axis.chunk);
-    at[index] = number % chunks * axis.chunk;
-    number /= chunks;
-    BoxAxis side = {lesser(axis.chunk, axis.size - at[index]), from, target.strides[axis.axis] * dd_i64(axis.step)};
-    to += dd_i64(at[index]) * side.to;
-    BoxAxis &last = box[rank - 1];
-    if (side.from == last.from * dd_i64(last.length) && side.to == last.to * dd_i64(last.length))
-      last.length *= side.length;
-    else if (side.length > 1) box[rank++] = side;
+    const Size first = greater(chunk.first[index], region.first[index]);
+    const Size end = lesser(chunk.first[index] + chunk.sizes[index], region.first[index] + region.sizes[index]);
+    const BoxAxis side = {end - first, from, strides[axis.axis] * dd_i64(axis.step)};
+    samples += dd_i64(first - chunk.first[index]) * side.from;
+    to += dd_i64(first - region.first[index]) * side.to;
+    BoxAxis &last = sides[rank - 1];
+    if (side.from == last.from * dd_i64(last.length) && side.to == last.to * dd_i64(last.length)) last.length *= side.length;
+    else if (side.length > 1) sides[rank++] = side;
   }
-  RunCopier copier = {storage, rescaleOf(at), target.type};
-  Size bytes = from, count = bytes / bytesOf(storage.type);
-  bool fitsAsItIs =
-      box[0].length == count && storage.type == target.type && copier.rescale.changesNothing() && !storage.isHalf;
+  putBestRunFirst(sides, rank);
+  RunCopier{storage, rescaleOf(chunk.first), type}.copyBox(samples, to, sides, rank);
+}
+
+void ChunkedReader::readChunk(Size number, const Array &target, List<char> &buffer, int thread) {
+  const Region chunk = chunkNumbered(number);
+  Region whole;
+  char *to = target.samples;
+  bool fitsAsItIs = storage.type == target.type && rescaleOf(chunk.first).changesNothing() && !storage.isHalf;
+  Size bytes = bytesOf(storage.type);
+  for (int index = 0; index < storage.rank; bytes *= chunk.sizes[index++]) {
+    const StoredAxis &axis = storage.axes[index];
+    const dd_i64 stride = target.strides[axis.axis] * dd_i64(axis.step);
+    whole.first[index] = 0;
+    whole.sizes[index] = axis.size;
+    to += dd_i64(chunk.first[index]) * stride;
+    fitsAsItIs = fitsAsItIs && (axis.chunk == 1 || (stride == dd_i64(bytes) && chunk.first[index] + axis.chunk <= axis.size));
+  }
   if (!fitsAsItIs) buffer.resize(bytes);
   char *samples = fitsAsItIs ? to : buffer.data();
-  decode(at, samples, thread);
-  if (storage.isBigEndian != MachineIsBigEndian) swapBytes(samples, storage.type, count);
-  if (fitsAsItIs) return;
-  putBestRunFirst(box, rank);
-  copier.copyBox(samples, to, box, rank);
+  decode(chunk.first, samples, thread);
+  if (storage.isBigEndian != MachineIsBigEndian) swapBytes(samples, storage.type, bytes / bytesOf(storage.type));
+  if (!fitsAsItIs) place(chunk, samples, whole, target.samples, target.type, target.strides);
 }
 
 void ChunkedReader::readInto(char *to, SampleType type, const dd_i64 *strides) {
@@ -156,13 +190,65 @@ void ChunkedReader::readInto(char *to, SampleType type, const dd_i64 *strides) {
   converted.type = type;
   if (header.count() == 0) return;
   Array target = Array::wrap(converted, to, strides, Memory::Borrowed);
-  Size chunks = 1;
-  for (int axis = 0; axis < storage.rank; axis++) chunks *= divideUp(storage.axes[axis].size, storage.axes[axis].chunk);
   // Each thread holds a chunk in its compressed and its decoded form. Together those stay a small part of the array.
   Size affordable = converted.bytes() / greater<Size>(12 * storage.chunkBytes(), 1 << 20);
   List<char> buffers[MostFileThreads];
-  inParallel(chunks, int(lesser<Size>(threads, greater<Size>(affordable, 1))),
+  inParallel(countChunks(), int(lesser<Size>(threads, greater<Size>(affordable, 1))),
              [&](Size number, int thread) { readChunk(number, target, buffers[thread], thread); });
+}
+
+bool ChunkedReader::offerRegions(int wholeAxis) {
+  bool isPossible = threads > 1;
+  for (int index = 0; index < storage.rank; index++) {
+    const StoredAxis &axis = storage.axes[index];
+    isPossible = isPossible && (axis.axis == wholeAxis || axis.size == 1 || axis.size == header.axes[axis.axis].size);
+  }
+  if (!isPossible) return false;
+  ChunkedReader::checkLength();
+  requireMemory(double(countChunks()) * 2 * sizeof(void *), "the entries for its chunks", "Store it with larger chunks");
+  cache.reset(new ChunkCache(countChunks(), storage.chunkBytes()));
+  return true;
+}
+
+Size ChunkedReader::chunkSize(int axis) const {
+  Size size = 1;
+  for (int index = 0; index < storage.rank; index++) size *= storage.axes[index].axis == axis ? storage.axes[index].chunk : 1;
+  return size;
+}
+
+void ChunkedReader::decodeForCache(ChunkCache::Chunk &chunk, const Size *at) {
+  {
+    const ChunkCache::Decoder decoder(*cache);
+    decode(at, chunk.samples.data(), decoder.number);
+  }
+  if (storage.isBigEndian != MachineIsBigEndian) swapBytes(chunk.samples.data(), storage.type, chunk.samples.size() / bytesOf(storage.type));
+  cache->publish(chunk);
+}
+
+void ChunkedReader::readRegion(const Region &given, char *to, SampleType type, const dd_i64 *strides) {
+  const Region region = storedRegion(given);
+  List<Size> numbers;
+  numbers.push(0);
+  Size step = 1;
+  for (int index = 0; index < storage.rank; index++) {
+    const StoredAxis &axis = storage.axes[index];
+    const Size first = region.first[index] / axis.chunk, last = (region.first[index] + region.sizes[index] - 1) / axis.chunk, known = numbers.size();
+    for (Size &number : numbers) number += first * step;
+    for (Size more = 0; more < (last - first) * known; more++) numbers.push(numbers[more] + step);
+    step *= divideUp(axis.size, axis.chunk);
+  }
+  // Neighbouring regions need the same chunks. So one that another thread is decoding is left for last.
+  for (Size index = 0, needed = numbers.size(); index < numbers.size(); index++) {
+    ChunkCache::Chunk *chunk = cache->take(numbers[index], index >= needed);
+    if (!chunk) {
+      numbers.push(numbers[index]);
+      continue;
+    }
+    const ChunkCache::Use use{*chunk};
+    const Region where = chunkNumbered(chunk->number);
+    if (!chunk->isDecoded) decodeForCache(*chunk, where.first);
+    place(where, chunk->samples.data(), region, to, type, strides);
+  }
 }
 
 }  // namespace dd

@@ -4,6 +4,7 @@
 #define DD_IO_CHUNKED_READER_H
 
 #include "core/reader.h"
+#include "io/chunk-cache.h"
 #include "io/parallel.h"
 
 namespace dd {
@@ -37,9 +38,12 @@ struct Storage {
 
 class ChunkedReader : public Reader {
  public:
-  // Compressed and absent chunks can stand for any number of samples, so only the machine's memory bounds those.
+  // Fails if even one chunk is too large.
   void checkLength() override;
   void readInto(char *to, SampleType type, const dd_i64 *strides) override;
+  bool offerRegions(int wholeAxis) override;
+  void readRegion(const Region &region, char *to, SampleType type, const dd_i64 *strides) override;
+  Size chunkSize(int axis) const override;
 
  protected:
   // Gives the chunk whose first sample has the indices `at`, one for each stored axis. A chunk at the array's edge has
@@ -52,11 +56,20 @@ class ChunkedReader : public Reader {
   // Sets the header's type to one that holds the values of the storage.
   void adoptStoredType();
 
+  // The same region on the stored axes.
+  Region storedRegion(const Region &region) const;
+  // Converts the samples that `chunk` has in common with `region`, both on the stored axes. `to` is as in `readRegion`.
+  void place(const Region &chunk, const char *samples, const Region &region, char *to, SampleType type, const dd_i64 *strides) const;
+
   Storage storage;
   int threads = MostFileThreads;  // 1 if the chunks must be decoded in order
+  Owned<ChunkCache> cache;        // once regions are offered
 
  private:
+  Size countChunks() const;
+  Region chunkNumbered(Size number) const;
   void readChunk(Size number, const Array &target, List<char> &buffer, int thread);
+  void decodeForCache(ChunkCache::Chunk &chunk, const Size *at);
 };
 
 }  // namespace dd

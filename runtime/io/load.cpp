@@ -1,47 +1,33 @@
-// Opens a source with its format's reader, and says in any failure what was being loaded.
+// Reads an image whole or pages it, and reads sequences.
 #include "io/load.h"
 
+#include "core/budget.h"
 #include "core/error.h"
-#include "io/formats.h"
+#include "io/open-source.h"
 
 namespace dd {
 
-static void addAll(FileNames &to, const FileNames &from) {
-  for (const char *name = from.first(); name; name = from.after(name)) to.add(name);
+static bool isWorthPaging(const OpenSource &source, Size bytes, Size mostWhole) {
+  if (!source.file || isStandardStream(source.file->path) || bytes <= SurelyFits) return false;
+  return bytes > mostWhole || bytes > Budget::measure().room / 4;
 }
 
-template <class Use>
-static void withReader(const ArraySource &source, Wanted wanted, const char *what, const char *name,
-                       FileNames *opened, Use use) {
-  Owned<InputFile> file;
-  Text path;
+Array loadImage(const ArraySource &from, const ImageType &type, const char *name, FileNames *opened, Size mostWhole) {
+  Owned<OpenSource> source(new OpenSource(from, {type.sample, 0, &type}, "image", name));
+  if (opened) source->listFiles(*opened);
   try {
-    if (!source.path && !source.array) fail("it is empty");
-    if (source.path) file.reset(new InputFile(addPathOf(path, source.path).string()));
-    Choices choices(source.path ? choicesIn(source.path) : source.choices);
-    wanted.choices = &choices;
-    Owned<Reader> reader(file ? openReader(*file, wanted) : new MemoryReader(source.array));
-    applyChoices(choices, reader->header);
-    if (file && opened) {
-      opened->add(file->path);
-      addAll(*opened, file->dataFiles);
+    Reader &reader = *source->reader;
+    reader.header.count();
+    const ImageLayout layout(reader.header, type);
+    if (isWorthPaging(*source, layout.unmapped.bytes(), mostWhole) && reader.offerRegions(layout.axes.components)) {
+      return pageImage(source, layout);
     }
-    use(*reader);
-    if (file) file->finish();
+    const Array image = readImage(reader, layout);
+    if (source->file) source->file->finish();
+    return image;
   } catch (const Error &error) {
-    Text subject;
-    subject.add(what);
-    if (source.path) subject.format(" \"%s\"", source.path);
-    if (name) subject.format(" for \"%s\"", name);
-    fail("cannot load the %s: %s", subject.string(), file && file->damage() ? file->damage() : error.message);
+    source->failToLoad(error.message);
   }
-}
-
-Array loadImage(const ArraySource &source, const ImageType &type, const char *name, FileNames *opened) {
-  Array image;
-  Wanted wanted = {type.sample, 0, &type};
-  withReader(source, wanted, "image", name, opened, [&](Reader &reader) { image = readImage(reader, type); });
-  return image;
 }
 
 // Gives the axis along which the elements lie: the last, unless the kinds say that the last holds the components.
@@ -56,24 +42,27 @@ static int elementAxis(const ArrayHeader &header, const ElementType &type) {
        type.components, type.components);
 }
 
-dd_seq loadSequence(const ArraySource &source, const ElementType &type, const char *name) {
+dd_seq loadSequence(const ArraySource &from, const ElementType &type, const char *name) {
   dd_seq sequence = {};
-  if (!source.path && !source.array) return sequence;
+  if (!from.path && !from.array) return sequence;
+  const OpenSource source(from, {type.sample, type.components}, "sequence", name);
   try {
-    withReader(source, {type.sample, type.components}, "sequence", name, nullptr, [&](Reader &reader) {
-      if (reader.header.count() == 0) return;
+    Reader &reader = *source.reader;
+    if (reader.header.count() > 0) {
       int along = elementAxis(reader.header, type), bytes = bytesOf(type.sample);
       reader.checkLength();
+      requireMemory(double(reader.header.count()) * bytes, "its elements", "Split it, and run each part");
       sequence = allocateSequence(reader.header.axes[along].size, type.components * bytes);
       dd_i64 strides[2] = {bytes, bytes};
       strides[along] *= type.components;
       reader.readInto(elementsOf(sequence), type.sample, strides);
-    });
-  } catch (...) {
+    }
+    if (source.file) source.file->finish();
+    return sequence;
+  } catch (const Error &error) {
     freeSequence(sequence);
-    throw;
+    source.failToLoad(error.message);
   }
-  return sequence;
 }
 
 void listDataFiles(const char *name, FileNames &names) {
@@ -87,7 +76,7 @@ void listDataFiles(const char *name, FileNames &names) {
     InputFile file(path);
     if (file.startsWith("NRRD")) delete openNrrd(file, {});
     else if (isMetaImage(file)) delete openMetaImage(file, {});
-    addAll(names, file.dataFiles);
+    for (const char *data = file.dataFiles.first(); data; data = file.dataFiles.after(data)) names.add(data);
   } catch (const Error &) {
     // The load reports it.
   }

@@ -24,7 +24,9 @@ struct ElementType {
 
 // `name` is the variable's, for messages, and may be null. `opened` gets the names of all files that are read.
 // The image is in its own world space: see `inSpace`. It shares the source's samples if their type and layout fit.
-Array loadImage(const ArraySource &source, const ImageType &type, const char *name, FileNames *opened = nullptr);
+// A file whose image has more than `mostWhole` bytes, or is large for the budget, is paged if its format allows it.
+Array loadImage(const ArraySource &source, const ImageType &type, const char *name, FileNames *opened = nullptr,
+                Size mostWhole = ~Size(0));
 
 // Gives an owned sequence.
 dd_seq loadSequence(const ArraySource &source, const ElementType &type, const char *name);

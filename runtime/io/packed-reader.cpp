@@ -59,6 +59,46 @@ void PackedReader::readInto(char *to, SampleType type, const dd_i64 *strides) {
   if (dataFile) dataFile->finish();
 }
 
+bool PackedReader::offerRegions(int wholeAxis) {
+  constexpr Size ChunkBytes = 16 << 10;
+  checkLength();
+  planChunks(ChunkBytes / bytesOf(storage.type), storage.rank);
+  // Where the file has the header's order, a region is a few runs of it, and the system's cache of the file is enough.
+  isInOrder = source && source->isSeekable();
+  for (int index = 0, previous = -1; index < storage.rank; index++) {
+    const StoredAxis &axis = storage.axes[index];
+    if (axis.axis == wholeAxis || axis.size == 1) continue;
+    isInOrder = isInOrder && axis.axis > previous;
+    previous = axis.axis;
+  }
+  return ChunkedReader::offerRegions(wholeAxis);
+}
+
+void PackedReader::readRegion(const Region &given, char *to, SampleType type, const dd_i64 *strides) {
+  if (!isInOrder) return ChunkedReader::readRegion(given, to, type, strides);
+  const Region region = storedRegion(given);
+  // A run of the file goes up to the first axis of which the region has only a part.
+  Size bytes = bytesOf(storage.type), runBytes = bytes, layer = bytes;
+  bool fitsAsItIs = storage.type == type && storage.rescale.changesNothing() && !storage.isHalf;
+  for (int index = 0; index < storage.rank; layer *= storage.axes[index++].size) {
+    const StoredAxis &axis = storage.axes[index];
+    fitsAsItIs = fitsAsItIs && (region.sizes[index] == 1 || strides[axis.axis] * axis.step == bytes);
+    if (bytes == layer) runBytes *= region.sizes[index];
+    bytes *= region.sizes[index];
+  }
+  List<char> buffer;
+  char *samples = fitsAsItIs ? to : buffer.extend(bytes);
+  for (Size done = 0; done < bytes; done += runBytes) {
+    Size offset = 0, stride = bytesOf(storage.type), rest = done / stride;
+    for (int index = 0; index < storage.rank; rest /= region.sizes[index], stride *= storage.axes[index++].size) {
+      offset += (region.first[index] + rest % region.sizes[index]) * stride;
+    }
+    source->readAt(start + offset, samples + done, runBytes);
+  }
+  if (storage.isBigEndian != MachineIsBigEndian) swapBytes(samples, storage.type, bytes / bytesOf(storage.type));
+  if (!fitsAsItIs) place(region, samples, region, to, type, strides);
+}
+
 void PackedReader::decode(const Size *at, char *to, int thread) {
   Size stride = bytesOf(storage.type), offset = 0, length = stride, room = stride, runs = 1, gap = 0;
   for (int index = 0; index < storage.rank; stride *= storage.axes[index++].size) {

@@ -13,6 +13,8 @@ class PackedReader : public ChunkedReader {
  public:
   void checkLength() override;
   void readInto(char *to, SampleType type, const dd_i64 *strides) override;
+  bool offerRegions(int wholeAxis) override;
+  void readRegion(const Region &region, char *to, SampleType type, const dd_i64 *strides) override;
 
  protected:
   // The samples begin `skip` bytes after where the file now stands. It outlives the reader.
@@ -31,6 +33,7 @@ class PackedReader : public ChunkedReader {
   Size start = 0;  // of the samples: in the file if it can seek, and else from where it stood
   Text dataPath;
   Owned<InputFile> dataFile;
+  bool isInOrder = false;
   int across = -1;  // the stored axis along which a chunk takes several runs of the file, if any
 };
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "io/numbers.h"
+#include "io/packed-reader.h"
 #include "io/stream-reader.h"
 #include "io/teem-arrays.h"
 #include "io/teem.h"
@@ -71,7 +72,25 @@ static void checkPnmHeader(const char *text, const char *end) {
   }
 }
 
-// Raw and text samples are streamed. Teem decodes the others whole, and their memory is given back as they are read.
+// For the raw samples of a NRRD that lie in one regular file.
+class RawNrrdReader final : public PackedReader {
+ public:
+  // `dataPath` is null if they follow the header, where the file now stands.
+  RawNrrdReader(InputFile &file, const char *dataPath, Size offset, const ArrayHeader &given, bool isBigEndian) {
+    header = given;
+    for (int axis = 0; axis < header.rank; axis++) storage.addAxis({header.axes[axis].size, 1, axis});
+    storage.type = header.type;
+    storage.isBigEndian = isBigEndian;
+    if (dataPath) data.reset(new InputFile(path.add(dataPath).string(), true));
+    setSource(data ? *data : file, data ? offset : 0);
+  }
+
+ private:
+  Text path;
+  Owned<InputFile> data;
+};
+
+// Other raw samples, and text, are streamed. Teem decodes the others whole, and their memory is given back as they are read.
 class TeemReader final : public StreamReader {
  public:
   explicit TeemReader(InputFile &file) : file(file) {}
@@ -95,6 +114,15 @@ class TeemReader final : public StreamReader {
     if (text[0] == 'P') checkPnmHeader(text.begin(), text.end());
     parse(reopenText(), false);
     if (header.rank == 3 && header.axes[0].kind == AxisKind::Unknown) header.axes[0].kind = AxisKind::Color;
+  }
+
+  // Null unless the samples are raw, and all there in one regular file.
+  Reader *reopenAsRaw() {
+    const char *dataPath = dataFiles ? file.dataFiles.first() : nullptr;
+    struct stat facts;
+    if (!stream || io->encoding != nrrdEncodingRaw || dataFiles > 1 || (dataPath && isStandardStream(dataPath))) return nullptr;
+    if (fstat(fileno(stream), &facts) != 0 || !S_ISREG(facts.st_mode) || ftell(stream) + header.bytes() > Size(facts.st_size)) return nullptr;
+    return new RawNrrdReader(file, dataPath, ftell(stream), header, isBigEndian);
   }
 
   void checkLength() override {
@@ -181,7 +209,8 @@ class TeemReader final : public StreamReader {
 Reader *openNrrd(InputFile &file, Wanted) {
   Owned<TeemReader> reader(new TeemReader(file));
   reader->openNrrd();
-  return reader.release();
+  Reader *raw = reader->reopenAsRaw();
+  return raw ? raw : reader.release();
 }
 
 Reader *openPicture(InputFile &file, Wanted) {

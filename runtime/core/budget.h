@@ -1,0 +1,32 @@
+// How much memory the process may use: the least that the machine, its container, its job and its own limits allow.
+#ifndef DD_CORE_BUDGET_H
+#define DD_CORE_BUDGET_H
+
+#include "core/text.h"
+
+namespace dd {
+
+// Anything smaller is held without a look at the budget, which takes a dozen reads of the kernel's files.
+constexpr Size SurelyFits = 1 << 20;
+
+struct Budget {
+  // As things stand now. Fails if DBUILD_MEMORY is not a size.
+  static Budget measure();
+
+  Size room;          // what the process can still take without harm to others
+  Size limit;         // beyond which it would fail or be killed
+  const char *cause;  // of the limit; it completes "the 2.0 GB that ..."
+};
+
+// Fails unless the bytes are within the limit. The message is "SUBJECT need 9.1 GB, which is more than ... REMEDY".
+void requireMemory(double bytes, const char *subject, const char *remedy);
+
+// Adds a size such as "1.5 GB".
+Text &addBytes(Text &text, double bytes);
+
+// The first number after `key` in one of the kernel's files; 0 if there is none.
+Size numberInFile(const char *path, const char *key = "");
+
+}  // namespace dd
+
+#endif
