@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/outputs.h"
 #include "core/results.h"
@@ -152,6 +153,19 @@ bool outputsCanBeEmpty(const Settings &settings) {
   });
   // Beside points or lines, the outputs that the user did not name are there as attributes, and need no file.
   return cannot == 0 && (shapes > 0 || (can > 0 && unnamed == 0));
+}
+
+// The system's /tmp is a last resort, since it is often small, or lies in memory.
+Text &addSpillFolder(Text &text, const Settings &settings) {
+  forEachDestination(settings, Final, [&](const Destination &to) {
+    if (text.size() > 0) return;
+    Text name;
+    FileTarget target(addFolderName(name, to.chosen ? to.chosen : to.output.name).string());
+    if (target.isDescriptor || (target.exists && !S_ISREG(target.facts.st_mode) && !S_ISDIR(target.facts.st_mode))) return;
+    if (access(addBeside(text, target.path.string(), ".").string(), W_OK) != 0) text.clear();
+  });
+  const char *temporary = getenv("TMPDIR");
+  return text.size() > 0 ? text : text.add(temporary && *temporary ? temporary : "/var/tmp");
 }
 
 class FileWriter final : public OutputReceiver {

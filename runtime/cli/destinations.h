@@ -14,6 +14,9 @@ void checkDestinations(const Settings &settings, const char *logFile);
 bool outputsCanBeEmpty(const Settings &settings);
 
 // Each of these replaces all its files or none.
+// Adds the name of a folder for outputs that memory cannot hold: that of the first output that is a file.
+Text &addSpillFolder(Text &text, const Settings &settings);
+
 void writeOutputs(Run &run, const Settings &settings);
 void writeSnapshot(Run &run, const Settings &settings, Size step);
 

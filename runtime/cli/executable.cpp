@@ -5,6 +5,7 @@
 
 #include "cli/destinations.h"
 #include "core/api.h"
+#include "core/budget.h"
 #include "io/output-file.h"
 
 namespace dd {
@@ -76,6 +77,10 @@ class Executable {
   void prepare() {
     Services &services = run.services;
     services.verbose = settings.verbose;
+    const unsigned affordable = fitThreadsToLimits();
+    const bool hasTooManyCores = affordable && session.backend.countCores && session.backend.countCores() > affordable;
+    if (hasTooManyCores && settings.workers == 0 && !job) settings.workers = affordable;
+    if (!settings.snapshotPeriod) run.spillFolder = addSpillFolder(spillFolder, settings).string();
     const HardwareChoice choice = {unsigned(settings.workers), settings.device, true};
     session.choose(job ? job->share(choice) : choice);
     if (!settings.verbose && isFirst) services.progress.enableOnTerminal();
@@ -146,6 +151,7 @@ class Executable {
   const bool isFirst = !job || job->isFirst();
   Settings settings{program};
   Owned<OutputFile> printed;  // null for standard output
+  Text spillFolder;
   Session session{program.backend, true};
   Run run{session, program};
 };

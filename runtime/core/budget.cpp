@@ -1,6 +1,7 @@
 // Asks the kernel, the control groups and Slurm for their limits.
 #include "core/budget.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -82,6 +83,20 @@ static Size parseSize(const char *text) {
   return Size(bytes);
 }
 
+// 0 if there is none.
+static Size resourceLimit(int resource) {
+  rlimit most;
+  return getrlimit(resource, &most) == 0 && most.rlim_cur != RLIM_INFINITY ? most.rlim_cur : 0;
+}
+
+unsigned fitThreadsToLimits() {
+  constexpr Size BytesPerThread = 48 << 20;
+  const Size addresses = resourceLimit(RLIMIT_AS), data = resourceLimit(RLIMIT_DATA);
+  const Size least = addresses && data ? lesser(addresses, data) : addresses | data;
+  if (addresses) mallopt(M_ARENA_MAX, int(1 + lesser<Size>(addresses >> 30, 1024)));
+  return unsigned(lesser<Size>(divideUp(least, BytesPerThread), 1 << 20));
+}
+
 Budget Budget::measure() {
   const char *chosen = getenv("DBUILD_MEMORY");
   if (chosen && *chosen) return {parseSize(chosen), parseSize(chosen), "DBUILD_MEMORY allows"};
@@ -97,9 +112,8 @@ Budget Budget::measure() {
   const Size megabytes = perCore ? perCore : numberInVariable("SLURM_MEM_PER_NODE");
   if (megabytes) tighten(budget, megabytes << 20, own("RssAnon:") * sharers, sharers, "the Slurm job allows");
 
-  rlimit most;
-  if (getrlimit(RLIMIT_AS, &most) == 0 && most.rlim_cur != RLIM_INFINITY) tighten(budget, most.rlim_cur, own("VmSize:"), 1, "`ulimit -v` allows");
-  if (getrlimit(RLIMIT_DATA, &most) == 0 && most.rlim_cur != RLIM_INFINITY) tighten(budget, most.rlim_cur, own("VmData:"), 1, "`ulimit -d` allows");
+  if (Size most = resourceLimit(RLIMIT_AS)) tighten(budget, most, own("VmSize:"), 1, "`ulimit -v` allows");
+  if (Size most = resourceLimit(RLIMIT_DATA)) tighten(budget, most, own("VmData:"), 1, "`ulimit -d` allows");
   return budget;
 }
 
@@ -114,7 +128,7 @@ void requireMemory(double bytes, const char *subject, const char *remedy) {
   const Budget budget = Budget::measure();
   if (bytes <= double(budget.limit)) return;
   Text needed, limit;
-  fail("%s need %s of memory, which is more than the %s that %s. %s", subject, addBytes(needed, bytes).string(),
+  fail("out of memory: %s need %s, which is more than the %s that %s. %s", subject, addBytes(needed, bytes).string(),
        addBytes(limit, double(budget.limit)).string(), budget.cause, remedy);
 }
 

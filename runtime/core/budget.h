@@ -18,8 +18,12 @@ struct Budget {
   const char *cause;  // of the limit; it completes "the 2.0 GB that ..."
 };
 
-// Fails unless the bytes are within the limit. The message is "SUBJECT need 9.1 GB, which is more than ... REMEDY".
+// Fails unless the bytes are within the limit. The message says "SUBJECT need 9.1 GB", names the limit, and ends in the remedy.
 void requireMemory(double bytes, const char *subject, const char *remedy);
+
+// For an executable, before it starts threads. Under `ulimit -v` or `-d` their stacks and heaps count in full, so this
+// makes them share heaps, and gives how many are affordable. Without such a limit it gives 0.
+unsigned fitThreadsToLimits();
 
 // Adds a size such as "1.5 GB".
 Text &addBytes(Text &text, double bytes);

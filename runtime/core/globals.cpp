@@ -1,6 +1,7 @@
 // Fills the globals from the inputs, and owns the sequences that global code builds.
 #include "core/globals.h"
 
+#include "core/paged-image.h"
 #include "core/values.h"
 
 namespace dd {
@@ -40,6 +41,13 @@ void Globals::install(int number) {
   }
   images[number] = &image;
   storeImage(program, placed[number], &block[number * program.imageBytes]);
+}
+
+void Globals::listPagedImages(List<PagedImage *> &paged) const {
+  for (const Input &input : program.inputs) {
+    const ResidentImage *image = isImage(input) ? images[input.offset / program.imageBytes] : nullptr;
+    if (image && image->isPaged()) paged.push(&PagedImage::of(image->onHost));
+  }
 }
 
 void Globals::smooth(int number, int source, const Smoothing &how) {

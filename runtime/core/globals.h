@@ -22,6 +22,7 @@ class Globals : NoCopy {
   Space worldSpace() const { return space; }
   // The image's axes and geometry in that space.
   const ArrayHeader &headerOf(int image) const { return placed[image].header; }
+  void listPagedImages(List<PagedImage *> &paged) const;
   void smooth(int number, int source, const Smoothing &how);
 
   // Comes after global code has run, while its scratch memory is still there.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/backend.h"
+#include "core/paged-image.h"
 
 namespace dd {
 
@@ -13,6 +14,10 @@ constexpr Size LeastEntryBytes = 1 << 20;
 Size ResidentImage::bytes() const {
   return header.bytes() * (bool(onHost) + bool(onDevice)) + (tileRanges ? tileRanges.bytes() : 0) +
          (converted ? converted->bytes() : 0);
+}
+
+bool ResidentImage::isDamaged() const {
+  return (isPaged() && PagedImage::of(onHost).hasFailed()) || (converted && converted->isDamaged());
 }
 
 void ResidentImage::bringToHost(Hardware &hardware) {
@@ -39,7 +44,7 @@ ImageCache::Entry *ImageCache::find(const char *path, const ImageType &type) {
   for (Size index = 0; index < entries.size(); index++) {
     Entry &entry = *entries[index];
     if (!entry.stamps || !(entry.type == type) || strcmp(entry.path.string(), path) != 0) continue;
-    if (entry.stamps->areCurrent()) {
+    if (entry.stamps->areCurrent() && !entry.isDamaged()) {
       entry.users++;
       return &entry;
     }

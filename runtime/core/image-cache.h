@@ -17,6 +17,9 @@ struct ResidentImage : NoCopy {
   }
 
   Size bytes() const;
+  bool isPaged() const { return onHost && onHost.memory() == Memory::Paged; }
+  // Whether some of its pages could not be read, or came from a file that had changed.
+  bool isDamaged() const;
   // Fetches the samples from the device if only that has them.
   void bringToHost(Hardware &hardware);
   // Gives up the device's buffer, and keeps the samples.

@@ -75,6 +75,12 @@ void Inputs::noteLoading(const ArraySource &source) const {
   if (services.verbose && source.path) fprintf(stderr, "loading %s\n", source.path);
 }
 
+// Larger images are paged even if they would fit, so that a run pays for what it touches. A rank of an MPI job is likely
+// to touch only a part, and a device takes all of an image anyway.
+static Size mostWholeBytes(const Session &session) {
+  return session.backend.listDevices ? ~Size(0) : session.job ? 64 << 20 : 1 << 30;
+}
+
 void Inputs::loadImageInto(Slot &slot, const Input &input, const ArraySource &source, bool copies) {
   const auto replaceBy = [&](ImageCache::Entry *entry) {
     slot.clear();
@@ -89,7 +95,7 @@ void Inputs::loadImageInto(Slot &slot, const Input &input, const ArraySource &so
   Owned<FileStamps> stamps(source.path && !session.isForOneRun ? new FileStamps : nullptr);
   FileNames opened;
   if (stamps) stamps->begin(source.path);
-  const Array image = loadImage(source, type, input.name, &opened);
+  const Array image = loadImage(source, type, input.name, &opened, mostWholeBytes(session));
   if (stamps) stamps->finish(opened);
   replaceBy(session.images.add(copies && image.memory() == Memory::Borrowed ? image.copy() : image));
   if (stamps) session.images.remember(*slot.image, source.path, type, stamps);

@@ -53,7 +53,8 @@ void Progress::enableOnTerminal() {
 void Progress::reportStep(Size step, Size activeStrands) { show("step %lu, %lu strands active", step, activeStrands); }
 
 void Progress::reportShare(Size done, Size total) {
-  show("%lu%% of %lu strands", 100 * done / greater<Size>(total, 1), total);
+  total = greater(total, allStrands);
+  show("%lu%% of %lu strands", 100 * (strandsBefore + done) / greater<Size>(total, 1), total);
 }
 
 void Progress::show(const char *pattern, Size first, Size second) {

@@ -17,6 +17,8 @@ class Progress : NoCopy {
   void reportStep(Size step, Size activeStrands);
   // For strands that run to their end one after another.
   void reportShare(Size done, Size total);
+  // Makes the shares that follow be those of a part, which comes after `before` of `all` strands.
+  void beginPart(Size before, Size all) { strandsBefore = before, allStrands = all; }
   // Erases the line for good.
   void end();
 
@@ -24,6 +26,7 @@ class Progress : NoCopy {
   void show(const char *pattern, Size first, Size second);
 
   bool enabled = false, showing = false;
+  Size strandsBefore = 0, allStrands = 0;
   double due = 0;
   pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 };

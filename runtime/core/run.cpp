@@ -1,6 +1,9 @@
 // The order of events in a run, which is the same for every target.
 #include "core/run.h"
 
+#include "core/paged-image.h"
+#include "core/spilled-strands.h"
+
 namespace dd {
 
 Run::Run(Session &session, const Program &program)
@@ -24,6 +27,7 @@ void Run::open() {
 
 void Run::reset() {
   close();
+  services.pagedImages.clear();
   globals.reset();
   scratch.reset();
   text.clear();
@@ -34,23 +38,29 @@ void Run::reset() {
   inputs.refresh();
 }
 
+// Code that has probed a page which could not be read has seen zeros.
+void Run::printGlobalText() {
+  if (services.cancellation.isForFailure()) services.cancellation.throwIfRequested();
+  services.printer.print(text);
+}
+
 template <class Code> void Run::runGlobalCode(Place where, const char *event, Code code) {
   Logged logged(services.log, event);
   place = where;
   try {
     code();
   } catch (const Error &) {
-    services.printer.print(text);
+    printGlobalText();
     throw;
   }
-  services.printer.print(text);
+  printGlobalText();
   globals->keepSequences();
   scratch.reset();
   globalsChanged = true;
 }
 
 Strands &Run::informedStrands() {
-  services.printer.print(text);
+  printGlobalText();
   if (globalsChanged) {
     globals->emptySpace().dropOutdated();
     opened->setGlobals(globals->view());
@@ -59,14 +69,18 @@ Strands &Run::informedStrands() {
   return *opened;
 }
 
+bool Run::maySpill() const { return spillFolder && !session.job && canRunInParts(program); }
+
 Size Run::measureDomain(const List<dd_i64> &last) {
   double strands = 1;
+  Size most = maySpill() ? Size(1) << 48 : MaxStrands;
   for (int axis = 0; axis < program.axes; axis++) {
     full[axis] = last[axis] < first[axis] ? 0 : lesser(Size(last[axis]) - Size(first[axis]), MaxStrands) + 1;
     sizes[axis] = divideUp(full[axis], stride);
     strands *= double(sizes[axis]);
+    if (Size(full[axis]) > MaxStrands) most = MaxStrands;
   }
-  if (strands > MaxStrands) fail("too many strands: a program can have at most %lu", MaxStrands);
+  if (strands > double(most)) fail("too many strands: a program can have at most %lu", most);
   return Size(strands);
 }
 
@@ -80,15 +94,23 @@ void Run::create() {
 
   current = Stage::Ended;  // unless all goes well
   services.cancellation.throwIfRequested();
+  globals->listPagedImages(services.pagedImages);
+  const PageAccess access(services.pagedImages, services.cancellation);
   List<dd_i64> last(program.axes);
   runGlobalCode(Place::Globals, "initialize globals",
                 [&] { program.globalCode.initialize(this, globals->bytes(), first.data(), last.data()); });
   globals->fixSequences();
   Size count = measureDomain(last);
   if (services.verbose) fprintf(stderr, "creating %lu strands\n", count);
+  if (maySpill() && shouldRunInParts(program, count)) {
+    opened.reset(openSpilledStrands(session.hardware(), services, spillFolder));
+  } else if (!session.job) {
+    requireMemoryForStrands(program, count);
+  }
   Logged logged(services.log, "create strands");
   informedStrands().create({first.data(), sizes.data(), count, dd_i64(stride)});
   hasStrands = true;
+  access.check();
   services.printer.flush();
   current = Stage::Created;
 }
@@ -97,7 +119,9 @@ Size Run::advance(Size limit) {
   require(Stage::Created, "run");
   current = Stage::Ended;  // unless all goes well
   services.cancellation.throwIfRequested();
+  const PageAccess access(services.pagedImages, services.cancellation);
   const Size taken = takeSteps(limit);
+  access.check();
   services.printer.flush();
   current = Stage::Created;
   return taken;

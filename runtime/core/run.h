@@ -54,9 +54,14 @@ class Run : public dd_context {
   Inputs inputs{session, services};
   // Set above 1 before `create`, it leaves out all but every so-manyth value of each iterator, for a coarse picture.
   Size stride = 1;
+  // If set before `create`, strands that are too many for memory may run in parts, and keep their outputs in this
+  // folder. The caller then takes all steps in one call of `advance`, and reads nothing but the outputs.
+  const char *spillFolder = nullptr;
 
  private:
   template <class Code> void runGlobalCode(Place where, const char *event, Code code);
+  void printGlobalText();
+  bool maySpill() const;
   Size measureDomain(const List<dd_i64> &last);
   Size takeSteps(Size limit);
 

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "core/budget.h"
 #include "core/error.h"
 #include "core/image.h"
 #include "include/probes/form.h"
@@ -178,6 +179,8 @@ Array smoothGaussian(ResidentImage &source, const ArrayHeader &header, SampleTyp
     return samples;
   };
   const auto onHost = [&] {
+    requireMemory(2 * double(header.count()) * bytesOf(real), "the smoothed image and a copy of it, which 'gaussian' makes,",
+                  "Use a smaller image, or a wide kernel such as bspln5");
     source.bringToHost(hardware);
     return withSamplesOf(real, placed(source.onHost));
   };

@@ -21,6 +21,8 @@ struct Counts {
   Size of(int set) const { return (set & DD_SET_ACTIVE ? active : 0) + (set & DD_SET_STABLE ? stable : 0); }
 };
 
+class PagedImage;
+
 // What a run lends to its strands. It outlives them.
 struct Services {
   explicit Services(const Program &program) : program(program), strings(program.strings), log(program.runtimeLog) {}
@@ -31,6 +33,7 @@ struct Services {
   Log log;
   Progress progress;
   Cancellation cancellation;
+  List<PagedImage *> pagedImages;  // those among the images of the globals
   bool verbose = false;
   Counts elsewhere = {};  // under MPI: the rest of the run's strands, which strand code counts with these
 };
@@ -48,7 +51,7 @@ struct GlobalsView {
 struct Domain {
   const dd_i64 *first;  // program.axes of each
   const dd_i64 *sizes;
-  Size strands;  // the product of the sizes, at most MaxStrands
+  Size strands;  // the product of the sizes, at most MaxStrands unless the strands run in parts
   dd_i64 stride;  // from one value of an iterator to the next
 };
 constexpr Size MaxStrands = 0xffffffffu;

@@ -2,6 +2,7 @@
 #include "cpu/pool.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "core/log.h"
@@ -68,6 +69,11 @@ void Pool::takeTasks(unsigned thread) {
 }
 
 void Pool::serve() {
+  // A host may have blocked all signals, but a paged image needs this one.
+  sigset_t faults;
+  sigemptyset(&faults);
+  sigaddset(&faults, SIGSEGV);
+  pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
   unsigned thread = add(numbered, 1u);
   while (!load(closing)) {
     const Size seen = load(jobs);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/paged-image.h"
 #include "cpu/batches.h"
 #include "cpu/processor.h"
 
@@ -42,11 +43,14 @@ void Runner::create(const Domain &domain) {
 
 void Runner::materialize() {
   if (isCreated) return;
+  const PageAccess access(services.pagedImages, services.cancellation);
   runActive("create", {true, StartNone, false, 0, false});
+  access.check();
   spawnRanges.clear();
 }
 
 void Runner::runActive(const char *event, Phases phases) {
+  const PageAccess access(services.pagedImages, services.cancellation);
   phases.create = !isCreated;
   bool mayTile = !program.stepped && !program.prints && program.axes > 1 && store.size() > 0 &&
                  store.size() % sizes[program.axes - 1] == 0;

@@ -88,7 +88,7 @@ void Team::finishText(Worker &worker) {
   if (worker.printed->size() > 0) (own.text = new Text)->swap(*worker.printed);
   own.isFinished = true;
   for (Size task = firstUnprinted; task < held.size() && task <= firstFailure && held[task].isFinished; task++) {
-    if (held[task].text) services.printer.print(*held[task].text);
+    if (held[task].text && !services.cancellation.isForFailure()) services.printer.print(*held[task].text);
     delete held[task].text;
     held[task].text = nullptr;
     __atomic_store_n(&firstUnprinted, task + 1, __ATOMIC_RELAXED);

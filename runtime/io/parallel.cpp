@@ -52,7 +52,12 @@ void runInParallel(Size count, int threads, void (*work)(void *, Size, int), voi
   };
   pthread_t others[MostFileThreads];
   int started = 0;
-  while (started + 1 < threads && pthread_create(&others[started], nullptr, enter, &job) == 0) started++;
+  // The usual 8 MB for each would count against `ulimit -v`.
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 1 << 20);
+  while (started + 1 < threads && pthread_create(&others[started], &attributes, enter, &job) == 0) started++;
+  pthread_attr_destroy(&attributes);
   job.run();
   while (started > 0) pthread_join(others[--started], nullptr);
   if (job.failed) throw job.error;

@@ -60,6 +60,7 @@ Strands &Tiles::createTile(Size tile) {
 void Tiles::create(const Domain &domain) {
   checkDomain(domain);
   partServices.copyStrings(services.strings);
+  partServices.pagedImages.append(services.pagedImages.data(), services.pagedImages.size());
   whole = domain;
   cut(greater<Size>(tileSize(program, domain, ranks.count()), 1));
   // A tile that is created only as it first runs can go to whichever rank is free.

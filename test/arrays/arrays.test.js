@@ -4,13 +4,18 @@ import { project, ROOT } from "../support/dbuild.js";
 
 const CORE = [
   "array",
+  "budget",
   "components",
   "context",
   "error",
+  "faults",
+  "file-stamps",
   "image",
   "image-axes",
   "log",
   "memory",
+  "paged-image",
+  "pages",
   "reader",
   "samples",
   "text",

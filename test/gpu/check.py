@@ -106,7 +106,7 @@ def build(args: argparse.Namespace) -> bool:
 
     # One program comes first, so that the runtime is not compiled by several jobs at once.
     for target in args.targets:
-        gpu_folder.pack(folder, Path(__file__), make("huge", target, ["--exec", f"--target={target}"]))
+        gpu_folder.pack(folder, Path(__file__), make("huge", target, ["--exec", "--snapshot", f"--target={target}"]))
     jobs = [partial(record, name, trial) for name, trial in TRIALS["programs"].items() if "programs" in args.parts]
     for target in args.targets:
         if "programs" in args.parts:
@@ -197,7 +197,7 @@ def checks_of(part: str, target: str) -> list[partial]:
         return [partial(host_works, programs / f"{target}-{kind}" / "host") for kind in ("shared", "static")]
     if part == "limits":
         return [partial(writes_huge_output, huge), partial(defaults_to_gpu, huge),
-                partial(refuses, huge, ["-size", "2147483647"], "too little device memory"),
+                partial(refuses, huge, ["-size", "2147483647", "-s", "1"], "too little device memory"),
                 partial(refuses, huge, ["--device", "abacus"], "no device matches")]
     if part == "sanitizer" and target == "cuda":
         if not shutil.which(SANITIZER[0]):

@@ -96,7 +96,7 @@ test("no choice of GPU architectures takes the runtime that was built for anothe
 });
 
 test("more strands than a device holds are refused", async (t) => {
-  const { run } = await build(t, ["--long-int"]);
+  const { run } = await build(t, ["--long-int", "--force-bsp"]);
   isRefusal(t, await run(["-size", "2147483647"]), "too little device memory");
   isRefusal(t, await run(["-size", "2147483648"]), "too many strands");
 });

@@ -1,6 +1,7 @@
 // Buffers, and the little else that both kinds of device share.
 #include "gpu/host/device.h"
 
+#include "core/budget.h"
 #include "core/image-cache.h"
 
 namespace dd {
@@ -15,7 +16,14 @@ const char *nameOf(Kernel kernel) {
 }
 
 void failForMemory(const char *device, Size bytes) {
-  fail("too little device memory: %s cannot give another %lu MiB", device, divideUp(bytes, 1 << 20));
+  fail("too little device memory: %s cannot give another %lu MiB. Use smaller images, fewer strands, or the target `parallel`", device, divideUp(bytes, 1 << 20));
+}
+
+void requireDeviceMemory(Device &device, double bytes, const char *subject, const char *remedy) {
+  if (bytes <= double(device.memoryBytes())) return;
+  Text needed, whole;
+  fail("too little device memory: %s need %s, and the device has %s. %s", subject, addBytes(needed, bytes).string(),
+       addBytes(whole, double(device.memoryBytes())).string(), remedy);
 }
 
 bool hasSequences(const Program &program) {
@@ -107,8 +115,17 @@ Array allocateArray(Device &device, const ArrayHeader &header) {
 }
 
 Array upload(Device &device, const Array &array) {
+  Text subject, sizes;
+  subject.format("an image's samples, %s of the type %s,", array.describeSizes(sizes), nameOf(array.type));
+  requireDeviceMemory(device, double(array.bytes()), subject.string(), "Try --narrow-images, or the target `parallel`, which reads it in parts");
   const Array copy = allocateArray(device, array);
-  if (array.bytes() > 0) device.write(copy.samples, 0, array.samples, array.bytes());
+  // A driver cannot fault pages in.
+  List<char> piece(array.memory() == Memory::Paged ? PieceBytes : 0);
+  for (Size done = 0, count; done < array.bytes(); done += count) {
+    count = piece.size() ? lesser(piece.size(), array.bytes() - done) : array.bytes();
+    if (piece.size()) array.gather(done / bytesOf(array.type), count / bytesOf(array.type), piece.data());
+    device.write(copy.samples, done, piece.size() ? piece.data() : array.samples, count);
+  }
   return copy;
 }
 

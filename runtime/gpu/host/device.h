@@ -110,6 +110,8 @@ typedef Device *OpenDevice(const HardwareChoice &choice, const Program &program)
 Hardware *openDeviceHardware(const HardwareChoice &choice, ImageCache &images, OpenDevice *open);
 
 [[noreturn]] void failForMemory(const char *device, Size bytes);
+// Like requireMemory, for the whole of the device's memory.
+void requireDeviceMemory(Device &device, double bytes, const char *subject, const char *remedy);
 
 // Whether the program has a dynamic sequence anywhere that strands can see.
 bool hasSequences(const Program &program);

@@ -35,7 +35,7 @@ void DeviceGlobals::bindImages(const GlobalsView &view) {
       fail("an image has %ld values in one plane, and a device takes at most %ld", plane, MostPlaneScalars);
     ResidentImage &resident = *view.images[image];
     if (!resident.onDevice) resident.onDevice = upload(bound.device, resident.onHost);
-    if (!resident.staysOnHost) resident.onHost = Array();
+    if (!resident.staysOnHost && !resident.isPaged()) resident.onHost = Array();
     bound.images.push(resident.onDevice.samples);
   }
 }

@@ -19,6 +19,8 @@ void Store::resize(Size capacity, Buffer &state, Buffer &status) {
 
 void Store::create(const Domain &domain) {
   checkCount(domain.strands);
+  requireDeviceMemory(bound.device, double(domain.strands) * program.stateBytes, Text().format("%lu strands", domain.strands).string(),
+                      "Create fewer, or use the target `parallel`");
   const Size capacity = capacityFor(domain.strands);
   resize(capacity, bound.state, bound.status);
   bound.status.zero(capacity);

@@ -1,7 +1,14 @@
 // Collects slabs, and picks components out of them.
 #include "io/formats/planes.h"
 
+#include "core/budget.h"
+
 namespace dd {
+
+Size mostHeldBytes(const ArrayHeader &header) {
+  constexpr Size Enough = 64 << 20;
+  return header.bytes() <= SurelyFits ? Enough : lesser(Enough, Budget::measure().limit / 8);
+}
 
 void sendSlabs(OutgoingArray &array, Size length, void (*use)(void *, const char *, Size), void *context) {
   struct Collector final : Sink {
@@ -38,13 +45,14 @@ void copyComponent(const ArrayHeader &header, const char *values, Size component
 
 // Each pass streams one component, and holds back as many of the next as fit.
 void sendComponentByComponent(OutgoingArray &array, Sink &sink) {
-  constexpr Size MostHeldBytes = 64 << 20, Piece = 4096;
+  constexpr Size Piece = 4096;
   const ArrayHeader &header = array.header;
   Size components = componentsOf(header), bytes = bytesOf(header.type), planeBytes = header.bytes() / components;
   if (components == 1) return array.send(sink);
+  const Size most = mostHeldBytes(header);
   List<char> piece(Piece * bytes), held;
   for (Size first = 0, more; first < components; first += 1 + more) {
-    more = lesser(MostHeldBytes / planeBytes, components - first - 1);
+    more = lesser(most / planeBytes, components - first - 1);
     held.resize(more * planeBytes);
     Size done = 0;
     forEachSlab(array, Piece, [&](const char *values, Size count) {

@@ -6,6 +6,9 @@
 
 namespace dd {
 
+// How much of an outgoing array a writer may collect in memory.
+Size mostHeldBytes(const ArrayHeader &header);
+
 // Gives the first component of all values, then the second, and so on. It may have the array sent more than once.
 void sendComponentByComponent(OutgoingArray &array, Sink &sink);
 

@@ -33,10 +33,9 @@ class ZarrWriter {
   ZarrWriter(OutgoingArray &array, const char *path, const char *folder)
       : array(array), header(array.header), grid(header), components(componentsOf(header)), path(path), folder(folder) {
     // A layer of chunks is collected before any is written, so it is thinner where the slices are large.
-    constexpr Size MostLayerBytes = 64 << 20;
     last = grid.axes - 1;
     sliceValues = grid.points() / grid.sizes[last];
-    Size depth = MostLayerBytes / (sliceValues * components * bytesOf(header.type));
+    Size depth = mostHeldBytes(header) / (sliceValues * components * bytesOf(header.type));
     for (int axis = 0; axis < 3; axis++)
       chunk[axis] = lesser<Size>(grid.sizes[axis], grid.axes == 2 ? 512 : axis == 2 ? 32 : 128);
     chunk[last] = lesser(chunk[last], greater<Size>(depth, 1));

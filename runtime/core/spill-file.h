@@ -1,0 +1,34 @@
+// A temporary file without a name, for results that memory cannot hold. It is gone when the process ends in any way.
+#ifndef DD_CORE_SPILL_FILE_H
+#define DD_CORE_SPILL_FILE_H
+
+#include "core/sink.h"
+
+namespace dd {
+
+// As a Sink, it appends.
+class SpillFile final : public Sink, NoCopy {
+ public:
+  // The folder's name outlives it.
+  explicit SpillFile(const char *folder);
+  ~SpillFile();
+
+  // Fails unless the folder's disk has room for outputs of so many bytes.
+  static void requireRoom(const char *folder, double bytes);
+
+  void write(const void *bytes, Size count) override { writeAt(length, bytes, count); }
+  void writeAt(Size offset, const void *bytes, Size count);
+  // Gives all its bytes, in pieces of whole values.
+  void send(Sink &sink, Size valueBytes) const;
+
+ private:
+  [[noreturn]] void failToUse() const;
+
+  const char *folder;
+  int descriptor;
+  Size length = 0;
+};
+
+}  // namespace dd
+
+#endif
