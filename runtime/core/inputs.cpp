@@ -97,6 +97,7 @@ void Inputs::loadImageInto(Slot &slot, const Input &input, const ArraySource &so
   if (stamps) stamps->begin(source.path);
   const Array image = loadImage(source, type, input.name, &opened, mostWholeBytes(session));
   if (stamps) stamps->finish(opened);
+  if (services.verbose && image.memory() == Memory::Paged) fprintf(stderr, "paging %s\n", source.path);
   replaceBy(session.images.add(copies && image.memory() == Memory::Borrowed ? image.copy() : image));
   if (stamps) session.images.remember(*slot.image, source.path, type, stamps);
 }

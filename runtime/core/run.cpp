@@ -103,6 +103,7 @@ void Run::create() {
   Size count = measureDomain(last);
   if (services.verbose) fprintf(stderr, "creating %lu strands\n", count);
   if (maySpill() && shouldRunInParts(program, count)) {
+    if (services.verbose) fprintf(stderr, "running them in parts, with their outputs in %s\n", spillFolder);
     opened.reset(openSpilledStrands(session.hardware(), services, spillFolder));
   } else if (!session.job) {
     requireMemoryForStrands(program, count);

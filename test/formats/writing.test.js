@@ -6,7 +6,9 @@ import { project, ROOT } from "../support/dbuild.js";
 import { DEBIAN_PYTHON, hasModules } from "./pythons.js";
 
 const CORE =
-  "array budget components context error faults file-stamps image image-axes log memory paged-image pages reader samples text".split(" ");
+  "array budget components context error faults file-stamps image image-axes log memory paged-image pages reader samples text".split(
+    " ",
+  );
 const HERE = `${ROOT}/test/formats`;
 const VOLUME = `NRRD0005\ntype: short\ndimension: 3\nsizes: 4 3 2\nspace: LPS\nspace directions: (1,0,0) (0,2,0) (0,0,3)
 encoding: ascii\n\n${[...Array(24).keys()].join(" ")}\n`;
