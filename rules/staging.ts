@@ -19,7 +19,7 @@ export interface StepFiles {
   /** As in a step of the workspace. */
   readonly folders?: readonly string[];
   readonly notFolders?: readonly string[];
-  /** Says, of an absolute path, that the process cannot write to it. Absent: it may write anywhere. */
+  /** Says, of an absolute path, that a Diderot program cannot write to it. Absent for a process that may do anything. */
   readonly onlyReads?: (file: string) => boolean;
 }
 
@@ -58,7 +58,10 @@ export async function stage(context: Context, plan: Plan, step: StepFiles): Prom
   // The workspace's root is put so deep in the scratch folder that a path with `..` still stays inside.
   const depth = [workdir, ...inputs].reduce((most, path) => Math.max(most, path.split("/").lastIndexOf("..") + 1), 0);
   const placed = (path: string): string => (isAbsolute(path) ? path : join("files/".repeat(depth + 1), path));
-  const inputAt = (file: string): Input => ({ file, linkable: step.onlyReads?.(file) });
+  const inputAt = (file: string): Input => ({
+    file,
+    linkable: !step.onlyReads ? "unlessNoticed" : step.onlyReads(file) ? "always" : "unlessWritten",
+  });
   const folders = [...(step.folders ?? []), ...step.inputs.flatMap((path) => contentsOf(context, plan, path).folders)];
   return {
     cwd: placed(workdir),

@@ -76,7 +76,10 @@ public:
     if (streak.real == place.real && streak.count == 0) return 0;
     const char *tag = isModuleSearch(named.thread, place.real) ? "modules" : "list";
     streak = {place.real, 0};
-    if (place.isAbsolute() && paths.isPrivate(place.real)) return 0;
+    if (place.isAbsolute() && paths.isPrivate(place.real)) {
+      if (mayTellLinks(named.thread)) report.add("browsed", "", place.real);
+      return 0;
+    }
     string names;
     const bool isUsers = place.name[0] == '~';
     for (const string &name : entriesOf(isUsers ? paths.inUserHome(place.real) : place.real + "/")) {
@@ -217,6 +220,13 @@ private:
       for (const string &path : settings.readOnly)
         if (isWithin(path, place.real)) return true;
     return false;
+  }
+
+  // A listing says which entries are links, and `find -type f` then leaves those out. These programs ask again.
+  static bool mayTellLinks(pid_t thread) {
+    const string program = linkTarget("/proc/" + std::to_string(thread) + "/exe");
+    const string name = program.substr(program.rfind('/') + 1);
+    return name != "dash" && name != "bash" && name != "ls" && name.compare(0, 6, "python") != 0;
   }
 
   // Python lists each folder of its module path, whatever it imports. Its importer does so after three looks at the

@@ -33,8 +33,8 @@ interface Seen {
   readonly mode?: number;
 }
 
-/** Below this size, hashing a file is as quick as looking its digest up. */
-const REMEMBERED_BYTES = 1 << 16;
+/** Below this size, hashing a file is as quick as looking its digest up. The chunks of a volume are seldom smaller. */
+const REMEMBERED_BYTES = 1 << 13;
 /** Read once, before any thread can be making a file: reading the umask clears it for an instant. */
 const UMASK = process.umask();
 

@@ -31,8 +31,11 @@ export interface Artifact extends Blob {
 export interface FileInput {
   /** Absolute. Only its content, and whether it is executable or private, are in the key. */
   readonly file: string;
-  /** The process is known neither to write to it nor to tell it from a link, so a large one need not be copied. */
-  readonly linkable?: boolean;
+  /**
+   * When a link may stand for the file, if it is large. `always`: the process is known neither to write to it nor to
+   * tell it from a link. `unlessWritten`: it may write to it. `unlessNoticed`: it may do either.
+   */
+  readonly linkable?: "always" | "unlessWritten" | "unlessNoticed";
 }
 
 export type Input = Artifact | FileInput | { readonly text: string };

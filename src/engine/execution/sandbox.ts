@@ -6,7 +6,15 @@ import { digestOf } from "../../../cache/digest.ts";
 import type { Blob, Entry } from "../../../cache/entry.ts";
 import { removeFolder } from "../../../cache/folder.ts";
 import { statOf } from "../../system/stamp.ts";
-import { type Action, type Call, type Invocation, type Processes, STDERR, STDOUT } from "../actions/action.ts";
+import {
+  type Action,
+  type Call,
+  type FileInput,
+  type Invocation,
+  type Processes,
+  STDERR,
+  STDOUT,
+} from "../actions/action.ts";
 import type { Artifacts } from "../actions/artifacts.ts";
 import { toolsOf } from "../actions/key.ts";
 import type { Files } from "../files.ts";
@@ -15,7 +23,8 @@ import { explainRefusals, observe, tracerSettings } from "../observation/step.ts
 import { type Method, startFailure, Tracer, type Watch } from "../observation/tracer.ts";
 import type { Outlook } from "../observation/values.ts";
 import { collectOutputs } from "../outputs/collect.ts";
-import { type Demand, describeStatus, type Executor, type Exit } from "./executor.ts";
+import { type Demand, describeStatus, type Executor, type Exit, MEMORY_VARIABLES } from "./executor.ts";
+import { linksMattered } from "./links.ts";
 import { readInput, Scratch } from "./scratch.ts";
 import type { Workers } from "./workers.ts";
 
@@ -45,6 +54,9 @@ export interface Order {
 
 const TRIES_WHEN_LOST = 3;
 
+/** What a step must start over without: a method of the tracer, the links that need it, or all links to inputs. */
+type Spent = Method | "watched links" | "links";
+
 export function argvOf({ tool, args }: Invocation): string[] {
   return [...(tool?.command ?? []), ...args.map((word) => (typeof word === "string" ? word : word.command[0]))];
 }
@@ -63,7 +75,7 @@ export class Sandbox {
   async execute(order: Order, signal: AbortSignal): Promise<Execution> {
     const { work } = order.action;
     if ("function" in work) return this.call(work, order);
-    const spent: Method[] = [];
+    const spent: Spent[] = [];
     for (let losses = 0; ; ) {
       const folder = this.artifacts.store.session.temporaryPath();
       try {
@@ -94,27 +106,31 @@ export class Sandbox {
     return { entry, sound, failure: ok ? undefined : "" };
   }
 
-  /** Gives the tracer's method instead, if the step must start over without it. */
   private async runIn(
     scratch: Scratch,
     work: Processes,
     order: Order,
-    spent: readonly Method[],
+    spent: readonly Spent[],
     signal: AbortSignal,
-  ): Promise<Execution | Method> {
+  ): Promise<Execution | Spent> {
     const { action, demand, files, outlook } = order;
     const { store } = this.artifacts;
     const isOffloaded = this.executor.offloads?.(demand) ?? false;
     const tracer = isOffloaded ? this.tracers.nodes : this.tracers.here;
-    await scratch.fill(this.artifacts, files, (folder) => this.executor.needsCopy?.(demand, folder) ?? false);
+    const mayLink = ({ linkable }: FileInput): boolean =>
+      linkable !== undefined && !spent.includes("links") && (linkable === "always" || !spent.includes("watched links"));
+    await scratch.fill(this.artifacts, files, (folder) => this.executor.needsCopy?.(demand, folder) ?? false, mayLink);
     const step = { action, scratch, outlook, cache: store.directory };
     const watch = await tracer.watch(spent, tracerSettings(step));
     const isWatched = watch !== undefined && watch.method !== "guard";
+    if (!isWatched && [...scratch.linked.values()].some(({ linkable }) => linkable !== "always"))
+      return "watched links";
     if (!isWatched && outlook.mounts["~"]) scratch.linkUserLibraries(outlook.mounts["~"]);
 
     const { exit, name } = await this.runCommands(scratch, work, demand, watch, signal);
     const lines = watch?.lines() ?? [];
     if (watch && !exit.ok && tracer.isMethodsFault(watch.method, lines, exit.failure)) return watch.method;
+    if (scratch.linked.size > 0 && linksMattered(scratch.linked, scratch.work, lines)) return "links";
     const observation = isWatched ? observe(step, lines, exit.ok) : undefined;
     const unwatched = isWatched ? undefined : await tracer.warning(action.label);
     explainRefusals(step, observation, join(scratch.folder, STDERR));
@@ -142,7 +158,11 @@ export class Sandbox {
     signal: AbortSignal,
   ): Promise<{ exit: Exit; name?: string }> {
     const [stdout, stderr] = [STDOUT, STDERR].map((name) => join(scratch.folder, name));
-    const basics = basicEnvironment(scratch, this.artifacts.store.directory);
+    const limits = this.executor.offloads?.(demand) ? [] : MEMORY_VARIABLES.filter((name) => process.env[name]);
+    const basics = {
+      ...Object.fromEntries(limits.map((name) => [name, process.env[name] ?? ""])),
+      ...basicEnvironment(scratch, this.artifacts.store.directory),
+    };
     // Here one tracer watches the launcher and all its ranks. On a cluster each rank has its own.
     const [local, ranks] = this.executor.offloads?.(demand) ? [undefined, work.ranks] : [work.ranks, undefined];
     for (const invocation of work.commands) {

@@ -6,13 +6,12 @@ import { type Digest, digestOf } from "../../../cache/digest.ts";
 import { makeFolder } from "../../../cache/folder.ts";
 import { causeOf } from "../../system/cause.ts";
 import { statOf } from "../../system/stamp.ts";
-import type { Action, Input, Processes } from "../actions/action.ts";
+import type { Action, FileInput, Input, Processes } from "../actions/action.ts";
 import type { Artifacts } from "../actions/artifacts.ts";
 import { BuildError } from "../errors.ts";
 import type { Files } from "../files.ts";
+import { LARGE_BYTES, largeInputs } from "./links.ts";
 
-/** Larger inputs do not pass through memory. */
-const BUFFERED_BYTES = 32 << 20;
 /** Where Python, R and Perl keep the libraries that a user installs. */
 const USER_LIBRARIES = [".local/lib", "R", "perl5"];
 
@@ -23,8 +22,8 @@ export class Scratch {
   readonly temporary: string;
   readonly home: string;
   readonly cwd: string;
-  /** The names of the inputs that are links to the user's files. */
-  readonly linked: string[] = [];
+  /** The inputs that are links to the user's files, by name. */
+  readonly linked = new Map<string, FileInput>();
   /** The files that the step reads where they are. Their stamps must vouch for them afterwards. */
   readonly readInPlace: string[] = [];
   /** False if a file had changed, since the key was made, by the time that it was copied. */
@@ -41,8 +40,13 @@ export class Scratch {
     this.cwd = join(this.work, processes.cwd ?? "");
   }
 
-  /** `needsCopy` says of a mounted folder whether a link to it would not do. */
-  async fill(artifacts: Artifacts, files: Files, needsCopy: (folder: string) => boolean): Promise<void> {
+  /** `needsCopy` says of a mounted folder whether a link to it would not do, and `mayLink` of a large input whether it would. */
+  async fill(
+    artifacts: Artifacts,
+    files: Files,
+    needsCopy: (folder: string) => boolean,
+    mayLink: (input: FileInput) => boolean,
+  ): Promise<void> {
     const { action, work } = this;
     const placed = [...Object.keys(action.inputs), ...action.outputs].filter((name) => !isAbsolute(name));
     const folders = [...(action.folders ?? []), ...placed.map(dirname)].map((name) => join(work, name));
@@ -51,8 +55,14 @@ export class Scratch {
       if (needsCopy(target)) await copyFolder(target, join(work, name));
       else fs.symlinkSync(target, join(work, name));
     }
+    const large = largeInputs(action.inputs, this.processes.cwd ?? ".", files);
     for (const [name, input] of Object.entries(action.inputs)) {
-      const copied = isAbsolute(name) ? undefined : await this.place(name, input, artifacts, files);
+      if ("file" in input && large.has(name) && mayLink(input)) {
+        fs.symlinkSync(input.file, join(work, name));
+        this.linked.set(name, input);
+      }
+      const copied =
+        isAbsolute(name) || this.linked.has(name) ? undefined : await this.place(name, input, artifacts, files);
       if ("file" in input && copied) this.copiesMatch &&= copied === files.digest(input.file);
       else if ("file" in input) this.readInPlace.push(input.file);
     }
@@ -71,13 +81,10 @@ export class Scratch {
     const path = join(this.work, name);
     if ("text" in input) fs.writeFileSync(path, input.text);
     else if ("digest" in input) await artifacts.copy(input, path);
-    else if ((files.stat(input.file)?.size ?? 0) <= BUFFERED_BYTES) {
+    else if ((files.stat(input.file)?.size ?? 0) <= LARGE_BYTES) {
       const bytes = readInput(input.file);
       fs.writeFileSync(path, bytes, { mode: files.modeOfCopy(input.file).mode });
       return digestOf(bytes);
-    } else if (input.linkable) {
-      fs.symlinkSync(input.file, path);
-      this.linked.push(name);
     } else await copyLarge(input.file, path, files.modeOfCopy(input.file).mode);
     return undefined;
   }

@@ -5,7 +5,7 @@ import { execFile } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { promisify } from "node:util";
 import { labelText, type Resources } from "../actions/action.ts";
-import { type Demand, describeStatus, type Executor, type Exit, type Job, runProcess } from "./executor.ts";
+import { type Demand, describeStatus, type Executor, type Exit, type Job, MEMORY_VARIABLES, runProcess } from "./executor.ts";
 import { type Full, Quota } from "./slurm-quota.ts";
 
 /** A compile that took less than this last time would spend longer in the queue than at work. */
@@ -16,13 +16,13 @@ const GPU_VARIABLES = ["CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIB
 
 /**
  * The script that the node runs. Its arguments are the working folder, the files to print to, and then variables and a
- * command. Of Slurm's environment, only the choice of GPUs reaches the command. The script ends by printing the
+ * command. Of Slurm's environment, only its GPUs and memory reach the command. The script ends by printing the
  * command's status, so a log without that line means that the job was lost.
  */
 const ON_THE_NODE = `
 cd "$1" || { echo "dbuild: unshared"; exit; }
 out=$2 err=$3; shift 3
-/usr/bin/env -i ${GPU_VARIABLES.map((name) => `\${${name}+"${name}=$${name}"}`).join(" ")} "$@" >>"$out" 2>>"$err"
+/usr/bin/env -i ${[...GPU_VARIABLES, ...MEMORY_VARIABLES].map((name) => `\${${name}+"${name}=$${name}"}`).join(" ")} "$@" >>"$out" 2>>"$err"
 echo "dbuild: status $?"`;
 
 /** What an MPI library needs in order to find the other ranks and the network, as patterns of the shell. */

@@ -35,7 +35,7 @@ export function tracerSettings({ action, scratch, outlook, cache }: Step): Trace
     userHome: userHome && realPath(userHome),
     cache: realPath(cache),
     readOnly: [...new Set(readOnly)],
-    mounts: [...Object.keys(mounts), ...scratch.linked].map((name) => [join(scratch.work, name), name]),
+    mounts: [...Object.keys(mounts), ...scratch.linked.keys()].map((name) => [join(scratch.work, name), name]),
   };
 }
 

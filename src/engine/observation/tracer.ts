@@ -49,7 +49,7 @@ export class Tracer {
   ) {}
 
   /** Nothing if no method is left. `spent` are those that have failed for this step. */
-  async watch(spent: readonly Method[], settings: TracerSettings): Promise<Watch | undefined> {
+  async watch(spent: readonly string[], settings: TracerSettings): Promise<Watch | undefined> {
     this.executable ??= this.findExecutable();
     const executable = await this.executable;
     const method = METHODS.find((each) => !spent.includes(each) && !this.forbidden.has(each));
