@@ -51,9 +51,9 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
   };
 }
 
-/** By default `ar` loads every installed plugin for link-time optimisation, and LLVM's alone is 100 MB to hash. */
+/** Without a target `ar` loads every installed plugin for link-time optimisation, and LLVM's alone is 100 MB to hash. */
 function pluginFlags({ cxx }: Toolchain): string[] {
-  return cxx.flags.some((flag) => flag.startsWith("-flto")) ? [] : ["--plugin=/dev/null"];
+  return cxx.flags.some((flag) => flag.startsWith("-flto")) ? [] : ["--target=default"];
 }
 
 /** The actions that compile these folders of `runtime/`, by the names of their objects. */

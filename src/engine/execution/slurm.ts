@@ -22,6 +22,7 @@ const GPU_VARIABLES = ["CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ROCR_VISIB
 const ON_THE_NODE = `
 cd "$1" || { echo "dbuild: unshared"; exit; }
 out=$2 err=$3; shift 3
+[ -n "$SLURM_MEM_PER_CPU" ] || unset SLURM_CPUS_ON_NODE
 /usr/bin/env -i ${[...GPU_VARIABLES, ...MEMORY_VARIABLES].map((name) => `\${${name}+"${name}=$${name}"}`).join(" ")} "$@" >>"$out" 2>>"$err"
 echo "dbuild: status $?"`;
 
