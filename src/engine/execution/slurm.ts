@@ -5,7 +5,15 @@ import { execFile } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { promisify } from "node:util";
 import { labelText, type Resources } from "../actions/action.ts";
-import { type Demand, describeStatus, type Executor, type Exit, type Job, MEMORY_VARIABLES, runProcess } from "./executor.ts";
+import {
+  type Demand,
+  describeStatus,
+  type Executor,
+  type Exit,
+  type Job,
+  MEMORY_VARIABLES,
+  runProcess,
+} from "./executor.ts";
 import { type Full, Quota } from "./slurm-quota.ts";
 
 /** A compile that took less than this last time would spend longer in the queue than at work. */

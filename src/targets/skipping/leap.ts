@@ -1,6 +1,6 @@
 // Plans a leap: many idle steps in a row, after one look at the map has shown that they all stay in empty space.
 
-import { type Block, type Value, type ValueOf } from "../../ir/code.ts";
+import type { Block, Value, ValueOf } from "../../ir/code.ts";
 import type { Program } from "../../ir/program.ts";
 import { Assumptions, branchResults, type Fact } from "./assumptions.ts";
 import { Copier, conditionsForIdling, FusingBuilder } from "./idle-step.ts";

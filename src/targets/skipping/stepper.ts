@@ -95,7 +95,8 @@ export class Stepper {
     const advanced = reals.length > 0 ? this.#repeat(steps, reals, advance) : [];
     return this.#changing.map(
       (value) =>
-        advanced[reals.indexOf(value)] ?? builder.add(value, builder.mul(steps, this.#motions.incrementOf(value) as Value)),
+        advanced[reals.indexOf(value)] ??
+        builder.add(value, builder.mul(steps, this.#motions.incrementOf(value) as Value)),
     );
   }
 
@@ -104,7 +105,10 @@ export class Stepper {
     const builder = this.#builder;
     const ints = this.#changing.filter(({ type }) => type === "int");
     const cannotWrap = ints
-      .flatMap((value) => [builder.op("lt", builder.int(-SAFE_INT), value), builder.op("lt", value, builder.int(SAFE_INT))])
+      .flatMap((value) => [
+        builder.op("lt", builder.int(-SAFE_INT), value),
+        builder.op("lt", value, builder.int(SAFE_INT)),
+      ])
       .reduce((all, test) => builder.op("and", all, test), builder.constant(true));
     const firstIsIdle = this.#isIdle(this.#changing, cannotWrap);
     const beforeLast = this.#after(builder.sub(most, builder.int(1)));
