@@ -2,19 +2,17 @@
 
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { WebSocket } from "ws";
 import { median } from "../timing.js";
 import { BENCH, ratioRow, row, Study, timeCommand, wallClock } from "./study.js";
 
-/** Without `node_modules`, Node 20 needs --experimental-websocket. */
-const { WebSocket } = globalThis.WebSocket ? globalThis : await import("ws");
-
 const VIEW = "run.vr";
-const DRAG_MS = 3000;
+const DRAG_MS = 2000;
 /** As a fast mouse reports its moves. */
 const MOVE_MS = 4;
 
-export async function measureDevice(target) {
-  const study = new Study();
+export async function measureDevice(target, wants, rounds) {
+  const study = new Study(target, ["-size", "512"]);
   let socket;
   let [view, build] = [];
   const pictures = [];
@@ -28,23 +26,7 @@ export async function measureDevice(target) {
   const settled = () =>
     until(() => build?.state === "ok" && view.activity === "idle" && view.result?.isDraft === false);
 
-  try {
-    const address = new URL(await study.start(target, ["-size", "512"]));
-    socket = new WebSocket(`ws://${address.host}/socket${address.search}`);
-    socket.binaryType = "arraybuffer";
-    // A picture's samples come just before the update that tells of it.
-    socket.onmessage = ({ data }) => {
-      const update = typeof data === "string" ? JSON.parse(data) : {};
-      if (update.kind === "build") build = update.report;
-      if (update.kind !== "view") return;
-      if (update.view.result?.serial !== view?.result?.serial)
-        pictures.push({ ...update.view.result, at: wallClock() });
-      view = update.view;
-    };
-    await until(() => view);
-    await study.andRest(() => ask({ kind: "select" }));
-    await settled();
-
+  const drag = async () => {
     pictures.length = 0;
     for (const began = wallClock(); wallClock() - began < DRAG_MS; await sleep(MOVE_MS)) {
       const turn = (wallClock() - began) / 1000;
@@ -62,25 +44,59 @@ export async function measureDevice(target) {
       `${perSecond(full)}${each}; ${perSecond(pictures)} with coarse ones`,
       60,
     );
+    ask({ kind: "set", gesture: "back", changes: { "-eye": null } });
     await sleep(200);
     await settled();
+  };
+  const timeSave = async (save) => {
+    pictures.length = 0;
+    const saved = await study.andRest(save);
+    await settled();
+    return pictures[0].at - pictures[0].ms - saved;
+  };
 
-    const timeSave = async (save) => {
-      pictures.length = 0;
-      const saved = await study.andRest(save);
-      await settled();
-      return pictures[0].at - pictures[0].ms - saved;
+  try {
+    const address = new URL(await study.start());
+    socket = new WebSocket(`ws://${address.host}/socket${address.search}`);
+    socket.binaryType = "arraybuffer";
+    // A picture's samples come just before the update that tells of it.
+    socket.onmessage = ({ data }) => {
+      const update = typeof data === "string" ? JSON.parse(data) : {};
+      if (update.kind === "build") build = update.report;
+      if (update.kind !== "view") return;
+      if (update.view.result?.serial !== view?.result?.serial)
+        pictures.push({ ...update.view.result, at: wallClock() });
+      view = update.view;
     };
-    const source = join(BENCH, "direct/shaded-vr.cpp");
-    const nvcc = () =>
-      timeCommand(["nvcc", "-std=c++17", "-O3", "-arch=native", "-x", "cu", "-c", source, "-o", "/dev/null"]);
-    const numbers = [];
-    for (let round = 0; round < 3; round++) numbers.push(await timeSave(() => study.saveNumber()));
-    row(`a saved number, \`${target}\``, `${median(numbers).toFixed(0)} ms`, "");
-    const what = `saved code, \`${target}\`, over \`nvcc -c\` of the direct version`;
-    await ratioRow(what, 0.4, 3, nvcc, () => timeSave(() => study.saveCode()));
+    await until(() => view);
+    await study.andRest(() => ask({ kind: "select" }));
+    await settled();
+
+    if (wants("drag")) await drag();
+    if (wants("number")) {
+      const numbers = [];
+      for (let round = 0; round < rounds; round++) numbers.push(await timeSave(() => study.saveNumber()));
+      row(`a saved number, \`${target}\``, `${median(numbers).toFixed(0)} ms`, "");
+    }
+    if (wants("code")) {
+      const what = `saved code, \`${target}\`, over \`nvcc -c\` of the direct version`;
+      await ratioRow(what, 0.4, rounds, compileDirect, () => timeSave(() => study.saveCode()));
+    }
+
+    const shown = await fetch(
+      `${address.origin}/array${address.search}&id=${view.result.frames[0].outputs[0].array.id}`,
+    );
+    if (!study.isBuiltResult(Buffer.from(await shown.arrayBuffer()), view.commandLine)) {
+      throw new Error("the last picture differs from the built program's");
+    }
+    row("the last picture is the built program's", "yes", "");
   } finally {
     socket?.close();
-    await study.stop();
+    await study.remove();
   }
+}
+
+function compileDirect() {
+  const source = join(BENCH, "direct/shaded-vr.cpp");
+  return timeCommand(["nvcc", "-std=c++17", "-O3", "-arch=native", "-x", "cu", "-c", source, "-o", "/dev/null"]);
 }

@@ -6,7 +6,7 @@ import { median } from "../timing.js";
 import { ratioRow, row, Study, timeCommand } from "./study.js";
 
 const HEADERS = "#include <iostream>\n#include <vector>\n#include <string>\n";
-const headerCompile = () => timeCommand(["g++", "-O3", "-c", "-x", "c++", "-", "-o", "/dev/null"], HEADERS);
+const headerCompile = () => timeCommand(["g++", "-O3", "-c", "-x", "c++", "-", "-o", "/dev/null"], { input: HEADERS });
 
 /** Runs in the page. `window.drawn` becomes the time of the next picture, less that of the program's run. */
 function awaitPicture() {
@@ -29,41 +29,56 @@ async function moveSlider(value) {
   return (await window.drawn) - began;
 }
 
-export async function measurePage() {
-  const study = new Study();
+const SETTLED = 'body:has(#status[data-state="ok"]) #current[data-draft="false"][data-stride="1"]';
+
+export async function measurePage(wants, rounds) {
+  // With few samples on a ray the run is quick, so the first picture is the full one.
+  const study = new Study("parallel", ["-size", "256", "-samples", "4"]);
   const browser = await launchChromium(findTool("chromium"));
   try {
     const page = await browser.newPage();
     page.setDefaultTimeout(600_000);
-    // With few samples on a ray the run is quick, so the first picture is the full one.
-    await study.andRest(async () => page.goto(await study.start("parallel", ["-size", "256", "-samples", "4"])));
-    const settled = () =>
-      page.waitForSelector('body:has(#status[data-state="ok"]) #current[data-draft="false"][data-stride="1"]');
-    await settled();
+    if (wants("first")) await measureFirst(study, page, Math.min(rounds, 3));
+    if (!["control", "number", "code"].some(wants)) return;
+    await study.andRest(async () => page.goto(await study.start()));
+    await page.waitForSelector(SETTLED);
+    if (wants("control")) await measureMoves(page);
 
-    const moves = [];
-    for (let move = 0; move < 41; move++) {
-      await page.evaluate(awaitPicture);
-      moves.push(await page.evaluate(moveSlider, (move / 10 - 1).toFixed(1)));
-      await page.waitForTimeout(100);
-      await settled();
-    }
-    row("a moved control", `${median(moves).toFixed(1)} ms`, "15 ms");
-
-    const timeSave = async (save) => {
+    const timeSave = (save) => async () => {
       await page.evaluate(awaitPicture);
       const ms = await study.andRest(async () => -save() + (await page.evaluate(() => window.drawn)));
-      await settled();
+      await page.waitForSelector(SETTLED);
       return ms;
     };
-    await ratioRow("a saved number, in header compiles", 0.3, 11, headerCompile, () =>
-      timeSave(() => study.saveNumber()),
-    );
-    await ratioRow("saved code, `parallel`, in header compiles", 0.8, 11, headerCompile, () =>
-      timeSave(() => study.saveCode()),
-    );
+    const [number, code] = [() => study.saveNumber(), () => study.saveCode()].map(timeSave);
+    if (wants("number")) await ratioRow("a saved number, in header compiles", 0.3, rounds, headerCompile, number);
+    if (wants("code")) await ratioRow("saved code, `parallel`, in header compiles", 0.8, rounds, headerCompile, code);
   } finally {
     await browser.close();
-    await study.stop();
+    await study.remove();
   }
+}
+
+async function measureMoves(page) {
+  const moves = [];
+  for (let move = 0; move < 41; move++) {
+    await page.evaluate(awaitPicture);
+    moves.push(await page.evaluate(moveSlider, (move / 10 - 1).toFixed(1)));
+    await page.waitForTimeout(100);
+    await page.waitForSelector(SETTLED);
+  }
+  row("a moved control", `${median(moves).toFixed(1)} ms`, "15 ms");
+}
+
+async function measureFirst(study, page, rounds) {
+  const what = "the first build on an empty cache, in header compiles";
+  await ratioRow(what, 5, rounds, headerCompile, () => study.build(study.emptyCache()));
+  await ratioRow("the same, up to the preview's first picture", "", rounds, headerCompile, async () => {
+    const began = performance.now();
+    await page.goto(await study.start(study.emptyCache()));
+    await page.waitForSelector("#current[data-stride]:not([data-stride=''])");
+    const ms = performance.now() - began;
+    await study.stop();
+    return ms;
+  });
 }

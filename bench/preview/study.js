@@ -2,6 +2,7 @@
 // It needs nothing but Node, `dist/`, `runtime/` and this folder's parent.
 
 import { spawn, spawnSync } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,6 +11,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { median } from "../timing.js";
 
 export const BENCH = join(import.meta.dirname, "..");
+const DBUILD = join(BENCH, "../dist/dbuild.cjs");
 const SIDE = 400;
 const FUNCTIONS = ["sin", "cos", "atan", "sqrt", "exp"];
 
@@ -41,39 +43,42 @@ export class Study {
   #source = readFileSync(join(BENCH, "shaded-vr.diderot"), "utf8")
     .replace(/^vec3 eye = .*\n/m, "")
     .replace("input int size", "input vec3 eye = [3.1, -3.6, 2.9];\ninput int size");
+  #cache = process.env.DBUILD_CACHE_DIR ?? join(this.folder, ".cache");
   #edits = 0;
   #builds = 0;
   #watch;
 
-  /** Gives the page's address. The cache is new, so that no edit has been compiled before. */
-  async start(target, args) {
+  constructor(target, args) {
     const { folder } = this;
     writeVolume(join(folder, "solid.nrrd"));
     writeFileSync(join(folder, "shaded-vr.diderot"), this.#source);
     const run = `program = "shaded-vr"\nargs = ${JSON.stringify(args)}\noutputs = ["rgba.nrrd"]`;
     writeFileSync(join(folder, "dbuild.toml"), `[program.shaded-vr]\ntargets = ["${target}"]\n[run.vr]\n${run}\n`);
-    this.#watch = spawn(process.execPath, [join(BENCH, "../dist/dbuild.cjs"), "watch", "--preview", "--json"], {
-      cwd: folder,
-      env: { ...process.env, DBUILD_CACHE_DIR: join(folder, ".cache") },
+  }
+
+  /** Gives the page's address. */
+  async start(cache = this.#cache) {
+    this.#watch = spawn(process.execPath, [DBUILD, "watch", "--preview", "--json"], {
+      cwd: this.folder,
+      env: { ...process.env, DBUILD_CACHE_DIR: cache },
     });
     createInterface({ input: this.#watch.stdout }).on("line", (line) => {
-      this.lastBuild = JSON.parse(line);
       this.#builds++;
-      if (!this.lastBuild.ok) throw new Error(`the build failed: ${line}`);
+      if (!JSON.parse(line).ok) throw new Error(`the build failed: ${line}`);
     });
     for await (const line of createInterface({ input: this.#watch.stderr })) return /http:\S+/.exec(line)[0];
   }
 
   /** Each of these saves the source, and gives the time of that by the wall clock. */
   saveNumber() {
-    return this.#save(/0\.15\d* \+ 0\.8/, `0.15${++this.#edits}1 + 0.8`);
+    return this.#save(/0\.1\d* \+ 0\.8/, `0.1${newDigits()} + 0.8`);
   }
 
   /** As most edits do, it also changes how many numbers the program has. */
   saveCode() {
     const edit = ++this.#edits;
     const calls = [edit, Math.floor(edit / 5)].map((pick) => FUNCTIONS[pick % 5]);
-    const factor = `${calls[0]}(${calls[1]}(amount)${edit % 2 ? " + 0.5" : ""})`;
+    const factor = `${calls[0]}(${calls[1]}(0.${newDigits()} * amount)${edit % 2 ? " + 0.5" : ""})`;
     return this.#save(/real diffuse = .*/, `real diffuse = max(0.0, normal • lamp) * ${factor};`);
   }
 
@@ -82,12 +87,36 @@ export class Study {
     const before = this.#builds;
     const value = await action();
     while (this.#builds === before) await sleep(20);
-    await sleep(1000);
+    await sleep(300);
     return value;
   }
 
+  emptyCache() {
+    return mkdtempSync(join(this.folder, ".cache-"));
+  }
+
+  build(cache) {
+    return timeCommand([process.execPath, DBUILD, "build", "program.shaded-vr"], {
+      cwd: this.folder,
+      env: { ...process.env, DBUILD_CACHE_DIR: cache },
+    });
+  }
+
+  /** Whether these are the samples that the built program writes, in a run of its own. */
+  isBuiltResult(samples, commandLine) {
+    timeCommand(["sh", "-c", `${commandLine} -o own.nrrd`], { cwd: this.folder });
+    const files = ["own.nrrd", "rgba.nrrd"].map((name) => readFileSync(join(this.folder, name)));
+    return samples.length > 0 && files.every((file) => file.subarray(-samples.length).equals(samples));
+  }
+
   async stop() {
-    if (this.#watch?.exitCode === null) await new Promise((done) => this.#watch.once("exit", done).kill());
+    const watch = this.#watch;
+    this.#watch = undefined;
+    if (watch?.exitCode === null) await new Promise((done) => watch.once("exit", done).kill());
+  }
+
+  async remove() {
+    await this.stop();
     rmSync(this.folder, { recursive: true });
   }
 
@@ -99,11 +128,14 @@ export class Study {
   }
 }
 
+/** A number with these has not been compiled before, so no cache answers for an edit. */
+const newDigits = () => randomInt(1e5, 1e6);
+
 export const wallClock = () => performance.timeOrigin + performance.now();
 
-export function timeCommand(argv, input) {
+export function timeCommand(argv, options) {
   const began = performance.now();
-  const done = spawnSync(argv[0], argv.slice(1), { input, encoding: "utf8" });
+  const done = spawnSync(argv[0], argv.slice(1), { ...options, encoding: "utf8" });
   if (done.status !== 0) throw new Error(`${argv.join(" ")} failed:\n${done.stderr}`);
   return performance.now() - began;
 }
