@@ -12,7 +12,8 @@ namespace dd {
 constexpr double QuickSeconds = 0.05;
 // Half the resolution costs a quarter of a picture's time, which pays only if that is long.
 constexpr double SlowSeconds = 1;
-constexpr Size FirstPictureStrands = 4096, MostPrintedBytes = 100000;
+constexpr double JitterSeconds = 0.002;
+constexpr Size FirstPictureStrands = 4096, LeastSharpenedStrands = 64, MostPrintedBytes = 100000;
 
 JobOrder::JobOrder(Request &request)
     : number(request.number()),
@@ -58,17 +59,20 @@ void PreviewJob::perform() {
   report("loaded", order.number);
   if (order.sharpens && hasIndependentGrid(program) && !settings.snapshotPeriod) showCoarsePictures();
 
-  const double began = now();
-  create(1);
   // If this run is cancelled, the next must not take it for a quick one.
-  pace.seconds = __builtin_inf();
-  takeSteps(settings.snapshotPeriod);
-  pace = {now() - began, strandsAt(run.fullSizes(), 1)};
+  pace.full = __builtin_inf();
+  create(1);
+  pace.full = takeSteps(settings.snapshotPeriod);
+  pace.strands = strandsAt(run.fullSizes(), 1);
   const Counts counts = run.counts();
   if (counts.stable > 0 || counts.active == 0) frames.add(run, FinalFrame);
+  if (frames.count() > 0) reportPicture(pace.creation + pace.full);
+
   // A program that is run for its snapshots often has no end.
-  else if (frames.count() == 0) fail("no stable strands at termination, so no output");
-  reportPicture(pace.seconds);
+  const bool isFilm = settings.snapshotPeriod && counts.active > 0 && !order.writesFiles;
+  if (counts.stable == 0 && !isFilm && !(counts.active == 0 && outputsCanBeEmpty(settings))) {
+    fail("no stable strands at termination, so no output");
+  }
   if (order.writesFiles) writeOutputs(run, settings);
 }
 
@@ -99,25 +103,38 @@ void PreviewJob::confine(const Input &input, const char *path) {
   else requireInside(order.workspace, path, {type.sample, 0, &type});
 }
 
-// The grid's size is known only once the globals are evaluated, so the first run has a single strand.
 void PreviewJob::showCoarsePictures() {
-  create(MaxStrands);
+  // Each picture evaluates the globals anew, which is most of the work if they smooth a large image.
+  if (pace.creation > QuickSeconds && pace.creation > pace.full) return;
+  if (!createCoarsest()) return;
   const Size strands = strandsAt(run.fullSizes(), 1);
-  if (pace.seconds * strands < QuickSeconds * pace.strands) return;
-  Size stride = 1;
-  while (strandsAt(run.fullSizes(), stride) > FirstPictureStrands) stride *= 2;
-  if (stride == 1 && strands > 64) stride = 4;
+  double seconds = takeSteps(0);
+  // A few strands do not fill a GPU, so their time says less than the last full picture's, unless it has jumped.
+  const bool hasJumped = seconds > 2 * pace.coarsest + JitterSeconds;
+  pace.coarsest = seconds;
+  if (!hasJumped && pace.full * strands < QuickSeconds * pace.strands) return;
 
-  for (; stride > 1; stride /= 2) {
-    const double began = now();
-    create(stride);
-    takeSteps(0);
-    const double seconds = now() - began, expected = seconds * strands / strandsAt(run.fullSizes(), stride);
+  pace.full = __builtin_inf();
+  for (;;) {
+    const double expected = seconds * strands / strandsAt(run.fullSizes(), run.stride);
     if (expected < QuickSeconds || run.counts().stable == 0) return;
     frames.add(run, FinalFrame);
-    reportPicture(seconds);
-    if (stride == 4 && expected < SlowSeconds) return;
+    reportPicture(pace.creation + seconds);
+    if (run.stride == 2 || (run.stride == 4 && expected < SlowSeconds) || expected < 4 * pace.creation) return;
+    create(run.stride / 2);
+    seconds = takeSteps(0);
   }
+}
+
+// Gives false if the grid is too small for that. Its size is known only once the globals are evaluated.
+bool PreviewJob::createCoarsest() {
+  create(pace.coarsestStride);
+  if (strandsAt(run.fullSizes(), 1) <= LeastSharpenedStrands) return false;
+  Size stride = 1;
+  while (strandsAt(run.fullSizes(), stride) > FirstPictureStrands) stride *= 2;
+  pace.coarsestStride = stride == 1 ? 4 : stride;
+  if (run.stride != pace.coarsestStride) create(pace.coarsestStride);
+  return true;
 }
 
 void PreviewJob::create(Size stride) {
@@ -125,10 +142,13 @@ void PreviewJob::create(Size stride) {
   printedText.clear();
   run.stride = stride;
   const Inbox::Cancels cancels(inbox, run);
+  const double began = now();
   run.create();
+  pace.creation = now() - began;
 }
 
-void PreviewJob::takeSteps(Size period) {
+double PreviewJob::takeSteps(Size period) {
+  const double began = now();
   const Inbox::Cancels cancels(inbox, run);
   const Size limit = settings.limit ? settings.limit : NoLimit;
   Size steps = 0;
@@ -141,6 +161,7 @@ void PreviewJob::takeSteps(Size period) {
     frames.thin();
     period *= 2;
   }
+  return now() - began;
 }
 
 void PreviewJob::reportPicture(double seconds) {

@@ -23,10 +23,11 @@ struct JobOrder {
   Span<char *> args;
 };
 
-// What the last job's full picture took, from which the next guesses whether coarse ones are worth their time.
+// What the last job took, from which the next guesses whether coarse pictures are worth their time.
 struct Pace {
-  double seconds = __builtin_inf();
-  Size strands = 0;
+  // In seconds. `full` is infinite unless the full picture was finished.
+  double creation = 0, coarsest = 0, full = __builtin_inf();
+  Size strands = 0, coarsestStride = MaxStrands;
 };
 
 class PreviewJob : NoCopy {
@@ -42,8 +43,10 @@ class PreviewJob : NoCopy {
   void loadFiles();
   void confine(const Input &input, const char *path);
   void showCoarsePictures();
+  bool createCoarsest();
   void create(Size stride);
-  void takeSteps(Size snapshotPeriod);
+  // Gives the seconds that it took.
+  double takeSteps(Size snapshotPeriod);
   void reportPicture(double seconds);
 
   const JobOrder &order;

@@ -116,12 +116,31 @@ export class CommandLine {
   /** With changed settings it writes beside the build's outputs, since the watcher would put those back. */
   forShell(settings: Settings): string {
     const { executable, root, workdir, env } = this.#subject;
-    const taken = Object.keys(settings).length > 0 ? this.#destinations().filter(({ built }) => built.length > 0) : [];
-    const moved = Object.fromEntries(taken.map(({ flag, name }) => [flag, [`preview-${basename(name)}`]]));
+    const taken = Object.keys(settings).length > 0 ? this.#takenDestinations() : [];
+    const moved = Object.fromEntries(taken.map(({ flag, aside }) => [flag, [aside]]));
     const assignments = Object.entries(env).map(([name, value]) => `${name}=${quote(value)}`);
     const words = [relative(workdir, executable), ...this.args({ ...settings, ...moved })];
     const command = [...assignments, ...words.map(quote)].join(" ");
     return workdir === root ? command : `(cd ${quote(`./${relative(root, workdir)}`)} && ${command})`;
+  }
+
+  /** Where the shell's command, with changed settings, writes in place of the build's file at `path`. Both are absolute. */
+  asideOf(path: string): string | undefined {
+    const { workdir } = this.#subject;
+    const moves = this.#takenDestinations().map(
+      ({ name, aside }) => [resolve(workdir, name), resolve(workdir, aside)] as const,
+    );
+    return relocate(path, moves);
+  }
+
+  /** Those that the build writes, each with another name. Outputs in different folders may have the same base name. */
+  #takenDestinations(): (Destination & { readonly aside: string })[] {
+    const taken = this.#destinations().filter(({ built }) => built.length > 0);
+    return taken.map((destination, index) => {
+      const base = basename(destination.name);
+      const isShared = taken.some((other) => other !== destination && basename(other.name) === base);
+      return { ...destination, aside: `preview-${isShared ? `${index + 1}-` : ""}${base}` };
+    });
   }
 
   #given(flag: string): readonly string[] | undefined {
@@ -144,6 +163,13 @@ export class CommandLine {
       output === path || path.startsWith(`${output}/`) || (mayBePrefix && output.startsWith(`${path}-`));
     return { flag, name, built: this.#subject.built.filter(covers) };
   }
+}
+
+/** The new name of a file, if one of the outputs that have moved is that file, its prefix or its folder. */
+export function relocate(path: string, moves: readonly (readonly [from: string, to: string])[]): string | undefined {
+  const isPart = (from: string): boolean => path.startsWith(from) && /^[-/#]/.test(path.slice(from.length));
+  const move = moves.find(([from]) => from === path) ?? moves.find(([from]) => isPart(from));
+  return move && move[1] + path.slice(move[0].length);
 }
 
 /** With several outputs, an option's flag ends in the name of the one that it means. */

@@ -1,6 +1,6 @@
 // One run or program of the preview: its settings, and the job that brings its result in step with them and the build.
 
-import { resolve } from "node:path";
+import { relative, resolve } from "node:path";
 import { pathOf } from "../nrrd/names.ts";
 import { stampOf } from "../system/stamp.ts";
 import { filesBehind, requireInside } from "./choices.ts";
@@ -11,10 +11,10 @@ import { Results, type Shared } from "./runner/results.ts";
 import type { Subject } from "./subject.ts";
 
 /**
- * A job gets this long to give its first picture before a newer one cancels it. Otherwise a drag, whose changes come
- * faster than that, would show nothing until it ends.
+ * A job gets this long to give its first picture before a newer one cancels it. Otherwise changes that come faster than
+ * that would show nothing until they end. A drag waits longer, since it is done for the pictures on the way.
  */
-const FIRST_PICTURE_MS = 80;
+const FIRST_PICTURE_MS = { sameDrag: 500, otherEdit: 80 };
 
 /** What a view needs to know of the others. */
 export interface Neighbours {
@@ -74,9 +74,7 @@ export class LiveView {
   get state(): View {
     const { results } = this;
     const commandLine = this.#built?.commandLine;
-    const missing = commandLine?.missing(this.#settings) ?? [];
-    const error =
-      missing.length > 0 ? `Give a value to ${missing.join(", ")}, which the program needs.` : results.error;
+    const error = this.#failure();
     // The build's run has the manifest's arguments, so its failure says nothing about other settings.
     const buildErrors = this.isBuilt && Object.keys(this.#settings).length > 0 ? [] : this.buildErrors;
     const isToldByBuild = error !== undefined && buildErrors.some((text) => text.includes(error));
@@ -86,14 +84,42 @@ export class LiveView {
       controls: commandLine?.controls ?? [],
       settings: this.#settings,
       sliderRanges: this.#sliderRanges,
-      commandLine: commandLine?.forShell(this.#settings) ?? "",
+      commandLine: this.#shellCommands()?.join(" && ") ?? "",
       follows: this.neighbours.sources.map(({ name }) => name),
       activity: this.#activity(),
       printed: results.printed,
       errors: this.#isStopped ? [] : [...buildErrors, ...(error && !isToldByBuild ? [error] : [])],
       result: results.latest,
+      isOutdated: results.latest !== undefined && results.latestCause?.inputs !== this.#plan()?.inputs,
       previous: results.previous,
     };
+  }
+
+  #failure(): string | undefined {
+    const missing = this.#built?.commandLine.missing(this.#settings) ?? [];
+    if (missing.length > 0) return `Give a value to ${missing.join(", ")}, which the program needs.`;
+    for (const source of this.neighbours.sources) {
+      const fate = source.#isStopped ? "was stopped" : source.#failure() && !source.results.running && "has failed";
+      if (fate) return `It reads what ${source.name} gives, which ${fate}.`;
+    }
+    return this.results.error;
+  }
+
+  /** Those of the views that it follows come first. There are none if it loads such a view's file by a fixed name. */
+  #shellCommands(): string[] | undefined {
+    if (!this.#built) return undefined;
+    const { subject, commandLine } = this.#built;
+    const { sources } = this.neighbours;
+    const asideOf = (name: string): string | undefined =>
+      sources.map((source) => source.#built?.commandLine.asideOf(resolve(subject.workdir, name))).find(Boolean);
+    const before = sources.map((source) => source.#shellCommands());
+    if (before.includes(undefined) || subject.signature.loads.some(asideOf)) return undefined;
+    const settings = { ...this.#settings };
+    for (const { flag, kind, initial } of commandLine.controls) {
+      const aside = kind === "file" && asideOf((settings[flag] ?? initial ?? [""])[0]);
+      if (aside) settings[flag] = [relative(subject.workdir, aside)];
+    }
+    return [...new Set([...before.flatMap((commands) => commands ?? []), commandLine.forShell(settings)])];
   }
 
   #activity(): View["activity"] {
@@ -158,7 +184,7 @@ export class LiveView {
 
   /** Stands for all that decides its result. Absent while it cannot run. */
   key(): string | undefined {
-    return this.#plan()?.key;
+    return this.#isStopped ? undefined : this.#plan()?.key;
   }
 
   get isCurrent(): boolean {
@@ -167,14 +193,15 @@ export class LiveView {
 
   /** Starts a job, unless the latest one is what the subject and the settings ask for. */
   update(): void {
-    const plan = this.#plan();
+    const plan = this.#isStopped ? undefined : this.#plan();
     if (plan?.key === this.#started?.key && plan) return;
     const { running } = this.results;
     if (!plan || !this.#built) {
       this.abandon();
       return;
     }
-    const patience = running && !running.hasPicture ? running.began + FIRST_PICTURE_MS - performance.now() : 0;
+    const allowed = running?.edit === plan.edit ? FIRST_PICTURE_MS.sameDrag : FIRST_PICTURE_MS.otherEdit;
+    const patience = running && !running.hasPicture ? running.began + allowed - performance.now() : 0;
     clearTimeout(this.#retry);
     if (patience > 0) {
       this.#retry = setTimeout(this.changed, patience + 1);
@@ -189,7 +216,8 @@ export class LiveView {
     try {
       const { isRead } = this.neighbours;
       const exports = isRead ? new Exports(this.shared.folder.newPath(), subject, commandLine) : undefined;
-      this.results.start({ subject, commandLine, settings: this.#settings, replacements, exports, sharpens }, edit);
+      const job = { subject, commandLine, settings: this.#settings, replacements, exports, sharpens };
+      this.results.start(job, { edit, inputs });
     } catch (error) {
       // Such as a full temporary folder, which must not end the watcher.
       this.results.cancel();
@@ -198,7 +226,7 @@ export class LiveView {
   }
 
   #plan(): { key: string; inputs: string; edit: string; replacements: [string, string][] } | undefined {
-    if (!this.#built || this.#isStopped) return undefined;
+    if (!this.#built) return undefined;
     const { subject, commandLine } = this.#built;
     const { sources, isRead } = this.neighbours;
     const sourcesAreDone = sources.every((source) => source.results.exports && source.isCurrent);

@@ -89,7 +89,7 @@ export interface View {
   readonly settings: Settings;
   /** Those that the user has set, by flag. */
   readonly sliderRanges: Readonly<Record<string, SliderRange>>;
-  /** Gives the same result from the workspace's root, in a POSIX shell. */
+  /** Gives the same result from the workspace's root, in a POSIX shell. It is empty if no command can. */
   readonly commandLine: string;
   /** The names of the views with changed settings whose outputs it reads. */
   readonly follows: readonly string[];
@@ -99,6 +99,8 @@ export interface View {
   /** Why the latest build, or the latest run with these settings, failed. */
   readonly errors: readonly string[];
   readonly result?: Result;
+  /** Whether the source, a file or a setting has changed since `result` was made. */
+  readonly isOutdated: boolean;
   /** The result from before the last edit or drag. */
   readonly previous?: Result;
 }

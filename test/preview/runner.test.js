@@ -134,6 +134,17 @@ for (const [target, testIt] of [
   });
 }
 
+test("a quick grid that turns slow is shown coarsely first, and a stopped one is marked as outdated", async (t) => {
+  const client = await connect(t, { "slow.diderot": SLOW });
+  const view = "program.slow";
+  await warm(client, view);
+  await client.set(view, { "-steps": ["5000"], "-oddSteps": ["2000000000"] });
+  t.false((await client.viewOnce(view, ({ result }) => result.stride > 1)).isOutdated);
+  await client.set(view, { "-steps": ["2000000000"] });
+  await client.ask({ kind: "stop", view });
+  t.like(client.views.get(view), { activity: "stopped", isOutdated: true });
+});
+
 test("a crashed runner is reported and started again, and the watcher lives on", async (t) => {
   const client = await connect(t, RAMP_FILES);
   await warm(client, PICTURE);
@@ -175,6 +186,17 @@ test("a run follows the changed run whose output it reads, which leaves the work
   await client.set(PICTURE, { "-gain": ["5"] });
   t.deepEqual(await shown(1), [0, 10]);
   t.is(client.workspace.read("ramp.nrrd", "hex"), built);
-  await client.set(PICTURE, { "-gain": null });
+  const { commandLine, result } = client.views.get("run.twice");
+  await client.workspace.exec(["sh", "-c", commandLine]);
+  t.true(client.workspace.read("preview-value.nrrd", "hex").endsWith((await client.bytesOf(result)).toString("hex")));
+
+  // The built program refuses an empty grid too.
+  await client.set(PICTURE, { "-columns": ["0"] });
+  await client.viewOnce(PICTURE, ({ errors }) => errors[0]?.includes("no stable strands"));
+  const orphan = await client.viewOnce("run.twice", ({ errors }) => errors.length > 0);
+  t.deepEqual([orphan.errors, orphan.isOutdated], [["It reads what picture gives, which has failed."], true]);
+
+  await client.set(PICTURE, { "-gain": null, "-columns": null });
   t.deepEqual(await shown(0), [0, 2]);
+  t.like(client.views.get("run.twice"), { errors: [], isOutdated: false });
 });

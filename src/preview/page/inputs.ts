@@ -38,8 +38,11 @@ export class InputsPanel {
     const words = (view?.commandLine ?? "").split(" ");
     const spaced = words.flatMap((word) => [" ", element("span", {}, word)]).slice(1);
     if (byId("command").textContent !== view?.commandLine) byId("command").replaceChildren(...spaced);
-    const sources = view?.follows.join(" and ");
-    setText(byId("follows"), sources ? `It reads what ${sources} gives with changed inputs. Keep those first.` : "");
+    const sources = view?.commandLine ? "" : view?.follows.join(" and ");
+    setText(
+      byId("follows"),
+      sources ? `It loads what ${sources} gives by a fixed name. Keep the changed inputs first.` : "",
+    );
     const isUnchanged = Object.keys(view?.settings ?? {}).length === 0;
     for (const id of ["reset", "keep"]) byId<HTMLButtonElement>(id).disabled = isUnchanged;
     byId<HTMLButtonElement>("copy").disabled = !view?.commandLine;

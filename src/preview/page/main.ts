@@ -35,6 +35,7 @@ function showSelected(): void {
   viewer.show(view);
   inputs.show(view);
   showActivity(view);
+  byId("current").classList.toggle("outdated", view?.isOutdated ?? false);
   showMessages(report, view);
   setText(byId("printed"), view?.printed ?? "");
   setText(byId("notice"), noticeFor(view));
@@ -79,7 +80,7 @@ function receiveView(view: View): void {
       showView(latest);
     };
     heldBack.set(view.id, { view, timer: held?.timer ?? setTimeout(release, BUSY_DELAY_MS) });
-    showView({ ...view, activity: "idle" });
+    showView({ ...view, activity: "idle", isOutdated: false });
   } else {
     clearTimeout(held?.timer);
     heldBack.delete(view.id);

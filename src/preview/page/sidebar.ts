@@ -53,6 +53,7 @@ export function updateEntry(view: View): void {
   if (!entry) return;
   const [state, note] = stateOf(view);
   entry.link.dataset.state = state;
+  entry.link.classList.toggle("outdated", view.isOutdated);
   entry.link.title = view.errors.join("\n");
   setText(entry.note, note);
   const { result } = view;

@@ -182,7 +182,9 @@ export class Viewer {
   async #save(): Promise<void> {
     const picture = await this.#current.scene?.toPng(this.#current.size, this.#look);
     if (!picture) return;
-    const link = element("a", { href: URL.createObjectURL(picture), download: `${this.#view?.name}.png` });
+    const { name, result } = this.#view ?? {};
+    const download = `${name}${result?.stride === 1 ? "" : "-coarse"}.png`;
+    const link = element("a", { href: URL.createObjectURL(picture), download });
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   }

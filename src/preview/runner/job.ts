@@ -2,7 +2,7 @@
 
 import { mkdirSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { CommandLine } from "../command-line.ts";
+import { type CommandLine, relocate } from "../command-line.ts";
 import type { Settings } from "../protocol.ts";
 import type { Subject } from "../subject.ts";
 import type { PrivateFolder } from "./folder.ts";
@@ -13,7 +13,7 @@ export class Exports {
   /** The options that send the outputs there. */
   readonly redirections: Record<string, readonly string[]> = {};
   /** From how the name of a built file begins, to how that of its copy does. */
-  readonly #prefixes = new Map<string, string>();
+  readonly #moves: [string, string][] = [];
 
   constructor(
     readonly folder: string,
@@ -24,18 +24,13 @@ export class Exports {
       const copy = join(folder, String(index), basename(name));
       mkdirSync(dirname(copy), { recursive: true });
       this.redirections[flag] = [copy];
-      this.#prefixes.set(resolve(workdir, name), copy);
+      this.#moves.push([resolve(workdir, name), copy]);
     }
   }
 
   copyOf(path: string): string | undefined {
-    const found = [...this.#prefixes].find(([built]) => path === built || /^[-/#]/.test(after(built, path)));
-    return found && found[1] + after(found[0], path);
+    return relocate(path, this.#moves);
   }
-}
-
-function after(prefix: string, text: string): string {
-  return text.startsWith(prefix) ? text.slice(prefix.length) : "";
 }
 
 export interface Job {

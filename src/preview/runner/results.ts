@@ -17,13 +17,20 @@ export interface Shared {
   nextSerial(): number;
 }
 
-interface Kept {
-  readonly result: Result;
-  readonly file: ResultFile;
+/** What led to a job. */
+export interface Cause {
+  /** Jobs with the same one replace each other's results without a trace. */
   readonly edit: string;
+  /** All that the job depends on but its code, which differs between a draft and its successor. */
+  readonly inputs: string;
 }
 
-interface Running {
+interface Kept extends Cause {
+  readonly result: Result;
+  readonly file: ResultFile;
+}
+
+interface Running extends Cause {
   readonly file: ResultFile;
   readonly exports?: Exports;
   readonly began: number;
@@ -56,7 +63,11 @@ export class Results {
     return this.#previous?.result;
   }
 
-  get running(): Pick<Running, "began" | "hasPicture"> | undefined {
+  get latestCause(): Cause | undefined {
+    return this.#latest;
+  }
+
+  get running(): Pick<Running, "edit" | "began" | "hasPicture"> | undefined {
     return this.#running;
   }
 
@@ -64,8 +75,8 @@ export class Results {
     return this.#runner !== undefined;
   }
 
-  /** Cancels the job before. Jobs with the same `edit` replace each other's results without a trace. */
-  start(job: Omit<Job, "resultFile">, edit: string): void {
+  /** Cancels the job before. */
+  start(job: Omit<Job, "resultFile">, cause: Cause): void {
     const { folder } = this.shared;
     const { subject, exports } = job;
     const launch = { executable: folder.runnerOf(subject.code), cwd: subject.workdir, env: subject.env };
@@ -75,14 +86,14 @@ export class Results {
     this.#forgetJob();
     this.#dropExports();
     const file = new ResultFile(folder.newPath());
-    const running = { file, exports, began: performance.now(), hasPicture: false };
+    const running = { ...cause, file, exports, began: performance.now(), hasPicture: false };
     this.#files.add(file);
     this.#running = running;
     this.#runner.run(orderFor({ ...job, resultFile: file.path }, folder), {
       loaded: () => file.unlink(),
       picture: (picture) => {
         running.hasPicture = true;
-        this.#keep({ result: this.#resultOf(picture, file, subject.draftValues !== undefined), file, edit });
+        this.#keep({ ...cause, result: this.#resultOf(picture, file, subject.draftValues !== undefined), file });
       },
       ended: (ending) => this.#end(running, ending),
     });
