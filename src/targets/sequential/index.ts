@@ -2,11 +2,12 @@
 
 import { cpuFiles } from "../cpu/index.ts";
 import { runsInSteps, type Target } from "../target.ts";
+import { traitsOf } from "../traits.ts";
 
-/** Lanes would not do where each strand's fate decides which runs next. */
+/** Each strand's fate decides which runs next, and printed text shows that order. */
 const ownObstacleToLanes: NonNullable<Target["ownObstacleToLanes"]> = (program, options) =>
-  runsInSteps(program, options) && program.reordered
-    ? "the sequential target runs strands that are born or die in diderotc's order; the parallel target does not"
+  runsInSteps(program, options) && program.reordered && traitsOf(program).prints
+    ? "strands print, and are born or die: the sequential target then runs them in diderotc's order"
     : undefined;
 
 export const sequential: Target = {
