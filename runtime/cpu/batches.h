@@ -2,6 +2,7 @@
 #ifndef DD_CPU_BATCHES_H
 #define DD_CPU_BATCHES_H
 
+#include "cpu/sieve.h"
 #include "cpu/worker.h"
 #include "core/program.h"
 
@@ -33,6 +34,14 @@ class Batches {
   // `status` is null if no strand has been created yet, and all are to be taken. `order` is null for their own.
   void fill(Size number, const unsigned char *status, const dd_u32 *order, Batch &batch) const {
     Size left = number % across * width, right = lesser(left + width, rowLength), top = number / across * height;
+    batch.isInOrder = !order && height == 1;
+    if (batch.isInOrder && status) {
+      const Size first = top * rowLength + left;
+      const Sieve active(status + first, right - left, DD_SET_ACTIVE);
+      active.list(batch.strands, dd_u32(first));
+      batch.count = int(active.count());
+      return;
+    }
     int taken = 0;
     for (Size row = top; row < lesser(top + height, rows); row++) {
       for (Size place = row * rowLength + left; place < row * rowLength + right; place++) {
@@ -41,7 +50,6 @@ class Batches {
       }
     }
     batch.count = taken;
-    batch.isInOrder = !order && height == 1;
   }
 
  private:

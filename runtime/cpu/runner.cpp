@@ -52,6 +52,7 @@ void Runner::materialize() {
 void Runner::runActive(const char *event, Phases phases) {
   const PageAccess access(services.pagedImages, services.cancellation);
   phases.create = !isCreated;
+  if (phases.halt) store.fillBlanks();
   bool mayTile = !program.stepped && !program.prints && program.axes > 1 && store.size() > 0 &&
                  store.size() % sizes[program.axes - 1] == 0;
   Batches batches(program, store.size(), isCreated ? living.active : store.size(),
@@ -273,6 +274,7 @@ Number Runner::combinePartials(const Reduction &reduction) {
 void Runner::readColumn(int column, int set, Sink &sink) {
   team.workAlone(false);
   materialize();
+  if (living.active > 0 && (set & DD_SET_ACTIVE)) store.fillBlanks();
   store.readColumn(column, set, sink, team.pool());
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/values.h"
+#include "cpu/sieve.h"
 
 namespace dd {
 
@@ -44,6 +45,7 @@ void Store::grow(Size extra) {
 
 void Store::unpack(const char *records, Size count, Size first) {
   for (Size column = 0; column < program.columns.count; column++) {
+    if (program.columns[column].bits & DD_COLUMN_BLANK) continue;
     const char *from = records + program.columns[column].offset;
     char *to = at(column, first);
     withWidth(widths[column], [=, stride = Size(program.stateBytes)](auto width) {
@@ -60,6 +62,14 @@ void Store::kill(Size strand) {
   }
 }
 
+void Store::fillBlanks() {
+  for (Size column = 0; column < program.columns.count; column++) {
+    for (Size strand = 0; (program.columns[column].bits & DD_COLUMN_BLANK) && strand < strands; strand++) {
+      if (status()[strand] == DD_ACTIVE) memset(at(column, strand), 0, widths[column]);
+    }
+  }
+}
+
 void Store::swap(Size a, Size b) {
   for (Size column = 0; column < memory.size(); column++) {
     char *first = at(column, a), *second = at(column, b);
@@ -73,25 +83,7 @@ void Store::truncate(Size count) {
   places.clear();
 }
 
-// Copies the values of the strands in a set from `begin` to just before `end`, and gives their bytes. Whether a strand
-// is in the set cannot be predicted, so each is copied, and overwritten by the next if it is not.
-static Size copySet(char *to, const char *column, Size bytes, const unsigned char *status, int set, Size begin,
-                    Size end) {
-  Size written = 0;
-  withWidth(bytes, [&written, to, column, status, set, begin, end](auto width) {
-    Size kept = 0;
-    for (Size strand = begin; strand < end; strand++) {
-      int isKept = isInSet(status[strand], set);
-      memmove(to + kept * width, column + strand * width, width);
-      kept += isKept;
-    }
-    written = kept * width;
-  });
-  return written;
-}
-
-// The living strands of a stretch are listed once, and then copied column by column.
-constexpr Size StretchStrands = 2048;
+constexpr Size StretchStrands = Sieve::MostStrands;
 // Threads share the work by copying into a second set of columns. A larger state does without, to save that memory.
 constexpr Size MostDoubledBytes = 128 << 20;
 
@@ -99,34 +91,17 @@ constexpr Size MostDoubledBytes = 128 << 20;
 // The target may be the store's own columns, if `to` is not past the stretch's start.
 Size Store::copyLiving(Size stretch, char *const *target, Size to, Size firstColumn, Size endColumn) const {
   const Size begin = stretch * StretchStrands, length = lesser(StretchStrands, strands - begin);
-  const unsigned char *statuses = status() + begin;
-  unsigned short living[StretchStrands];
-  Size count = 0;
-#pragma GCC unroll 4
-  for (Size offset = 0; offset < length; offset++) {
-    living[count] = static_cast<unsigned short>(offset);
-    count += statuses[offset] != DD_DEAD;
-  }
+  const Sieve living(status() + begin, length, DD_SET_ALL);
+  const bool areAllActive = !memchr(status() + begin, DD_STABLE, length);
   for (Size column = firstColumn; column < endColumn; column++) {
     char *into = target[column] + to * widths[column];
     const char *from = at(column, begin);
-    if (into == from && count == length) continue;
-    withWidth(widths[column], [into, from, count, &living](auto width) {
-#pragma GCC unroll 4
-      for (Size index = 0; index < count; index++) memmove(into + index * width, from + living[index] * width, width);
-    });
+    const bool isBlank = column < program.columns.count && (program.columns[column].bits & DD_COLUMN_BLANK);
+    if ((into == from && living.count() == length) || (isBlank && areAllActive)) continue;
+    if (column == program.columns.count && areAllActive) memset(into, DD_ACTIVE, living.count());
+    else living.copy(into, from, widths[column]);
   }
-  return count;
-}
-
-// Adding up a word of bytes at a time is several times faster than the loop that a compiler makes at -O2.
-static Size countDead(const unsigned char *status, Size count) {
-  static_assert(DD_ACTIVE == 0 && DD_STABLE == 1 && DD_DEAD == 2, "only the dead have the second bit");
-  constexpr dd_u64 Ones = 0x0101010101010101;
-  Size dead = 0, at = 0;
-  for (; at + 8 <= count; at += 8) dead += (loadAs<dd_u64>(status + at) >> 1 & Ones) * Ones >> 56;
-  for (; at < count; at++) dead += status[at] == DD_DEAD;
-  return dead;
+  return living.count();
 }
 
 void Store::dropDead(Pool &pool) {
@@ -150,7 +125,7 @@ void Store::dropDead(Pool &pool) {
   List<Size> starts(stretches);
   pool.runByThread(stretches, [&](unsigned, Size stretch) {
     const Size begin = stretch * StretchStrands, length = lesser(StretchStrands, strands - begin);
-    starts[stretch] = length - countDead(status() + begin, length);
+    starts[stretch] = Sieve(status() + begin, length, DD_SET_ALL).count();
   });
   Size kept = 0;
   for (Size &start : starts) exchange(kept, start += kept);
@@ -187,11 +162,14 @@ void Store::readColumn(int column, int set, Sink &sink, Pool &pool) const {
     isWhole = isWhole && (isInSet(other, set) || !memchr(status(), other, strands));
   }
   if (isWhole) return writeShared(addresses[column], strands * width, sink, pool);
-  Size stride = divideUp(PieceBytes, width);
-  List<char> piece(stride * width);
+  const Size stride = lesser(divideUp(PieceBytes, width), StretchStrands);
+  List<char> piece;
   for (Size begin = 0; begin < strands; begin += stride) {
-    Size end = lesser(begin + stride, strands);
-    sink.write(piece.data(), copySet(piece.data(), addresses[column], width, status(), set, begin, end));
+    const Sieve wanted(status() + begin, lesser(stride, strands - begin), set);
+    wanted.copy(piece.extend(wanted.count() * width), at(column, begin), width);
+    if (piece.size() < PieceBytes && begin + stride < strands) continue;
+    sink.write(piece.data(), piece.size());
+    piece.clear();
   }
 }
 

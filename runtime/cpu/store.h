@@ -40,6 +40,8 @@ class Store : NoCopy {
   // Copies dd_state records into the columns, as active strands from `first` on.
   void unpack(const char *records, Size count, Size first);
   void kill(Size strand);
+  // Writes the zeros that the blank columns of active strands stand for.
+  void fillBlanks();
 
   void swap(Size a, Size b);
   // The strands from `count` on must be dead.

@@ -28,7 +28,7 @@ struct StepView {
 struct Phases {
   bool create;       // make it from its number, which counts through the creation iterators; else load it
   Size firstToStart;  // run `start` if its number is at least this
-  bool halt;         // make it stable
+  bool halt;         // make it stable; its blank columns have been filled
   Size budget;       // run `update` up to so many times
   bool isDryRun;     // drop its new state, since only the radii of its queries are wanted
 };

@@ -79,6 +79,7 @@ enum {
   DD_COLUMN_CHANGES = 2,  // some method assigns it
   DD_COLUMN_SHARED = 4,   // queries or other strands read it
   DD_COLUMN_REDUCED = 8,  // a reduction over strands reads it
+  DD_COLUMN_BLANK = 16,   // it is zero while a strand is active, whatever the column holds there
 };
 
 // The rest depends on a program's precision, so the runtime library does not see it.

@@ -6,7 +6,7 @@ import type { Action } from "../ir/instructions.ts";
 import { allBlocks, type Program, slotNumbers } from "../ir/program.ts";
 
 /** Bits that describe one state slot; `runtime/include/types.h` has the same. */
-export const COLUMN = { named: 1, changes: 2, shared: 4, reduced: 8 } as const;
+export const COLUMN = { named: 1, changes: 2, shared: 4, reduced: 8, blank: 16 } as const;
 
 export interface Traits {
   /** What strand code and reduction terms do, through their calls too. */
@@ -22,7 +22,7 @@ export interface Traits {
   readonly startSpawns: boolean;
   /** For each image, whether global code reads its samples, so that a GPU run needs them on the host too. */
   readonly probedByGlobalCode: readonly boolean[];
-  /** The `COLUMN` bits of each state slot. */
+  /** The `COLUMN` bits of each state slot, but for `blank`. */
   readonly columns: readonly number[];
   /** The code's string constants. A string value is an index into this list, which the runtime extends. */
   readonly strings: readonly string[];

@@ -58,6 +58,7 @@ void Buffer::reserve(Size wanted) {
     memory = device.allocate(wanted);
   }
   bytes = wanted;
+  __atomic_add_fetch(&device.heldBytes, bytes, __ATOMIC_RELAXED);
 }
 
 void Buffer::grow(Size wanted, Size kept) {
@@ -69,6 +70,7 @@ void Buffer::grow(Size wanted, Size kept) {
 
 void Buffer::clear() {
   if (memory) device.release(memory);
+  __atomic_sub_fetch(&device.heldBytes, bytes, __ATOMIC_RELAXED);
   memory = nullptr;
   bytes = 0;
 }

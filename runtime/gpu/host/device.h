@@ -17,7 +17,8 @@ enum class Tuning {
   BlockBound,
   GridSize,
   GlobalsByValue,
-  Registers
+  Registers,
+  SpawnsSeveral
 };
 inline dd_i64 tuning(const Program &program, Tuning which) { return program.tuning[Size(which)]; }
 
@@ -27,7 +28,7 @@ typedef void *Handle;
 // The kernels of gpu/kernels/entries.h, then those of gpu/kernels/helpers.h.
 #define DD_PROGRAM_KERNELS(X) X(run) X(terms) X(adopt) X(bin) X(gather)
 #define DD_HELPERS(X)                                                                   \
-  X(flag) X(kill) X(compact) X(enter) X(measure) X(unpack) X(forward) X(move) X(filter) \
+  X(enrol) X(kill) X(compact) X(enter) X(measure) X(unpack) X(forward) X(move) X(filter) \
   X(survey) X(mark_empty) X(spread_distances) X(follow)
 
 #define DD_ENUMERATOR(name) name,
@@ -101,7 +102,11 @@ class Device : NoCopy {
     if (threads > 0) launchHelper(helper, divideUp(threads, HelperBlockSize), {arguments, sizeof...(T)});
   }
 
+  // How much more may be allocated only to save allocating later.
+  Size spareBytes() { return memoryBytes() / 16 - lesser(__atomic_load_n(&heldBytes, __ATOMIC_RELAXED), memoryBytes() / 16); }
+
   ImageCache *images = nullptr;  // the session's
+  Size heldBytes = 0;            // by all Buffers, of which some are freed on other threads
 };
 
 // Opens the device that `choice` names as the user typed it; if that is empty, the best that can run the program.

@@ -8,6 +8,9 @@ namespace dd {
 // Fewer strands than this are searched one by one.
 constexpr dd_u32 FewStrands = 32;
 constexpr Size RadiusSamples = 1024;
+// Fewer strands than this leave most of a device idle in any order.
+constexpr Size LeastSortedStrands = 8192;
+constexpr Size StepsPerSort = 8;
 
 static int bitsFor(Size count) {
   int bits = 0;
@@ -30,7 +33,8 @@ void SpatialIndex::prepare() {
   dd_launch &launch = bound.launch;
   launch.cell_bits = dd_u32(hasCells() ? lesser(bitsFor(launch.strands) + 1, 30) : 1);
   launch.sample_mask = (1u << bitsFor(divideUp(launch.strands, RadiusSamples))) - 1;
-  Buffer *const byStrand[] = {&bound.keys, &bound.tickets, &bound.members, &bound.order};
+  if (bound.order.size() < launch.capacity * sizeof(dd_u32)) forgetOrder();
+  Buffer *const byStrand[] = {&bound.keys, &bound.tickets, &bound.members, &bound.numbers, &bound.order};
   for (Buffer *buffer : byStrand) buffer->reserve(launch.capacity * sizeof(dd_u32));
   bound.seen.reserve((Size(launch.capacity) + DD_QUERY_BATCH) * seenBytes(program));
   if (needsRadius()) bound.seen.zero(bound.seen.size());
@@ -60,14 +64,29 @@ void SpatialIndex::build() {
   if (launch.is_sorted) launch.is_sorted = bound.report.read<dd_report>().crowded;
   bound.device.scan(bound.cells.handle(), (Size(1) << launch.cell_bits) + 1);
   if (launch.is_sorted) {
-    bound.device.sort(bound.keys.handle(), bound.order.handle(), bound.members.handle(), launch.strands,
+    bound.device.sort(bound.keys.handle(), bound.numbers.handle(), bound.members.handle(), launch.strands,
                       int(launch.cell_bits) + 1);
   } else {
     bound.device.runHelper(Kernel::enter, launch.strands, launch.strands, bound.keys.handle(), bound.tickets.handle(),
                           bound.cells.handle(), bound.members.handle());
   }
-  bound.start(Kernel::gather, launch.strands);
+  gather();
   launch.indexed = true;
+}
+
+// The threads of a warp should have strands that lie close together, since those read the same neighbours and samples.
+// Strands seldom move far in a step, so one sort serves for several. No result depends on the order.
+void SpatialIndex::gather() {
+  dd_launch &launch = bound.launch;
+  const bool sorts = launch.strands >= LeastSortedStrands && launch.cells_per_unit > 0;
+  if (sorts && (++stepsInOrder >= StepsPerSort || launch.strands > sortedStrands + sortedStrands / 8)) forgetOrder();
+  bound.start(Kernel::gather, launch.strands);
+  if (sorts && launch.ordered == 0) {
+    bound.device.sort(bound.keys.handle(), bound.numbers.handle(), bound.order.handle(), launch.strands, DD_CURVE_BITS + 1);
+    stepsInOrder = 0;
+    sortedStrands = launch.strands;
+  }
+  launch.ordered = launch.strands;
 }
 
 }  // namespace dd

@@ -17,14 +17,18 @@ class SpatialIndex : NoCopy {
   // Takes the radii and the crowding of a whole step as an estimate for the next.
   void learn(const dd_report &step);
   void build();
+  // The strands have new numbers.
+  void forgetOrder() { bound.launch.ordered = 0; }
 
  private:
   bool hasCells() const;
+  void gather();
 
   Bindings &bound;
   const Program &program = bound.program;
   float radius = 0;
   bool crowded = true;
+  Size stepsInOrder = 0, sortedStrands = 0;  // since, and at, the last sort of the order in which strands run
 };
 
 }  // namespace dd

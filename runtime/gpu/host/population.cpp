@@ -72,10 +72,11 @@ Size Population::run(Size limit) {
   conclude();
   if (program.stepped) {
     Logged logged(services.log, "add new strands and drop dead ones", 1);
-    living.active += spawnBuffer.adopt(living.of(DD_SET_ALL));
+    living.active += spawnBuffer.adopt();
     const Size alive = living.of(DD_SET_ALL), dead = bound.launch.strands - alive;
     if (dead > alive / 2 && alive > 0 && !program.debugger) {
-      store.compact(alive, 0);
+      store.dropDead(alive);
+      index.forgetOrder();
       prefetch.invalidate();
     }
   }
@@ -121,7 +122,7 @@ dd_report Population::round(dd_u32 task, Size limit) {
     if (attempt.full == 0) break;
     if (attempt.full & DD_FULL_HEAP) {
       // The index and the spawn buffer hold sequences that the collector does not see.
-      makeHeapRoom(attempt, heapWasFull, !launch.indexed && launch.child_start == 0);
+      makeHeapRoom(attempt, heapWasFull, !launch.indexed && spawnBuffer.isEmpty());
       heapWasFull = true;
     }
   }
@@ -151,6 +152,7 @@ dd_report Population::fetchReport() {
   for (const dd_tally &tally : report.tallies) {
     report.paused += tally.paused;
     report.stabilized += tally.stabilized;
+    report.born += tally.born;
   }
   heap.account(report);
   printBuffer.account(report);
@@ -237,7 +239,7 @@ dd_u64 Population::reduce(const Reduction &reduction) {
 
 void Population::readColumn(int column, int set, Sink &sink) {
   finishCreation();
-  store.readColumn(program.columns[column], {statusesOf(set), living.of(set)}, sink);
+  store.readColumn(program.columns[column], {statusesOf(living.active > 0 ? set : set & DD_SET_STABLE), living.of(set)}, sink);
 }
 
 void Population::readElements(int column, int set, Sink &sink) {

@@ -13,8 +13,9 @@ class SpawnBuffer : NoCopy {
   void beginStep();
   // Notes a launch's children, and makes more room if they did not fit.
   void account(const dd_report &report);
-  // Appends the step's children to the `alive` strands of the store, and gives their number.
-  Size adopt(Size alive);
+  // Appends the step's children to the store, and gives their number.
+  Size adopt();
+  bool isEmpty() const { return born == 0; }
 
  private:
   void resize(Size capacity);
@@ -22,6 +23,7 @@ class SpawnBuffer : NoCopy {
   Bindings &bound;
   const Program &program = bound.program;
   Store &store;
+  Size born = 0;
 };
 
 }  // namespace dd

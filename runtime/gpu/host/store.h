@@ -15,14 +15,20 @@ struct Selection {
   Size count;
 };
 
+// The size of a new strand's record.
+Size childBytes(const Program &program);
+
 class Store : NoCopy {
  public:
-  explicit Store(Bindings &bound) : bound(bound), places(bound.device) {}
+  explicit Store(Bindings &bound) : bound(bound) {}
 
   // Makes room for the first strands, which are unborn.
   void create(const Domain &domain);
-  // Drops the dead, unless the debugger must keep their numbers, and leaves room for `extra` more strands.
-  void compact(Size alive, Size extra);
+  // Makes room for more strands. All keep their numbers, so that no result depends on the device's memory.
+  void reserve(Size extra);
+  void dropDead(Size alive);
+  // Numbers the strands whose byte is in the set, or with `firstborn` their children. See gpu/kernels/census.h.
+  void takeCensus(const Buffer &bytes, dd_u32 set, Handle firstborn = nullptr);
 
   Size offsetOf(const Column &column) const { return Size(bound.launch.capacity) * Size(column.offset); }
   void readColumn(const Column &column, Selection selection, Sink &sink);
@@ -36,13 +42,14 @@ class Store : NoCopy {
   }
 
  private:
-  void resize(Size capacity, Buffer &state, Buffer &status);
-  void findPlaces(Selection selection);
-  void gather(Selection selection, int bytes, const Buffer &from, Size fromOffset, Buffer &to, Size toOffset);
+  Size capacityFor(Size strands);
+  void reserveMarks(Size capacity);
+  void compact(dd_u32 statuses, Span<const dd_column_move> columns, Buffer &to, Handle toStatus);
 
   Bindings &bound;
   const Program &program = bound.program;
-  Buffer places;  // by strand: where its value goes
+  Buffer moves{bound.device};
+  Buffer spareState{bound.device}, spareStatus{bound.device};  // what dropDead copies into
 };
 
 }  // namespace dd

@@ -34,6 +34,7 @@ typedef uint4 dd_four_words;
 #define dd_atomic_add_64(counter, amount) 0
 #endif
 
+#define dd_count_bits popcount
 #define dd_floor_to_int convert_int_sat_rtn
 #define dd_float_bits as_uint
 #define dd_bits_float as_float
@@ -108,6 +109,7 @@ DD_FN dd_u32 dd_atomic_swap_if(dd_u32 *word, dd_u32 expected, dd_u32 replacement
   DD_FN to function(from value) { return builtin(value); }
 DD_CONVERSION(dd_floor_to_int, dd_i32, float, __nv_float2int_rd)
 DD_CONVERSION(dd_floor_to_int, dd_i32, double, __nv_double2int_rd)
+DD_CONVERSION(dd_count_bits, int, dd_u32, __nv_popc)
 DD_CONVERSION(dd_float_bits, dd_u32, float, __nv_float_as_uint)
 DD_CONVERSION(dd_bits_float, float, dd_u32, __nv_uint_as_float)
 DD_CONVERSION(dd_double_bits, long long, double, __nv_double_as_longlong)
@@ -116,6 +118,7 @@ DD_CONVERSION(dd_bits_double, double, long long, __nv_longlong_as_double)
 #endif
 
 typedef dd_u32 __attribute__((may_alias)) dd_word;
+typedef dd_u64 __attribute__((may_alias)) dd_two_words;
 
 DD_FN bool dd_is_in(dd_u32 statuses, dd_u32 status) { return (statuses >> status & 1) != 0; }
 
@@ -126,6 +129,7 @@ DD_FN void dd_copy_share(DD_MEMORY char *to, DD_MEMORY const char *from, dd_u64 
     ((DD_MEMORY type *)to)[i] = ((DD_MEMORY const type *)from)[i]
   const dd_u64 misalignment = (dd_u64)to | (dd_u64)from | bytes;
   if (misalignment % sizeof(dd_four_words) == 0) DD_COPY_AS(dd_four_words, to, from, bytes, first, stride);
+  else if (misalignment % sizeof(dd_two_words) == 0) DD_COPY_AS(dd_two_words, to, from, bytes, first, stride);
   else if (misalignment % sizeof(dd_word) == 0) DD_COPY_AS(dd_word, to, from, bytes, first, stride);
   else DD_COPY_AS(char, to, from, bytes, first, stride);
 }

@@ -43,6 +43,7 @@ DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
   for (dd_u64 slot = dd_thread(); slot < launch.slots;) {
     const dd_u32 strand = dd_strand_in(cx, (dd_u32)slot);
     if (strand != DD_NOBODY) dd_run_strand(cx, DD_GLOBALS(globals), strand);
+    dd_close_block(cx);
     if (DD_GLOBAL_QUEUE) slot = dd_threads() + dd_atomic_add(&report->queue, 1);
     else if (DD_GRID_STRIDE) slot += dd_threads();
     else break;
@@ -76,6 +77,7 @@ DD_KERNEL dd_terms(DD_PARAMETERS) {
       const dd_real term = dd_real_term(cx, DD_GLOBALS(globals), (int)launch.term, &self);
       real = DD_COMBINED(how, real, term);
     }
+    dd_close_block(cx);
     if (cx->course == DD_FAILED) dd_note_fault(cx);
     if (cx->course != DD_GOING) break;
     dd_scratch_release(cx, mark);
@@ -85,15 +87,17 @@ DD_KERNEL dd_terms(DD_PARAMETERS) {
 #endif
 
 #if DD_SPAWNS
-// Moves the children into the store, in the order of their parents. `births` has been summed by now.
+// A team of threads shares the parents of each group.
 DD_KERNEL dd_adopt(DD_PARAMETERS) {
   dd_context context = {launch DD_ARGUMENTS}, *cx = &context;
-  if (dd_thread() >= launch.child_start) return;
-  const dd_child child = *dd_child_at(cx, (dd_u32)dd_thread());
-  if (child.birth.parent == DD_NOBODY) return;
-  const dd_u32 strand = launch.strands + births[child.birth.parent] + child.birth.ordinal;
-  dd_store(cx, strand, &child.state, DD_STORE_ALL);
-  status[strand] = DD_IS_FRESH;
+  const dd_u32 group = (dd_u32)(dd_thread() / DD_ADOPTING_TEAM);
+  if (group >= dd_groups(launch.strands)) return;
+  dd_u32 parents = dd_members(census, launch.strands, group);
+  for (dd_u32 others = dd_thread() % DD_ADOPTING_TEAM;; others = DD_ADOPTING_TEAM) {
+    for (dd_u32 i = 0; i < others; i++) parents &= parents - 1;
+    if (parents == 0) break;
+    dd_adopt_children(cx, dd_first_member(group, parents));
+  }
 }
 #endif
 
@@ -120,7 +124,7 @@ DD_KERNEL dd_bin(DD_PARAMETERS) {
   if (findable && ticket == DD_CROWD) dd_raise(&report->crowded, 1);
   keys[strand] = key;
   tickets[strand] = ticket;
-  if (launch.is_sorted) order[strand] = strand;  // for the sort to move
+  if (launch.is_sorted) numbers[strand] = strand;
 }
 
 // Puts each cell's strands in order, unless a sort has, and copies what others read of them.
@@ -136,8 +140,13 @@ DD_KERNEL dd_gather(DD_PARAMETERS) {
   }
   dd_state self;
   dd_load(cx, strand, &self);
-  order[entry] = strand;
-  DD_POINTS(cx)[entry] = dd_point_of(cx, &self);
+  const dd_point point = DD_POINTS(cx)[entry] = dd_point_of(cx, &self);
+  tickets[strand] = entry;
+  if (strand >= launch.ordered) order[strand] = strand;
+  if (launch.ordered == 0) {
+    numbers[strand] = strand;
+    keys[strand] = dd_is_in(DD_ANY_ACTIVE, status[strand]) ? dd_place_on_curve(cx, &point) : 1u << DD_CURVE_BITS;
+  }
 #define DD_SHOW(cx, entry, self, d, member, type, count, offset, bits, element_bytes) \
   if (((bits) & DD_COLUMN_SHARED) && !DD_IS_POSITION(member))                         \
     for (int i = 0; i < count; i++) DD_NEIGHBOUR(cx, entry, member, type, count, offset, i) = self.member[i];

@@ -3,14 +3,27 @@
 #ifndef DD_GPU_KERNELS_HELPERS_H
 #define DD_GPU_KERNELS_HELPERS_H
 
+#include "gpu/kernels/census.h"
 #include "gpu/kernels/clearance.h"
 #include "gpu/kernels/dialect.h"
 #include "gpu/kernels/launch.h"
 #include "include/probes/form.h"
 
-DD_KERNEL dd_flag(dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY dd_u32 *flags) {
-  const dd_u64 i = dd_thread();
-  if (i < strands) flags[i] = dd_is_in(set, status[i]);
+// Counts each group's strands whose byte is in `set`, or with `firstborn` their children. A scan completes the census.
+DD_KERNEL dd_enrol(dd_u32 strands, DD_MEMORY const dd_four_words *bytes, dd_u32 set, DD_MEMORY dd_u32 *census,
+                   DD_MEMORY const char *firstborn, dd_u64 child_bytes) {
+  if (dd_thread() >= dd_groups(strands)) return;
+  const dd_u32 group = (dd_u32)dd_thread();
+  union {
+    dd_four_words pieces[DD_GROUP / 16];
+    dd_u32 words[DD_GROUP / 4];
+  } own = {{bytes[2 * group], bytes[2 * group + 1]}};
+  dd_u32 mask = 0;
+#pragma unroll
+  for (dd_u32 i = 0; i < DD_GROUP; i++) mask |= (dd_u32)dd_is_in(set, own.words[i / 4] >> i % 4 * 8 & 7) << i;
+  if (group == strands / DD_GROUP) mask &= (1u << strands % DD_GROUP) - 1;
+  census[group] = firstborn ? dd_children_of(group, mask, firstborn, child_bytes) : dd_count_bits(mask);
+  census[dd_groups(strands) + group] = mask;
 }
 
 DD_KERNEL dd_kill(dd_u32 strands, DD_MEMORY unsigned char *status) {
@@ -18,13 +31,21 @@ DD_KERNEL dd_kill(dd_u32 strands, DD_MEMORY unsigned char *status) {
   if (i < strands && status[i] <= DD_IS_ACTIVE) status[i] = DD_IS_DEAD;
 }
 
-// Moves the values of the strands in `set` to their `places` in another column.
-DD_KERNEL dd_compact(dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY const dd_u32 *places,
-                     dd_u32 bytes, DD_MEMORY const char *from, dd_u64 from_offset, DD_MEMORY char *to,
-                     dd_u64 to_offset) {
+// Moves the values of the strands in `set`, who make up the census, together in another buffer. `to_status` may be null.
+DD_KERNEL dd_compact(dd_u32 strands, DD_MEMORY const unsigned char *status, dd_u32 set, DD_MEMORY const dd_u32 *census,
+                     DD_MEMORY const dd_column_move *moves, dd_u32 count, DD_MEMORY const char *from, DD_MEMORY char *to,
+                     DD_MEMORY unsigned char *to_status) {
   const dd_u64 i = dd_thread();
-  if (i >= strands || !dd_is_in(set, status[i])) return;
-  dd_copy_share(to + to_offset + (dd_u64)places[i] * bytes, from + from_offset + i * bytes, bytes, 0, 1);
+  if (i >= strands) return;
+  const dd_u32 own = status[i];
+  const dd_u64 place = census[i / DD_GROUP] + dd_count_bits(dd_earlier_members(census, strands, (dd_u32)i));
+  if (!dd_is_in(set, own)) return;
+  if (to_status) to_status[place] = (unsigned char)own;
+  for (dd_u32 column = 0; column < count; column++) {
+    const dd_column_move move = moves[column];
+    if (!dd_is_in(move.set, own)) continue;
+    dd_copy_share(to + move.to + place * move.bytes, from + move.from + i * move.bytes, move.bytes, 0, 1);
+  }
 }
 
 DD_KERNEL dd_enter(dd_u32 strands, DD_MEMORY const dd_u32 *keys, DD_MEMORY const dd_u32 *tickets,

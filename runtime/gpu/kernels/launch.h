@@ -41,9 +41,13 @@ enum { DD_NUMBER_INT, DD_NUMBER_FLOAT, DD_NUMBER_DOUBLE };
 
 // A cell of the index with more strands than this calls for a real sort.
 enum { DD_CROWD = 256 };
+// Of a place on the curve along which strands with queries run. The next bit puts those that are not active last.
+enum { DD_CURVE_BITS = 30 };
 
 // The threads that share the copying of one sequence in a helper kernel.
 enum { DD_COPY_TEAM = 8 };
+// The threads that share the adopting of one group's children.
+enum { DD_ADOPTING_TEAM = 8 };
 
 // The most neighbours that a query finds at a time.
 enum { DD_QUERY_BATCH = 32 };
@@ -66,17 +70,18 @@ typedef struct {
 
   dd_u32 indexed;  // whether slots follow `order`
   dd_u32 cell_bits, is_sorted;
+  dd_u32 ordered;        // the strands that `order` has; 0 if it is about to be made anew
   dd_u32 sample_mask;    // a strand reports its radius if its number has none of these bits
   float cells_per_unit;  // 0 puts all strands in one cell
 
   dd_u32 record_capacity, child_start, child_capacity;
-  dd_u32 term, how, number, set, spare;
+  dd_u32 term, how, number, set;
 } dd_launch;
 
 // A device takes atomic operations on one cache line in turn. So blocks count their strands in this many lines.
 enum { DD_TALLIES = 16 };
 typedef struct {
-  dd_u32 paused, stabilized, rest_of_line[30];
+  dd_u32 paused, stabilized, born, rest_of_line[29];
 } dd_tally;
 
 // What a launch reports. It is all zeros before, so a least value is kept as the greatest complement.
@@ -85,11 +90,11 @@ typedef struct {
 
   // What was asked for, which may be more than there was.
   dd_u64 heap_bytes;
-  dd_u32 records, children;
+  dd_u32 records, children;  // those of the spawn buffer
   dd_u32 full;  // DD_FULL_*
 
   dd_u32 advanced;  // whether a strand that was cut short got anywhere first
-  dd_u32 paused, stabilized;  // the host's sums of the tallies
+  dd_u32 paused, stabilized, born, spare;  // the host's sums of the tallies
   dd_u32 steps;
   dd_u32 not_first_failed, not_first_paused;  // turns
   dd_u32 queue;                               // the slots that persistent threads have taken
@@ -118,15 +123,21 @@ typedef struct {
   dd_u32 kind;  // above DD_PRINT_KIND_BITS: one more than the number of the step's previous record
 } dd_record;
 
-// The head of a new strand's state in the spawn buffer.
+// The head of a new strand's record, which goes on with its state less the blank columns. A strand's first child of a
+// step has the parent's place in `firstborn`, so it needs no atomic operation. Later ones go to the spawn buffer.
 typedef struct {
-  dd_u32 parent;  // DD_NOBODY if the parent's step was abandoned
-  dd_u32 ordinal;
-  dd_u32 previous;  // one more than the number of the step's previous child
-  dd_u32 spare;
+  dd_u32 children;  // of the parent; in the first child's record only
+  dd_u32 previous;  // one more than the number of the previous child in the spawn buffer. The first child names the last
 } dd_birth;
 
-#define DD_CHILD_BYTES(state_bytes) (sizeof(dd_birth) + DD_PADDED_BYTES(1, state_bytes))
+#define DD_CHILD_BYTES(held_bytes) DD_PADDED_BYTES(1, sizeof(dd_birth) + (held_bytes))
+
+// One column for dd_compact to move.
+typedef struct {
+  dd_u64 from, to;  // where it starts in each buffer
+  dd_u32 bytes;
+  dd_u32 set;  // the statuses of the strands whose values matter
+} dd_column_move;
 
 // The buffers that a program's kernels take, in order, before one for each image. Those that the program has no use for
 // are null.
@@ -138,13 +149,16 @@ typedef struct {
   X(const dd_i64, ranges) /* each creation iterator's first value and size, then the stride */ \
   X(char, heap)                                                                                \
   X(dd_record, records)                                                                        \
+  X(char, firstborn)                                                                           \
   X(char, spawnBuffer)                                                                         \
-  X(dd_u32, births)  /* by strand: its children in this step */                                \
-  X(dd_u32, keys)    /* by strand: its cell */                                                 \
-  X(dd_u32, tickets) /* by strand: a place within its cell, in order of arrival */             \
+  X(unsigned char, births) /* by strand: whether it has children in this step */               \
+  X(dd_u32, census)        /* see census.h */                                                  \
+  X(dd_u32, keys)    /* by strand: its cell, and then its place on a curve through space */    \
+  X(dd_u32, tickets) /* by strand: a place within its cell, and then its entry */              \
   X(dd_u32, cells)   /* by cell: its first entry */                                            \
   X(dd_u32, members) /* by entry: the strand, in any order within a cell */                    \
-  X(dd_u32, order)   /* by entry: the strand */                                                \
+  X(dd_u32, numbers) /* by strand: its number, for a sort to move */                           \
+  X(dd_u32, order)   /* by slot: the strand */                                                 \
   X(char, seen)      /* by entry: what other strands read, as the step began */                \
   X(dd_u64, partials)
 

@@ -8,7 +8,7 @@
 #include "gpu/kernels/dialect.h"
 #include "gpu/kernels/launch.h"
 
-#define DD_CAN_OVERFLOW (DD_PRINTS || DD_ALLOCATES || DD_SPAWNS)
+#define DD_CAN_OVERFLOW (DD_PRINTS || DD_ALLOCATES || DD_SPAWNS_SEVERAL)
 
 // Small globals are a kernel parameter, which instructions read without a load.
 #if DD_GLOBALS_BY_VALUE
@@ -38,6 +38,9 @@ typedef struct {
 
   // The thread's own piece of the heap.
   dd_u64 chunk, cursor, chunk_end, next_chunk_bytes;
+  // The sequence that it last appended to. Its block's `used` is out of date until dd_close_block.
+  dd_u64 open;
+  dd_u32 open_used, open_capacity;
 
 #if DD_BATCH_IN_BLOCK
   DD_IN_BLOCK dd_strand *found;  // a batch of neighbours for each thread of the block

@@ -37,6 +37,19 @@ DD_FN dd_u32 dd_cell(const dd_context *cx, dd_u32 x, dd_u32 y, dd_u32 z) {
   return (((y * 0xc13fa9a9u + z * 0x91e10da5u) >> (32 - bits)) + x) & ((1u << bits) - 1);
 }
 
+// A strand's place on a Z-shaped curve through cubes half as wide as the cells. It wraps around, which only costs time.
+DD_FN dd_u32 dd_place_on_curve(const dd_context *cx, const dd_point *point) {
+  dd_u32 place = 0;
+  for (int axis = 0; axis < DD_QUERY_DIMENSION; axis++) {
+    const dd_u32 cube = dd_cube(cx, 2 * point->at[axis]);
+#pragma unroll 1
+    for (int bit = 0; bit < DD_CURVE_BITS / DD_QUERY_DIMENSION; bit++) {
+      place |= (cube >> bit & 1) << (bit * DD_QUERY_DIMENSION + axis);
+    }
+  }
+  return place;
+}
+
 // Searching and using neighbours take turns, a batch at a time, so that the threads of a warp do the same thing at
 // once. The search tests DD_QUERY_STRIDE entries at a time, so that their loads overlap.
 enum { DD_QUERY_STRIDE = 4 };
@@ -81,6 +94,7 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_
   q->rows_left = q->y = q->z = q->at = q->end = q->wrapped_end = q->row = q->row_mask = q->next = q->last = 0;
   if (radius > cx->radius && radius < 1e30f) cx->radius = (float)radius;
   if (!(radius > 0) || !cx->launch.indexed) return;
+  cx->entry = cx->tickets[cx->strand];
 
   // Where rows would be more work than strands, all entries are tested.
   const dd_u32 rows = (q->span[1] + 1) * (q->span[2] + 1);

@@ -39,9 +39,6 @@ DD_FN void dd_report_radius(dd_context *cx) {
 
 DD_FN void dd_take_back_step(dd_context *cx) {
   if (DD_PRINTS) dd_take_back_text(cx);
-#if DD_SPAWNS
-  dd_take_back_children(cx);
-#endif
 }
 
 // Says whether the strand now exists.
@@ -113,7 +110,9 @@ DD_FN void dd_commit(dd_context *cx, const dd_state *self, int outcome, dd_u32 t
   } else {
     cx->status[cx->strand] = DD_IS_DEAD;
   }
-  if (DD_SPAWNS && cx->children != 0) cx->births[cx->strand] = cx->children;
+#if DD_SPAWNS
+  dd_commit_children(cx, dd_tally_of_block(cx));
+#endif
   if (!DD_STEPPED) dd_raise(&cx->report->steps, taken);
   dd_report_radius(cx);
 }
@@ -168,7 +167,6 @@ DD_FN dd_u32 dd_strand_in(dd_context *cx, dd_u32 slot) {
     const dd_u32 group = (dd_u32)((dd_u64)(slot / DD_GROUP) * launch->shuffle % (launch->slots / DD_GROUP));
     slot = group * DD_GROUP + slot % DD_GROUP;
   }
-  cx->entry = slot;
   if (DD_AXES == 1 || !launch->tiled) {
     if (slot >= launch->strands) return DD_NOBODY;
     return DD_QUERY_DIMENSION && launch->indexed ? cx->order[slot] : slot;

@@ -33,7 +33,33 @@ DD_FN dd_u64 dd_allocate(dd_context *cx, dd_u64 bytes) {
 }
 
 DD_OUTLINED void dd_copy_elements(DD_MEMORY char *to, DD_MEMORY const char *from, dd_u64 bytes) {
+  // Several loads come before their stores, so that the waits for them overlap.
+  const dd_u64 run = 4 * sizeof(dd_four_words);
+  for (; bytes >= run && ((dd_u64)to | (dd_u64)from) % sizeof(dd_four_words) == 0; bytes -= run, to += run, from += run) {
+    dd_four_words pieces[4];
+    for (int i = 0; i < 4; i++) pieces[i] = ((DD_MEMORY const dd_four_words *)from)[i];
+    for (int i = 0; i < 4; i++) ((DD_MEMORY dd_four_words *)to)[i] = pieces[i];
+  }
   dd_copy_share(to, from, bytes, 0, 1);
+}
+
+// The blocks of a warp's threads lie far apart, so touching a block's head costs as much as appending to it.
+DD_FN void dd_close_block(dd_context *cx) {
+  if (!DD_ALLOCATES || cx->open == 0) return;
+  ((DD_MEMORY dd_block *)(cx->heap + cx->open) - 1)->used = cx->open_used;
+  cx->open = 0;
+}
+
+DD_FN void dd_open_block(dd_context *cx, dd_u64 data, dd_block head) {
+  cx->open = data;
+  cx->open_used = head.used;
+  cx->open_capacity = head.capacity;
+}
+
+// One thread copies slowly, so small blocks grow fourfold.
+DD_FN dd_u32 dd_capacity_for(dd_u32 length, dd_u32 old_length, int element_bytes) {
+  const dd_u32 room = (dd_u64)length * (element_bytes + 1) <= 2048 ? 3 * old_length : old_length;
+  return length + room < 4 ? 4 : length + room;
 }
 
 DD_FN dd_seq dd_seq_extend(dd_context *cx, dd_seq s, int extra, int element_bytes) {
@@ -43,21 +69,24 @@ DD_FN dd_seq dd_seq_extend(dd_context *cx, dd_seq s, int extra, int element_byte
   if (cx->course != DD_GOING) return longer;
   if (extra == 0) return s;
 
-  if (s.length > 0) {
-    DD_MEMORY dd_block *block = (DD_MEMORY dd_block *)dd_seq_data(cx, s) - 1;
-    if (block->owner == cx->strand && block->used == (dd_u32)s.length && length <= block->capacity) {
-      block->used = length;
-      s.length = (dd_i32)length;
-      return s;
-    }
+  if (s.length > 0 && s.data != cx->open) {
+    dd_close_block(cx);
+    const dd_block head = ((DD_MEMORY dd_block *)dd_seq_data(cx, s))[-1];
+    if (head.owner == cx->strand) dd_open_block(cx, s.data, head);
   }
-  const dd_u32 doubled = length + (dd_u32)s.length;
-  const dd_block head = {length, doubled < 4 ? 4 : doubled, cx->strand, 0};
+  if (s.length > 0 && s.data == cx->open && cx->open_used == (dd_u32)s.length && length <= cx->open_capacity) {
+    cx->open_used = length;
+    s.length = (dd_i32)length;
+    return s;
+  }
+  dd_close_block(cx);
+  const dd_block head = {length, dd_capacity_for(length, (dd_u32)s.length, element_bytes), cx->strand, 0};
   const dd_u64 place = dd_allocate(cx, DD_BLOCK_BYTES(head.capacity, element_bytes));
   if (place == 0) return longer;
   *(DD_MEMORY dd_block *)(cx->heap + place) = head;
   longer.data = place + sizeof(dd_block);
   longer.length = (dd_i32)length;
+  dd_open_block(cx, longer.data, head);
   dd_copy_elements(dd_seq_data(cx, longer), dd_seq_data(cx, s), DD_PADDED_BYTES(s.length, element_bytes));
   return longer;
 }

@@ -30,6 +30,7 @@ DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Pha
     dd_create(&worker, g, at, state);
   } else {
     dd_load_state(view, strand, state, -1);
+    if (!phases.halt) dd_clear_blanks(state);
   }
   if (DD_HAS_START && strand >= phases.firstToStart) {
     dd_enter(worker, dd::Place::Start);

@@ -15,8 +15,8 @@ DD_FN void dd_spawn(dd_context *cx, const dd_state *child) {
   worker.parents.push(worker.self);
   char *record = worker.children.extend(DD_STATE_BYTES);
   // Variable by variable, since one wide load would wait for all the narrow stores that made the child.
-#define DD_RECORD(record, child, c, d, member, type, count, offset, ...) \
-  _Pragma("GCC unroll 4") for (int part = 0; part < count; part++)       \
+#define DD_RECORD(record, child, c, d, member, type, count, offset, bits, ...)                   \
+  _Pragma("GCC unroll 4") for (int part = 0; part < count && !((bits) & DD_COLUMN_BLANK); part++) \
       __builtin_memcpy(record + offset + part * sizeof(type), child->member + part, sizeof(type));
   DD_COLUMNS_WITH(DD_RECORD, record, child, , )
 }
@@ -59,11 +59,17 @@ DD_FN void dd_load_state(const dd::StepView &view, dd_u32 strand, dd_state *stat
   DD_COLUMNS_WITH(DD_LOAD, view, strand, state, wanted)
 }
 
+DD_FN void dd_clear_blanks(dd_state *state) {
+#define DD_CLEAR(state, b, c, d, member, type, count, offset, bits, ...) \
+  if ((bits) & DD_COLUMN_BLANK) __builtin_memset(state->member, 0, sizeof state->member);
+  DD_COLUMNS_WITH(DD_CLEAR, state, , , )
+}
+
 // Stores the columns that can have changed, and that a strand of this status still needs. Sequences are kept apart.
 DD_FN void dd_store_state(const dd::StepView &view, dd_u32 strand, const dd_state *state, int status, bool isNew) {
   const auto isWanted = [=](int bits) __attribute__((always_inline)) {
     return (isNew || (bits & DD_COLUMN_CHANGES)) &&
-           (status == DD_ACTIVE || (status == DD_STABLE && (bits & dd::LastingColumns)));
+           ((status == DD_ACTIVE && !(bits & DD_COLUMN_BLANK)) || (status == DD_STABLE && (bits & dd::LastingColumns)));
   };
 #define DD_STORE(view, strand, state, isWanted, member, type, count, offset, bits, elementBytes) \
   if (elementBytes == 0 && isWanted(bits)) {                                                      \

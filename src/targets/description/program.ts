@@ -11,6 +11,7 @@ import {
   product,
   SAMPLE_TYPES,
 } from "../../ir/program.ts";
+import { columnBitsOf } from "../blank-columns.ts";
 import { cString } from "../c-string.ts";
 import { bytesOf, elementBytes, globalsLayout, imageBytes, stateLayout } from "../layout.ts";
 import { skipPlanOf } from "../skipping/index.ts";
@@ -129,14 +130,9 @@ export function programDefinition(program: Program, options: CodegenOptions, pro
   const sequences = program.globals.flatMap(({ type }, slot) =>
     isSequence(type) ? braces(globals.offsets[slot], elementBytes(type, program)) : [],
   );
+  const bits = columnBitsOf(program, options);
   const columns = program.state.map(({ type, count }, slot) =>
-    braces(
-      state.offsets[slot],
-      bytesOf(type, program) * count,
-      traits.columns[slot],
-      elementBytes(type, program),
-      count,
-    ),
+    braces(state.offsets[slot], bytesOf(type, program) * count, bits[slot], elementBytes(type, program), count),
   );
   const inputs = program.inputs.map((input, index) => inputEntry(program, globals.offsets, arrays, input, index));
   const named = program.namedState.map(({ name, type, state, output }) =>

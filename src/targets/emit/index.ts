@@ -2,6 +2,7 @@
 
 import type { Block } from "../../ir/code.ts";
 import type { Program, Slot } from "../../ir/program.ts";
+import { columnBitsOf } from "../blank-columns.ts";
 import { elementBytes, globalsLayout, memoryOrder, stateLayout } from "../layout.ts";
 import { skipPlanOf } from "../skipping/index.ts";
 import { type Skipping, skippingOf } from "../skipping/uses.ts";
@@ -52,11 +53,11 @@ export function laneCode(
     rest,
     methodsOf(program).filter((method) => method !== update),
   );
-  declareLanes(rest);
+  declareLanes(rest, options);
 
   const fileFor = (entry: string, loop: string, write: (lanes: Unit) => void): string => {
     const lanes: Unit = { ...beginStrands(program, options, dialect, true), mode: "lanes" };
-    declareLanes(lanes);
+    declareLanes(lanes, options);
     // Where an int is wider than a lane, `dd_int` has a meaning of its own in an inner namespace.
     const splitsInts = program.intBits > program.realBits;
     lanes.text.block(`namespace dd_lanes${splitsInts ? "::dd_long_ints" : ""}`, () => write(lanes));
@@ -104,7 +105,7 @@ function beginStrands(program: Program, options: CodegenOptions, dialect: Dialec
   });
   const { text } = unit;
   writeStruct(text, "dd_state", members(program, program.state, "s"));
-  defineColumns(text, "DD_COLUMNS", columnsOf(program));
+  defineColumns(text, "DD_COLUMNS", columnsOf(program, options));
   text.line(`#include "${dialect.folder}/strands.h"`);
   if (skips(skipping)) text.line('#include "include/skipping/scalar.h"');
   return { ...unit, skipping };
@@ -112,8 +113,8 @@ function beginStrands(program: Program, options: CodegenOptions, dialect: Dialec
 
 const skips = ({ probes, leap }: Skipping): boolean => probes.size > 0 || leap !== undefined;
 
-function columnsOf(program: Program): string[] {
-  const [{ offsets }, { columns }] = [stateLayout(program), traitsOf(program)];
+function columnsOf(program: Program, options: CodegenOptions): string[] {
+  const [{ offsets }, columns] = [stateLayout(program), columnBitsOf(program, options)];
   return program.state.map(({ type, count }, slot) => {
     const facts = [storedType(type), count, offsets[slot], columns[slot], elementBytes(type, program)];
     return `s${slot}, ${facts.join(", ")}`;
@@ -186,7 +187,7 @@ function writeStruct(text: Text, name: string, fields: readonly string[]): void 
 }
 
 /** Only the state variables that `update` touches move into the lanes. */
-function declareLanes({ text, program, skipping }: Unit): void {
+function declareLanes({ text, program, skipping }: Unit, options: CodegenOptions): void {
   const { update } = program.entries;
   const read = stateRead(update);
   const isTouched = (_: unknown, at: number): boolean =>
@@ -199,7 +200,7 @@ function declareLanes({ text, program, skipping }: Unit): void {
   defineColumns(
     text,
     "DD_LANE_COLUMNS",
-    columnsOf(program).filter((_, slot) => touched.has(`s${slot}`)),
+    columnsOf(program, options).filter((_, slot) => touched.has(`s${slot}`)),
   );
   text.line('#include "include/lanes.h"');
   text.line('#include "include/cpu/lane-services.h"');

@@ -6,7 +6,7 @@ import { strandCode } from "../emit/index.ts";
 import { globalsLayout } from "../layout.ts";
 import { skipPlanOf } from "../skipping/index.ts";
 import { type CodegenOptions, type CudaScheduler, type GeneratedFile, runsInSteps } from "../target.ts";
-import { keptImage, registerLimit, sharesBatches } from "./tuning.ts";
+import { keptImage, registerLimit, sharesBatches, spawnsSeveral } from "./tuning.ts";
 
 /** Long enough that few strands are ever stored half-way, short enough for a display's watchdog. */
 const BATCH_STEPS = 4096;
@@ -47,6 +47,7 @@ export function deviceCode(
     DD_BLOCK_BOUND: blockBound,
     DD_REGISTERS: registers,
     DD_BATCH_IN_BLOCK: Number(blockBound <= BLOCK_BOUND_FOR_BATCHES && sharesBatches(program)),
+    DD_SPAWNS_SEVERAL: Number(spawnsSeveral(program)),
     DD_GLOBALS_BY_VALUE: Number(globalsByValue),
     "DD_IMAGES(X)": [...program.images, ...skipPlanOf(program).rules].map((_, buffer) => `X(${buffer})`).join(" "),
     ...(kept === undefined ? {} : { DD_KEPT_IMAGE: kept }),
@@ -61,6 +62,7 @@ export function deviceCode(
     options.gridSize ?? 0,
     Number(globalsByValue),
     registers,
+    macros.DD_SPAWNS_SEVERAL,
   ];
   return {
     strands: strandCode(program, options, { folder: "gpu/kernels", device: "gpu", macros }),

@@ -1,6 +1,6 @@
 // Which of the GPU runtime's fast paths suit a program. None of them changes a result.
 
-import { forEachStatement, type Statement, valuesOf } from "../../ir/code.ts";
+import { type Block, forEachStatement, isLoop, type Statement, valuesOf } from "../../ir/code.ts";
 import { supportOf } from "../../ir/kernels.ts";
 import { allBlocks, type Program } from "../../ir/program.ts";
 import { usualValues } from "../emit/guards.ts";
@@ -21,6 +21,16 @@ export function sharesBatches(program: Program): boolean {
     forEachStatement(block, (statement) => statement.op === "sphere" && queries.push(statement));
   }
   return queries.length > 0 && queries.every(({ blocks }) => !statementsUsed(program, blocks).has("sphere"));
+}
+
+/** Whether a strand may have more than one child in a step. */
+export function spawnsSeveral(program: Program): boolean {
+  const mostIn = ({ body }: Block): number => body.reduce((total, statement) => total + mostOf(statement), 0);
+  const mostOf = (statement: Statement): number => {
+    const inner = Math.max(0, ...statement.blocks.map(mostIn));
+    return statement.op === "new" ? 1 : isLoop(statement) ? 2 * inner : inner;
+  };
+  return methodsOf(program).reduce((total, method) => total + mostIn(method), 0) > 1;
 }
 
 /**

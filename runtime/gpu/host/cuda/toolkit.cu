@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(ReduceThreads)
 const void *helperFunction(Kernel helper) {
 #define DD_FUNCTION(name) reinterpret_cast<const void *>(dd_##name),
   static const void *const functions[] = {DD_HELPERS(DD_FUNCTION)};
-  return functions[int(helper) - int(Kernel::flag)];
+  return functions[int(helper) - int(Kernel::enrol)];
 }
 
 cudaError_t scanWords(void *scratch, size_t &scratchBytes, dd_u32 *words, dd_u32 count) {
