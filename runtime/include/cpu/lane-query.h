@@ -50,8 +50,8 @@ DD_FN bool dd_next_runs(const dd::Grid &grid, dd_query *__restrict q) {
                       (((q->low[2] + q->z) & grid.mask[2]) << grid.shift[2]);
   const dd_uint from = q->wrapped ? row : row + q->low[0];
   const dd_uint to = row + (q->wrapped ? past - width : past < width ? past : width);
-  dd_load_lanes(&q->at, grid.starts, wanted & dd_int(from));
-  dd_load_lanes(&q->end, grid.starts, wanted & dd_int(to));
+  q->at = dd_load_lanes(grid.starts, wanted & dd_int(from));
+  q->end = dd_load_lanes(grid.starts, wanted & dd_int(to));
   q->wrapped = !q->wrapped && dd_any(wraps);
   q->y += !q->wrapped;
   return true;
@@ -103,7 +103,7 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
   }
   dd_i32s selves;
   __builtin_memcpy(&selves, worker.selves, sizeof selves);
-  dd_load_lanes(&q->self, grid.places, running & DD_CONVERT(dd_int, selves));
+  q->self = dd_load_lanes(grid.places, running & DD_CONVERT(dd_int, selves));
   const dd_real scale = q->scale = DD_SPHERE_SCALE(radius, dd_abs(x) + dd_abs(y) + dd_abs(z), dd_each_real(1));
   q->limit = (radius * scale) * (radius * scale);
   q->at = q->end = dd_uint{};
