@@ -92,7 +92,7 @@ export async function measureDevice(target, wants, rounds) {
     row("the last picture is the built program's", "yes", "");
   } finally {
     socket?.close();
-    await study.remove();
+    await study.stop();
   }
 }
 

@@ -55,7 +55,7 @@ export async function measurePage(wants, rounds) {
     if (wants("code")) await ratioRow("saved code, `parallel`, in header compiles", 0.8, rounds, headerCompile, code);
   } finally {
     await browser.close();
-    await study.remove();
+    await study.stop();
   }
 }
 

@@ -50,6 +50,10 @@ export class Study {
 
   constructor(target, args) {
     const { folder } = this;
+    process.on("exit", () => {
+      this.#watch?.kill();
+      rmSync(folder, { recursive: true, maxRetries: 3 });
+    });
     writeVolume(join(folder, "solid.nrrd"));
     writeFileSync(join(folder, "shaded-vr.diderot"), this.#source);
     const run = `program = "shaded-vr"\nargs = ${JSON.stringify(args)}\noutputs = ["rgba.nrrd"]`;
@@ -113,11 +117,6 @@ export class Study {
     const watch = this.#watch;
     this.#watch = undefined;
     if (watch?.exitCode === null) await new Promise((done) => watch.once("exit", done).kill());
-  }
-
-  async remove() {
-    await this.stop();
-    rmSync(this.folder, { recursive: true });
   }
 
   #save(pattern, text) {

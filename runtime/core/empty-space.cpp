@@ -102,7 +102,11 @@ void EmptySpace::make(Size number, Hardware &hardware, Services &services) {
     image.tileRanges = hardware.measureTiles(image, test);
   }
   if (!image.tileRanges) return;
-  const ClearanceMap made = hardware.mapClearance(image.tileRanges, test);
+  auto &made = image.lastMap;
+  if (!made.distances || memcmp(&made.test, &test, sizeof test) != 0) {
+    const ClearanceMap fresh = hardware.mapClearance(image.tileRanges, test);
+    made = {test, fresh.distances, fresh.emptyShare};
+  }
   if (!made.distances || (policy == Policy::IfItPays && made.emptyShare < LeastEmptyShare)) return;
   if (services.verbose) fprintf(stderr, "skipping empty space: %.0f%% of an image\n", 100 * made.emptyShare);
   map.distances = made.distances;
@@ -135,7 +139,7 @@ bool EmptySpace::dropBorrowed() {
     ResidentImage &image = *images[program.skipRules[number].image];
     if (!image.isBorrowed) continue;
     hasChanged = hasChanged || maps[number].distances;
-    image.tileRanges = Array();
+    image.tileRanges = image.lastMap.distances = Array();
     drop(number);
   }
   return hasChanged;

@@ -13,7 +13,7 @@ constexpr Size LeastEntryBytes = 1 << 20;
 
 Size ResidentImage::bytes() const {
   return header.bytes() * (bool(onHost) + bool(onDevice)) + (tileRanges ? tileRanges.bytes() : 0) +
-         (converted ? converted->bytes() : 0);
+         (lastMap.distances ? lastMap.distances.bytes() : 0) + (converted ? converted->bytes() : 0);
 }
 
 bool ResidentImage::isDamaged() const {
@@ -27,7 +27,7 @@ void ResidentImage::bringToHost(Hardware &hardware) {
 void ResidentImage::leaveDevice(Hardware &hardware) {
   bringToHost(hardware);
   onDevice = Array();
-  tileRanges = Array();
+  tileRanges = lastMap.distances = Array();
   if (converted) converted->leaveDevice(hardware);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/file-stamps.h"
 #include "core/image.h"
+#include "include/skipping/blocks.h"
 
 namespace dd {
 
@@ -29,6 +30,12 @@ struct ResidentImage : NoCopy {
   const bool isBorrowed;  // whether their owner may change the samples between two calls
   Array onHost, onDevice;
   Array tileRanges;  // see Hardware::measureTiles
+  // The map of empty space that was last made from those. Runs that differ only in their camera need the same one.
+  struct {
+    dd_block_test test;
+    Array distances;
+    double emptyShare;
+  } lastMap = {};
   bool staysOnHost = false;  // even once the device has the samples, since global code has probed them
   // The image in another world space, if that changes its samples.
   Owned<ResidentImage> converted;

@@ -63,6 +63,22 @@ export function draftOf({ inputs, ...code }: TypedProgram, precision: Precision)
   return { program: { ...lifted, inputs: [...declared, ...added] }, values: Object.fromEntries(values) };
 }
 
+/**
+ * The same for two programs only if they give the same IR. Columns are left out, since a number's digits move them and
+ * only messages use them. A node that is met again stands as its number, since variables are compared by identity.
+ */
+export function fingerprintOf(program: TypedProgram): string {
+  const numbers = new Map<object, number>();
+  return JSON.stringify(program, (key, node) => {
+    if (key === "range") return node?.line;
+    if (typeof node === "bigint" || typeof node === "number") return `${typeof node} ${wordOf(node)}`;
+    if (typeof node !== "object" || node === null) return node;
+    if (numbers.has(node)) return numbers.get(node);
+    numbers.set(node, numbers.size);
+    return node;
+  });
+}
+
 function isConstant(node: unknown): node is Constant {
   return (node as Partial<Expression> | undefined)?.kind === "constant";
 }

@@ -7,7 +7,7 @@ import { IrError } from "../ir/tokens.ts";
 import { verify } from "../ir/verify/index.ts";
 import type { Compilation, CompileOptions, Diagnostic, FileReference, ImageLookup } from "./api.ts";
 import { check, findFiles } from "./check/check.ts";
-import { draftOf } from "./draft.ts";
+import { draftOf, fingerprintOf } from "./draft.ts";
 import { Refusal } from "./lower/refusal.ts";
 import { lowerToIr, OPTIMIZATIONS, precisionOf } from "./passes.ts";
 import { parse } from "./syntax/parse.ts";
@@ -24,6 +24,9 @@ function parseOnce(source: string): ReturnType<typeof parse> {
   if (lastParse?.source !== source) lastParse = { source, parsed: parse(source) };
   return lastParse.parsed;
 }
+
+/** Lowering takes most of the time, and a changed number leaves a draft as it was. */
+let lastDraft: { readonly key: string; readonly output: NonNullable<Compilation["output"]> } | undefined;
 
 export function compile(
   source: string,
@@ -47,6 +50,10 @@ export function compile(
     if (!checked.program) return { diagnostics, files };
     pass = "lower";
     const draft = options.draft ? draftOf(checked.program, precisionOf(options)) : undefined;
+    const key = draft && JSON.stringify(options) + fingerprintOf(draft.program);
+    if (draft && lastDraft && lastDraft.key === key) {
+      return { diagnostics, files, output: { ...lastDraft.output, draftValues: draft.values } };
+    }
     let program = lowerToIr(draft?.program ?? checked.program, options);
     inspect?.(program, pass);
     for (const optimization of options.optimize ? OPTIMIZATIONS : []) {
@@ -55,7 +62,9 @@ export function compile(
       inspect?.(program, pass);
     }
     pass = "print";
-    return { diagnostics, files, output: { ...outputOf(program), ...(draft && { draftValues: draft.values }) } };
+    const output = outputOf(program);
+    if (key) lastDraft = { key, output };
+    return { diagnostics, files, output: { ...output, ...(draft && { draftValues: draft.values }) } };
   } catch (error) {
     const fatal = failure(error, pass);
     // A warning gives way to the error that it has turned out to be.

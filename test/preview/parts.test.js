@@ -6,6 +6,7 @@ import { DEFAULT_COMPILE_OPTIONS } from "../../src/compiler/api.ts";
 import { compile } from "../../src/compiler/index.ts";
 import { withSettings } from "../../src/preview/keep.ts";
 import { problemWith } from "../../src/preview/words.ts";
+import { RAMP, VOLUME } from "./rig.js";
 
 const volume = () => ({ dimension: 3, components: 1, matrix: false, sample: "real" });
 const draftOf = (source) => compile(source, { ...DEFAULT_COMPILE_OPTIONS, draft: true }, volume).output;
@@ -29,6 +30,30 @@ test("no number of a volume renderer is part of its draft's code", (t) => {
       [...new Set(Object.values(edited.draftValues).flat())].filter((word) => word.replace("-", "") !== whole),
       [],
     );
+  }
+});
+
+test("a draft does not depend on the one before it", (t) => {
+  const edits = [
+    ["gain * slope", "gain / 2 * slope"],
+    ["[column, row]", "[row, column]"],
+    ["value < 2", "value > 2"],
+    ["nothing[index]", "nothing[0]"],
+    ["nothing[index]", "nothing[1]"],
+    ["flip = false", "flip = true"],
+    ['"plain"', '"other"'],
+    ["    update", "\n    update"],
+    ["columns - 1", "columns - 1000"],
+  ];
+  let source = RAMP;
+  for (const [from, to] of edits) {
+    draftOf(source);
+    source = RAMP.replace(from, to);
+    const afterSimilar = draftOf(source);
+    draftOf(VOLUME);
+    t.deepEqual(afterSimilar, draftOf(source), to);
+    draftOf(RAMP);
+    t.deepEqual(afterSimilar, draftOf(source), to);
   }
 });
 

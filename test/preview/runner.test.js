@@ -145,6 +145,35 @@ test("a quick grid that turns slow is shown coarsely first, and a stopped one is
   t.like(client.views.get(view), { activity: "stopped", isOutdated: true });
 });
 
+test("a kept map of empty space serves only runs with its threshold", async (t) => {
+  const samples = Array.from({ length: 64 * 64 }, (_, at) => at % 64);
+  const files = {
+    "ramp.nrrd": `NRRD0004\ntype: float\ndimension: 2\nsizes: 64 64\nencoding: ascii\n\n${samples.join(" ")}\n`,
+    "count.diderot": `#version 2.0
+      input real level = 50.5;
+      field#0(2)[] F = tent ⊛ load_image("ramp.nrrd");
+      strand Ray(int row) {
+        output real hits = 0;
+        real x = 1;
+        update {
+          if (inside([x, row], F) && F([x, row]) > level) hits += 1;
+          x += 1;
+          if (x > 60) stabilize;
+        }
+      }
+      create_array { Ray(row) | row in 30 .. 30 }`,
+  };
+  const client = await connect(t, files, { env: { DBUILD_SKIP_EMPTY: "always" } });
+  const view = "program.count";
+  await warm(client, view);
+  const { stderr } = await client.workspace.exec(["env", "DBUILD_SKIP_EMPTY=always", "build/parallel/count", "-v"]);
+  t.regex(stderr, /skipping empty space/);
+  for (const level of [50, 20, 20.25, 50]) {
+    await client.set(view, { "-level": [String(level + 0.5)] });
+    t.deepEqual(await client.floatsOf((await client.settled(view)).result), [60 - Math.floor(level)]);
+  }
+});
+
 test("a crashed runner is reported and started again, and the watcher lives on", async (t) => {
   const client = await connect(t, RAMP_FILES);
   await warm(client, PICTURE);
