@@ -44,7 +44,7 @@ export function codegenAction(
     work: { function: "codegen", argument },
     inputs: options.debug ? { ir, positions } : { ir },
     outputs: [
-      ...likelyStrandFiles(target, options),
+      firstStrandFile(target),
       "global/global.cpp",
       "global/description.cpp",
       ...(isLibrary ? ["header"] : []),
@@ -54,10 +54,10 @@ export function codegenAction(
   };
 }
 
-/** For a dry run that does not know the IR. Most programs run in lanes where the options allow it. */
-function likelyStrandFiles({ toolkit }: Target, { scalar, debug }: BuildOptions): string[] {
-  if (toolkit) return [toolkit === "cuda" ? "cuda/strand.cu" : "opencl/strand.cl"];
-  return ["strand/strand.cpp", ...(scalar || debug ? [] : ["strand/lifecycle.cpp"])];
+/** For a dry run that does not know the IR. Whether a CPU's lanes need further files depends on the program. */
+function firstStrandFile({ toolkit }: Target): string {
+  if (!toolkit) return "strand/strand.cpp";
+  return toolkit === "cuda" ? "cuda/strand.cu" : "opencl/strand.cl";
 }
 
 function schedulerOf({ cudaScheduler: name }: BuildOptions): CudaScheduler | undefined {

@@ -4,23 +4,33 @@
 
 #include "cpu/processor.h"
 
-// Notes which part of the program is about to run, for the message of a fault.
-DD_FN void dd_enter(dd::Worker &worker, dd::Place place) {
-  if (DD_MAY_THROW) worker.place = place;
-}
-
 DD_FN void dd_pass_on_text(dd::Worker &worker) {
   if (DD_PRINTS && worker.hasPrinted) dd::passOnText(worker);
 }
 
-// Brings a strand into registers, and through its `start` method if that is due. Gives its status.
-DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Phases &phases, dd_u32 strand,
-                          dd_state *state) {
-  const dd::StepView &view = worker.view;
-  if (DD_QUERY_DIMENSION || DD_SPAWNS) worker.self = strand;
-  if (phases.create) {
+#if DD_CREATES_IN_LANES
+namespace dd_lanes {
+// Creates the next MostLanes strands of the batch, or as many as it has left.
+void dd_supply(dd::Worker &worker, const dd_globals *g, const dd::Batch &batch, int first, ::dd_state *states);
+}
+#endif
+
+// Creates a batch's strands, which must be asked for in order.
+struct dd_creator {
+#if DD_CREATES_IN_LANES
+  dd_state made[dd::MostLanes];
+
+  __attribute__((always_inline)) void create(dd::Worker &worker, const dd_globals *g, const dd::Batch &batch, int index,
+                                             dd_state *state) {
+    if (index % dd::MostLanes == 0) dd_lanes::dd_supply(worker, g, batch, index, made);
+    *state = made[index % dd::MostLanes];
+  }
+#else
+  __attribute__((always_inline)) void create(dd::Worker &worker, const dd_globals *g, const dd::Batch &batch, int index,
+                                             dd_state *state) {
+    const dd::StepView &view = worker.view;
     dd_int at[DD_AXES];
-    dd_u32 rest = dd_u32(view.firstNumber) + strand;
+    dd_u32 rest = dd_u32(view.firstNumber) + batch.strands[index];
     for (int axis = DD_AXES - 1; axis > 0; axis--) {
       at[axis] = dd_int(view.first[axis] + rest % dd_u32(view.sizes[axis]) * view.stride);
       rest /= dd_u32(view.sizes[axis]);
@@ -28,8 +38,19 @@ DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Pha
     at[0] = dd_int(view.first[0] + rest * view.stride);
     dd_enter(worker, dd::Place::Creation);
     dd_create(&worker, g, at, state);
+  }
+#endif
+};
+
+// Brings a strand of a batch into registers, and through its `start` method if that is due. Gives its status.
+DD_FN int dd_begin_strand(dd::Worker &worker, const dd_globals *g, const dd::Phases &phases, const dd::Batch &batch,
+                          int index, dd_creator &creator, dd_state *state) {
+  const dd_u32 strand = batch.strands[index];
+  if (DD_QUERY_DIMENSION || DD_SPAWNS) worker.self = strand;
+  if (phases.create) {
+    creator.create(worker, g, batch, index, state);
   } else {
-    dd_load_state(view, strand, state, -1);
+    dd_load_state(worker.view, strand, state, -1);
     if (!phases.halt) dd_clear_blanks(state);
   }
   if (DD_HAS_START && strand >= phases.firstToStart) {
@@ -66,10 +87,11 @@ constexpr int dd_at_once = 1;
 // One strand after another, each in registers for all of its steps. Every method is inlined here once, and only here.
 static void dd_run_strands(dd::Worker &worker, const dd_globals *__restrict g, const dd::Batch &batch,
                            const dd::Phases phases) {
+  dd_creator creator;
   for (int index = 0; index < batch.count && !worker.isAbandoned(); index++) {
     dd_u32 strand = batch.strands[index];
     dd_state state;
-    int status = dd_begin_strand(worker, g, phases, strand, &state);
+    int status = dd_begin_strand(worker, g, phases, batch, index, creator, &state);
     dd::Size steps = 0;
     dd_enter(worker, dd::Place::Update);
     while (status == DD_ACTIVE && steps < phases.budget) {

@@ -1,5 +1,5 @@
-// Runs a batch with one strand in each lane of a vector. Strands are created, started and stabilized one at a time;
-// only `update` runs in lanes.
+// Runs a batch with one strand in each lane of a vector. Strands enter and leave the lanes one at a time, and are
+// started and stabilized outside them.
 #ifndef DD_INCLUDE_CPU_LANES_H
 #define DD_INCLUDE_CPU_LANES_H
 
@@ -59,6 +59,7 @@ DD_FN void dd_refill_and_step(dd::Worker &worker, const dd_globals *__restrict g
                               const dd::Phases phases, LaneGroup &group, BatchProgress &progress, ::dd_state *whole,
                               dd_u32 *strands, dd::Size *granted) {
   auto &[occupied, next, end] = progress;
+  dd_creator creator;
   for (;;) {
     worker.crowdedLanes = 0;
     for (int lane = 0; lane < DD_LANES; lane++) {
@@ -83,7 +84,7 @@ DD_FN void dd_refill_and_step(dd::Worker &worker, const dd_globals *__restrict g
         occupied |= 1u << lane;
         strands[lane] = batch.strands[next++];
         if (DD_PRINTS) worker.textSlot = worker.textSlots[lane] = next;
-        const int status = dd_begin_strand(worker, g, phases, strands[lane], &whole[lane]);
+        const int status = dd_begin_strand(worker, g, phases, batch, next - 1, creator, &whole[lane]);
         dd_move_in(whole[lane], group.state, lane);
         group.status[lane] = status;
         granted[lane] = 0;

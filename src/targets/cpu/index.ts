@@ -2,7 +2,7 @@
 
 import type { Program } from "../../ir/program.ts";
 import { descriptionFiles, type TargetProfile } from "../description/index.ts";
-import { type Dialect, laneCode, strandCode } from "../emit/index.ts";
+import { cpuCode, type Dialect } from "../emit/index.ts";
 import type { CodegenOptions, GeneratedFile } from "../target.ts";
 
 const CPU: Dialect = { folder: "include/cpu", device: "cpu" };
@@ -12,7 +12,7 @@ export function cpuFiles(
   options: CodegenOptions,
   profile: Pick<TargetProfile, "macro" | "workers">,
 ): GeneratedFile[] {
-  const strands = laneCode(program, options, CPU) ?? { "strand.cpp": strandCode(program, options, CPU) };
+  const strands = cpuCode(program, options, CPU);
   return [
     ...Object.entries(strands).map(([name, text]): GeneratedFile => ({ name, role: "strand", text })),
     ...descriptionFiles(program, options, { ...profile, devices: false, tuning: [] }),

@@ -83,11 +83,14 @@ function loadState(unit: Unit, block: Block, read: ReadonlySet<Value>): (writer:
   };
 }
 
+/** In lanes an entry has one caller. With `always_inline`, GCC would optimise it twice: alone, and in that caller. */
+const linkage = ({ mode }: Unit): string => (mode === "lanes" ? "static inline" : "DD_FN");
+
 export function writeCreate(unit: Unit): void {
   const { create } = unit.program.entries;
   define(
     unit,
-    `DD_FN void dd_create(${contextParameters(unit.mode)}, const dd_int *at, dd_state *self)`,
+    `${linkage(unit)} void dd_create(${contextParameters(unit.mode)}, const dd_int *at, dd_state *self)`,
     create,
     ({ values }) => create.params.forEach((param, axis) => void values.bind(param, `at[${axis}]`)),
     (yields) =>
@@ -101,11 +104,10 @@ export function writeMethod(unit: Unit, name: "start" | "update" | "stabilize"):
   const { text, program, mode } = unit;
   const method = program.entries[name];
   const statuses = name === "stabilize" ? 0 : 1;
-  // In lanes the method has one caller. With `always_inline`, GCC would optimise it twice: alone, and in that caller.
-  const kind = mode === "lanes" ? "static inline dd_lanes::dd_int" : `DD_FN ${statuses === 0 ? "void" : "int"}`;
-  const head = `${kind} dd_${name}(${contextParameters(mode)}, dd_state *self)`;
+  const [status, active] = mode === "lanes" ? ["dd_lanes::dd_int", "dd_each_word(DD_ACTIVE)"] : ["int", "DD_ACTIVE"];
+  const head = `${linkage(unit)} ${statuses === 0 ? "void" : status} dd_${name}(${contextParameters(mode)}, dd_state *self)`;
   if (!method) {
-    text.line(`${head} {${statuses === 0 ? "" : " return DD_ACTIVE; "}}`);
+    text.line(`${head} {${statuses === 0 ? "" : ` return ${active}; `}}`);
     return;
   }
   define(unit, head, method, loadState(unit, method, stateRead(method)), (yields) => {

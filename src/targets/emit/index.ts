@@ -1,7 +1,7 @@
 // The one emitter of all targets. It writes the files that `docs/generated-code.md` describes.
 
 import type { Block } from "../../ir/code.ts";
-import type { Program, Slot } from "../../ir/program.ts";
+import { type Program, type Slot, slotNumbers } from "../../ir/program.ts";
 import { columnBitsOf } from "../blank-columns.ts";
 import { elementBytes, globalsLayout, memoryOrder, stateLayout } from "../layout.ts";
 import { skipPlanOf } from "../skipping/index.ts";
@@ -9,11 +9,10 @@ import { type Skipping, skippingOf } from "../skipping/uses.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { methodsOf, statementsUsed, type Traits, traitsOf } from "../traits.ts";
 import { stateRead, writeCallees, writeCreate, writeGlobalBlocks, writeMethod, writeTerms } from "./functions.ts";
-import { obstaclesToLanes } from "./lane-choice.ts";
+import { type LaneUse, laneUseOf, NO_LANES } from "./lane-choice.ts";
 import { writeLeap } from "./leap.ts";
 import { quadsOfProgram } from "./probes/index.ts";
 import { storedType } from "./spelling.ts";
-import { stateMembers } from "./statements.ts";
 import { type Mode, Text } from "./text.ts";
 import type { Unit } from "./values.ts";
 
@@ -21,6 +20,8 @@ type Macros = Readonly<Record<string, string | number | boolean>>;
 
 /** The optimiser's time grows faster than the code: beyond this, it would cost global code more than a second. */
 const MOST_OPTIMIZED_LINES = 1000;
+
+const METHODS = ["start", "update", "stabilize"] as const;
 
 /** What a target tells the emitter about itself. */
 export interface Dialect {
@@ -33,57 +34,75 @@ export interface Dialect {
 
 /** All the strand code in one file, for one strand at a time. */
 export function strandCode(program: Program, options: CodegenOptions, dialect: Dialect): string {
-  const unit = beginStrands(program, options, dialect, false);
-  writeAllButUpdate(unit, methodsOf(program));
-  writeMethod(unit, "update");
-  if (unit.skipping?.leap) writeLeap(unit, unit.skipping.leap);
+  const unit = beginStrands(program, options, dialect, NO_LANES);
+  writeOneAtATime(unit, NO_LANES);
   return end(unit, `${dialect.folder}/entries.h`);
 }
 
-/** The files for a CPU's lanes, if they suit the program. `update` stands apart from the rest, which an edit seldom changes. */
-export function laneCode(
-  program: Program,
-  options: CodegenOptions,
-  dialect: Dialect,
-): Record<string, string> | undefined {
-  if (obstaclesToLanes(program, options).length > 0) return undefined;
-  const { update } = program.entries;
-  const rest = beginStrands(program, options, dialect, true);
-  writeAllButUpdate(
-    rest,
-    methodsOf(program).filter((method) => method !== update),
-  );
-  declareLanes(rest, options);
-
-  const fileFor = (entry: string, loop: string, write: (lanes: Unit) => void): string => {
-    const lanes: Unit = { ...beginStrands(program, options, dialect, true), mode: "lanes" };
-    declareLanes(lanes, options);
+/** A CPU's files. Each part that runs in lanes stands apart from the rest, which an edit seldom changes. */
+export function cpuCode(program: Program, options: CodegenOptions, dialect: Dialect): Record<string, string> {
+  const use = laneUseOf(program, options);
+  const { create, update } = program.entries;
+  const allSlots = [...new Set(slotNumbers(program.state))];
+  const inLanes = (entries: string[], slots: number[], loop: string, write: (lanes: Unit) => void): string => {
+    const lanes: Unit = { ...beginStrands(program, options, dialect, use), mode: "lanes" };
+    declareLanes(lanes, options, slots);
     // Where an int is wider than a lane, `dd_int` has a meaning of its own in an inner namespace.
     const splitsInts = program.intBits > program.realBits;
     lanes.text.block(`namespace dd_lanes${splitsInts ? "::dd_long_ints" : ""}`, () => write(lanes));
-    if (splitsInts) lanes.text.line(`namespace dd_lanes { using dd_long_ints::${entry}; }`);
+    for (const entry of splitsInts ? entries : [])
+      lanes.text.line(`namespace dd_lanes { using dd_long_ints::${entry}; }`);
     return end(lanes, `include/cpu/${loop}`);
   };
-  const leap = rest.skipping?.leap;
-  return {
-    "strand.cpp": fileFor("dd_update", "lane-steps.h", (lanes) => {
+  if (use.isMap) {
+    const whole = inLanes(["dd_create", ...METHODS.map((name) => `dd_${name}`)], allSlots, "lane-maps.h", (lanes) => {
+      writeCallees(lanes, [create, ...methodsOf(program)]);
+      writeCreate(lanes);
+      for (const name of METHODS) writeMethod(lanes, name);
+    });
+    return { "strand.cpp": whole };
+  }
+
+  const files: Record<string, string> = {};
+  const rest = beginStrands(program, options, dialect, use);
+  writeOneAtATime(rest, use);
+  const touched = slotsTouchedBy(update, program);
+  if (use.update) {
+    declareLanes(rest, options, touched);
+    files["strand.cpp"] = inLanes(["dd_update"], touched, "lane-steps.h", (lanes) => {
       writeCallees(lanes, [update]);
       writeMethod(lanes, "update");
-    }),
-    "lifecycle.cpp": end(rest, "include/cpu/entries.h"),
-    ...(leap && { "leap.cpp": fileFor("dd_leap", "lane-leaps.h", (lanes) => writeLeap(lanes, leap)) }),
-  };
+    });
+  }
+  files[use.update ? "lifecycle.cpp" : "strand.cpp"] = end(rest, "include/cpu/entries.h");
+  const leap = rest.skipping?.leap;
+  if (use.update && leap)
+    files["leap.cpp"] = inLanes(["dd_leap"], touched, "lane-leaps.h", (lanes) => writeLeap(lanes, leap));
+  if (use.creation) {
+    files["creation.cpp"] = inLanes(["dd_create"], allSlots, "lane-supply.h", (lanes) => {
+      writeCallees(lanes, [create]);
+      writeCreate(lanes);
+    });
+  }
+  return files;
 }
 
-function writeAllButUpdate(unit: Unit, methods: readonly Block[]): void {
-  writeCallees(unit, [unit.program.entries.create, ...methods, ...unit.program.terms]);
-  writeCreate(unit);
+/** Writes all that does not run in lanes. */
+function writeOneAtATime(unit: Unit, use: LaneUse): void {
+  const { program, skipping } = unit;
+  const { create, update } = program.entries;
+  const methods = methodsOf(program).filter((method) => method !== update || !use.update);
+  writeCallees(unit, [...(use.creation ? [] : [create]), ...methods, ...program.terms]);
+  if (!use.creation) writeCreate(unit);
   writeMethod(unit, "start");
   writeMethod(unit, "stabilize");
   writeTerms(unit);
+  if (use.update) return;
+  writeMethod(unit, "update");
+  if (skipping?.leap) writeLeap(unit, skipping.leap);
 }
 
-function beginStrands(program: Program, options: CodegenOptions, dialect: Dialect, lanes: boolean): Unit {
+function beginStrands(program: Program, options: CodegenOptions, dialect: Dialect, lanes: LaneUse): Unit {
   const traits = traitsOf(program);
   const { start, stabilize } = program.entries;
   const skipping = skippingOf(program, options, dialect.device);
@@ -99,7 +118,8 @@ function beginStrands(program: Program, options: CodegenOptions, dialect: Dialec
     ...(program.position === undefined ? {} : { DD_POSITION: `s${program.position}` }),
     DD_TERMS: program.terms.length,
     DD_STATE_BYTES: stateLayout(program).bytes,
-    DD_IN_LANES: lanes,
+    DD_IN_LANES: lanes.update,
+    DD_CREATES_IN_LANES: lanes.creation,
     DD_LEAPS: skipping.leap !== undefined,
     ...dialect.macros,
   });
@@ -186,21 +206,20 @@ function writeStruct(text: Text, name: string, fields: readonly string[]): void 
   text.line(`typedef struct { ${fields.join(" ")} } ${name};`);
 }
 
-/** Only the state variables that `update` touches move into the lanes. */
-function declareLanes({ text, program, skipping }: Unit, options: CodegenOptions): void {
-  const { update } = program.entries;
+/** Only the state variables that `update` touches move into its lanes. */
+function slotsTouchedBy(update: Block, program: Program): number[] {
   const read = stateRead(update);
-  const isTouched = (_: unknown, at: number): boolean =>
+  const isTouched = (_: number, at: number): boolean =>
     read.has(update.params[at]) || update.yields[at + 1] !== update.params[at];
-  const touched = new Set(
-    stateMembers(program)
-      .filter(isTouched)
-      .map(({ array }) => array),
-  );
+  return [...new Set(slotNumbers(program.state).filter(isTouched))];
+}
+
+function declareLanes({ text, program, skipping }: Unit, options: CodegenOptions, slots: readonly number[]): void {
+  const columns = columnsOf(program, options);
   defineColumns(
     text,
     "DD_LANE_COLUMNS",
-    columnsOf(program, options).filter((_, slot) => touched.has(`s${slot}`)),
+    slots.map((slot) => columns[slot]),
   );
   text.line('#include "include/lanes.h"');
   text.line('#include "include/cpu/lane-services.h"');

@@ -1,15 +1,39 @@
-// Decides whether `update` runs in SIMD lanes, and says why not.
+// Decides which parts of a program run in SIMD lanes, and says why `update` does not.
 
-import { type Block, elementOf, forEachStatement, isLoop, isSequence, type Value, valuesOf } from "../../ir/code.ts";
-import type { Program } from "../../ir/program.ts";
+import {
+  type Block,
+  elementOf,
+  forEachStatement,
+  isLoop,
+  isSequence,
+  literalOf,
+  type Value,
+  valuesOf,
+} from "../../ir/code.ts";
+import { type Program, STATUS, slotTypes } from "../../ir/program.ts";
+import { branchResults } from "../skipping/assumptions.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
-import { calledFunctions, traitsOf } from "../traits.ts";
+import { calledFunctions, methodsOf, statementsUsed, traitsOf } from "../traits.ts";
 import { usualValues } from "./guards.ts";
 
 /** Below this many operations, moving strands into lanes and out costs more than one step saves. */
 const LEAST_WORK_PER_STEP = 60;
+/** Creation happens once, so it must do more to repay a file of its own. */
+const LEAST_WORK_IN_CREATION = 150;
 /** Beyond this many, vectors would take too much stack, and too long to compile. */
 const MOST_OPERATIONS = 20_000;
+
+/** Each scalar of the state takes a whole vector on the stack where strands are created in lanes. */
+const MOST_CREATED_SCALARS = 256;
+
+export interface LaneUse {
+  readonly update: boolean;
+  readonly creation: boolean;
+  /** Whether every strand ends in its first step, and spends its whole life in lanes. */
+  readonly isMap: boolean;
+}
+
+export const NO_LANES: LaneUse = { update: false, creation: false, isMap: false };
 
 /** What keeps a program off a faster path. `line` is 0 if no line is to blame, or if the IR came without lines. */
 export interface Obstacle {
@@ -17,7 +41,54 @@ export interface Obstacle {
   readonly line: number;
 }
 
-/** Empty if the program runs in lanes. */
+export function laneUseOf(program: Program, options: CodegenOptions): LaneUse {
+  const update = obstaclesToLanes(program, options).length === 0;
+  if (obstacleInOptions(program, options) || slotTypes(program.state).length > MOST_CREATED_SCALARS)
+    return { ...NO_LANES, update };
+  const isMap = update && suitsMap(program, options);
+  return { update, creation: isMap || suitsCreation(program), isMap };
+}
+
+function suitsMap(program: Program, options: CodegenOptions): boolean {
+  const { prints, allocates } = traitsOf(program);
+  if (runsInSteps(program, options) || prints || allocates || program.terms.length > 0) return false;
+  if (program.state.some(({ type }) => isSequence(type)) || !alwaysEnds(program.entries.update)) return false;
+  return hasVectorForm(withCallees(program, [program.entries.create, ...methodsOf(program)]));
+}
+
+function alwaysEnds(update: Block): boolean {
+  const branches = branchResults(update);
+  const statuses = new Set([update.yields[0]]);
+  for (const status of statuses) {
+    const choice = status.op === "select" ? status.args : branches.get(status);
+    if (!choice && (literalOf(status) ?? STATUS.active) === STATUS.active) return false;
+    for (const next of choice?.slice(1) ?? []) statuses.add(next);
+  }
+  return true;
+}
+
+/** A strand that is created in a lane has no text or scratch memory of its own yet. */
+function suitsCreation(program: Program): boolean {
+  const { create } = program.entries;
+  const used = statementsUsed(program, [create]);
+  if (used.has("append") || used.has("concat") || (traitsOf(program).prints && !traitsOf(program).quietCreation))
+    return false;
+  const blocks = withCallees(program, [create]);
+  const work = blocks.flatMap(usualValues);
+  const isHeavy = work.length >= LEAST_WORK_IN_CREATION || used.has("for") || work.some(({ op }) => op === "probe");
+  return isHeavy && hasVectorForm(blocks);
+}
+
+function withCallees(program: Program, blocks: readonly Block[]): Block[] {
+  return [...blocks, ...calledFunctions(program, blocks).map((index) => program.functions[index])];
+}
+
+function hasVectorForm(blocks: readonly Block[]): boolean {
+  const values = blocks.flatMap((block) => [...valuesOf(block)]);
+  return blocks.flatMap(usualValues).length <= MOST_OPERATIONS && values.flatMap(withoutVectorForm).length === 0;
+}
+
+/** Empty if `update` runs in lanes. */
 export function obstaclesToLanes(program: Program, options: CodegenOptions): Obstacle[] {
   const asked = obstacleInOptions(program, options);
   if (asked) return [{ reason: asked, line: 0 }];
