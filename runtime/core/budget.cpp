@@ -29,8 +29,13 @@ Size numberInFile(const char *path, const char *key) {
 
 static Size numberInVariable(const char *name) { return getenv(name) ? strtoul(getenv(name), nullptr, 10) : 0; }
 
-// The ranks of an MPI job that run on this machine share its memory.
+static Size ranksOfOwnJob = 0;
+
+void shareBudgetAmong(Size ranks) { ranksOfOwnJob = ranks; }
+
+// The processes that a launcher has started on this machine share its memory, even if they do not use MPI.
 static Size ranksOnThisNode() {
+  if (ranksOfOwnJob) return ranksOfOwnJob;
   const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "SLURM_STEP_TASKS_PER_NODE"};
   for (const char *name : names) {
     if (Size ranks = numberInVariable(name)) return ranks;
@@ -42,9 +47,8 @@ static Size ranksOnThisNode() {
 static void tighten(Budget &budget, Size limit, Size used, Size sharers, const char *cause) {
   if (limit == 0) return;
   budget.room = lesser(budget.room, (limit - lesser(used, limit)) / sharers);
-  if (limit >= budget.limit) return;
-  budget.limit = limit;
-  budget.cause = cause;
+  const Size ranks = ranksOfOwnJob ? sharers : 1;
+  if (limit / ranks < budget.limit) budget = {budget.room, limit / ranks, cause, ranks};
 }
 
 // The limits of all groups above the process's own hold too. A container sees its group as the topmost.
@@ -127,9 +131,11 @@ void requireMemory(double bytes, const char *subject, const char *remedy) {
   if (bytes <= SurelyFits) return;
   const Budget budget = Budget::measure();
   if (bytes <= double(budget.limit)) return;
-  Text needed, limit;
+  Text needed, limit, cause;
+  cause.add(budget.cause);
+  if (budget.ranks > 1) cause.format(" for each of the %lu ranks here", budget.ranks);
   fail("out of memory: %s need %s, which is more than the %s that %s. %s", subject, addBytes(needed, bytes).string(),
-       addBytes(limit, double(budget.limit)).string(), budget.cause, remedy);
+       addBytes(limit, double(budget.limit)).string(), cause.string(), remedy);
 }
 
 }  // namespace dd

@@ -16,7 +16,11 @@ struct Budget {
   Size room;          // what the process can still take without harm to others
   Size limit;         // beyond which it would fail or be killed
   const char *cause;  // of the limit; it completes "the 2.0 GB that ..."
+  Size ranks = 1;     // among which the limit was divided
 };
+
+// Says how many ranks of this process's MPI job are on this machine. What one of them must hold, all must.
+void shareBudgetAmong(Size ranks);
 
 // Fails unless the bytes are within the limit. The message says "SUBJECT need 9.1 GB", names the limit, and ends in the remedy.
 void requireMemory(double bytes, const char *subject, const char *remedy);

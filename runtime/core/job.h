@@ -16,8 +16,8 @@ class Job : NoCopy {
   virtual HardwareChoice share(HardwareChoice choice) = 0;
   // Fails unless every process can read the file for itself.
   virtual void checkInput(const char *path) = 0;
-  // The strands of all processes, of which this one holds its share.
-  virtual Strands *openStrands(Session &session, Services &services) = 0;
+  // The strands of all processes, of which this one holds its share. `spillFolder` is null unless they may run in parts.
+  virtual Strands *openStrands(Session &session, Services &services, const char *spillFolder) = 0;
 
   // Only the first process reads columns. The others answer it in `serveColumns`, until it calls `endReading`.
   virtual void beginReading() = 0;

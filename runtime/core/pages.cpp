@@ -3,6 +3,7 @@
 #include "core/pages.h"
 
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/budget.h"
@@ -96,6 +97,11 @@ static char *mapBlock(Size bytes) {
   return static_cast<char *>(pages);
 }
 
+// It asks the kernel itself, since UCX, which MPI libraries load, replaces `mremap` by one that drops the last argument.
+static bool moveBlock(char *pages, Size bytes, char *to) {
+  return syscall(SYS_mremap, pages, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) != -1;
+}
+
 // The block is filled at another address and then moved, so that no thread sees a part of it.
 // The caller holds the mutex, which is released for the read.
 void Pages::fill(PagedImage &image, Size number) {
@@ -117,7 +123,7 @@ void Pages::fill(PagedImage &image, Size number) {
 
   const bool isCurrent = generation == began;
   while (isCurrent && present >= capacity()) dropOldest();
-  const bool isMoved = isCurrent && isRead && mremap(pages, bytes, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, to) != MAP_FAILED;
+  const bool isMoved = isCurrent && isRead && moveBlock(pages, bytes, to);
   if (pages && !isMoved) munmap(pages, bytes);
   pthread_cond_broadcast(&filled);
   if (!isCurrent) return;

@@ -2,7 +2,6 @@
 #include "core/run.h"
 
 #include "core/paged-image.h"
-#include "core/spilled-strands.h"
 
 namespace dd {
 
@@ -22,7 +21,8 @@ void Run::require(Stage needed, const char *action) const {
 
 void Run::open() {
   if (opened) return;
-  opened.reset(session.job ? session.job->openStrands(session, services) : session.hardware().openStrands(services));
+  opened.reset(session.job ? session.job->openStrands(session, services, maySpill() ? spillFolder : nullptr)
+                           : session.hardware().openStrands(services));
 }
 
 void Run::reset() {
@@ -69,7 +69,14 @@ Strands &Run::informedStrands() {
   return *opened;
 }
 
-bool Run::maySpill() const { return spillFolder && !session.job && canRunInParts(program); }
+bool Run::maySpill() const { return spillFolder && canRunInParts(program); }
+
+void Run::planMemory(Size strands) {
+  if (!maySpill() || !shouldRunInParts(program, strands)) return requireMemoryForStrands(program, strands);
+  if (services.verbose) fprintf(stderr, "running them in parts, with their outputs in %s\n", spillFolder);
+  spillFiles.reset(new SpillFiles(program, spillFolder, strands));
+  opened.reset(openSpilledStrands(session.hardware(), services, *spillFiles));
+}
 
 Size Run::measureDomain(const List<dd_i64> &last) {
   double strands = 1;
@@ -102,12 +109,8 @@ void Run::create() {
   globals->fixSequences();
   Size count = measureDomain(last);
   if (services.verbose) fprintf(stderr, "creating %lu strands\n", count);
-  if (maySpill() && shouldRunInParts(program, count)) {
-    if (services.verbose) fprintf(stderr, "running them in parts, with their outputs in %s\n", spillFolder);
-    opened.reset(openSpilledStrands(session.hardware(), services, spillFolder));
-  } else if (!session.job) {
-    requireMemoryForStrands(program, count);
-  }
+  // The ranks of a job each plan for their share.
+  if (!session.job) planMemory(count);
   Logged logged(services.log, "create strands");
   informedStrands().create({first.data(), sizes.data(), count, dd_i64(stride)});
   hasStrands = true;

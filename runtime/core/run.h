@@ -4,6 +4,7 @@
 
 #include "core/global-code.h"
 #include "core/globals.h"
+#include "core/spilled-strands.h"
 
 namespace dd {
 
@@ -62,6 +63,7 @@ class Run : public dd_context {
   template <class Code> void runGlobalCode(Place where, const char *event, Code code);
   void printGlobalText();
   bool maySpill() const;
+  void planMemory(Size strands);
   Size measureDomain(const List<dd_i64> &last);
   Size takeSteps(Size limit);
 
@@ -69,6 +71,7 @@ class Run : public dd_context {
   Text text;
   List<dd_i64> first, sizes, full;
   Owned<Globals> globals;
+  Owned<SpillFiles> spillFiles;
   Owned<Strands> opened;
   bool hasStrands = false, started = false;
   bool globalsChanged = true;

@@ -46,11 +46,11 @@ void SpillFile::writeAt(Size offset, const void *bytes, Size count) {
   length = greater(length, offset + count);
 }
 
-void SpillFile::send(Sink &sink, Size valueBytes) const {
-  if (length == 0) return;
+void SpillFile::send(Size begin, Size end, Sink &sink, Size valueBytes) const {
+  if (begin == end) return;
   List<char> piece(divideUp(256 << 10, valueBytes) * valueBytes);
-  for (Size offset = 0; offset < length; offset += piece.size()) {
-    const Size count = lesser(piece.size(), length - offset);
+  for (Size offset = begin; offset < end; offset += piece.size()) {
+    const Size count = lesser(piece.size(), end - offset);
     for (Size done = 0; done < count;) {
       errno = EIO;
       const ssize_t got = pread(descriptor, &piece[done], count - done, offset + done);

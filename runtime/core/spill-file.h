@@ -6,8 +6,7 @@
 
 namespace dd {
 
-// As a Sink, it appends.
-class SpillFile final : public Sink, NoCopy {
+class SpillFile : NoCopy {
  public:
   // The folder's name outlives it.
   explicit SpillFile(const char *folder);
@@ -16,10 +15,10 @@ class SpillFile final : public Sink, NoCopy {
   // Fails unless the folder's disk has room for outputs of so many bytes.
   static void requireRoom(const char *folder, double bytes);
 
-  void write(const void *bytes, Size count) override { writeAt(length, bytes, count); }
   void writeAt(Size offset, const void *bytes, Size count);
-  // Gives all its bytes, in pieces of whole values.
-  void send(Sink &sink, Size valueBytes) const;
+  Size size() const { return length; }
+  // Gives the bytes from `begin` up to `end`, in pieces of whole values.
+  void send(Size begin, Size end, Sink &sink, Size valueBytes) const;
 
  private:
   [[noreturn]] void failToUse() const;

@@ -5,7 +5,6 @@
 #include "core/budget.h"
 #include "core/outputs.h"
 #include "core/paged-image.h"
-#include "core/spill-file.h"
 
 namespace dd {
 
@@ -38,35 +37,49 @@ bool shouldRunInParts(const Program &program, Size strands) {
 }
 
 // An independent strand keeps all but its outputs in registers.
-void requireMemoryForStrands(const Program &program, Size strands) {
+void requireMemoryForStrands(const Program &program, Size strands, int ranks) {
   if (program.backend.listDevices) return;
   Size bytes = 1;
   for (const Column &column : program.columns) bytes += program.stepped || column.bits & DD_COLUMN_NAMED ? column.bytes : 0;
-  requireMemory(double(strands) * double(bytes), Text().format("%lu strands", strands).string(),
+  const Size share = divideUp(strands, greater(ranks, 1));
+  requireMemory(double(share) * double(bytes), Text().format("%lu strands%s", share, ranks > 1 ? " in each rank" : "").string(),
                 canRunInParts(program) ? "Create fewer, or run an executable without snapshots, which runs them in parts"
+                : ranks                ? "Create fewer, or use more machines"
                                        : "Create fewer, or share them among machines with --mpi");
+}
+
+SpillFiles::SpillFiles(const Program &program, const char *folder, Size strands)
+    : values(program.columns.count), elements(program.columns.count) {
+  if (program.grid) SpillFile::requireRoom(folder, double(strands) * double(outputBytesPerStrand(program)));
+  for (const NamedState &state : program.namedState) {
+    if (state.output) values[state.column].reset(new SpillFile(folder));
+    if (state.output && state.type.dynamic) elements[state.column].reset(new SpillFile(folder));
+  }
 }
 
 namespace {
 
 class SpilledStrands final : public Strands {
  public:
-  SpilledStrands(Hardware &hardware, Services &services, const char *folder)
-      : hardware(hardware), services(services), folder(folder), values(program.columns.count), elements(program.columns.count) {}
+  SpilledStrands(Hardware &hardware, Services &services, SpillFiles &files)
+      : hardware(hardware), services(services), values(program.columns.count), elements(program.columns.count) {
+    for (Size column = 0; column < program.columns.count; column++) {
+      values[column].follow(files.values[column]);
+      elements[column].follow(files.elements[column]);
+    }
+  }
 
   void setGlobals(const GlobalsView &view) override { globals = view; }
 
   void create(const Domain &domain) override {
-    whole = domain;
+    wholeFirst.append(domain.first, program.axes);
+    wholeSizes.append(domain.sizes, program.axes);
+    whole = {wholeFirst.data(), wholeSizes.data(), domain.strands, domain.stride};
     first.append(domain.first, program.axes);
     sizes.append(domain.sizes, program.axes);
     total = {domain.strands, 0};
-    if (program.grid) SpillFile::requireRoom(folder, double(domain.strands) * double(outputBytesPerStrand(program)));
     keepsOrder = program.prints || !program.grid || services.pagedImages.size() == 0 || program.axes > 3;
-    for (const NamedState &state : program.namedState) {
-      if (state.output) values[state.column].reset(new SpillFile(folder));
-      if (state.output && state.type.dynamic) elements[state.column].reset(new SpillFile(folder)), keepsOrder = true;
-    }
+    for (const Extent &extent : elements) keepsOrder |= extent.file != nullptr;
     mostStrands = greater<Size>(lesser(MostPartBytes, Budget::measure().room / 16) / bytesPerStrand(program), 1024);
   }
 
@@ -78,8 +91,8 @@ class SpilledStrands final : public Strands {
   }
 
   Counts counts() override { return total; }
-  void readColumn(int column, int, Sink &sink) override { values[column]->send(sink, program.columns[column].bytes); }
-  void readElements(int column, int, Sink &sink) override { elements[column]->send(sink, program.columns[column].elementBytes); }
+  void readColumn(int column, int, Sink &sink) override { values[column].send(sink, program.columns[column].bytes); }
+  void readElements(int column, int, Sink &sink) override { elements[column].send(sink, program.columns[column].elementBytes); }
 
   // Only global blocks and the debugger make these calls.
   double reduceReal(int, int, int) override { refuse(); }
@@ -92,22 +105,38 @@ class SpilledStrands final : public Strands {
   void writeState(Size, int, const void *, Size) override { refuse(); }
 
  private:
+  // The bytes of a file that belong to these strands.
+  struct Extent final : Sink {
+    void follow(const Owned<SpillFile> &to) {
+      if (to) file = &*to, begin = end = to->size();
+    }
+    void writeAt(Size offset, const void *bytes, Size count) {
+      file->writeAt(begin + offset, bytes, count);
+      end = file->size();
+    }
+    void write(const void *bytes, Size count) override { writeAt(end - begin, bytes, count); }
+    void send(Sink &sink, Size valueBytes) const { file->send(begin, end, sink, valueBytes); }
+
+    SpillFile *file = nullptr;
+    Size begin = 0, end = 0;
+  };
+
   // Puts the present part's values where they belong among those of the whole grid.
   struct Scatterer final : Sink {
-    Scatterer(const SpilledStrands &strands, SpillFile &file, Size valueBytes) : strands(strands), file(file), valueBytes(valueBytes) {}
+    Scatterer(const SpilledStrands &strands, Extent &extent, Size valueBytes) : strands(strands), extent(extent), valueBytes(valueBytes) {}
 
     void write(const void *bytes, Size count) override {
       for (const char *from = static_cast<const char *>(bytes), *end = from + count; from < end;) {
         Size adjacent;
         const Size place = strands.placeOf(done, adjacent), taken = lesser<Size>(adjacent * valueBytes, end - from);
-        file.writeAt(place * valueBytes, from, taken);
+        extent.writeAt(place * valueBytes, from, taken);
         from += taken;
         done += taken / valueBytes;
       }
     }
 
     const SpilledStrands &strands;
-    SpillFile &file;
+    Extent &extent;
     Size valueBytes, done = 0;
   };
 
@@ -165,30 +194,29 @@ class SpilledStrands final : public Strands {
     total.stable += part->counts().stable;
     finished += count;
     for (int column = 0; column < int(values.size()); column++) {
-      if (!values[column]) continue;
-      Scatterer scatterer(*this, *values[column], program.columns[column].bytes);
-      part->readColumn(column, outputSet(program), keepsOrder ? static_cast<Sink &>(*values[column]) : scatterer);
-      if (elements[column]) part->readElements(column, outputSet(program), *elements[column]);
+      if (!values[column].file) continue;
+      Scatterer scatterer(*this, values[column], program.columns[column].bytes);
+      part->readColumn(column, outputSet(program), keepsOrder ? static_cast<Sink &>(values[column]) : scatterer);
+      if (elements[column].file) part->readElements(column, outputSet(program), elements[column]);
     }
   }
 
   Hardware &hardware;
   Services &services;
   const Program &program = services.program;
-  const char *folder;
   GlobalsView globals = {};
   Domain whole = {};
-  List<dd_i64> first, sizes;
-  Objects<Owned<SpillFile>> values, elements;  // by column; null for those that are no outputs
-  bool keepsOrder = true;                      // whether the parts must come in the order of the strands
+  List<dd_i64> wholeFirst, wholeSizes, first, sizes;
+  Objects<Extent> values, elements;  // by column
+  bool keepsOrder = true;            // whether the parts must come in the order of the strands
   Size mostStrands = 0, stepLimit = 0, steps = 0, finished = 0;
   Counts total = {};
 };
 
 }  // namespace
 
-Strands *openSpilledStrands(Hardware &hardware, Services &services, const char *folder) {
-  return new SpilledStrands(hardware, services, folder);
+Strands *openSpilledStrands(Hardware &hardware, Services &services, SpillFiles &files) {
+  return new SpilledStrands(hardware, services, files);
 }
 
 }  // namespace dd

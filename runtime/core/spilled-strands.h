@@ -4,6 +4,7 @@
 #define DD_CORE_SPILLED_STRANDS_H
 
 #include "core/backend.h"
+#include "core/spill-file.h"
 
 namespace dd {
 
@@ -11,11 +12,19 @@ namespace dd {
 bool canRunInParts(const Program &program);
 // Whether so many strands take too much memory to be run at once.
 bool shouldRunInParts(const Program &program, Size strands);
-// Fails if so many strands cannot be in memory at once.
-void requireMemoryForStrands(const Program &program, Size strands);
+// Fails if a rank's share of so many strands cannot be in memory at once. Without MPI, `ranks` is 0.
+void requireMemoryForStrands(const Program &program, Size strands, int ranks = 0);
 
-// Its `run` may be called once, and then only the outputs can be read. The folder's name outlives it.
-Strands *openSpilledStrands(Hardware &hardware, Services &services, const char *folder);
+// The temporary files of a process's outputs. Several domains can share them, if one runs after another.
+struct SpillFiles {
+  // Fails unless the disk has room for the outputs of so many strands. The folder's name outlives it.
+  SpillFiles(const Program &program, const char *folder, Size strands);
+
+  Objects<Owned<SpillFile>> values, elements;  // by column; null for those that are no outputs
+};
+
+// Its `run` may be called once, and then only the outputs can be read. The files outlive it.
+Strands *openSpilledStrands(Hardware &hardware, Services &services, SpillFiles &files);
 
 }  // namespace dd
 

@@ -3,9 +3,6 @@
 
 namespace dd {
 
-Dealer::Dealer(Ranks &ranks, Services &services, Size tiles, Size placed)
-    : ranks(ranks), services(services), tiles(tiles), dealt(placed) {}
-
 void Dealer::order(int rank, Size tile) {
   if (rank == 0) return ownOrders.push(tile);
   Bytes message;
@@ -17,6 +14,7 @@ void Dealer::noteFailure(Size tile, const Error &error) {
   if (tile > firstFailure) return;
   firstFailure = tile;
   failure = error;
+  deck.discardFrom(tile);
 }
 
 void Dealer::hear(int rank, const Bytes &message) {
@@ -29,7 +27,8 @@ void Dealer::hear(int rank, const Bytes &message) {
   tile.result = report.result;
   tile.isOver = report.kind != TileReport::Printed;
   if (report.kind == TileReport::Failed) noteFailure(report.tile, take<Error>(rest));
-  if (tile.isOver && dealt < tiles.size() && firstFailure == EndOfPass) order(rank, dealt++);
+  if (tile.isOver) deck.noteFinished(rank);
+  for (Size next; tile.isOver && (next = deck.draw(rank)) != Deck::None;) order(rank, next);
   try {
     tile.text.add(rest, message.end() - rest);
     advance();

@@ -2,6 +2,7 @@
 #ifndef DD_MPI_DEALER_H
 #define DD_MPI_DEALER_H
 
+#include "mpi/deck.h"
 #include "mpi/shared-strands.h"
 
 namespace dd {
@@ -25,8 +26,8 @@ constexpr Size EndOfPass = ~Size(0);
 
 class Dealer : NoCopy {
  public:
-  // The first so many tiles are `placed` on their ranks already.
-  Dealer(Ranks &ranks, Services &services, Size tiles, Size placed);
+  // The deck has those of the tiles that are not on their ranks already.
+  Dealer(Ranks &ranks, Services &services, Size tiles, Deck &deck) : ranks(ranks), services(services), tiles(tiles), deck(deck) {}
 
   void hear(int rank, const Bytes &message);
   // Hears the other ranks, and gives whether any had something to say.
@@ -55,7 +56,8 @@ class Dealer : NoCopy {
   Ranks &ranks;
   Services &services;
   Objects<Tile> tiles;
-  Size dealt, firstUnfinished = 0, firstFailure = EndOfPass;
+  Deck &deck;
+  Size firstUnfinished = 0, firstFailure = EndOfPass;
   Error failure;
   bool hasEnded = false;
   int left = 0;

@@ -3,6 +3,7 @@
 
 #include "cli/executable.h"
 #include "core/api.h"
+#include "core/budget.h"
 #include "io/paths.h"
 #include "mpi/shared-strands.h"
 
@@ -10,7 +11,7 @@ namespace dd {
 
 class RankJob final : public Job {
  public:
-  RankJob(const Program &program, Ranks &ranks) : program(program), ranks(ranks) {}
+  RankJob(const Program &program, Ranks &ranks) : program(program), ranks(ranks) { shareBudgetAmong(ranks.localCount); }
 
   bool isFirst() const override { return ranks.isFirst(); }
 
@@ -28,12 +29,12 @@ class RankJob final : public Job {
     fail("\"%s\" is a stream, which only one rank could read: save it in a file first", path);
   }
 
-  Strands *openStrands(Session &session, Services &services) override {
+  Strands *openStrands(Session &session, Services &services, const char *spillFolder) override {
     isVerbose = services.verbose;
     if (isVerbose) fprintf(stderr, "%d ranks", ranks.count());
     if (isVerbose && program.backend.countCores) fprintf(stderr, "; threads in the first: %u", session.choice().workers);
     if (isVerbose) fputs("\n", stderr);
-    return strands = shareStrands(ranks, session, services);
+    return strands = shareStrands(ranks, session, services, spillFolder);
   }
 
   void beginReading() override { ranks.check(); }

@@ -88,6 +88,7 @@ void Ranks::surveyMachine() {
   MPI_Allgather(&own, sizeof own, MPI_BYTE, sets.data(), sizeof own, MPI_BYTE, machine);
   MPI_Comm_free(&machine);
   localRank = number;
+  localCount = count;
   coreSharers = 0;
   for (cpu_set_t &other : sets) {
     CPU_AND(&common, &own, &other);

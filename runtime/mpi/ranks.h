@@ -49,8 +49,8 @@ class Ranks : NoCopy {
   int own() const { return ownRank; }
   int count() const { return rankCount; }
   bool isFirst() const { return ownRank == 0; }
-  // Among the ranks of this machine: this one's number, and how many may use any of its cores, itself included.
-  unsigned localRank = 0, coreSharers = 1;
+  // Among the ranks of this machine: this one's number, their count, and how many may use any of its cores, itself included.
+  unsigned localRank = 0, localCount = 1, coreSharers = 1;
 
   // Collective. Gives every rank's word, none of which has all bits set. They are valid until the next collective call.
   const List<Size> &announce(Size word);

@@ -15,8 +15,9 @@ PartServices::PartServices(const Program &program) : Services(program) {
   printer.sendToCallback(hold, this);
 }
 
-void PartServices::copyStrings(const Strings &from) {
-  for (Size index = strings.size(); index < from.size(); index++) strings.intern(from[dd_string(index)]);
+void PartServices::copyInputs(const Services &from) {
+  for (Size index = strings.size(); index < from.strings.size(); index++) strings.intern(from.strings[dd_string(index)]);
+  pagedImages.append(from.pagedImages.data(), from.pagedImages.size());
 }
 
 Size PartServices::takeText(Bytes &to, Size most) {

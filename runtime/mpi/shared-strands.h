@@ -14,7 +14,7 @@ class PartServices : public Services {
   explicit PartServices(const Program &program);
 
   // Comes once the inputs are complete.
-  void copyStrings(const Strings &from);
+  void copyInputs(const Services &from);
   // Moves up to `most` bytes of the text to the end of `to`, and gives their number. Any thread may call it.
   Size takeText(Bytes &to, Size most = ~Size(0));
 
@@ -71,7 +71,7 @@ class SharedStrands : public Strands {
 };
 
 // Chooses how a program's strands are shared. mpi/cpu/ and mpi/gpu/ each define it.
-SharedStrands *shareStrands(Ranks &ranks, Session &session, Services &services);
+SharedStrands *shareStrands(Ranks &ranks, Session &session, Services &services, const char *spillFolder);
 
 }  // namespace dd
 

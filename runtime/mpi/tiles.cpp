@@ -3,8 +3,14 @@
 
 namespace dd {
 
-Tiles::Tiles(Ranks &ranks, Hardware &hardware, Services &services, TileSize *tileSize)
-    : SharedStrands(ranks, services), hardware(hardware), tileSize(tileSize), spare(hardware.openStrands(partServices)) {}
+constexpr Size RunsPerRank = 4, SpilledTilesPerRank = 8;
+
+Tiles::Tiles(Ranks &ranks, Hardware &hardware, Services &services, TileSize *tileSize, const char *spillFolder)
+    : SharedStrands(ranks, services),
+      hardware(hardware),
+      tileSize(tileSize),
+      spillFolder(spillFolder),
+      spare(hardware.openStrands(partServices)) {}
 
 Tiles::~Tiles() {
   for (const Part &part : parts) delete part.strands;
@@ -28,7 +34,9 @@ void Tiles::cut(Size wanted) {
     thickness = wanted / layer;
     tiles *= tilesOnAxis = divideUp(whole.sizes[axis], thickness);
   }
-  for (Size tile = 0; tile < tiles; tile++) parts.push({int(tile % ranks.count()), nullptr});
+  // Tiles that are not dealt go round the ranks, singly or in a few runs of neighbours.
+  const Size runs = keepsNeighbours ? lesser<Size>(tiles, RunsPerRank * ranks.count()) : tiles;
+  for (Size tile = 0; tile < tiles; tile++) parts.push({int(tile * runs / tiles % ranks.count()), nullptr});
 }
 
 Strands &Tiles::createTile(Size tile) {
@@ -50,22 +58,38 @@ Strands &Tiles::createTile(Size tile) {
     domain.strands = 1;
     for (dd_i64 size : sizes) domain.strands *= size;
   }
-  Strands &strands = *(parts[tile].strands = spare ? spare.release() : hardware.openStrands(partServices));
+  Strands &strands = *(parts[tile].strands = spillFiles ? openSpilledStrands(hardware, partServices, *spillFiles)
+                                             : spare    ? spare.release()
+                                                        : hardware.openStrands(partServices));
   partServices.elsewhere = {};
   strands.setGlobals(globals);
   strands.create(domain);
   return strands;
 }
 
+// Ranks can have different budgets. So that they cut the same tiles, all do what any of them needs.
+void Tiles::planMemory() {
+  const auto onAnyRank = [&](bool condition) { return ranks.firstWith(condition) < ranks.count(); };
+  keepsNeighbours = onAnyRank(services.pagedImages.size() > 0) && !program.prints && !program.backend.listDevices;
+  const bool isLarge = whole.strands > MaxStrands || shouldRunInParts(program, divideUp(whole.strands, ranks.count()));
+  if (!onAnyRank(spillFolder && isLarge)) return requireMemoryForStrands(program, whole.strands, ranks.count());
+  if (!spillFolder) fail("only some ranks take snapshots: they must be given the same options");
+  if (services.verbose) fprintf(stderr, "running them in parts, with their outputs in %s\n", spillFolder);
+  // The first rank writes the real files, so its disk needs room for all.
+  spillFiles.reset(new SpillFiles(program, spillFolder, whole.strands / (ranks.isFirst() ? 1 : ranks.count())));
+}
+
 void Tiles::create(const Domain &domain) {
   checkDomain(domain);
-  partServices.copyStrings(services.strings);
-  partServices.pagedImages.append(services.pagedImages.data(), services.pagedImages.size());
+  partServices.copyInputs(services);
   whole = domain;
-  cut(greater<Size>(tileSize(program, domain, ranks.count()), 1));
+  planMemory();
+  // A thin tile would decode a whole layer of chunks for a few of its slices.
+  const Size least = spillFiles && keepsNeighbours ? divideUp(domain.strands, SpilledTilesPerRank * ranks.count()) : 1;
+  cut(greater(tileSize(program, domain, ranks.count()), least));
   // A tile that is created only as it first runs can go to whichever rank is free.
   const bool putOff = program.quietCreation && !program.hasGlobalStart && !program.stepped && !program.snapshots;
-  if (putOff && domain.strands > 0) total = {domain.strands, 0};
+  if (spillFiles || (putOff && domain.strands > 0)) total = {domain.strands, 0};
   else runPass({Task::Create});
 }
 
@@ -109,19 +133,30 @@ void Tiles::fold(TileResult &sum, const TileResult &result) const {
                                       : foldAs<dd_i32, dd_u32>(task.how, sum.integer, result.integer);
 }
 
+// Every rank draws the same first tiles for all, so that the work begins without a message.
+void Tiles::place(Deck &deck) {
+  for (Part &part : parts) part.owner = Ranks::Any;
+  for (bool hasDrawn = true; hasDrawn;) {
+    hasDrawn = false;
+    for (int rank = 0; rank < ranks.count(); rank++) {
+      const Size tile = deck.draw(rank);
+      if (tile != Deck::None) parts[tile].owner = rank, hasDrawn = true;
+    }
+  }
+}
+
 TileResult Tiles::runPass(const Task &next) {
   task = next;
   const bool deals = !isDealt && task.kind == Task::Run;
   isDealt = true;
-  // A rank begins with two tiles, so that it has work while it asks for more.
-  const Size placed = deals ? lesser<Size>(parts.size(), 2 * ranks.count()) : parts.size();
+  Deck deck(deals ? parts.size() : 0, ranks.count(), keepsNeighbours);
+  if (deals) place(deck);
   List<Size> own;
-  for (Size tile = 0; tile < placed; tile++) {
+  for (Size tile = 0; tile < parts.size(); tile++) {
     if (parts[tile].owner == ranks.own()) own.push(tile);
   }
-  for (Size tile = placed; tile < parts.size(); tile++) parts[tile].owner = Ranks::Any;
 
-  Owned<Dealer> dealer(ranks.isFirst() ? new Dealer(ranks, services, parts.size(), placed) : nullptr);
+  Owned<Dealer> dealer(ranks.isFirst() ? new Dealer(ranks, services, parts.size(), deck) : nullptr);
   Pass(ranks, partServices, *this, dealer ? &*dealer : nullptr).run(own);
 
   TileResult sum = {};

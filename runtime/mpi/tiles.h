@@ -2,6 +2,7 @@
 #ifndef DD_MPI_TILES_H
 #define DD_MPI_TILES_H
 
+#include "core/spilled-strands.h"
 #include "mpi/pass.h"
 
 namespace dd {
@@ -11,7 +12,7 @@ class Tiles final : public SharedStrands, private PassWork {
   // Gives the number of strands that a tile should have.
   typedef Size TileSize(const Program &program, const Domain &domain, int ranks);
 
-  Tiles(Ranks &ranks, Hardware &hardware, Services &services, TileSize *tileSize);
+  Tiles(Ranks &ranks, Hardware &hardware, Services &services, TileSize *tileSize, const char *spillFolder);
   ~Tiles() override;
 
   void setGlobals(const GlobalsView &view) override;
@@ -29,7 +30,9 @@ class Tiles final : public SharedStrands, private PassWork {
     int term = 0, how = 0, set = 0;
   };
 
+  void planMemory();
   void cut(Size wanted);
+  void place(Deck &deck);
   Strands &createTile(Size tile);
   TileResult runPass(const Task &next);
   TileResult workOn(Size tile) override;
@@ -37,12 +40,15 @@ class Tiles final : public SharedStrands, private PassWork {
 
   Hardware &hardware;
   TileSize *const tileSize;
+  const char *const spillFolder;
+  Owned<SpillFiles> spillFiles;  // null unless the tiles run in parts
   Owned<Strands> spare;  // opened early, so that a device starts while the files load
   GlobalsView globals = {};
   Domain whole = {};
   // A tile has one value of each iterator before `axis`, up to `thickness` of that one, and all of the later ones.
   int axis = 0;
   Size thickness = 1, tilesOnAxis = 1;
+  bool keepsNeighbours = false;  // see Deck
   bool isDealt = false, hasStarted = false;
   Task task = {};
 };

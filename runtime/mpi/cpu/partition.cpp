@@ -7,7 +7,12 @@
 
 namespace dd {
 
+static void checkCount(Size strands) {
+  if (strands > MaxStrands) fail("too many strands: a program can have at most %lu", MaxStrands);
+}
+
 void Partition::divide(Size strands) {
+  checkCount(strands);
   for (int rank = 0; rank <= ranks.count(); rank++) bounds.push(strands * rank / ranks.count());
   seconds.resize(ranks.count());
   seconds.fillBytes(0);
@@ -62,7 +67,7 @@ bool Partition::update(const List<Load> &loads, bool mayBalance) {
     born += loads[rank].born;
     seconds[rank] += loads[rank].seconds;
   }
-  if (old + born > MaxStrands) fail("too many strands: a program can have at most %lu", MaxStrands);
+  checkCount(old + born);
   if (ranks.count() == 1) bounds[1] += born;
   if (ranks.count() == 1 || (born == 0 && !(mayBalance && isUneven(loads)))) return false;
   chooseBounds(loads, old, born);

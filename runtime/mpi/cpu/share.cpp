@@ -23,7 +23,8 @@ class Ranges final : public SharedStrands {
   void setGlobals(const GlobalsView &view) override { runner.setGlobals(view); }
   void create(const Domain &domain) override {
     checkDomain(domain);
-    partServices.copyStrings(services.strings);
+    requireMemoryForStrands(program, domain.strands, ranks.count());
+    partServices.copyInputs(services);
     runner.create(domain);
   }
   Size run(Size limit) override { return runner.run(limit); }
@@ -38,9 +39,9 @@ class Ranges final : public SharedStrands {
   RangeRunner runner;
 };
 
-SharedStrands *shareStrands(Ranks &ranks, Session &session, Services &services) {
+SharedStrands *shareStrands(Ranks &ranks, Session &session, Services &services, const char *spillFolder) {
   const Program &program = services.program;
-  if (!program.stepped && !program.strandCode->reduce) return new Tiles(ranks, session.hardware(), services, tileSize);
+  if (!program.stepped && !program.strandCode->reduce) return new Tiles(ranks, session.hardware(), services, tileSize, spillFolder);
   return new Ranges(ranks, services, program.backend.countCores ? session.choice().workers : 1);
 }
 

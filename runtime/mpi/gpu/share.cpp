@@ -15,8 +15,8 @@ static Size tileSize(const Program &program, const Domain &domain, int ranks) {
   return greater(divideUp(domain.strands, 8 * ranks), lesser(divideUp(domain.strands, ranks), StrandsPerLaunch));
 }
 
-SharedStrands *shareStrands(Ranks &ranks, Session &session, Services &services) {
-  return new Tiles(ranks, session.hardware(), services, tileSize);
+SharedStrands *shareStrands(Ranks &ranks, Session &session, Services &services, const char *spillFolder) {
+  return new Tiles(ranks, session.hardware(), services, tileSize, spillFolder);
 }
 
 }  // namespace dd
