@@ -6,7 +6,7 @@ import { project } from "../support/dbuild.js";
 
 export const source = (name) => readFileSync(new URL(`programs/${name}.diderot`, import.meta.url), "utf8");
 
-/** `run(ranks, args)` gives all that a run leaves. With 0 ranks it starts the program that was built without MPI. */
+/** `run(ranks, args, env)` gives all that a run leaves. With 0 ranks it starts the program that was built without MPI. */
 export async function built(t, mpi, name, { target = "parallel", flags = [], text = source(name) } = {}) {
   const p = project(t, { "program.diderot": text }, mpi.env);
   for (const more of [
@@ -17,14 +17,14 @@ export async function built(t, mpi, name, { target = "parallel", flags = [], tex
     if (status !== 0) throw new Error(stderr);
   }
   let runs = 0;
-  const start = (ranks, args = []) => {
+  const start = (ranks, args = [], env = {}) => {
     const cwd = `run-${runs++}`;
     mkdirSync(p.path(cwd));
     const command = ranks === 0 ? ["../plain"] : [...mpi.launcher, "-n", String(ranks), "../ranked"];
-    return Object.assign(p.spawn([...command, ...args], { cwd }), { files: () => digests(p, cwd) });
+    return Object.assign(p.spawn([...command, ...args], { cwd, env }), { files: () => digests(p, cwd) });
   };
-  const run = async (ranks, args) => {
-    const started = start(ranks, args);
+  const run = async (ranks, args, env) => {
+    const started = start(ranks, args, env);
     const { status, stdout, stderr } = await started.done;
     return { status, stdout, stderr, files: started.files() };
   };
