@@ -40,10 +40,14 @@ export async function needInputs(context: Context, plan: Plan, inputs: readonly 
     all(files.map((path) => plan.need(context, plan.absolute(path))));
   await need(inputs);
   const paths = inputs.flatMap((path) => contentsOf(context, plan, path).files);
-  const data = paths.flatMap((path) => {
-    const names = companionsOf(plan.absolute(path), context.readable(plan.absolute(path)));
-    return names.map((name) => (isAbsolute(name) ? name : join(dirname(path), name)));
-  });
+  const companions = new Set<string>();
+  for (const path of paths) {
+    // Each of an OME-TIFF image's many files names all the others.
+    if (companions.has(path)) continue;
+    for (const name of companionsOf(plan.absolute(path), context.readable(plan.absolute(path))))
+      companions.add(isAbsolute(name) ? name : join(dirname(path), name));
+  }
+  const data = [...companions];
   await need(data);
   return [...paths, ...data.filter((path) => context.digest(plan.absolute(path)))];
 }

@@ -17,6 +17,9 @@ bool invert(const double matrix[3][3], double inverse[3][3]) {
   return true;
 }
 
+// A masked tensor with less confidence is no measurement, and reads as 0. Teem's tools draw the line there too.
+constexpr double LeastConfidence = 0.5;
+
 static bool isMasked(AxisKind kind) {
   return kind == AxisKind::MaskedMatrix || kind == AxisKind::MaskedSymmetricMatrix;
 }
@@ -38,7 +41,7 @@ bool isGeometric(const ArrayAxis &components, const Geometry &geometry) {
 
 ComponentMap::ComponentMap(const ArrayAxis &components, const Geometry &geometry, const double change[3][3],
                            bool unpack)
-    : inputs(int(components.size)), outputs(inputs) {
+    : inputs(int(components.size)), outputs(inputs), appliesMask(unpack && isMasked(components.kind)) {
   bool turns = isGeometric(components, geometry);
   if (!turns && !unpack) return;
   if (components.kind >= AxisKind::Matrix) mapMatrix(components, turns ? change : Geometry().frame, unpack);
@@ -93,6 +96,9 @@ void ComponentMap::apply(const char *from, Size stride, char *to, SampleType typ
       // Skipping a weight of 0 also keeps a NaN out of the components that it has no part in.
       double weight = weights[out][in];
       for (Size at = 0; at < count && weight != 0; at++) after[at * outputs + out] += weight * before[at * stride + in];
+    }
+    for (Size at = 0; at < count && appliesMask; at++) {
+      if (before[at * stride] < LeastConfidence) __builtin_memset(after + at * outputs, 0, outputs * sizeof *after);
     }
     convertSamples(reinterpret_cast<char *>(after), SampleType::Float64, to + done * outputs * bytesOf(type), type,
                    count * outputs);

@@ -30,6 +30,7 @@ class ComponentMap {
 
   static constexpr int MostComponents = 10;
   int inputs, outputs;
+  bool appliesMask;
   bool isIdentity = true;
   double weights[MostComponents][MostComponents] = {};
 };

@@ -19,6 +19,7 @@ enum Tag : uint32_t {
   SpacingBetweenSlices = 0x00180088,
   FrameTime = 0x00181063,
   ImagerPixelSpacing = 0x00181164,
+  NominalScannedPixelSpacing = 0x00182010,
   SeriesInstanceUid = 0x0020000e,
   SeriesNumber = 0x00200011,
   InstanceNumber = 0x00200013,
@@ -40,9 +41,13 @@ enum Tag : uint32_t {
   BitsStored = 0x00280101,
   HighBit = 0x00280102,
   PixelRepresentation = 0x00280103,
+  RedPaletteDescriptor = 0x00281101,  // green's and blue's follow
+  RedPaletteData = 0x00281201,
   RescaleIntercept = 0x00281052,
   RescaleSlope = 0x00281053,
   ModalityLut = 0x00283000,
+  LutDescriptor = 0x00283002,
+  LutData = 0x00283006,
   PixelMeasures = 0x00289110,
   PixelValueTransformation = 0x00289145,
   DetectorInformation = 0x00540022,
@@ -64,11 +69,14 @@ class Attributes {
 
   bool has(Tag tag) const { return set && set->FindDataElement(gdcm::Tag(tag)) && !element(tag).IsEmpty(); }
 
+  std::string binary(Tag tag) const {
+    const gdcm::ByteValue *value = bytes(tag);
+    return value ? std::string(value->GetPointer(), value->GetLength()) : "";
+  }
+
   // Without its padding.
   std::string text(Tag tag) const {
-    const gdcm::ByteValue *value = bytes(tag);
-    std::string result =
-        value ? std::string(value->GetPointer(), strnlen(value->GetPointer(), value->GetLength())) : "";
+    std::string result = binary(tag).c_str();
     return result.erase(result.find_last_not_of(' ') + 1);
   }
 
@@ -123,15 +131,15 @@ class Attributes {
 
 inline const char *whyUnsupported(const Attributes &top, const DicomFile &file) {
   std::string colours = top.text(Photometric);
-  // JPEG 2000 undoes the last two itself.
-  if (!strstr(" MONOCHROME1 MONOCHROME2 RGB YBR_RCT YBR_ICT ", colours.c_str()))
-    return "its colours are a palette or YBR, and not grey or RGB";
+  // JPEG 2000 undoes YBR_RCT and YBR_ICT itself.
+  bool isYbr = colours == "YBR_FULL" || colours == "YBR_FULL_422";
+  if (isYbr ? file.bitsStored != 8 || file.bitsAllocated != 8 || file.samples != 3
+            : !strstr(" MONOCHROME1 MONOCHROME2 RGB PALETTE COLOR YBR_RCT YBR_ICT ", colours.c_str()))
+    return "its colours are not grey, RGB, a palette, or YBR_FULL of 8 bits";
   if (file.bitsAllocated != 8 && file.bitsAllocated != 16 && file.bitsAllocated != 32)
     return "its samples do not have 8, 16 or 32 bits";
   if (file.bitsStored < 1 || file.bitsStored > file.bitsAllocated)
     return "its Bits Stored do not fit its Bits Allocated";
-  if (top.sequence(ModalityLut).length() > 0) return "its values are given by a Modality LUT";
-  if (strstr(top.text(ImageType).c_str(), "MOSAIC")) return "it is a mosaic of slices, which dcm2niix can unpack";
   return "";
 }
 
@@ -166,8 +174,9 @@ inline void describeFrame(const Attributes &top, const Attributes &own, const At
   double directions[6] = {}, spacings[2] = {1, 1};
   frame.hasOrientation = holder(PlaneOrientation, ImageOrientation).numbers(ImageOrientation, directions, 6);
   memcpy(frame.orientation, directions, sizeof directions);
-  if (!holder(PixelMeasures, PixelSpacing).numbers(PixelSpacing, spacings, 2))
-    top.numbers(ImagerPixelSpacing, spacings, 2);
+  if (!holder(PixelMeasures, PixelSpacing).numbers(PixelSpacing, spacings, 2) &&
+      !top.numbers(ImagerPixelSpacing, spacings, 2))
+    top.numbers(NominalScannedPixelSpacing, spacings, 2);
   // The distance between rows comes first.
   frame.spacing[0] = spacings[1], frame.spacing[1] = spacings[0];
   frame.thickness = holder(PixelMeasures, SpacingBetweenSlices).number(SpacingBetweenSlices, 0);
@@ -189,7 +198,7 @@ inline void describeFrames(const Attributes &top, DicomFrame *frames, int count)
   for (int index = 0; index < count; index++) {
     DicomFrame &frame = frames[index];
     describeFrame(top, perFrame.item(index), shared, frame);
-    if (perFrame.item(index).has(PlanePosition)) continue;
+    if (perFrame.item(index).has(PlanePosition) || shared.has(PlanePosition)) continue;
     double distance = hasOffsets ? offsets[index] - offsets[0] : index * frame.thickness, *row = frame.orientation[0],
            *column = frame.orientation[1];
     for (int i = 0; i < 3; i++)

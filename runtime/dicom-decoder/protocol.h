@@ -28,7 +28,8 @@ struct DicomFile {
   int frames;  // 0 if it is no image, but a report or an index
   int columns, rows, samples, bitsAllocated, bitsStored;
   bool isSigned;
-  long offset;  // of its pixels, if they are plain little-endian numbers that need no decoder; else 0
+  bool isDecodedWhole;  // whether it has several frames, and a decoder must hold them all to give one
+  long offset;          // of its pixels, if they are plain little-endian numbers that need no decoder; else 0
 };
 
 struct DicomFrame {

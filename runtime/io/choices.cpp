@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/image-axes.h"
+#include "io/formats/grid.h"
 
 namespace dd {
 
@@ -62,7 +63,7 @@ void setFrame(Geometry &geometry, Space stored) {
 
 // FSL's axes are the image's own, except that the first is reversed where they would be right-handed.
 static void setFrameOfAxes(ArrayHeader &header, bool isFsl) {
-  double(*frame)[3] = header.geometry.frame;
+  double (*frame)[3] = header.geometry.frame;
   int column = 0;
   for (int index = 0; index < header.rank && column < 3; index++) {
     if (!header.axes[index].hasDirection) continue;
@@ -96,8 +97,28 @@ static void applyFrame(const char *frame, ArrayHeader &header) {
   else fail("\"#frame=%s\" must be RAS, LPS, voxel or fsl", frame);
 }
 
+// The axes keep their directions, and the first sample its place. One number stands for all axes.
+static void applySpacing(const char *text, ArrayHeader &header) {
+  double spacings[3];
+  const int given = readNumbers(text, spacings, 3, "its #spacing");
+  int axes = 0, needed = 0;
+  for (int index = 0; index < header.rank && axes < 3; index++) {
+    ArrayAxis &axis = header.axes[index];
+    if (axis.kind > AxisKind::Space) continue;
+    if (axis.size > 1) needed = axes + 1;
+    if (axes++ >= given && given != 1) continue;
+    const double spacing = spacings[given == 1 ? 0 : axes - 1], *step = axis.direction;
+    if (!(spacing > 0)) fail("the numbers of \"#spacing=%s\" must be above 0", text);
+    const double scale = spacing / __builtin_sqrt(step[0] * step[0] + step[1] * step[1] + step[2] * step[2]);
+    for (int i = 0; i < 3 && axis.hasDirection; i++) axis.direction[i] *= scale;
+    axis.spacing = __builtin_copysign(spacing, axis.spacing);
+  }
+  if (given == 0 || given > axes || (given != 1 && given < needed))
+    fail("\"#spacing=%s\" must have one number, or one for each of its %d axes", text, axes);
+}
+
 void applyChoices(Choices &choices, ArrayHeader &header) {
-  const char *tensor = choices.take("tensor"), *frame = choices.take("frame");
+  const char *tensor = choices.take("tensor"), *frame = choices.take("frame"), *spacing = choices.take("spacing");
   choices.checkAllTaken();
   if (tensor) {
     bool isFsl = strcasecmp(tensor, "fsl") == 0, isMrtrix = strcasecmp(tensor, "mrtrix") == 0;
@@ -110,6 +131,7 @@ void applyChoices(Choices &choices, ArrayHeader &header) {
     if (!frame) frame = isFsl ? "fsl" : isMrtrix && isAnatomical(header.geometry.space) ? "RAS" : nullptr;
   }
   if (frame) applyFrame(frame, header);
+  if (spacing) applySpacing(spacing, header);
 }
 
 }  // namespace dd

@@ -27,7 +27,8 @@ class Choices {
   List<Choice> choices;
 };
 
-// Applies `tensor` and `frame`, which mean the same for every format. Comes after the reader has taken its own.
+// Applies `tensor`, `frame` and `spacing`, which mean the same for every format. Comes after the reader has taken its
+// own.
 void applyChoices(Choices &choices, ArrayHeader &header);
 
 // Makes the axis a symmetric 3×3 matrix whose components are stored in this order.

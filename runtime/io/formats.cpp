@@ -14,7 +14,7 @@ static bool isPicture(const InputFile &file) {
   return isPnm || file.startsWith("\x89PNG");
 }
 
-static bool isTiff(const InputFile &file) {
+bool isTiff(const InputFile &file) {
   const char *const magics[] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
   bool found = false;
   for (const char *magic : magics) found = found || memcmp(file.start(), magic, 4) == 0;
@@ -24,6 +24,7 @@ static bool isTiff(const InputFile &file) {
 // The first that fits reads the file. A DICOM file may begin with a TIFF header, and an .img file with anything.
 static const InputFormat inputFormats[] = {
     {isZarr, openZarr},
+    {isSliceFolder, openSliceFolder},
     {[](const InputFile &file) { return file.startsWith("NRRD"); }, openNrrd},
     {[](const InputFile &file) { return !file.stream() || isDicomFile(file); }, openDicom},
     {isNifti, openNifti},

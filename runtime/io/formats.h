@@ -64,10 +64,13 @@ Reader *openVti(InputFile &file, Wanted wanted);
 Reader *openTiff(InputFile &file, Wanted wanted);
 Reader *openZarr(InputFile &file, Wanted wanted);
 Reader *openDicom(InputFile &file, Wanted wanted);
+Reader *openSliceFolder(InputFile &folder, Wanted wanted);
 // Whether no other format recognizes the file.
 bool isTable(const InputFile &file);
 bool isNifti(const InputFile &file);
 bool isMetaImage(const InputFile &file);
+bool isTiff(const InputFile &file);
+bool isSliceFolder(const InputFile &folder);
 bool isZarr(const InputFile &file);
 bool isDicomFile(const InputFile &file);
 extern const OutputFormat nrrdFormat, detachedNrrdFormat, gzipNrrdFormat, rawFormat, pngFormat, pnmFormat, vtkFormat,

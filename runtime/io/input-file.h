@@ -52,6 +52,9 @@ class InputFile {
 
   const char *const path;
   FileNames dataFiles;  // the other files that hold its samples, as its reader finds them
+  // Of a folder: a file in it that its reader keeps open.
+  Text memberPath;
+  Owned<InputFile> member;
 
  private:
   void peek();

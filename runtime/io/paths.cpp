@@ -42,7 +42,7 @@ const char *FileNames::after(const char *name) const {
 
 // src/nrrd/names.ts has the same keys.
 const char *choicesIn(const char *name) {
-  const char *const keys[] = {"#tensor=", "#frame=", "#series=", "#array="};
+  const char *const keys[] = {"#tensor=", "#frame=", "#series=", "#array=", "#spacing="};
   const char *first = name + strlen(name);
   for (const char *key : keys) {
     if (const char *found = strstr(name, key)) first = lesser(first, found);

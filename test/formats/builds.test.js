@@ -66,6 +66,30 @@ test("a run is keyed by all that a folder or a header stands for", async (t) => 
   t.deepEqual(await build({}), {});
 });
 
+/** A TIFF file with only a description. */
+function described(text) {
+  const start = Buffer.from("4d4d002a000000080001010e0002000000000000001a00000000", "hex");
+  start.writeUInt32BE(text.length, 14);
+  return Buffer.concat([start, Buffer.from(text)]);
+}
+
+test("an OME-TIFF or .pvti file brings the files that it names", async (t) => {
+  const folder = project(t, {
+    "dbuild.toml": `[command.list]\ninputs = ["a/0.ome.tif", "b/0.ome.tif", "c/all.pvti"]\noutputs = ["list.txt"]
+      args = ["sh", "-c", "find a b c -type f | sort > list.txt"]`,
+    "a/0.ome.tif": described('<OME><UUID FileName="0.ome.tif"/><UUID FileName="1&amp;2.ome.tif"/></OME>'),
+    "b/0.ome.tif": described("<OME><BinaryOnly MetadataFile='all.ome'/></OME>"),
+    "b/all.ome": '<OME><UUID FileName="1.ome.tif"/></OME>',
+    "c/all.pvti": '<VTKFile><Piece Source="all/0.vti"/></VTKFile>',
+    ...Object.fromEntries(["a/1&2.ome.tif", "a/3.ome.tif", "b/1.ome.tif", "c/all/0.vti"].map((name) => [name, "?"])),
+  });
+  await folder.build();
+  t.is(
+    folder.read("list.txt").replaceAll("\n", " "),
+    "a/0.ome.tif a/1&2.ome.tif b/0.ome.tif b/1.ome.tif b/all.ome c/all.pvti c/all/0.vti ",
+  );
+});
+
 test("a Zarr store among a command's inputs comes with its hidden files", async (t) => {
   const folder = project(t, {
     "dbuild.toml": `[command.list]\ninputs = ["data"]\noutputs = ["list.txt"]

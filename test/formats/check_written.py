@@ -116,6 +116,11 @@ def check(shape, place, space, kind, sample):
         convert(name, "back.nrrd")
         with open("back.nrrd", "rb") as file:
             assert file.read() == plain, name
+    if space and kind == "list" and shape[-1] == 1:
+        convert("source.nrrd", "a.vtk")
+        for name in ["a.vti", "a.vtk"]:
+            convert(name, "back.nii")
+            check_nifti("back.nii", volume, place, space)
     if kind == "3-vector":
         convert("a.nii", "back.npy")
         assert_array_equal(np.load("back.npy"), values * [-1, -1, 1])

@@ -47,8 +47,7 @@ class DicomReader final : public ChunkedReader {
     DicomVolume volume(slices);
     addAxes(volume);
     chooseType();
-    // A decoder holds all frames of a file.
-    if (slices[0].file->offset == 0 && slices[0].file->frames > 1) threads = 1;
+    if (slices[0].file->isDecodedWhole && slices.size() == Size(slices[0].file->frames)) threads = 1;
   }
 
  private:
@@ -67,7 +66,7 @@ class DicomReader final : public ChunkedReader {
     for (const char *path = names.first(); path; path = names.after(path)) {
       withFile(path, [&] { isFolder && !isDicomInFolder(path) ? void() : paths.push(path); });
     }
-    if (paths.size() == 0) fail("it is a folder, but neither a Zarr store nor one of DICOM files");
+    if (paths.size() == 0) fail("it is a folder, but neither a Zarr store nor one of DICOM, TIFF or PNG files");
     decoders[0].start();
     for (const char *path : paths) withFile(path, [&] { files.push(decoders[0].describe(path, frames)); });
     List<DicomSlice> all;
@@ -86,16 +85,20 @@ class DicomReader final : public ChunkedReader {
     }
   }
 
-  // The stored axes run as the slices do, in which the repeats come before the positions.
+  // Slices are decoded in the order of the stored axes. Where a file is decoded whole, its slices must come together.
   void addAxes(const DicomVolume &volume) {
     const DicomFile &file = *slices[0].file;
     if (file.samples > 1) addAxis(file.samples, file.samples, AxisKind::Color);
     addAxis(file.columns, file.columns, AxisKind::Space).spacing = volume.grid.spacing(0);
     addAxis(file.rows, file.rows, AxisKind::Space).spacing = volume.grid.spacing(1);
-    addAxis(volume.repeats, 1, AxisKind::List);
+    repeats = volume.repeats;
+    depthAxis = storage.rank + !file.isDecodedWhole;
+    repeatAxis = storage.rank + file.isDecodedWhole;
+    if (repeatAxis < depthAxis) addAxis(repeats, 1, AxisKind::List);
     bool isFilm = !volume.isPlaced && slices[0].place.thickness == 0;
     addAxis(slices.size() / volume.repeats, 1, isFilm ? AxisKind::Time : AxisKind::Space).spacing =
         volume.grid.spacing(2);
+    if (repeatAxis > depthAxis) addAxis(repeats, 1, AxisKind::List);
     if (volume.isPlaced) volume.grid.place(header);
   }
 
@@ -115,10 +118,7 @@ class DicomReader final : public ChunkedReader {
     header.type = isPlain ? storage.type : fitsInt16 ? SampleType::Int16 : SampleType::Float64;
   }
 
-  const DicomSlice &sliceAt(const Size *at) const {
-    int repeats = storage.rank - 2;
-    return slices[at[repeats + 1] * storage.axes[repeats].size + at[repeats]];
-  }
+  const DicomSlice &sliceAt(const Size *at) const { return slices[at[depthAxis] * repeats + at[repeatAxis]]; }
 
   Rescale rescaleOf(const Size *at) const override { return {sliceAt(at).place.slope, sliceAt(at).place.intercept}; }
 
@@ -139,6 +139,8 @@ class DicomReader final : public ChunkedReader {
   }
 
   bool isFolder;
+  Size repeats;
+  int depthAxis, repeatAxis;
   FileNames own;
   List<DicomFile> files;
   List<DicomSlice> slices;

@@ -128,7 +128,7 @@ bool listSeries(InputFile &file, const char *value) {
   return true;
 }
 
-// Gives whether the samples are in several files. src/nrrd/companions.ts has the same rules.
+// Gives whether the samples are in several files. src/nrrd/names.ts has the same rules.
 bool listFiles(InputFile &file, const char *value) {
   if (strncmp(value, "LIST", 4) != 0 || !strchr(Blanks, value[4])) return listSeries(file, value);
   for (Text line; readTrimmedLine(file, line);) {

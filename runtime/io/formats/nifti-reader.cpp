@@ -36,7 +36,7 @@ static bool hasPairEnding(const char *path, const char *ending) {
   return hasEnding(path, ending) || hasEnding(path, Text().add(ending).add(".gz").string());
 }
 
-// Names the other file of a pair, and gives whether it exists. Either may be compressed. See src/nrrd/companions.ts.
+// Names the other file of a pair, and gives whether it exists. Either may be compressed. See src/nrrd/names.ts.
 static bool findPartner(const char *path, const char *ending, const char *upperEnding, Text &partner) {
   Size stem = strlen(path) - (hasEnding(path, ".gz") ? 7 : 4);
   bool isCompressed = hasEnding(path, ".gz");

@@ -1,4 +1,4 @@
-// Reads the three kinds of description.
+// Reads the descriptions of ImageJ and tifffile.
 #include "io/formats/tiff-stack.h"
 
 #include <string.h>
@@ -6,7 +6,6 @@
 #include "core/error.h"
 #include "io/formats/grid.h"
 #include "io/formats/numpy.h"
-#include "io/formats/xml.h"
 
 namespace dd {
 
@@ -35,6 +34,18 @@ static double imageJNumber(const char *description, const char *key, double fall
   return fallback;
 }
 
+// ImageJ stores signed 16-bit values, such as a CT's, as unsigned ones with a straight line to take them back.
+void TiffStack::applyCalibration(const char *description) {
+  enum { StraightLine = 0, None = 20 };
+  const double function = imageJNumber(description, "cf", None);
+  if (function == None) return;
+  if (function != StraightLine) fail("ImageJ has calibrated its values with a curve. Convert it to 32 bits there");
+  storage.rescale = {imageJNumber(description, "c1", 1), imageJNumber(description, "c0", 0)};
+  const bool isSigned =
+      storage.type == SampleType::UInt16 && storage.rescale.slope == 1 && storage.rescale.intercept == -32768;
+  if (!storage.rescale.changesNothing()) header.type = isSigned ? SampleType::Int16 : SampleType::Float64;
+}
+
 void TiffStack::describeImageJ(const char *description, Size pagesInFile) {
   auto count = [&](const char *key, Size fallback) {
     return asCount(imageJNumber(description, key, double(fallback)), key);
@@ -53,78 +64,33 @@ void TiffStack::describeImageJ(const char *description, Size pagesInFile) {
   header.axes[x].start = -imageJNumber(description, "xorigin", 0) * header.axes[x].spacing;
   header.axes[x + 1].start = -imageJNumber(description, "yorigin", 0) * header.axes[x + 1].spacing;
   z.start = -imageJNumber(description, "zorigin", 0) * z.spacing;
+  applyCalibration(description);
   if (imageJValue(description, TiffNoteKey, note)) applyPlacementNote(note.string(), header);
 }
 
-static const XmlElement &chooseOmeImage(const XmlDocument &document, const char *chosen) {
-  const XmlElement *found = nullptr;
-  Text names;
-  int count = 0;
-  for (const XmlElement *element : document.elements) {
-    if (!element->isNamed("Pixels") || !element->parent) continue;
-    names.format("%s%d (\"%.40s\")", count ? ", " : "", count + 1, element->parent->attribute("Name", ""));
-    count++;
-    if (!chosen || strcmp(chosen, Text().format("%d", count).string()) == 0) found = element;
-  }
-  if (count == 0) fail("its OME description is in another file, which is not supported");
-  if (!found || (!chosen && count > 1))
-    fail("it holds the series %s. Choose one by adding to its name, as in FILE#series=1", names.string());
-  return *found;
-}
+static const char *const ShapeKey = "\"shape\": [";
 
-void TiffStack::describeOme(const char *description, Choices &choices) {
-  XmlDocument document;
-  if (document.parse(description, strlen(description))) document.parse("", 0);
-  const XmlElement &pixels = chooseOmeImage(document, choices.take("series"));
-  const char *order = pixels.require("DimensionOrder");
-  if (strlen(order) != 5 || !strchr(order + 2, 'Z') || !strchr(order + 2, 'C') || !strchr(order + 2, 'T'))
-    fail("its DimensionOrder is \"%.10s\"", order);
-  Size samples = header.count() / header.axes[x].size / header.axes[x + 1].size, sizes[3];
-  auto name = [](const char *start, char letter, const char *end, Text &&text) {
-    return text.format("%s%c%s", start, letter, end).string();
-  };
-  auto applySpacing = [&](ArrayAxis &axis, char letter) {
-    const char *unit = pixels.attribute(name("PhysicalSize", letter, "Unit", {}), "um");
-    double ratio = unitRatio(unit, pixels.attribute("PhysicalSizeXUnit", "um"));
-    if (double size = pixels.number(name("PhysicalSize", letter, "", {}), 0)) axis.spacing = size * ratio;
-  };
-  applySpacing(header.axes[x], 'X');
-  applySpacing(header.axes[x + 1], 'Y');
-  for (int index = 0; index < 3; index++) {
-    char letter = order[2 + index];
-    sizes[index] =
-        asCount(pixels.number(name("Size", letter, "", {}), 1), "its OME description") / (letter == 'C' ? samples : 1);
-    ArrayAxis &axis = addPageAxis(sizes[index], letter == 'Z'   ? AxisKind::Space
-                                                : letter == 'T' ? AxisKind::Time
-                                                                : AxisKind::List);
-    if (letter == 'Z') applySpacing(axis, 'Z');
-  }
+bool isShapeDescription(const char *description) { return description[0] == '{' && strstr(description, ShapeKey); }
 
-  constexpr Size MostPlanes = 1 << 24;
-  if (planes > MostPlanes) fail("its OME description claims %lu planes", planes);
-  pages.resize(planes);
-  pages.fillBytes(0xff);
-  const char *fileName = nullptr;
-  for (const XmlElement *element : document.elements) {
-    if (const char *named = element->isNamed("UUID") ? element->attribute("FileName") : nullptr) {
-      if (fileName && strcmp(fileName, named) != 0) fail("its planes are in several files, which is not supported");
-      fileName = named;
+// Puts the header's axes x, y and z in that order. Takes a letter for each axis.
+void TiffStack::sortAxes(char *letters) {
+  for (int first = 0; first < header.rank; first++) {
+    for (int second = first + 1; second < header.rank; second++) {
+      if (letters[second] < 'X' || letters[first] > 'Z' || letters[first] <= letters[second]) continue;
+      exchange(letters[first], letters[second]);
+      exchange(header.axes[first], header.axes[second]);
+      for (int index = 0; index < storage.rank; index++) {
+        int &axis = storage.axes[index].axis;
+        axis = axis == first ? second : axis == second ? first : axis;
+      }
     }
-    if (element->parent != &pixels || !element->isNamed("TiffData")) continue;
-    Size plane = 0, page = asCount(element->number("IFD", 0), "its TiffData");
-    for (int index = 2; index >= 0; index--)
-      plane =
-          plane * sizes[index] + asCount(element->number(name("First", order[2 + index], "", {}), 0), "its TiffData");
-    Size count = asCount(element->number("PlaneCount", element->attribute("IFD") ? 1 : double(planes)), "its TiffData");
-    while (count-- > 0 && plane < planes) pages[plane++] = page++;
   }
 }
 
 // tifffile writes the array's shape as JSON, and sometimes a letter for each axis. Its pages are the last axes.
 bool TiffStack::describeShape(const char *description, Size pagesInFile, const ImageType *image) {
-  const char *key = "\"shape\": [", *lettersStart = "\"axes\": \"", *sizes = strstr(description, key);
-  if (description[0] != '{' || !sizes) return false;
-  sizes += strlen(key);
+  if (!isShapeDescription(description)) return false;
+  const char *lettersStart = "\"axes\": \"", *sizes = strstr(description, ShapeKey) + strlen(ShapeKey);
   Text list;
   double shape[MostAxes], product = 1;
   int rank = readNumbers(list.add(sizes, strcspn(sizes, "]")).string(), shape, MostAxes, "its shape");
@@ -133,29 +99,49 @@ bool TiffStack::describeShape(const char *description, Size pagesInFile, const I
   if (product < double(header.count()) * double(pagesInFile)) return false;
   const char *letters = strstr(description, lettersStart);
   if (letters && strcspn(letters += strlen(lettersStart), "\"") != Size(rank)) letters = nullptr;
+  char named[MostAxes] = {};
   for (int index = rank - 1, next = 0; index >= 0; index--) {
     Size size = asCount(shape[index], "its shape");
     while (next < pageRank && header.axes[next].size == 1) next++;
     if (size == 1) continue;
     if (next < pageRank && header.axes[next].size != size) fail("the shape in its description does not fit its pages");
     ArrayAxis &axis = next < pageRank ? header.axes[next++] : addPageAxis(size, AxisKind::Unknown);
-    char letter = letters ? letters[index] : 'Q';
+    char letter = named[&axis - header.axes] = letters ? letters[index] : 'Q';
     if (strchr("XYZ", letter)) axis.kind = AxisKind::Space;
     else if (letter == 'T') axis.kind = AxisKind::Time;
     else if (letter == 'C' || letter == 'S') axis.kind = AxisKind::List;
-    // tifffile takes a first axis of length 3 or 4 for colours, whatever it is.
-    else if (&axis > header.axes || x == 0) axis.kind = AxisKind::Unknown;
+    else if (axis.kind != AxisKind::Color) axis.kind = AxisKind::Unknown;
   }
-  if (!letters) markComponents(header, storage, image);
+  // tifffile takes an axis of length 3 or 4 before the rows for colours, whatever it is.
+  const Size samples = page.samples;
+  if (page.isPlanar && header.axes[2].kind == AxisKind::Color) {
+    const bool isWanted = image && Size(image->components) == samples && header.rank == image->dimension + 1;
+    const bool hasRival =
+        header.axes[0].size == samples || (header.rank > 3 && header.axes[header.rank - 1].size == samples);
+    if (!isWanted || hasRival) header.axes[2].kind = AxisKind::Unknown;
+  }
+  if (letters) sortAxes(named);
+  else markComponents(header, storage, image);
+  if (header.rank == 2) addPageAxis(1, AxisKind::Space);
   return true;
 }
 
-void TiffStack::describe(const char *description, Size pagesInFile, const Wanted &wanted) {
-  pageRank = storage.rank;
+void TiffStack::describe(const char *description, Size pagesInFile, const ImageType *image) {
   if (strncmp(description, "ImageJ=", 7) == 0) describeImageJ(description, pagesInFile);
-  else if (description[0] == '<' && (strstr(description, "<OME") || strstr(description, ":OME ")))
-    describeOme(description, *wanted.choices);
-  else if (!describeShape(description, pagesInFile, wanted.image)) addPageAxis(pagesInFile, AxisKind::Space);
+  else if (!describeShape(description, pagesInFile, image)) addPageAxis(pagesInFile, AxisKind::Space);
+}
+
+void TiffStack::findSlices(const ImageType *image) {
+  if (!image || image->dimension != 3 || Size(image->components) != page.samples || planes == 1) return;
+  ArrayAxis *z = nullptr, *pages = nullptr;
+  for (int index = pageRank; index < header.rank; index++) {
+    ArrayAxis &axis = header.axes[index];
+    if (axis.kind == AxisKind::Space && axis.size == 1) z = &axis;
+    if (axis.size == planes) pages = &axis;
+  }
+  if (!z || !pages) return;
+  exchange(*z, *pages);
+  exchange(z->size, pages->size);
 }
 
 }  // namespace dd

@@ -30,6 +30,8 @@ void ZarrCodecs::add(const char *name, Json configuration) {
   bool keepsType = strcmp(configuration["astype"].text(dtype), dtype) == 0;
   if (strcmp(own, "delta") == 0 && isOfIntegers && keepsType)
     return steps.push({Step::Delta, {}, Size(dtype[2] - '0')});
+  // These only round values before they are written.
+  if (strcmp(own, "bitround") == 0 || (strcmp(own, "quantize") == 0 && keepsType)) return;
   fail("its codec \"%.40s\" is not supported. Blosc, zstd, gzip, zlib, LZ4, LZMA and bz2 are", name);
 }
 

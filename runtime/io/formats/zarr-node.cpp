@@ -68,7 +68,7 @@ ZarrImage::ZarrImage(const char *path, FileNames &opened) : array(new ZarrNode(p
   if (!level) findGroup(opened);
 }
 
-// A level that is named directly has its geometry in a group above it. src/nrrd/companions.ts looks in the same places.
+// A level that is named directly has its geometry in a group above it. src/nrrd/names.ts looks in the same places.
 void ZarrImage::findGroup(FileNames &opened) {
   char path[PATH_MAX];
   if (!realpath(array->folder.string(), path)) return;

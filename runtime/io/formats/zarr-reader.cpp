@@ -59,11 +59,21 @@ class ZarrReader final : public ChunkedReader {
     }
   }
 
+  // Stores from before Zarr 2.8 do not say that their chunks lie in a folder for each index.
+  bool hasNestedChunks() {
+    FileNames entries;
+    listFolder(folder.string(), entries);
+    const char *entry = entries.first();
+    while (entry && baseName(entry)[strspn(baseName(entry), "0123456789")]) entry = entries.after(entry);
+    return entry;
+  }
+
   void readVersion2(Json metadata) {
     readSizes(metadata["chunks"], chunk, "the shape of its chunks");
     memcpy(perFile, chunk, sizeof chunk);
     setDtype(storage, metadata["dtype"].text());
-    separator = metadata["dimension_separator"].text(".")[0];
+    const char *given = metadata["dimension_separator"].text(nullptr);
+    separator = given ? *given : hasNestedChunks() ? '/' : '.';
     for (int axis = 0; axis < rank && metadata["order"].is("F"); axis++) order[axis] = rank - 1 - axis;
     Json filters = metadata["filters"];
     for (Size index = 0; index < filters.length(); index++)

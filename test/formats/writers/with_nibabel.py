@@ -72,8 +72,10 @@ for label, signs in [("right", [1, 1, 1, 1]), ("left", [-1, 1, 1, 1])]:
     frame = OBLIQUE[:3, :3] / [-0.5, 2, 3]
     save(f"fsl-{label}.nii", packed(tensors, "xx,xy,xz,yy,yz,zz"), OBLIQUE * signs)
     reads(f"fsl-{label}.nii#tensor=fsl", frame @ tensors @ frame.T, OBLIQUE * signs)
-save("masked.nii", np.insert(packed(tensors, "xx,xy,xz,yy,yz,zz"), 0, 1, -1))
-reads("masked.nii#tensor=mask,xx,xy,xz,yy,yz,zz", tensors, OBLIQUE)
+confidence = noise(SHAPE, "float32") / 120
+save("masked.nii", np.insert(packed(tensors, "xx,xy,xz,yy,yz,zz"), 0, confidence, -1))
+reads("masked.nii#tensor=mask,xx,xy,xz,yy,yz,zz", tensors * (confidence >= 0.5)[..., None, None], OBLIQUE)
+reads("int16.nii#spacing=1,4,6", np.asarray(nib.load("int16.nii").dataobj), OBLIQUE * [2, 2, 2, 1])
 nib.save(nib.AnalyzeImage(packed(tensors, "xx,xy,xz,yy,yz,zz"), np.eye(4)), "unplaced.hdr")
 refused("unplaced.hdr#tensor=fsl", "does not say how it lies in the patient", "image(3)[3,3]")
 refused("int16.nii#series=2", '"#series=2" in its name does not apply')

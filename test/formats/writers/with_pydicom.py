@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import struct
 import subprocess
 
 import numpy as np
 from cases import affine, cut, finish, from_zyx, noise, random, reads, refused, rotation
 from pydicom import Dataset, dcmread, uid
 from pydicom.dataset import FileMetaDataset
+from pydicom.encaps import encapsulate, generate_pixel_data_frame
+from pydicom.pixel_data_handlers.util import apply_color_lut, apply_modality_lut, convert_color_space
 
 PLACE = affine((0.5, 0.75, 2.5), (10, -20, 30), rotation())
 
@@ -33,7 +36,7 @@ def plane(place):
     return {"ImageOrientationPatient": orientation, "PixelSpacing": decimals(spacing[::-1])}
 
 
-def write(name, pixels, syntax=uid.ExplicitVRLittleEndian, series=1, **attributes):
+def write(name, pixels, syntax=uid.ExplicitVRLittleEndian, series=1, raw=(), **attributes):
     """`pixels` is indexed by frame, row, column and sample."""
     bits = 8 * pixels.itemsize
     basics = {
@@ -53,6 +56,8 @@ def write(name, pixels, syntax=uid.ExplicitVRLittleEndian, series=1, **attribute
         **({"NumberOfFrames": len(pixels)} if len(pixels) > 1 else {}),
     }
     [dataset] = item(**{**basics, **attributes})
+    for tag, kind, value in raw:
+        dataset.add_new(tag, kind, value)
     dataset.file_meta = FileMetaDataset()
     dataset.file_meta.TransferSyntaxUID = syntax
     dataset.is_little_endian, dataset.is_implicit_VR = syntax.is_little_endian, syntax.is_implicit_VR
@@ -140,8 +145,15 @@ shared = item(
 )
 enhanced = {"PerFrameFunctionalGroupsSequence": groups, "SharedFunctionalGroupsSequence": shared}
 write("enhanced.dcm", volume[order], uid.ImplicitVRLittleEndian, **enhanced)
-for name in ["enhanced.dcm", convert("--jpegls", "enhanced.dcm", "enhanced-jpegls.dcm")]:
+for flag in ["--raw", "--rle", "--jpeg", "--j2k", "--jpegls"]:
+    reads(convert(flag, "enhanced.dcm", f"enhanced{flag}.dcm"), volume.T * np.arange(1, 6), PLACE)
+split = dcmread("enhanced--jpegls.dcm")
+split.PixelData = encapsulate(list(generate_pixel_data_frame(split.PixelData, 5)), fragments_per_frame=3, has_bot=False)
+split.save_as("fragments.dcm")
+for name in ["enhanced.dcm", "fragments.dcm"]:
     reads(name, volume.T * np.arange(1, 6), PLACE)
+shared[0].PlanePositionSequence = item(ImagePositionPatient=position(PLACE, 0))
+reads(write("one-plane.dcm", volume[:2], SharedFunctionalGroupsSequence=shared), volume[:2].T[:, :, None], PLACE)
 first = {"ImagePositionPatient": position(PLACE, 0), **plane(PLACE)}
 reads(write("frames.dcm", volume, SpacingBetweenSlices=2.5, SliceThickness=9, **first), volume.T, PLACE)
 dose = noise((5, 6, 7), "uint32")
@@ -170,10 +182,63 @@ for size in [0, 200, 420]:
     os.truncate(f"{write_series(f'cut-{size}', volume, depths=range(5))}/IM4", size)
     refused(f"cut-{size}", 'IM4":? .*truncated')
 refused(write("absurd.dcm", volume[:1], Rows=65535, Columns=65535, NumberOfFrames=1000), "does not fit its rows")
-refused(write("mosaic.dcm", volume[:1], ImageType=["ORIGINAL", "MOSAIC"]), "mosaic", "image(2)[]")
+refused(write("mosaic.dcm", volume[:1], ImageType=["ORIGINAL", "MOSAIC"]), "mosaic.*CSA header", "image(2)[]")
 write("deep.dcm", colours.astype("uint16"), PlanarConfiguration=0)
 refused(convert("--rle", "deep.dcm", "deep-rle.dcm"), "more than 8 bits in RLE", "image(2)[3]")
 refused(write("halves.dcm", dose[:1], uid.ExplicitVRBigEndian), "big-endian samples of 32 bits", "image(2)[]")
 os.mkdir("empty")
-refused("empty", "neither a Zarr store nor one of DICOM files")
+refused("empty", "neither a Zarr store nor one of DICOM")
+
+film = noise((4, 40, 50, 3), "uint8") * 2
+write("film-0.dcm", film, PlanarConfiguration=0)
+write("film-1.dcm", film, PlanarConfiguration=1, PixelData=np.moveaxis(film, 3, 1).tobytes())
+for flag in ["--rle", "--jpeg", "--j2k", "--jpegls"]:
+    for planar in range(2):
+        reads(convert(flag, f"film-{planar}.dcm", f"film-{planar}{flag}.dcm"), from_zyx(film))
+write("ybr.dcm", film, PlanarConfiguration=0, PhotometricInterpretation="YBR_FULL")
+halved = {"PhotometricInterpretation": "YBR_FULL_422", "PixelData": film.tobytes()[: film.size // 3 * 2]}
+write("ybr-422.dcm", film, PlanarConfiguration=0, **halved)
+for name in ["ybr.dcm", "ybr-422.dcm", convert("--rle", "ybr.dcm", "ybr-rle.dcm")]:
+    reads(name, from_zyx(convert_color_space(dcmread(name).pixel_array, "YBR_FULL", "RGB")))
+
+indices = noise((4, 12, 16), "uint8")
+for dtype in ["u1", "u2"]:
+    tables = noise((3, 100), dtype) * (500 if dtype == "u2" else 2)
+    raw = [(0x00281101 + colour, "US", [100, 10, 8 * tables.itemsize]) for colour in range(3)]
+    raw += [(0x00281201 + colour, "OW", tables[colour].tobytes()) for colour in range(3)]
+    name = write(f"palette-{dtype}.dcm", indices, raw=raw, PhotometricInterpretation="PALETTE COLOR")
+    expected = from_zyx(apply_color_lut(indices, dcmread(name)))
+    reads(name, expected)
+compressed = dcmread(name)
+compressed.compress(uid.RLELossless, indices, encoding_plugin="pydicom")
+compressed.save_as("palette-rle.dcm")
+reads("palette-rle.dcm", expected)
+table = Dataset()
+table.add_new(0x00283002, "SS", [700, -400, 16])
+table.add_new(0x00283006, "OW", noise(700, "u2").tobytes())
+name = write("table.dcm", volume, ModalityLUTSequence=[table])
+reads(name, apply_modality_lut(volume, dcmread(name)).T)
+
+
+def csa_header(**entries):
+    header = b"SV10\4\3\2\1" + struct.pack("<2i", len(entries), 77)
+    for name, values in entries.items():
+        header += struct.pack("<64si4s3i", name.encode(), len(values), b"FD", 4, len(values), 77)
+        for text in values:
+            header += struct.pack("<4i", len(text) + 1, len(text) + 1, 77, len(text) + 1)
+            header += text.encode() + b"\0" * (4 - len(text) % 4)
+    return [(0x00290010, "LO", "SIEMENS CSA HEADER"), (0x00291010, "OB", header)]
+
+
+# Five slices fill a picture of 3 x 3, whose position is that of a corner one slice further out.
+for label, place in [("ascending", PLACE), ("descending", PLACE * [1, 1, -1, 1])]:
+    raw = csa_header(NumberOfImagesInMosaic=["5"], SliceNormalVector=decimals(place[:3, 2] / 2.5))
+    corner = {"ImagePositionPatient": decimals((place @ [-50, -40, 0, 1])[:3]), "SpacingBetweenSlices": 2.5}
+    for time in range(2):
+        tiles = np.pad(volume + time, ((0, 4), (0, 0), (0, 0))).reshape(3, 3, 40, 50)
+        picture = tiles.swapaxes(1, 2).reshape(1, 120, 150)
+        own = {"ImageType": ["ORIGINAL", "MOSAIC"], "InstanceNumber": time, **corner, **plane(place)}
+        write(f"{label}/{1 - time}.IMA", picture, raw=raw, **own)
+    reads(label, np.stack([volume.T, volume.T + 1], -1), place)
+reads(convert("--j2k", "descending/1.IMA", "mosaic-j2k.dcm"), volume.T, place)
 finish()

@@ -1,6 +1,10 @@
 """TIFF stacks by tifffile, and by libtiff's tiffcp for the compressions that tifffile alone cannot write."""
 
+import os
+import shutil
+import struct
 import subprocess
+import zlib
 
 import numpy as np
 from cases import affine, cut, edit, finish, from_zyx, noise, reads, refused
@@ -93,4 +97,101 @@ refused("mixed.tif", r"page 2 \(50 x 39, 16 bits\) differs")
 imwrite("short.tif", stack, imagej=True, metadata={"axes": "ZYX"})
 edit("short.tif", b"images=7\nslices=7", b"images=9\nslices=9")
 refused("short.tif", "9 planes, but it has 7 pages")
+
+# Without `axes`, tifffile calls the pages channels.
+imwrite("no-axes.tif", stack, imagej=True, resolution=(4, 2), metadata={"spacing": 3})
+imwrite("frames.tif", stack, imagej=True, resolution=(4, 2), metadata={"spacing": 3, "axes": "TYX"})
+imwrite("no-axes.ome.tif", stack, metadata=sizes)
+for name in ["no-axes.tif", "frames.tif", "no-axes.ome.tif"]:
+    reads(name, stack.T, affine((0.25, 0.5, 3)))
+imwrite("one-slice.tif", stack[:1])
+reads("one-slice.tif", stack[:1].T)
+imwrite("xzy.tif", stack, metadata={"axes": "XZY"})
+reads("xzy.tif", stack.transpose(0, 2, 1))
+imwrite("zcyx.tif", np.moveaxis(colours, 3, 1), photometric="rgb", planarconfig="separate")
+reads("zcyx.tif", from_zyx(colours))
+for name, function in [("signed.tif", 0), ("curved.tif", 1)]:
+    imwrite(name, stack + 32700, imagej=True, metadata={"axes": "ZYX", "cf": function, "c0": -32768.0, "c1": 1.0})
+reads("signed.tif", stack.T - 68.0)
+refused("curved.tif", "calibrated its values with a curve")
+with TiffWriter("stacks.tif") as writer:
+    writer.write(stack)
+    writer.write(stack + 1)
+refused("stacks.tif", "2 stacks.*#series=1")
+reads("stacks.tif#series=2", stack.T + 1)
+reads("shaped.tif#spacing=0.5,2,3", stack.T, affine((0.5, 2, 3)))
+refused("shaped.tif#spacing=0.5,2", "one for each of its 3 axes")
+refused("shaped.tif#spacing=0", "above 0")
+
+
+def write_png(name, page):
+    rows = b"".join(b"\0" + row.astype(">u2").tobytes() for row in page)
+    start = struct.pack(">2I5B", *page.shape[::-1], 16, 0, 0, 0, 0)
+    with open(name, "wb") as file:
+        file.write(b"\x89PNG\r\n\x1a\n")
+        for chunk in [b"IHDR" + start, b"IDAT" + zlib.compress(rows), b"IEND"]:
+            file.write(struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)))
+
+
+def write_slices(pattern, volume=stack, write=imwrite, **options):
+    """The numbers have no zeros before them, so they are not in the order of the alphabet."""
+    os.makedirs(os.path.dirname(pattern), exist_ok=True)
+    for z, page in enumerate(volume):
+        write(pattern.format(z + 7), page, **options)
+    return os.path.dirname(pattern)
+
+
+write_slices("recon/bone2_rec{}.tif", resolution=(4, 4), resolutionunit="MILLIMETER")
+imwrite("recon/bone2_rec9.tif", stack[2], resolution=(4, 4), compression="zlib", rowsperstrip=3, metadata=None)
+for name in ["bone2_rec_spr.tif", "._bone2_rec6.tif", "bone2_rec.log"]:
+    shutil.copy("picture.tif", f"recon/{name}")
+reads("recon", stack.T, affine((0.25, 0.25, 0.25)))
+reads("recon/#spacing=2", stack.T, affine((2, 2, 2)))
+reads(write_slices("pngs/{}.png", write=write_png), stack.T)
+reads(write_slices("coloured/{}.TIFF", colours), from_zyx(colours))
+thick = {"imagej": True, "resolution": (4, 2), "metadata": {"spacing": 3}}
+reads(write_slices("thick/{}.tif", **thick), stack.T, affine((0.25, 0.5, 3)))
+for channel in range(2):
+    write_slices(f"stains/z{{}}_ch0{channel}.tif", stack + channel)
+refused("stains", "several series of slices.*#series=PATTERN")
+reads("stains#series=z*_ch01.tif", stack.T + 1)
+write_slices("both/projection{}.tif")
+refused(write_slices("both/slice{}.tif"), 'several series.*"projection\\d+.tif" and "slice\\d+.tif"')
+os.remove(f"{write_slices('gap/{}.tif')}/9.tif")
+refused("gap", 'missing between "8.tif" and "10.tif"')
+shutil.copy(f"{write_slices('twice/{}.tif')}/9.tif", "twice/09.tif")
+refused("twice", "have the same number")
+imwrite(f"{write_slices('turned/{}.tif')}/9.tif", stack[0].T)
+refused("turned", '9.tif": it differs from "7.tif" in its size')
+cut(f"{write_slices('short/{}.tif')}/9.tif", 0)
+refused("short", '9.tif": it is truncated')
+refused(write_slices("times/{}.tif", [stack, stack]), "a stack itself")
+
+
+def write_ome_set(folder, holder=None):
+    """A file for each channel. Each has the whole description, unless `holder` has it."""
+    os.mkdir(folder)
+    data = "".join(
+        f'<TiffData FirstC="{c}" FirstZ="{z}" IFD="{z}"><UUID FileName="c&amp;{c}.ome.tif">urn:uuid:{c}</UUID></TiffData>'
+        for c in range(2)
+        for z in range(5)
+    )
+    attributes = {"DimensionOrder": "XYCZT", "SizeX": 30, "SizeY": 20, "SizeZ": 5, "SizeC": 2, "SizeT": 1, **sizes}
+    pixels = " ".join(f'{key}="{value}"' for key, value in attributes.items())
+    image = f"<Image><Pixels {pixels}>{data}</Pixels></Image>"
+    for c in range(2):
+        own = image if holder in [None, f"c&amp;{c}.ome.tif"] else f'<BinaryOnly MetadataFile="{holder}"/>'
+        xml = f'<?xml version="1.0"?><OME UUID="urn:uuid:{c}">{own}</OME>'
+        imwrite(f"{folder}/c&{c}.ome.tif", channels[:, c], description=xml, metadata=None, bigtiff=c == 1)
+    with open(f"{folder}/all.companion.ome", "w") as file:
+        file.write(f"<OME>{image}</OME>")
+    return folder
+
+
+for folder, holder in [("set", None), ("master", "c&amp;0.ome.tif"), ("companion", "all.companion.ome")]:
+    for name in [write_ome_set(folder, holder), f"{folder}/c&1.ome.tif"]:
+        reads(name, by_voxel, affine((0.25, 0.5, 3)))
+os.rename(f"{write_ome_set('renamed')}/c&0.ome.tif", "renamed/first.ome.tif")
+reads("renamed/first.ome.tif", by_voxel, affine((0.25, 0.5, 3)))
+refused("renamed/c&1.ome.tif", 'c&0.ome.tif": No such file', "image(3)[2]")
 finish()

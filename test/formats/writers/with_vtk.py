@@ -1,6 +1,9 @@
 """Images by VTK, in its XML format and its legacy one."""
 
 import itertools
+import os
+import re
+from pathlib import Path
 
 from cases import affine, cut, edit, finish, from_zyx, noise, packed, reads, refused, rotation, symmetric
 from vtkmodules.util.numpy_support import numpy_to_vtk
@@ -68,4 +71,47 @@ for mode in modes:
     refused(f"cut-{mode}.vti", "truncated")
 edit(write("wrong.vti", image_of({"Scalars": volume})), b'Piece Extent="0 36', b'Piece Extent="0 99999999')
 refused("wrong.vti", "its array has 52762 bytes, but its Extent needs")
+
+# A legacy file has its cells' arrays before its points', and notes on an array after it.
+mixed = image_of({"Scalars": volume, "Vectors": vectors, "my mask": volume + 1, "other": volume + 2}, first=(1, 2, 3))
+mixed.GetCellData().SetScalars(numpy_to_vtk(noise(22 * 30 * 36), deep=True))
+mixed.GetFieldData().AddArray(numpy_to_vtk(noise(1, "f8"), deep=True))
+mixed.GetPointData().GetVectors().SetComponentName(1, "north")
+mixed.GetPointData().GetVectors().GetRange(-1)
+SHIFTED = PLACE @ affine(origin=(1, 2, 3))
+for name, *settings in [["mixed.vti"], ["text.vtk", "WriteExtentOn"], ["mixed.vtk", "SetFileTypeToBinary"]]:
+    reads(write(name, mixed, *settings), volume.T, SHIFTED)
+    reads(name, from_zyx(vectors), SHIFTED)
+    reads(f"{name}#array=my mask", volume.T + 1, SHIFTED)
+refused(write("two.vtk", image_of({"before": volume, "after": volume + 1})), 'arrays "before", "after"')
+
+
+def write_pieces(name, cells, corners=((0, 0), (0, 15), (10, 0), (10, 15))):
+    """Four boxes, as a .pvti file and in one .vti file. Neighbours share the points between them."""
+    whole = f'WholeExtent="1 {37 + cells} 2 {32 + cells} 3 {25 + cells}" Origin="10 -20 30" Spacing="0.5 2 3"'
+    os.mkdir(name)
+    sources = pieces = ""
+    for z, y in corners:
+        box = slice(z, None if z else 11 - cells), slice(y, None if y else 16 - cells)
+        image = image_of({"Scalars": volume[box], "Vectors": vectors[box]}, first=(1, 2 + y, 3 + z), cells=cells)
+        text = Path(write(f"{name}/{z}-{y}.vti", image, "SetDataModeToBinary")).read_text()
+        sources += f'<Piece Source="{name}/{z}-{y}.vti"/>'
+        pieces += re.search("<Piece.*</Piece>", text, re.DOTALL)[0]
+    Path(f"{name}.pvti").write_text(f"<VTKFile><PImageData {whole}>{sources}</PImageData></VTKFile>")
+    Path(f"{name}.vti").write_text(f"{text.split('<ImageData')[0]}<ImageData {whole}>{pieces}</ImageData></VTKFile>")
+    return f"{name}.pvti", f"{name}.vti"
+
+
+for cells in [0, 1]:
+    for name in write_pieces(f"pieces-{cells}", cells):
+        reads(name, volume.T, SHIFTED @ affine(origin=(cells / 2,) * 3))
+        reads(name, from_zyx(vectors), SHIFTED @ affine(origin=(cells / 2,) * 3))
+for name in write_pieces("hole", 0, [(0, 0), (0, 15), (10, 0), (10, 0), (10, 0)]):
+    refused(name, "do not cover its WholeExtent")
+writer = vtkXMLImageDataWriter()
+writer.SetFileName("streamed.vti")
+writer.SetInputData(image_of({"Scalars": volume}))
+writer.SetNumberOfPieces(3)
+writer.Write()
+reads("streamed.vti", volume.T, PLACE)
 finish()

@@ -1,6 +1,7 @@
 """Zarr 2 stores, by version 2 of the zarr package."""
 
 import os
+import shutil
 
 import numcodecs
 import numpy as np
@@ -24,6 +25,10 @@ for name, options in {
         volume
     )
     reads(f"{name}.zarr", from_zyx(volume))
+edit(shutil.copytree("nested.zarr", "old-nested.zarr") + "/.zarray", b'"dimension_separator": "/",', b"")
+reads("old-nested.zarr", volume.T)
+zarr.save_array("rounded.zarr", volume / 7, filters=[numcodecs.Quantize(1, "f8")])
+reads("rounded.zarr", zarr.load("rounded.zarr").T)
 sparse = zarr.open_array("sparse", "w", shape=(8, 8, 8), chunks=4, dtype=">i4", fill_value=-7)
 sparse[:4, 4:] = 5
 reads("sparse/", from_zyx(sparse[:]))
@@ -77,7 +82,7 @@ os.remove("unfetched.zarr/0.0.0")
 os.symlink("nowhere", "unfetched.zarr/0.0.0")
 refused("unfetched.zarr", 'chunk "0.0.0": No such file')
 zarr.open_array("absurd.zarr", "w", shape=(40000,) * 3, chunks=64, dtype="u1")
-refused("absurd.zarr", "40000 x 40000 x 40000, need 64000.0 GB")
+refused("absurd.zarr", "512000000000000 bytes are more than this process has addresses for")
 zarr.save_array("unknown.zarr", np.zeros((2, 2, 2)))
 edit("unknown.zarr/.zarray", b'"blosc"', b'"jpegxl"')
 refused("unknown.zarr", 'codec "jpegxl" is not supported')
