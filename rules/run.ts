@@ -3,6 +3,7 @@
 import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { type Action, type Label, labelText } from "../src/engine/actions/action.ts";
 import type { Context, Task } from "../src/engine/tasks/task.ts";
+import { pathOf } from "../src/nrrd/names.ts";
 import { DEVICE_VARIABLES } from "../src/toolchain/environment.ts";
 import type { Program, Run } from "../src/workspace/model.ts";
 import { withFolderInputs } from "./folders.ts";
@@ -57,13 +58,16 @@ export async function runAction(context: Context, plan: Plan, declared: Run, lab
   const onlyReads = cannotWrite(plan, run, [...written, ...product.parsed.outputNames]);
   const inputs = filesRead(context, plan, run, product);
   const { cwd, root, ...staged } = await stage(context, plan, { ...run, inputs, onlyReads });
+  const unread = product.parsed.files
+    .filter(({ input }) => isReplaced(run, input))
+    .map(({ path }) => resolve(plan.absolute(run.workdir), pathOf(path)));
   const commands = [{ args: [relative(cwd, EXECUTABLE), ...run.args] }];
   return {
     label,
     work: { commands, cwd, env: environmentOf(plan, run), ranks: await ranksOf(context, plan, run) },
     ...staged,
     inputs: { ...staged.inputs, [EXECUTABLE]: product.binary },
-    supervisor: stepSupervisor(context, plan, { ...run, inputs }, label, { root, ...staged }),
+    supervisor: stepSupervisor(context, plan, { ...run, inputs }, label, { root, ...staged }, unread),
     resources: run.resources,
     chainMs: 1000,
   };
@@ -89,11 +93,13 @@ function environmentOf(plan: Plan, run: Run): Record<string, string> {
 
 /** The declared inputs, the files that the program loads unless an argument replaces them, and those that arguments name. */
 export function filesRead(context: Context, plan: Plan, run: Run, product: Product): string[] {
-  const isReplaced = (input?: string): boolean =>
-    input !== undefined && run.args.some((word) => word === `-${input}` || word === `--input-${input}`);
-  const defaults = product.parsed.files.filter(({ input }) => !isReplaced(input)).map(({ path }) => path);
+  const defaults = product.parsed.files.filter(({ input }) => !isReplaced(run, input)).map(({ path }) => path);
   const values = run.args.filter((_, at) => !isWritten(run.args, at, product));
   return [...new Set([...run.inputs, ...imagesNamed(context, plan, run, [...defaults, ...values])])];
+}
+
+function isReplaced({ args }: Run, input?: string): boolean {
+  return input !== undefined && args.some((word) => word === `-${input}` || word === `--input-${input}`);
 }
 
 function isWritten(args: readonly string[], at: number, { parsed }: Product): boolean {

@@ -62,15 +62,17 @@ export function hostSupervisor(context: Context, plan: Plan, host: Host): Superv
   };
 }
 
+/** The step looks for the `unread` files only so as not to overwrite them, and its result is the same without them. */
 export function stepSupervisor(
   context: Context,
   plan: Plan,
   step: Command,
   label: Label,
   staged: Pick<Staged, "root" | "inputs">,
+  unread: readonly string[] = [],
 ): Supervisor {
   const title = label.name?.startsWith("test.") ? label.name : `${label.stage}.${label.name}`;
-  return { ...basics(plan), review: (uses) => new StepReview(context, plan, step, title, staged).check(uses) };
+  return { ...basics(plan), review: (uses) => new StepReview(context, plan, step, title, staged).check(uses, unread) };
 }
 
 class StepReview {
@@ -89,8 +91,11 @@ class StepReview {
     this.outputs = step.outputs.map((path) => plan.absolute(path));
   }
 
-  async check(uses: readonly Use[]): Promise<void> {
+  async check(seen: readonly Use[], unread: readonly string[]): Promise<void> {
     const { context, plan, title } = this;
+    const spared = unread.flatMap((file) => [file, ...companionsOf(file).map((name) => resolve(dirname(file), name))]);
+    const isSpared = (path: string): boolean => spared.some((file) => isWithin(file, path));
+    const uses = seen.filter(({ kind, path }) => !kind.startsWith("missed") || !isSpared(this.fromScratch(path)));
     const outputs = new Set(uses.flatMap((use) => this.othersOutputs(use)));
     // The runtime looks for every file that could belong to an image, such as a detached header's data. Those that
     // exist were staged with the image, so such a miss is no undeclared input.

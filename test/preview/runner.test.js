@@ -202,6 +202,20 @@ test("kill -9 of the watcher ends the runner and the build's own run", async (t)
   t.pass();
 });
 
+test("a file that is kept in place of another step's output builds without a complaint", async (t) => {
+  const manifest = `${RAMP_RUN}[program.twice]\n[run.twice]\nprogram = "twice"\noutputs = ["value.nrrd"]\n`;
+  const inFolder = (text) => text.replaceAll("ramp.nrrd", "gen/ramp.nrrd");
+  const files = { "twice.diderot": inFolder(DOUBLER), "dbuild.toml": inFolder(manifest), "own.nrrd": imageOf("5 6") };
+  const client = await connect(t, { ...RAMP_FILES, ...files });
+  await warm(client, "run.twice");
+  await client.set("run.twice", { "-scan": ["own.nrrd"] });
+  client.build = undefined;
+  await client.ask({ kind: "keep", view: "run.twice" });
+  await until("it has run", () => client.build?.ms > 0 && client.build.stages.some(({ stage }) => stage === "run"));
+  t.like(client.build, { state: "ok", errors: [] });
+  t.is(client.workspace.read("value.nrrd", null).subarray(-4).readFloatLE(), 12);
+});
+
 test("a run follows the changed run whose output it reads, which leaves the workspace alone", async (t) => {
   const manifest = `${RAMP_RUN}[program.twice]\n[run.twice]\nprogram = "twice"\noutputs = ["value.nrrd"]\n`;
   const client = await connect(t, { ...RAMP_FILES, "twice.diderot": DOUBLER, "dbuild.toml": manifest });
