@@ -18,7 +18,9 @@ enum class Tuning {
   GridSize,
   GlobalsByValue,
   Registers,
-  SpawnsSeveral
+  SpawnsSeveral,
+  QuietTerms,
+  TermsSeeChanges
 };
 inline dd_i64 tuning(const Program &program, Tuning which) { return program.tuning[Size(which)]; }
 

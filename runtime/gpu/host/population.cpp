@@ -16,6 +16,14 @@ static dd_u32 statusesOf(int set) {
 // Whether a launch can overflow or fail, so that the host must see its report before it goes on.
 bool Population::needsWatching() const { return program.prints || program.allocates || program.canFail; }
 
+// Whether a step's strands are final as its launch ends, so that reductions can follow it without a wait.
+bool Population::reducesWithStep() const { return program.stepped && !program.spawns && !needsWatching(); }
+
+// The globals or the numbers of strands have changed.
+void Population::noteChangeForTerms() {
+  if (tuning(program, Tuning::TermsSeeChanges)) prefetch.invalidate();
+}
+
 static void accumulate(dd_report &total, const dd_report &attempt) {
   total.paused += attempt.paused;
   total.stabilized += attempt.stabilized;
@@ -36,7 +44,7 @@ Population::Population(Services &services, Device &device, Kernels &kernels)
 
 void Population::setGlobals(const GlobalsView &view) {
   Logged logged(services.log, "copy globals");
-  if (globals.set(view)) prefetch.invalidate();
+  if (globals.set(view)) noteChangeForTerms();
 }
 
 void Population::create(const Domain &domain) {
@@ -62,8 +70,7 @@ Size Population::run(Size limit) {
     const Size stepsPerLaunch = Size(tuning(program, Tuning::StepsPerLaunch));
     const dd_report report = round(DD_TASK_STEP, lesser(limit - steps, stepsPerLaunch));
     steps += program.stepped ? 1 : report.steps;
-    // A reduction's term may read the number of strands, so results from before the count changed are wrong.
-    if (report.paused != living.active) prefetch.invalidate();
+    if (report.paused != living.active) noteChangeForTerms();
     living = {report.paused, living.stable + report.stabilized};
     if (program.stepped) continue;
     services.progress.reportStep(steps, living.active);
@@ -80,6 +87,7 @@ Size Population::run(Size limit) {
       prefetch.invalidate();
     }
   }
+  if (program.stepped && !reducesWithStep() && tuning(program, Tuning::QuietTerms)) reduceAfterStep();
   return steps;
 }
 
@@ -109,7 +117,7 @@ dd_report Population::round(dd_u32 task, Size limit) {
   }
 
   prefetch.invalidate();
-  const bool prefetches = task == DD_TASK_STEP && program.stepped && !program.spawns && !needsWatching();
+  const bool prefetches = task == DD_TASK_STEP && reducesWithStep();
   dd_report total = {};
   for (bool heapWasFull = false;; launch.resumed = true) {
     services.cancellation.throwIfRequested();
@@ -213,11 +221,18 @@ void Population::reduceAhead() {
   }
 }
 
+void Population::reduceAfterStep() {
+  Logged logged(services.log, "reduce", 1);
+  bound.launch.active = dd_u32(living.active + services.elsewhere.active);
+  bound.launch.stable = dd_u32(living.stable + services.elsewhere.stable);
+  reduceAhead();
+  prefetch.record(prefetch.expected().size() > 0 ? fetchReport() : dd_report{});
+}
+
 dd_u64 Population::reduce(const Reduction &reduction) {
   Logged logged(services.log, "reduce", 1);
   const Counts all = {living.active + services.elsewhere.active, living.stable + services.elsewhere.stable};
-  // A term may count the strands.
-  if (all.active != bound.launch.active || all.stable != bound.launch.stable) prefetch.invalidate();
+  if (all.active != bound.launch.active || all.stable != bound.launch.stable) noteChangeForTerms();
   if (const dd_u64 *known = prefetch.ask(reduction)) return *known;
   if (heap.isDue()) collectGarbage();
   bound.launch.active = dd_u32(all.active);
@@ -226,7 +241,7 @@ dd_u64 Population::reduce(const Reduction &reduction) {
   // Evaluating terms changes no strand, so a launch that overflows a buffer is simply repeated.
   for (;;) {
     startTerms(reduction);
-    if (!needsWatching()) break;
+    if (tuning(program, Tuning::QuietTerms)) break;
     const dd_report attempt = fetchReport();
     if (attempt.full == 0) break;
     printBuffer.restart(attempt);

@@ -39,11 +39,14 @@ class Population : NoCopy {
   void startTerms(const Reduction &reduction);
   void foldTerms();
   void reduceAhead();
+  void reduceAfterStep();
   dd_report fetchReport();
   void makeHeapRoom(const dd_report &attempt, bool again, bool mayCollect);
   void collectGarbage(Size leastBytes = 0);
   void conclude();
   bool needsWatching() const;
+  bool reducesWithStep() const;
+  void noteChangeForTerms();
   Size addressOf(Size strand, const Column &column);
 
   Services &services;

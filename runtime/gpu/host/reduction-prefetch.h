@@ -1,5 +1,5 @@
 // The reductions that the global code is expected to ask for after a step: those that it asked for after the last.
-// They are launched right behind the step and come back in its report, which saves a wait for the device on each.
+// They are launched together behind the step and come back in one report, which saves a wait for the device on each.
 #ifndef DD_GPU_HOST_REDUCTION_PREFETCH_H
 #define DD_GPU_HOST_REDUCTION_PREFETCH_H
 

@@ -6,7 +6,7 @@ import { strandCode } from "../emit/index.ts";
 import { globalsLayout } from "../layout.ts";
 import { skipPlanOf } from "../skipping/index.ts";
 import { type CodegenOptions, type CudaScheduler, type GeneratedFile, runsInSteps } from "../target.ts";
-import { keptImage, registerLimit, sharesBatches, spawnsSeveral } from "./tuning.ts";
+import { hasQuietTerms, keptImage, registerLimit, sharesBatches, spawnsSeveral, termsSeeChanges } from "./tuning.ts";
 
 /** Long enough that few strands are ever stored half-way, short enough for a display's watchdog. */
 const BATCH_STEPS = 4096;
@@ -63,6 +63,8 @@ export function deviceCode(
     Number(globalsByValue),
     registers,
     macros.DD_SPAWNS_SEVERAL,
+    Number(hasQuietTerms(program)),
+    Number(termsSeeChanges(program)),
   ];
   return {
     strands: strandCode(program, options, { folder: "gpu/kernels", device: "gpu", macros }),
