@@ -46,10 +46,10 @@ typedef struct {
   DD_IN_BLOCK dd_strand *found;  // a batch of neighbours for each thread of the block
 #endif
 
-#ifdef DD_KEPT_IMAGE
-  // The last window of 4 x 4 x 4 samples that the thread read from that image; see include/probes/gpu.h.
-  dd_u32 kept_cells[3];
-  dd_real kept[4][4][4];
+#ifdef DD_KEPT_WINDOWS
+  // The windows that the thread read last; see include/probes/gpu.h.
+  dd_u32 kept_cells[DD_KEPT_WINDOWS][3];
+  dd_real kept[DD_KEPT_WINDOWS][DD_KEPT_SCALARS];
 #endif
 } dd_context;
 
@@ -88,6 +88,7 @@ DD_FN dd_int dd_count(const dd_context *cx, int set) {
 #define dd_real_bits dd_float_bits
 #endif
 
+#include "gpu/kernels/moderate.h"
 #include "gpu/kernels/print.h"
 #include "gpu/kernels/sequences.h"
 

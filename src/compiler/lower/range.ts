@@ -53,19 +53,28 @@ export interface Balanced {
   readonly unit: Value;
 }
 
-export function balanced(b: Builder, x: Scalars, sumOfSquares: (x: Scalars) => Value): Balanced {
+type SumOfSquares = (x: Scalars) => Value;
+
+/** Gives what `use` makes of the tensor: of itself, with the unit 1, unless its squares are extreme. */
+export function onBalanced(b: Builder, x: Scalars, sumOfSquares: SumOfSquares, use: (x: Balanced) => Scalars): Value[] {
   const plain = sumOfSquares(x);
   // Four factors cover the range, and leave room for the products in derivatives.
   const up = b.select(b.op("lt", plain, twoTo(b, -120)), twoTo(b, 96), twoTo(b, 45));
   const down = b.select(b.op("lt", twoTo(b, 120), plain), twoTo(b, -96), twoTo(b, -45));
   const factor = b.select(b.op("le", plain, b.constant(1)), up, down);
   const scaled = x.map((component) => b.mul(component, factor));
-  const isScaled = isExtreme(b, plain);
-  return {
-    components: choose(b, isScaled, scaled, x),
-    squares: b.select(isScaled, sumOfSquares(scaled), plain),
-    unit: b.select(isScaled, b.div(b.constant(1), factor), b.constant(1)),
-  };
+  return choose(
+    b,
+    isExtreme(b, plain),
+    use({ components: scaled, squares: sumOfSquares(scaled), unit: b.div(b.constant(1), factor) }),
+    use({ components: x, squares: plain, unit: b.constant(1) }),
+  );
+}
+
+/** For formulas that are too long to be written out twice. */
+export function balanced(b: Builder, x: Scalars, sumOfSquares: SumOfSquares): Balanced {
+  const [squares, unit, ...components] = onBalanced(b, x, sumOfSquares, (y) => [y.squares, y.unit, ...y.components]);
+  return { components, squares, unit };
 }
 
 /** A real as `mantissa` times 2 to the `exponent`, an int that is a multiple of 16. The mantissa is only roughly 1. */

@@ -4,7 +4,7 @@ import type { Builder } from "../../ir/builder.ts";
 import { literalOf, type Value } from "../../ir/code.ts";
 import type { ArithmeticOp } from "../../ir/instructions.ts";
 import { type Scalars, split, times } from "./operands.ts";
-import { balanced, choose, isNearOverflow, isSubnormal, largest, twoTo } from "./range.ts";
+import { type Balanced, choose, isExtreme, isNearOverflow, isSubnormal, largest, onBalanced } from "./range.ts";
 
 export function sum(b: Builder, terms: Scalars): Value {
   return terms.reduce((total, term) => b.add(total, term));
@@ -23,12 +23,11 @@ export function reciprocal(b: Builder, x: Value): Value {
   return b.div(b.constant(1), x);
 }
 
-/** A tensor takes one division and not one for each component. The reciprocal of a subnormal divisor would overflow. */
+/** A tensor takes one division and not one for each component, unless the divisor's reciprocal may be out of range. */
 export function divide(b: Builder, x: Scalars, divisor: Value): Value[] {
-  if (x.length === 1) return [b.div(x[0], divisor)];
-  const operands = [divisor, ...x];
-  const [safe, ...dividend] = choose(b, isSubnormal(b, divisor), scale(b, operands, twoTo(b, 32)), operands);
-  return scale(b, dividend, reciprocal(b, safe));
+  const quotients = x.map((component) => b.div(component, divisor));
+  if (x.length === 1) return quotients;
+  return choose(b, isExtreme(b, b.op("abs", divisor)), quotients, scale(b, x, reciprocal(b, divisor)));
 }
 
 export function dot(b: Builder, x: Scalars, y: Scalars): Value {
@@ -37,14 +36,15 @@ export function dot(b: Builder, x: Scalars, y: Scalars): Value {
 
 export function norm(b: Builder, x: Scalars): Value {
   if (x.length === 1) return b.op("abs", x[0]);
-  const { squares, unit } = balanced(b, x, (y) => dot(b, y, y));
-  return b.mul(b.op("sqrt", squares), unit);
+  const length = ({ squares, unit }: Balanced): Scalars => [b.mul(b.op("sqrt", squares), unit)];
+  return onBalanced(b, x, (y) => dot(b, y, y), length)[0];
 }
 
 export function normalize(b: Builder, x: Scalars): Value[] {
   if (x.length === 1) return [b.div(x[0], norm(b, x))];
-  const { components, squares } = balanced(b, x, (y) => dot(b, y, y));
-  return scale(b, components, reciprocal(b, b.op("sqrt", squares)));
+  const direction = ({ components, squares }: Balanced): Scalars =>
+    scale(b, components, reciprocal(b, b.op("sqrt", squares)));
+  return onBalanced(b, x, (y) => dot(b, y, y), direction);
 }
 
 export function transpose(x: Scalars, rows: number): Value[] {

@@ -43,26 +43,40 @@ export function usualValues(block: Block): Value[] {
   return [...valuesOf(block)].filter((value) => !guards.defers(value) && !isGuard(value));
 }
 
+/**
+ * For each value that is needed only through certain choices of `select`s: their condition. Any other value gets null.
+ * `isChoice` says whether an operand is such a choice. `values` are all those of the function, operands first.
+ */
+export function conditionsOfUse(
+  root: Block,
+  values: ReadonlySet<Value>,
+  isChoice: (user: Value, at: number) => boolean,
+): Map<Value, Value | null> {
+  const conditions = new Map<Value, Value | null>();
+  const use = (value: Value, condition: Value | null): void => {
+    // A probe stays with the others of its window, whose work it shares.
+    const agrees = value.op !== "probe" && (!conditions.has(value) || conditions.get(value) === condition);
+    if (value.args.length > 0) conditions.set(value, agrees ? condition : null);
+  };
+  const useAlways = (used: readonly Value[]): void => {
+    for (const value of used) use(value, null);
+  };
+  useAlways(root.yields);
+  forEachStatement(root, ({ args, blocks }) => useAlways([...args, ...blocks.flatMap(({ yields }) => yields)]));
+  for (const value of [...values].reverse()) {
+    const inherited = conditions.get(value) ?? null;
+    for (const [at, arg] of value.args.entries()) use(arg, isChoice(value, at) ? value.args[0] : inherited);
+  }
+  return conditions;
+}
+
 export class Guards {
   /** For a value that only first choices need, the guards' condition; for any other, null. */
-  readonly #owners = new Map<Value, Value | null>();
+  readonly #owners: ReadonlyMap<Value, Value | null>;
 
   /** `values` are all those of the function, operands first. */
   constructor(root: Block, values: ReadonlySet<Value>) {
-    const use = (value: Value, owner: Value | null): void => {
-      // A probe stays with the others of its window, whose work it shares.
-      const agrees = value.op !== "probe" && (!this.#owners.has(value) || this.#owners.get(value) === owner);
-      if (value.args.length > 0) this.#owners.set(value, agrees ? owner : null);
-    };
-    const useAlways = (used: readonly Value[]): void => {
-      for (const value of used) use(value, null);
-    };
-    useAlways(root.yields);
-    forEachStatement(root, ({ args, blocks }) => useAlways([...args, ...blocks.flatMap(({ yields }) => yields)]));
-    for (const value of [...values].reverse()) {
-      const owner = this.#ownerOf(value);
-      for (const [at, arg] of value.args.entries()) use(arg, at === 1 && isGuard(value) ? value.args[0] : owner);
-    }
+    this.#owners = conditionsOfUse(root, values, (user, at) => at === 1 && isGuard(user));
   }
 
   /** Whether the value is computed only behind a guard. */

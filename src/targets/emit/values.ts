@@ -17,6 +17,7 @@ import { stateLayout } from "../layout.ts";
 import type { Skipping } from "../skipping/uses.ts";
 import { chooseFusions, countUses, fused } from "./fusion.ts";
 import { Guards, type Work } from "./guards.ts";
+import { moderateOperations } from "./moderate.ts";
 import { insideKey, ProbeWriter, windowKey } from "./probes/index.ts";
 import { unlessEmpty } from "./skipping.ts";
 import {
@@ -83,6 +84,7 @@ export class ValueWriter {
   readonly #fusions: ReadonlyMap<Value, number>;
   readonly #probes: ProbeWriter;
   readonly #guards: Guards;
+  readonly #moderate: ReadonlySet<Value>;
   readonly #skipping: Skipping | undefined;
   readonly #fused: ReadonlySet<Value>;
 
@@ -93,6 +95,7 @@ export class ValueWriter {
     this.#uses = values.size < GREAT_WIDTH ? new Map() : countUses(root, values);
     this.#probes = new ProbeWriter(this, values);
     this.#guards = new Guards(root, values);
+    this.#moderate = this.mode === "gpu" ? moderateOperations(root, values) : new Set();
     this.#fusions = unit.fusions ?? chooseFusions(root, values);
     this.#skipping = unit.skipping;
     this.#fused = new Set([...this.#fusions].map(([sum, product]) => sum.args[product]));
@@ -296,6 +299,10 @@ export class ValueWriter {
       const { operands, spell } = fused(value, product);
       return spell(operands.map((operand) => this.name(operand)));
     }
+    if (this.#moderate.has(value))
+      return op === "sqrt"
+        ? `dd_moderate_sqrt(${this.name(args[0])})`
+        : `dd_moderate_reciprocal(${this.name(args[1])})`;
     const divisor = this.mode === "lanes" && (op === "div" || op === "rem") ? literalOf(args[1]) : undefined;
     if (typeof divisor === "bigint" && divisor > 0n && divisor < 2n ** 31n)
       return `dd_int_${op}_by<${divisor}>(${this.name(args[0])})`;

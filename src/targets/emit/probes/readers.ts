@@ -2,6 +2,7 @@
 // The rest of the probe code is the same for all three. `runtime/include/probes/` has the C side of each.
 
 import type { Mode } from "../text.ts";
+import { keptWindows } from "./kept.ts";
 import { isWide, sumWideRows } from "./wide.ts";
 import type { LineRequest, Rows, Window, WindowReader } from "./window.ts";
 
@@ -73,7 +74,8 @@ function sumMapped({ window, lines }: LineRequest): void {
 const gpuReader: WindowReader = {
   mostInlinedQuads: 600,
   packsWeights: false,
-  openArguments: ({ probe }) => [`DD_IS_KEPT(${probe.image}, form)`],
+  openArguments: ({ context, probe }) =>
+    [probe.image, keptWindows(context.program).numbers.get(probe) ?? "DD_NOT_KEPT"].map(String),
   writeLines: (request) => {
     const { window, sum } = request;
     const { text } = window.context;

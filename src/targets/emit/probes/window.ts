@@ -141,8 +141,11 @@ export class Window {
     const mask = this.masksTaps ? `${this.probe.image} ${axis}` : "";
     const names = text.once(`each weight ${this.probe.kernel} ${this.position[axis]} ${order} ${mask}`, () => {
       const fraction = this.#fraction(axis);
-      const weights = this.#polynomials(order).map((powers, tap) => {
-        const weight = this.#horner(powers, fraction);
+      const isFactored = this.context.mode === "gpu" && this.probe.kernel === "ctmr" && order === 0;
+      const plain = isFactored
+        ? this.#catmullRom(fraction)
+        : this.#polynomials(order).map((powers) => this.#horner(powers, fraction));
+      const weights = plain.map((weight, tap) => {
         const nothing = `${this.real(0)} * ${fraction}`;
         return this.masksTaps ? `DD_SELECT(${this.isTapOutside(axis, tap)}, ${nothing}, ${weight})` : weight;
       });
@@ -165,6 +168,17 @@ export class Window {
   /** A constant still gets a term in the position, so that a NaN there gives NaN. */
   #polynomials(order: number): number[][] {
     return tapPolynomials(this.probe.kernel, order).map((powers) => (powers.length > 1 ? powers : [powers[0], 0]));
+  }
+
+  /** Nine instructions on a GPU, where Horner's rule takes fourteen because each can hold only one constant. */
+  #catmullRom(after: string): string[] {
+    const define = (expression: string): string => this.context.text.define("dd_real", expression, "w");
+    const before = define(`${this.real(1)} - ${after}`);
+    const lobe = define(`${this.real(-0.5)} * ${after} * ${before}`);
+    const [first, last] = [before, after].map((factor) => define(`${lobe} * ${factor}`));
+    const inner = (line: string, near: string, far: string): string =>
+      `${line} + dd_fma(${this.real(-2)}, ${near}, ${far})`;
+    return [first, inner(before, first, last), inner(after, last, first), last];
   }
 
   #horner(powers: readonly number[], fraction: string): string {
