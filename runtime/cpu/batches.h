@@ -22,6 +22,7 @@ class Batches {
       if (side * side > wanted || side > rowLength || side > strands / rowLength) continue;
       this->rowLength = rowLength;
       width = height = side;
+      bandRows = program.stepped ? 1 : 4;
       // A domain of few rows gets wider tiles, or its batches would be too small to keep the lanes full.
       if (2 * side > strands / rowLength) width = lesser<Size>(wanted, MaxBatch) / (side * side) * side;
     }
@@ -33,7 +34,8 @@ class Batches {
 
   // `status` is null if no strand has been created yet, and all are to be taken. `order` is null for their own.
   void fill(Size number, const unsigned char *status, const dd_u32 *order, Batch &batch) const {
-    Size left = number % across * width, right = lesser(left + width, rowLength), top = number / across * height;
+    const Size left = number % across * width, right = lesser(left + width, rowLength);
+    const Size top = number / across * height, bottom = lesser(top + height, rows);
     batch.isInOrder = !order && height == 1;
     if (batch.isInOrder && status) {
       const Size first = top * rowLength + left;
@@ -43,10 +45,17 @@ class Batches {
       return;
     }
     int taken = 0;
-    for (Size row = top; row < lesser(top + height, rows); row++) {
-      for (Size place = row * rowLength + left; place < row * rowLength + right; place++) {
-        dd_u32 strand = batch.strands[taken] = order ? order[place] : dd_u32(place);
-        taken += !status || status[strand] == DD_ACTIVE;
+    const auto take = [&](Size place) {
+      dd_u32 strand = batch.strands[taken] = order ? order[place] : dd_u32(place);
+      taken += !status || status[strand] == DD_ACTIVE;
+    };
+    for (Size band = top; band < bottom; band += bandRows) {
+      if (bandRows == 1) {
+        for (Size column = left; column < right; column++) take(band * rowLength + column);
+        continue;
+      }
+      for (Size column = left; column < right; column++) {
+        for (Size row = band; row < lesser(band + bandRows, bottom); row++) take(row * rowLength + column);
       }
     }
     batch.count = taken;
@@ -55,6 +64,9 @@ class Batches {
  private:
   Size rowLength, rows;
   Size width, height = 1, across;
+  // Independent strands are taken in bands, column by column. Those in the lanes then form a square and not a line, so
+  // they read fewer samples and branch more alike. Others are moved into lanes in each step, which is quickest by rows.
+  Size bandRows = 1;
 };
 
 }  // namespace dd
