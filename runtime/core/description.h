@@ -72,7 +72,8 @@ template <class T> struct Span {
 };
 
 // One operation between a probe and a test of it. A comparison ends a test, and the next link begins at the probe again.
-enum class SkipOp { Neg, Abs, Add, Sub, Mul, Div, Min, Max, Lt, Le };
+// Unless changes nothing, but needs its shared operand, a bool, to be false.
+enum class SkipOp { Neg, Abs, Add, Sub, Mul, Div, Min, Max, Unless, Lt, Le, Eq };
 struct SkipLink {
   SkipOp op;
   bool sharedIsFirst;  // the order of the operands: one comes from the probe, and all strands share the other

@@ -33,9 +33,14 @@ Bounds throughLink(const SkipLink &link, Bounds x, double shared) {
   }
 }
 
-bool compares(const SkipLink &link, double x, double shared) {
-  const double left = link.sharedIsFirst ? shared : x, right = link.sharedIsFirst ? x : shared;
-  return link.op == SkipOp::Lt ? left < right : left <= right;
+// Whether the comparison has its outcome for all values within the bounds.
+bool isDecided(const SkipLink &link, Bounds x, double shared) {
+  if (link.op == SkipOp::Eq) return link.outcome ? x.low == shared && x.high == shared : shared < x.low || x.high < shared;
+  const auto holdsAt = [&](double value) {
+    const double left = link.sharedIsFirst ? shared : value, right = link.sharedIsFirst ? value : shared;
+    return link.op == SkipOp::Lt ? left < right : left <= right;
+  };
+  return holdsAt(x.low) == link.outcome && holdsAt(x.high) == link.outcome;
 }
 
 // A device may take a denormal number for zero.
@@ -47,9 +52,10 @@ bool isEmptyRange(const SkipRule &rule, const double *operands, float low, float
     const SkipLink &link = rule.links[index];
     const double shared = operands[index];
     if (!isOrdinary(shared) || (link.op == SkipOp::Div && shared == 0)) return false;
+    if (link.op == SkipOp::Unless && shared != 0) return false;
     if (!isOrdinary(x.low) || !isOrdinary(x.high)) return false;
-    if (link.op == SkipOp::Lt || link.op == SkipOp::Le) {
-      if (compares(link, x.low, shared) != link.outcome || compares(link, x.high, shared) != link.outcome) return false;
+    if (link.op == SkipOp::Lt || link.op == SkipOp::Le || link.op == SkipOp::Eq) {
+      if (!isDecided(link, x, shared)) return false;
       x = {low, high};
     } else {
       x = throughLink(link, x, shared);
@@ -82,6 +88,7 @@ template <class IsGood> dd_i64 farthest(dd_i64 good, dd_i64 goal, IsGood isGood)
 double sharedOperand(const Description &program, const SkipLink &link, const char *globals) {
   if (link.offset < 0) return link.constant;
   const char *at = globals + link.offset;
+  if (link.op == SkipOp::Unless) return *at;
   return program.realBytes == sizeof(float) ? *reinterpret_cast<const float *>(at) : *reinterpret_cast<const double *>(at);
 }
 

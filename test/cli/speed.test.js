@@ -41,3 +41,33 @@ test("it names the paths that a program gets, and the lines that keep it off the
   t.like(broken, { status: 1, stdout: "" });
   t.regex(broken.stderr, /a.diderot:6:.*unknown/);
 });
+
+const renderer = (statement) => `#version 2.0
+input image(3)[] scan; input real low = 100; input real high = 300;
+field#1(3)[] F = ctmr ⊛ scan;
+strand Ray(int i) {
+  vec3 p = [0, 0, -2];
+  output real c = 0;
+  update {
+    real v = F(p); ${statement}
+    if (c > high || p[2] > low) stabilize;
+    p += [0, i, 1] / 100;
+  }
+}
+create_array { Ray(i) | i in 0..9 }`;
+
+test("it says whether a program skips empty space", async (t) => {
+  const workspace = project(t, {});
+  const shading = "if (a != 0) c += a * |∇F(p)|;";
+  const leaps = /yes, strands leap across it\n$/;
+  for (const [statement, flags, outcome] of [
+    [`real a = clamp(0.0, 1.0, lerp(0.0, 1.0, low, v, high)); ${shading}`, [], leaps],
+    [`real a = low * clamp(0.0, 1.0, (v - low) / (high - low)); ${shading}`, [], leaps],
+    ["if (v > low) c += v; p *= 1.01;", [], /yes, one probe at a time\n$/],
+    ["if (v > low) c += v;", ["--fast-math"], /space: no\n {2}--fast-math turns skipping off\n$/],
+    ["c += v;", [], /space: no\n {2}a.diderot:8: a probe's value is needed/],
+  ]) {
+    workspace.write({ "a.diderot": renderer(statement) });
+    t.regex((await workspace.dbuild(["speed", ...flags, "a.diderot"])).stdout, outcome, statement);
+  }
+});

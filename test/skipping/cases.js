@@ -16,6 +16,8 @@ const TESTS = [
   "|v| > |level|",
   "v > level && v < 500.0",
   "-v < -level || v < -400.0",
+  "clamp(0.0, 1.0, lerp(0.0, gain, least, v, least + 50.0)) > 0.0",
+  "max(0.0, v - level) != 0.0",
 ];
 /** The state, the position, what ends the step, and whether that lets a strand leap. */
 const MOTIONS = [

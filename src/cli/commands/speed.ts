@@ -28,7 +28,7 @@ function printPaths(args: readonly string[]): Promise<number> {
   const plan = singlePlan(request, args);
   const parse = parseTask(plan, plan.only, request.target);
   const [source] = request.sources;
-  const { scalar, forceBsp, debug } = request.options;
+  const { scalar, forceBsp, fastMath, debug } = request.options;
   const target = TARGETS[request.target];
   const goal: Task<Path[]> = {
     id: `paths of ${parse.id}`,
@@ -37,7 +37,8 @@ function printPaths(args: readonly string[]): Promise<number> {
       const { ir, positions } = await context.need(parse);
       const cpu = target.toolkit ? undefined : await context.need(plan.toolchains.cpu(plan.cpuOf(request.options)));
       const program = parseIr(await context.text(ir), JSON.parse(await context.text(positions)));
-      const options = { scalar, forceBsp, narrowVectors: cpu?.narrowVectors, debugSource: debug ? source : undefined };
+      const flags = { scalar, forceBsp, fastMath, debugger: request.options.debugger };
+      const options = { ...flags, narrowVectors: cpu?.narrowVectors, debugSource: debug ? source : undefined };
       return pathsOf(program, { ...DEFAULT_CODEGEN_OPTIONS, ...options }, target);
     },
   };

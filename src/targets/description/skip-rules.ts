@@ -42,7 +42,7 @@ export function linksOf(program: Program, { tests }: Skip): LinkFields[] {
       op: `SkipOp::${op[0].toUpperCase()}${op.slice(1)}`,
       sharedIsFirst,
       outcome,
-      offset: shared?.op === "global" ? offsets[shared.slot] + shared.part * bytesOf("real", program) : -1,
+      offset: shared?.op === "global" ? offsets[shared.slot] + shared.part * bytesOf(shared.type, program) : -1,
       constant: shared?.op === "const" ? Number(shared.literal) : 0,
     })),
   );

@@ -3,16 +3,17 @@
 
 import { literalOf, type Value, type ValueOf } from "../../ir/code.ts";
 
-const LONGEST_CHAIN = 12;
+const LONGEST_CHAIN = 16;
 const UNARY = ["neg", "abs"] as const;
-const BINARY = ["add", "sub", "mul", "div", "min", "max", "lt", "le"] as const;
+const BINARY = ["add", "sub", "mul", "div", "min", "max", "lt", "le", "eq"] as const;
 
 /** A constant or a global. */
 export type Shared = ValueOf<"const" | "global">;
 
 /** One operation on the way from the probe to the comparison, which is the last link. */
 export interface Link {
-  readonly op: (typeof UNARY)[number] | (typeof BINARY)[number];
+  /** `unless` passes the value on if a global is false, as a guard against extreme inputs does. */
+  readonly op: (typeof UNARY)[number] | (typeof BINARY)[number] | "unless";
   /** The operand that does not come from the probe. */
   readonly shared?: Shared;
   readonly sharedIsFirst: boolean;
@@ -54,7 +55,7 @@ function clampOf(value: Value): { readonly operand: Value; readonly links: Link[
 }
 
 export function comparisonOf(condition: Value): Comparison | undefined {
-  if (condition.op !== "lt" && condition.op !== "le") return undefined;
+  if (!["lt", "le", "eq"].includes(condition.op) || condition.args[0].type !== "real") return undefined;
   const links: Link[] = [];
   for (let value: Value = condition; links.length <= LONGEST_CHAIN; ) {
     if (value.op === "probe") return { condition, probe: value, links };
@@ -62,6 +63,11 @@ export function comparisonOf(condition: Value): Comparison | undefined {
     if (clamp) {
       links.unshift(...clamp.links);
       value = clamp.operand;
+      continue;
+    }
+    if (value.op === "select" && value.args[0].op === "global") {
+      links.unshift({ op: "unless", shared: value.args[0], sharedIsFirst: false });
+      value = value.args[2];
       continue;
     }
     const link = linkOf(value);
@@ -74,11 +80,13 @@ export function comparisonOf(condition: Value): Comparison | undefined {
 
 /** A guess at the outcome for very low values, as air has in a scan. It takes every global to be positive. */
 export function outcomeInAir({ links }: Comparison): boolean {
+  const last = links[links.length - 1];
+  if (last.op === "eq") return last.shared !== undefined && literalOf(last.shared) === 0;
   let isLow = true;
   for (const { op, shared, sharedIsFirst } of links) {
     const isNegativeFactor = (op === "mul" || op === "div") && shared !== undefined && Number(literalOf(shared)) < 0;
     if (op === "abs") isLow = false;
     else if (op === "neg" || (op === "sub" && sharedIsFirst) || isNegativeFactor) isLow = !isLow;
   }
-  return isLow !== links[links.length - 1].sharedIsFirst;
+  return isLow !== last.sharedIsFirst;
 }

@@ -106,7 +106,7 @@ function optionsIn(program: Program, block: Block): Skip[][] {
 }
 
 /** The runtime knows the ranges of scalar images, from which it bounds values but no derivatives. */
-function isBounded(program: Program, { image, orders }: ValueOf<"probe">): boolean {
+export function isBounded(program: Program, { image, orders }: ValueOf<"probe">): boolean {
   const { dimension, shape } = program.images[image];
   return dimension > 1 && shape.length === 0 && orders.every((order) => order === 0);
 }
@@ -116,7 +116,8 @@ function withFewestTests(block: Block, branches: ReadonlyMap<Value, Choice>, ski
     !new Assumptions(branches, factsOf(tests)).needs(block, skip.probe);
   if (!suffice(skip.tests)) return undefined;
   let { tests } = skip;
-  for (const test of skip.tests.toReversed()) {
+  // The later tests tend to be those of branches, which a leap must know of.
+  for (const test of skip.tests) {
     const rest = tests.filter((other) => other !== test);
     if (rest.length > 0 && suffice(rest)) tests = rest;
   }

@@ -22,12 +22,18 @@ export interface Skipping {
   readonly uses: readonly SkipUse[];
 }
 
+/** A debugger must see every step and every value. The bounds hold only for exact arithmetic. */
+export function flagAgainstSkipping(options: CodegenOptions): string | undefined {
+  if (options.debugger) return "--debugger";
+  if (options.debugSource !== undefined) return "-g";
+  return options.fastMath ? "--fast-math" : undefined;
+}
+
 export function skippingOf(program: Program, options: CodegenOptions, device: "cpu" | "gpu"): Skipping {
   const plan = skipPlanOf(program);
   const uses = plan.rules.map((): SkipUse => "Never");
   const probes = new Map<ValueOf<"probe">, number>();
-  // A debugger must see every step and every value. The bounds hold only for exact arithmetic.
-  if (options.debugger || options.fastMath || options.debugSource !== undefined) return { probes, uses };
+  if (flagAgainstSkipping(options)) return { probes, uses };
   const leap = runsInSteps(program, options) ? undefined : plan.leap;
   for (const skip of plan.skips) {
     const { probe } = skip;
