@@ -5,13 +5,14 @@ import { RAMP } from "../preview/rig.js";
 import { project } from "../support/dbuild.js";
 
 const BROKEN = RAMP.replace("gain * slope", "gian * slope");
+const LINE = BROKEN.split("\n").findIndex((line) => line.includes("gian")) + 1;
 
 test("it reports each program's errors, with no compiler, and writes nothing", async (t) => {
   const p = project(t, { "a.diderot": BROKEN, "b.diderot": BROKEN, "good.diderot": RAMP }, { CXX: "absent" });
   const { status, stdout, stderr } = await p.dbuild(["check"]);
   t.is(status, 1);
-  t.regex(stderr, /^a\.diderot:8:25: error: .*gian.*\n.*gian \* slope.*\n {24}\^~~~\n/m);
-  t.regex(stderr, /^b\.diderot:8:25: error: /m);
+  t.regex(stderr, new RegExp(`^a\\.diderot:${LINE}:25: error: .*gian.*\\n.*gian \\* slope.*\\n {24}\\^~~~\\n`, "m"));
+  t.regex(stderr, new RegExp(`^b\\.diderot:${LINE}:25: error: `, "m"));
   t.regex(stdout, /^checked 3 programs: 2 errors/);
   t.deepEqual(p.list(), ["a.diderot", "b.diderot", "good.diderot"]);
 });
@@ -23,7 +24,7 @@ test("it takes names, and files inside or outside the workspace", async (t) => {
   t.is(await status("absent.diderot"), 1);
   const { ok, diagnostics } = JSON.parse((await p.dbuild(["check", "b.diderot", "--json"])).stdout);
   t.false(ok);
-  t.like(diagnostics[0], { severity: "error", file: "b.diderot", line: 8, column: 25 });
+  t.like(diagnostics[0], { severity: "error", file: "b.diderot", line: LINE, column: 25 });
 });
 
 test("a program is checked even though its image has not been made yet", async (t) => {

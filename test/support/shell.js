@@ -24,7 +24,7 @@ export function unknownWords(line) {
   for (const [, rest] of line.matchAll(/(?:^|[(;&|] *|=\S* |npx )dbuild ([^|;&)#>]*)/g)) {
     let command = commandList();
     for (const word of rest.trim().split(/ +/)) {
-      if (word === "--" || word === "help" || command.name() === "compile") break;
+      if (word === "--" || word === "help" || ["compile", "speed"].includes(command.name())) break;
       const inner = command.commands.find((candidate) => candidate.name() === word);
       const flags = command
         .createHelp()
