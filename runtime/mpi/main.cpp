@@ -6,6 +6,7 @@
 #include "core/budget.h"
 #include "io/paths.h"
 #include "mpi/shared-strands.h"
+#include "mpi/watchdog.h"
 
 namespace dd {
 
@@ -61,6 +62,7 @@ class RankJob final : public Job {
 };
 
 int runOnRanks(const Program &program, int argc, char **argv) {
+  startWatchdog();
   Ranks ranks(argc, argv);
   try {
     RankJob job(program, ranks);

@@ -5,6 +5,7 @@ import test from "ava";
 import { project } from "../support/dbuild.js";
 import { LIBRARIES, MPICH, OPEN_MPI } from "../support/mpi.js";
 import { testWith, until } from "../support/servers.js";
+import { SLURM_TOOLS, startSlurm } from "../support/slurm.js";
 import { built, source } from "./support.js";
 
 const count = (text, pattern) => text.match(new RegExp(pattern, "gm"))?.length ?? 0;
@@ -63,6 +64,32 @@ for (const mpi of LIBRARIES) {
     t.regex(tools.find(({ name }) => name === "MPI").text, new RegExp(`${mpi.name} \\d+\\.\\d.*${mpi.launcher[0]}`));
   });
 }
+
+testWith(...SLURM_TOOLS, "mpicc.mpich")("under plain srun, the death of a rank ends the others", async (t) => {
+  const slurm = await startSlurm();
+  t.teardown(slurm.stop);
+  const { p } = await built(t, MPICH, "grid");
+  const srun = ["srun", "--mpi=pmi2", "-n", "3"];
+  t.like(await p.exec([...srun, "./ranked", "-print", "/dev/null", "-o-value", "whole.nrrd"], { env: slurm.env }), {
+    status: 0,
+    stderr: "",
+  });
+  t.true(p.exists("whole.nrrd"));
+  for (const victim of ["rank", "watchdog"]) {
+    const task = 'echo "task $SLURM_PROCID is $$" >&2; exec ./ranked -v -endless 0 -print /dev/null';
+    const job = p.spawn([...srun, "sh", "-c", task], { env: slurm.env });
+    let pid;
+    await job.until(({ stderr }) => {
+      pid = /task 1 is (\d+)\n/.exec(stderr)?.[1];
+      return pid && stderr.includes("creating");
+    });
+    process.kill(victim === "rank" ? ranksBelow(pid)[0] : Number(pid), "SIGKILL");
+    const { status, stderr } = await job.done;
+    t.not(status, 0);
+    t.deepEqual(stderr.match(/^Error.*/gm), victim === "rank" ? ["Error: rank 1 has died: Killed"] : null, stderr);
+    t.false(p.exists("value.nrrd"));
+  }
+});
 
 /** The peak memory of each rank, in rising order. */
 async function peaks({ p }, ranks, args) {
