@@ -150,12 +150,19 @@ static void writeCompressed(OutgoingArray &array, const char *path, OutputFiles 
 
 static void nameDataFile(const char *path, Text &name) { name.add(path, strlen(path) - strlen(".nhdr")).add(".raw"); }
 
-// Teem would take such a name for a pattern of numbered files, or for the end of the line.
 static const char *refusesName(const ArrayHeader &, const char *path) {
+  // Teem would take such a name for a pattern of numbered files, or for the end of the line.
   const char *percent = strchr(baseName(path), '%');
   bool isPattern = percent && percent[1 + strspn(percent + 1, "0123456789")] == 'd';
   if (isPattern || strpbrk(baseName(path), "\r\n"))
     fail("cannot write \"%s\": a header cannot name such a data file", path);
+  // The user has not named the data file. Without its header it is no earlier result, and may be a scan.
+  Text data;
+  nameDataFile(path, data);
+  const FileTarget samples(data.string());
+  if (samples.exists && S_ISREG(samples.facts.st_mode) && !FileTarget(path).exists)
+    fail("cannot write \"%s\": its samples would replace \"%s\". Move that file, or choose another name", path,
+         data.string());
   return nullptr;
 }
 

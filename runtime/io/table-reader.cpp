@@ -26,6 +26,15 @@ static bool looksLikeData(const Cell &cell) {
   return at < cell.end && *at >= '0' && *at <= '9';
 }
 
+// Spreadsheets and ImageJ add such rows below a table.
+static bool namesSummary(const Cell &cell) {
+  static const char *const labels[] = {"total", "sum", "mean", "average"};
+  for (const char *label : labels) {
+    if (Size(cell.length()) == strlen(label) && strncasecmp(cell.begin, label, cell.length()) == 0) return true;
+  }
+  return false;
+}
+
 class TableParser {
  public:
   explicit TableParser(Wanted wanted) : type(wanted.sample), components(wanted.components) {}
@@ -33,7 +42,8 @@ class TableParser {
   // `text` ends in a zero.
   void parse(const char *text) {
     for (Size number = 1; *text; number++) {
-      Line line = {text, text + strcspn(text, "\r\n"), number};
+      Line line = {text, endOfRow(text), number};
+      for (const char *at = line.begin; at < line.end; at++) number += *at == '\n';
       text = line.end + (*line.end != 0) + (line.end[0] == '\r' && line.end[1] == '\n');
       row.split(line.begin, line.end);
       if (row.cells.size() == 0) continue;
@@ -102,14 +112,27 @@ class TableParser {
     firstLine = line.number;
   }
 
+  bool isRowOfUnits() {
+    bool hasUnit = false;
+    for (int axis = 0; axis < components; axis++) {
+      const Cell *cell = row.inColumn(coordinates[axis]);
+      if (cell && (looksLikeData(*cell) || isNumber(*cell))) return false;
+      hasUnit = hasUnit || cell;
+    }
+    return hasUnit;
+  }
+
   void addCoordinates(const Line &line) {
     row.splitAt(first.separator, line.begin, line.end);
     if (row.cells.size() == 0) return;
     const char *start = row.cells[0].begin;
     bool hasData = false;
     for (const Cell &cell : row.cells) hasData = hasData || looksLikeData(cell);
-    // A row of units may follow the header.
-    if (*start == '#' ? start[1] == ' ' || !hasData : rows == 0 && !hasData) return;
+    if (*start == '#' ? start[1] == ' ' || !hasData : rows == 0 && isRowOfUnits()) return;
+    if (rows > 0 && namesSummary(row.cells[0])) {
+      fail("line %lu, \"%.*s\", seems to sum up the rows above it. Delete it, or give it another label", line.number,
+           row.cells[0].length(), start);
+    }
     Size last = row.cells.end()[-1].column, lastNamed = first.cells.end()[-1].column;
     if (last > lastNamed || (!first.separator && last < lastNamed)) {
       fail("line %lu has %lu columns, but the header on line %lu has %lu", line.number, last + 1, firstLine,

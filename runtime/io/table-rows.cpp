@@ -1,6 +1,8 @@
 // Each row shows its own separator, so a title or a header need not have that of the numbers.
 #include "io/table-rows.h"
 
+#include <string.h>
+
 namespace dd {
 
 static bool isBlank(char character) { return character == ' ' || character == '\t'; }
@@ -27,6 +29,18 @@ static const char *endOfCells(const char *begin, const char *end) {
   }
   while (end > begin && (isBlank(end[-1]) || end[-1] == ';')) end--;
   return end;
+}
+
+// A quote that is not closed at the end of a cell is a stray one, and holds no line break.
+const char *endOfRow(const char *text) {
+  const char *at = text;
+  while (*(at += strcspn(at, "\"\r\n")) == '"') {
+    const bool opensCell = at == text || strchr(",;\t", at[-1]);
+    const char *close = opensCell ? strchr(at + 1, '"') : nullptr;
+    while (close && close[1] == '"') close = strchr(close + 2, '"');
+    at = close && strchr(",;\t\r\n", close[1]) && *text != '#' ? close + 1 : at + 1;
+  }
+  return at;
 }
 
 void Row::split(const char *begin, const char *end, bool keepBlanks) {

@@ -14,6 +14,9 @@ struct Cell {
   int length() const { return int(lesser<Size>(end - begin, 1 << 30)); }
 };
 
+// Gives the line break that ends a row, or the zero that ends the text. A cell in quotes may hold line breaks.
+const char *endOfRow(const char *text);
+
 struct Row {
   // Finds the row's own separator. Blanks separate cells too, unless `keepBlanks` or that is a semicolon.
   void split(const char *begin, const char *end, bool keepBlanks = false);

@@ -12,10 +12,11 @@ input real[] reals = {0};
 input bool[] flags = {false};
 input vec2[] pairs = {[0, 0]};
 input vec3[] points = {[0, 0, 0]};
+input mat2[] turns = {identity[2]};
 strand S(int k) { output real out = reals[k]; update { stabilize; } }
-start { print(i, " ", r, " ", ints, " ", reals, " ", flags, " ", pairs, " ", points); }
+start { print(i, " ", r, " ", ints, " ", reals, " ", flags, " ", pairs, " ", points, " ", turns); }
 create_collection { S(k) | k in 0..length(reals) - 1 }`;
-const NAMES = ["i", "r", "ints", "reals", "flags", "pairs", "points"];
+const NAMES = ["i", "r", "ints", "reals", "flags", "pairs", "points", "turns"];
 const WIDE = ["--double", "--long-int"];
 
 /** Each case is a word or a file's contents, and what the input then prints as or a pattern of the error. */
@@ -83,6 +84,10 @@ test.serial("a number in a file keeps its value, or is refused", async (t) => {
     ...all("{9007199254740993}", "9007199254740993\n", lineOf(["9007199254740993"], "uint64")),
     [raw("uint64", Buffer.from(BigUint64Array.of(2n ** 63n).buffer)), /does not fit the type int64/],
   ]);
+  const npy = `\x93NUMPY\x01\0\x50\0${"{'descr': '|u1', 'fortran_order': True, 'shape': (2, 2, 2)}".padEnd(80)}`;
+  await reads(t, narrow, "turns", [
+    [Buffer.from(`${npy}\x01\x05\x03\x07\x02\x06\x04\x08`, "latin1"), "{[[1,2],[3,4]],[[5,6],[7,8]]}"],
+  ]);
   narrow.write({ a: "skip\n1 2", b: "skip\n3 4.5" });
   const listed = "NRRD0005\ntype: int\ndimension: 2\nsizes: 2 2\nencoding: ascii\nline skip: 1\ndata file: LIST\n";
   await reads(t, narrow, "pairs", [
@@ -129,6 +134,9 @@ test.serial("a table reads the same however it was saved", async (t) => {
       '"","a","b","c"\n"1",1.5,-2,3\n"2",4,5,6\n',
       ";;a;b;c\n;;1.5;-2;3\n;;4;5;6\n",
       "P2,P3,P5\n1.5,-2,3\n4,5,6\n",
+      'label,x,y,z\n"the\n""tip"",\nleft",1.5,-2,3\nbase,4,5,6\n',
+      "label,x,y,z\n-,mm,mm,mm\ntip,1.5,-2,3\nbase,4,5,6\n",
+      '"Scan 7\nlabel,x,y,z\n"tip",1.5,-2,3\n"base",4,5,6\n',
       "z y x\n3 -2 1.5\n6 5 4\n",
       'label,Z (mm),X (mm),Y (mm),note\n,mm,mm,mm\n#1,3,1.5,-2,"left, low"\nF 2,6,4,5,\n',
     ),
@@ -147,6 +155,8 @@ test.serial("a row that may hold data is never passed over", async (t) => {
     ["1,2,3,\n4,,5,6\n", /lines 1 and 2 have empty cells in different columns/],
     ["1 2 3\ntotal 5 6\n", /line 2 has "total"/],
     ["x,y,z\n1,,3\n", /line 2 has no value for y/],
+    ["label,x,y,z\ntip,,,\nbase,4,5,6\n", /line 2 has no value for x/],
+    ['label,x,y,z\n"the\ntip",1,2,3\nTotal,1,2,3\n', /line 4, "Total", seems to sum up/],
     ["x,y,z\n1,5,2,3\n", /line 2 has 4 columns, but the header on line 1 has 3/],
     ["1,234;2;3\n", /line 1 may mark decimals or thousands/],
     ["1,5;2;3\n1.000;2;3\n", /line 1 has a decimal comma, but line 2 has a decimal point/],

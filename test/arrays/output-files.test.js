@@ -108,12 +108,14 @@ test.serial("only a name that the user chose replaces an input", async (t) => {
     "-line ./steps.nrrd",
     "-line - < steps.nrrd",
     "-line a.nhdr",
-    "-line b.nhdr -o-colour scan.nhdr",
     "-line c.nhdr -s 1",
     "-line steps-0003.nrrd -s 3",
   ]) {
     await refuses(words, /and replace the input/);
   }
+  await refuses("-o-steps out -o-colour scan.nhdr", /its samples would replace "scan.raw"/);
+  await shell("echo old > scan.nhdr");
+  await refuses("-line b.nhdr -o-colour scan.nhdr", /and replace the input/);
   t.like(await run(["-line", "steps.nrrd", "-o-steps", "steps.nrrd"]), { status: 0 });
   t.not(read("steps.nrrd"), LINE);
   await shell("ln -sf line.nrrd colour.nrrd");

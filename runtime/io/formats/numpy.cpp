@@ -94,7 +94,11 @@ class NpyReader final : public PackedReader {
 
 }  // namespace
 
-Reader *openNpy(InputFile &file, Wanted wanted) { return new NpyReader(file, wanted.image); }
+// A sequence of matrices has the shape that an image of one axis would have.
+Reader *openNpy(InputFile &file, Wanted wanted) {
+  const ImageType line = {1, wanted.components, wanted.sample, false, ""};
+  return new NpyReader(file, wanted.components > 1 ? &line : wanted.image);
+}
 
 static void writeNpy(OutgoingArray &array, const char *path, OutputFiles &files) {
   constexpr Size Preamble = 10, Alignment = 64;
