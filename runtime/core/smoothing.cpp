@@ -105,16 +105,36 @@ template <class Real> class Filter {
   }
 
  private:
+  struct Tap {
+    const Real *row;
+    Real weight;
+  };
+
   void runRows(const LineFilter &line, const Real *from, Real *to, dd_i64 first, dd_i64 end) const {
-    const List<double> &weights = line.weights;
+    const dd_i64 *step = line.step, reach = line.weights.size() - 1;
+    // The taps of a pass along x share one row with margins. On a diagonal, each has a shifted row of its own.
+    const bool isAlongX = step[1] == 0 && step[2] == 0;
+    const dd_i64 margin = isAlongX ? reach * __builtin_labs(step[0]) : 0;
+    List<Real> copies(isAlongX ? width + 2 * margin * components : step[0] == 0 ? 0 : (2 * reach + 1) * width);
+    List<Tap> taps;
     for (dd_i64 row = first; row < end; row++) {
-      Real *sum = to + row * width;
-      memset(sum, 0, width * sizeof(Real));
+      const dd_i64 rowY = row % layout.size[1], rowZ = row / layout.size[1];
+      if (isAlongX) copyShifted(copies.data(), from + row * width, -margin, layout.size[0] + margin);
+      const auto rowAt = [&](dd_i64 tap) -> const Real * {
+        const dd_i64 shift = tap * step[0];
+        if (isAlongX) return &copies[(margin + shift) * components];
+        const dd_i64 y = mapped(rowY + tap * step[1], 1), z = mapped(rowZ + tap * step[2], 2);
+        if (y < 0 || z < 0) return outside.data();
+        const Real *source = from + y * layout.stride[1] + z * layout.stride[2];
+        return shift == 0 ? source : copyShifted(&copies[(reach + tap) * width], source, shift, layout.size[0] + shift);
+      };
+      taps.clear();
       // The smallest weights come first, which rounds least.
-      for (dd_i64 tap = weights.size() - 1; tap >= 0; tap--) {
-        addTap(sum, from, row, line.step, tap, Real(weights[tap]));
-        if (tap > 0) addTap(sum, from, row, line.step, -tap, Real(weights[tap]));
+      for (dd_i64 tap = reach; tap >= 0; tap--) {
+        taps.push({rowAt(tap), Real(line.weights[tap])});
+        if (tap > 0) taps.push({rowAt(-tap), Real(line.weights[tap])});
       }
+      addUp(to + row * width, taps);
     }
   }
 
@@ -124,27 +144,34 @@ template <class Real> class Filter {
     return border == DD_CONSTANT ? -1 : dd_map_tap(dd_i32(index), layout.size[axis], border);
   }
 
-  void addTap(Real *sum, const Real *from, dd_i64 row, const dd_i64 *step, dd_i64 tap, Real weight) const {
-    const dd_i64 y = mapped(row % layout.size[1] + tap * step[1], 1), z = mapped(row / layout.size[1] + tap * step[2], 2);
-    if (y < 0 || z < 0) return addScaled(sum, outside.data(), width, weight);
-    const Real *source = from + y * layout.stride[1] + z * layout.stride[2];
-    const dd_i64 size = layout.size[0], shift = tap * step[0];
-    const dd_i64 first = lesser(greater<dd_i64>(-shift, 0), size), end = greater(lesser(size - shift, size), first);
-    if (first < end) addScaled(sum + first * components, source + (first + shift) * components, (end - first) * components, weight);
-    const auto addBeyond = [&](dd_i64 x) {
-      const dd_i64 at = mapped(x + shift, 0);
-      addScaled(sum + x * components, at < 0 ? outside.data() : source + at * components, components, weight);
-    };
-    for (dd_i64 x = 0; x < first; x++) addBeyond(x);
-    for (dd_i64 x = end; x < size; x++) addBeyond(x);
+  // Copies the samples of a row from `first` to just before `end`, which may both lie beyond it.
+  Real *copyShifted(Real *to, const Real *row, dd_i64 first, dd_i64 end) const {
+    for (dd_i64 x = first, count; x < end; x += count) {
+      const dd_i64 at = mapped(x, 0);
+      count = x >= 0 && x < layout.size[0] ? lesser<dd_i64>(end, layout.size[0]) - x : 1;
+      memcpy(to + (x - first) * components, at < 0 ? outside.data() : row + at * components, count * components * sizeof(Real));
+    }
+    return to;
   }
 
-  static void addScaled(Real *sum, const Real *source, dd_i64 count, Real weight) {
-    typedef Real Vector __attribute__((vector_size(32), aligned(sizeof(Real)), may_alias));
-    constexpr dd_i64 Lanes = sizeof(Vector) / sizeof(Real);
-    dd_i64 at = 0;
-    for (; at + Lanes <= count; at += Lanes) *(Vector *)(sum + at) += weight * *(const Vector *)(source + at);
-    for (; at < count; at++) sum[at] += weight * source[at];
+  // Each block of sums stays in registers through all the taps.
+  void addUp(Real *to, const List<Tap> &taps) const {
+    typedef Real Vector __attribute__((vector_size(16), aligned(sizeof(Real)), may_alias));
+    constexpr dd_i64 Vectors = 8, Block = Vectors * sizeof(Vector) / sizeof(Real);
+    for (dd_i64 next = 0; width >= Block && next < width; next += Block) {
+      const dd_i64 at = lesser(next, width - Block);
+      Vector sums[Vectors] = {};
+      for (const Tap &tap : taps) {
+#pragma GCC unroll 8
+        for (int part = 0; part < Vectors; part++) sums[part] += tap.weight * ((const Vector *)(tap.row + at))[part];
+      }
+#pragma GCC unroll 8
+      for (int part = 0; part < Vectors; part++) ((Vector *)(to + at))[part] = sums[part];
+    }
+    for (dd_i64 at = 0; width < Block && at < width; at++) {
+      to[at] = 0;
+      for (const Tap &tap : taps) to[at] += tap.weight * tap.row[at];
+    }
   }
 
   const dd_samples layout;
