@@ -76,11 +76,12 @@ def affine_of(described: CArray, dimension: int) -> Affine | None:
 
 def save(path: Path, outputs: list[tuple[bytes, CArray, CArray | None]], world: CArray | None = None) -> None:
     """Writes the first output. Each has a name, its values, and lengths if it is a dynamic sequence."""
-    named = [CNamedOutput(name, pointer(values), lengths and pointer(lengths)) for name, values, lengths in outputs]
+    name = os.fsencode(path)
+    if b"\0" in name:
+        raise ValueError("a file's name cannot hold a zero byte")
+    named = [CNamedOutput(key, pointer(values), lengths and pointer(lengths)) for key, values, lengths in outputs]
     runtime = any_runtime()
-    runtime.check(
-        runtime.library.diderot_save(os.fsencode(path), (CNamedOutput * len(named))(*named), len(named), world)
-    )
+    runtime.check(runtime.library.diderot_save(name, (CNamedOutput * len(named))(*named), len(named), world))
 
 
 class DeviceMemory:

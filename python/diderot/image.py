@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from . import arrays
 from .arrays import Affine, Samples
 from .dlpack import DeviceArray
-from .native import KINDS, Array, CArray
+from .native import KINDS, Array, CArray, DType
 
 if TYPE_CHECKING:
     from nibabel.nifti1 import Nifti1Image
@@ -68,6 +68,11 @@ class Image:
     def __repr__(self) -> str:
         return f"Image(shape={getattr(self.array, 'shape', '?')}, space={self.space})"
 
+    def __array__(self, dtype: DType | None = None, copy: bool | None = None) -> Array:
+        if hasattr(self.array, "dataobj") or hasattr(self.array, "GetSpacing"):
+            raise TypeError("this wraps another library's image, which has axes of its own")
+        return np.array(self.array, dtype) if copy else np.asarray(self.array, dtype)
+
     def describe(self, samples: Samples, dimension: int) -> CArray:
         """For the runtime. The axes after the spatial ones become one."""
         grid, components = samples.shape[:dimension], samples.shape[dimension:]
@@ -106,7 +111,7 @@ class Image:
         content = self._encode(".nii")
         is_first_version = nibabel.Nifti1Header.may_contain_header(content)
         stored = (nibabel.Nifti1Image if is_first_version else nibabel.Nifti2Image).from_bytes(content)
-        return type(stored)(np.array(stored.dataobj), stored.affine, stored.header)
+        return type(stored)(np.asarray(stored.dataobj).copy("K"), stored.affine, stored.header)
 
     def _repr_png_(self) -> bytes | None:
         """A notebook shows a picture, or a volume's middle slice. Greys outside the usual range are stretched to it."""

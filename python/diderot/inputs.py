@@ -6,6 +6,7 @@ import ctypes
 import difflib
 import inspect
 import math
+import numbers
 import os
 import struct
 from typing import Protocol, Union
@@ -139,10 +140,10 @@ def _pack(variable: Variable, value: object) -> tuple[object, int]:
         if array.shape != variable.shape:
             raise ValueError(f"it has the shape {array.shape}")
         scalars = [each.item() if isinstance(each, np.generic) else each for each in array.flat]
-    allowed = bool if dtype.kind == "b" else int if dtype.kind == "i" else (int, float)
+    allowed = bool if dtype.kind == "b" else int if dtype.kind == "i" else (int, float, numbers.Real)
     for each in scalars:
         if not isinstance(each, allowed):
-            raise TypeError(f"{each!r} is a {type(each).__name__}")
+            raise TypeError(f"{each!r} has the type {type(each).__name__}")
     code = "q" if dtype.char == "l" else dtype.char
     try:
         packed = struct.pack(f"={len(scalars)}{code}", *scalars)
@@ -157,7 +158,7 @@ def _pack_texts(variable: Variable, value: object) -> tuple[object, int]:
         raise ValueError(f"it has the shape {array.shape}")
     for each in array.flat:
         if not isinstance(each, str):
-            raise TypeError(f"{each!r} is a {type(each).__name__}")
+            raise TypeError(f"{each!r} has the type {type(each).__name__}")
         if "\0" in each:
             raise ValueError("a string cannot hold a zero byte")
     texts = (ctypes.c_char_p * array.size)(*(each.encode() for each in array.flat))

@@ -96,11 +96,12 @@ _FUNCTIONS = {
     "run_start": (_status, _handle),
     "run_advance": (_status, _handle, c.c_uint64, _count),
     "run_cancel": (None, _handle),
-    "run_cancel_on_interrupt": (None, _handle, c.c_bool),
+    "run_cancel_on_interrupt": (None, _handle, c.c_uint),
     "run_count": (_status, _handle, _count, _count),
     "run_world": (_status, _handle, _array),
     "run_describe_output": _output,
     "run_copy_output": _output,
+    "run_lend_output": (_status, _handle, _text, _array),
     "run_share_output": _output,
 }
 

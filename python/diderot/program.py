@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import numbers
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
@@ -51,8 +53,7 @@ class Program:
         return f"<Diderot program {self.__name__}{self.__signature__}>"
 
     def __call__(self, /, *positional: object, **inputs: object) -> Result:
-        with self.steps(*positional, **inputs) as run:
-            return run.finish()
+        return self.steps(*positional, **inputs)._finish_and_close()
 
     def steps(self, /, *positional: object, **inputs: object) -> Run:
         """Creates the strands, and gives the run before its first step."""
@@ -114,6 +115,8 @@ def load(path: arrays.Path, **options: Unpack[Options]) -> Program:
 
 def compile(text: str, *, name: str = "program", **options: Unpack[Options]) -> Program:
     """Compiles a program's text, with the options of `load`. Files that it names are found from the current folder."""
+    if not isinstance(text, str) or re.fullmatch(r"[^\n;]*\.diderot", text):
+        raise TypeError("compile takes a program's text; diderot.load takes the name of its file")
     # A text in triple quotes begins with a blank line, but `#version` must come first. The lines keep their numbers.
     blank, mark, rest = text.partition("#version")
     if mark and blank.isspace():
@@ -128,11 +131,7 @@ def load_module(folder: arrays.Path, *, name: str | None = None) -> Program:
 
 
 def _build(name: str, text: bytes, file: str, path: Path | None, options: Options) -> Program:
-    known = Options.__annotations__
-    for unknown in options.keys() - known.keys():
-        raise TypeError(f"there is no option {unknown!r}; the options are {', '.join(known)}")
-    if options.get("workers", 0) < 0:
-        raise ValueError("the number of workers cannot be negative")
+    _check(options, text.decode(errors="replace"))
     switches = {"double": "--double", "long_int": "--long-int", "state": "--debugger"}
     flags = (
         f"--target={options.get('target', 'parallel')}",
@@ -150,6 +149,22 @@ def _build(name: str, text: bytes, file: str, path: Path | None, options: Option
         folder=os.fsencode(source.folder),
     )
     return Program(name, source.build(), settings, source)
+
+
+def _check(options: Options, text: str) -> None:
+    known = Options.__annotations__
+    for unknown in options.keys() - known.keys():
+        raise TypeError(f"there is no option {unknown!r}; the options are {', '.join(known)}")
+    workers = options.get("workers", 0)
+    if not isinstance(workers, numbers.Integral) or workers < 0:
+        raise ValueError(f"the number of workers is a whole number, or 0 for one on each core, and not {workers!r}")
+    if isinstance(options.get("flags"), str):
+        raise TypeError(f"the flags are a list, as in flags=[{options['flags']!r}]")
+    # dbuild passes over a constant that a program lacks, since a workspace sets them for many programs at once.
+    code = re.sub(r'"(?:\\.|[^"\\])*"|//[^\n]*|/\*.*?\*/', " ", text, flags=re.DOTALL)
+    declared = re.findall(r"\bconst\b[^;=]*?([\w']+)\s*[=;]", code)
+    for unknown in options.get("constants", {}).keys() - set(declared):
+        raise TypeError(f"the program has no constant {unknown!r}; it has {', '.join(declared) or 'none'}")
 
 
 def _literal(value: object) -> str:

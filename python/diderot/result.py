@@ -78,8 +78,11 @@ class Result:
     no name if there is one output.
     """
 
+    _outputs: dict[str, Output]
+    _world: World | None
+
     def __init__(self, outputs: dict[str, Output], world: World | None) -> None:
-        self._outputs, self._world = outputs, world
+        vars(self).update(_outputs=outputs, _world=world)
         # A list of a million views takes long to make, so it waits until it is asked for.
         for name, output in outputs.items():
             if output.lengths is None or hasattr(Result, name):
@@ -92,6 +95,12 @@ class Result:
             return self[name]
         except KeyError as error:
             raise AttributeError(*error.args) from None
+
+    def __setattr__(self, name: str, value: object) -> None:
+        """`save` would not see a new array. After `result.x *= 2`, it is still the same one."""
+        if name in self._outputs and value is not self[name]:
+            raise AttributeError(f"an output cannot be replaced; change it in place, as in result.{name}[...] = values")
+        vars(self)[name] = value
 
     def __getitem__(self, name: str) -> Samples | list[Samples]:
         output = self._find(name)

@@ -14,10 +14,13 @@ from . import arrays
 from .dlpack import DeviceArray
 from .errors import InputError, RunError
 from .inputs import Arguments
-from .native import CANCELLED, KINDS, CArray, text_of
+from .native import CANCELLED, KINDS, OK, Array, CArray, text_of
 from .result import Output, Result, World
 from .runtime import Module
 from .variables import Variable
+
+# With fewer strands, copying an output takes less time than lending its memory.
+_MANY_STRANDS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,8 @@ class Run:
         self._handle = ctypes.c_void_p()
         self._module, self._arguments = module, arguments
         self._runtime, self._library = module.runtime, module.runtime.library
-        # A handler of the user's own may not mean to stop anything.
-        self._has_usual_handler = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        self._lent: dict[str, Array] = {}
+        self._has_failed = False
         is_given_on_gpu = arguments.device is not None
         self._keeps_on_gpu = is_given_on_gpu if settings.keep_on_gpu is None else settings.keep_on_gpu
         device = str(arguments.device) if is_given_on_gpu and settings.device is None else settings.device
@@ -68,9 +71,10 @@ class Run:
 
     def _execute(self, function: Callable[..., int], *arguments: object) -> None:
         """Calls a function that runs the program's code."""
-        is_main = threading.get_ident() == threading.main_thread().ident
-        self._library.diderot_run_cancel_on_interrupt(self._open_handle(), is_main and self._has_usual_handler)
+        self._library.diderot_run_cancel_on_interrupt(self._open_handle(), _interrupts_to_stop())
+        self._has_failed = True  # until the call is back, since KeyboardInterrupt may come before the next line
         status = function(self._handle, *arguments)
+        self._has_failed = status != OK
         if failures := self._session.printer.failures:
             raise failures.pop(0)
         if status == CANCELLED:
@@ -80,6 +84,8 @@ class Run:
     def _open_handle(self) -> ctypes.c_void_p:
         if not self._handle:
             raise ValueError("the run is closed")
+        if self._has_failed:
+            raise RunError("an error or an interruption has ended this run; call the program again")
         return self._handle
 
     def _advance(self, limit: int) -> int:
@@ -99,6 +105,24 @@ class Run:
         """Takes the remaining steps, and gives what a call of the program would."""
         self._advance(0)
         return self._collect(snapshot=False)
+
+    def _finish_and_close(self) -> Result:
+        """Nothing will see the run again, so its strands may store straight into the result's arrays."""
+        with self:
+            if not self._keeps_on_gpu and self.active >= _MANY_STRANDS:
+                for variable in self._module.outputs.values():
+                    self._lend(variable)
+            return self.finish()
+
+    def _lend(self, variable: Variable) -> None:
+        library, check, described = self._library, self._runtime.check, CArray()
+        if variable.is_sequence:
+            return
+        check(library.diderot_run_describe_output(self._handle, variable.c_name, False, described, None), RunError)
+        if _grid_axes(described, variable):
+            values = self._lent[variable.name] = np.empty(_shape_of(described, variable), variable.dtype)
+            described.samples = values.ctypes.data
+            check(library.diderot_run_lend_output(self._handle, variable.c_name, described), RunError)
 
     def state(self) -> Result:
         """The outputs as they are now, those of active strands included."""
@@ -144,9 +168,7 @@ class Run:
         fetch = library.diderot_run_share_output if self._keeps_on_gpu else library.diderot_run_describe_output
         check(fetch(*request), RunError)
 
-        axes = described.axes[: described.rank]
-        strand_axes = axes[1:] if variable.shape else axes
-        shape = (*[axis.size for axis in strand_axes[::-1]], *variable.shape)
+        shape = _shape_of(described, variable)
         lengths = None if spans is None else np.empty([axis.size for axis in spans.axes[: spans.rank][::-1]], np.int32)
         values: arrays.Samples
         if self._keeps_on_gpu:
@@ -156,14 +178,14 @@ class Run:
                 ctypes.memmove(lengths.ctypes.data, spans.samples, lengths.nbytes)
                 spans.release(spans.owner)
         else:
-            values = np.empty(shape, variable.dtype)
+            values = self._lent[variable.name] if variable.name in self._lent else np.empty(shape, variable.dtype)
             described.samples = values.ctypes.data
             if spans is not None and lengths is not None:
                 spans.samples = lengths.ctypes.data
             check(library.diderot_run_copy_output(*request), RunError)
 
-        grid_axes = len(strand_axes) if KINDS[axes[-1].kind] == "space" else 0
-        kind = KINDS[axes[0].kind] if variable.shape else "list"
+        grid_axes = _grid_axes(described, variable)
+        kind = KINDS[described.axes[0].kind] if variable.shape else "list"
         affine = arrays.affine_of(described, grid_axes) if grid_axes else None
         return Output(variable, values, kind, grid_axes, affine, text_of(described.space) or None, lengths)
 
@@ -183,3 +205,21 @@ class Run:
         self.close()
 
     __del__ = close
+
+
+def _interrupts_to_stop() -> int:
+    """A handler of the user's own, such as asyncio's, may not mean to stop anything, so it takes a second Ctrl-C."""
+    if threading.get_ident() != threading.main_thread().ident:
+        return 0
+    return 1 if signal.getsignal(signal.SIGINT) is signal.default_int_handler else 2
+
+
+def _shape_of(output: CArray, variable: Variable) -> tuple[int, ...]:
+    strand_axes = output.axes[bool(variable.shape) : output.rank]
+    return (*[axis.size for axis in strand_axes[::-1]], *variable.shape)
+
+
+def _grid_axes(output: CArray, variable: Variable) -> int:
+    """0 for a collection, or a dynamic sequence."""
+    rank: int = output.rank
+    return rank - bool(variable.shape) if KINDS[output.axes[rank - 1].kind] == "space" else 0

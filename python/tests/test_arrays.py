@@ -1,8 +1,11 @@
 """Arrays of every layout and type, in and out."""
 
 import gc
+import multiprocessing
 import pickle
+import re
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,6 +93,34 @@ def test_a_large_output_is_whole(copy):
     assert_array_equal(copy(img=array).value, array)
 
 
+def peak_bytes():
+    return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
+def growth_over_output(copy):
+    array = np.ones((256, 256, 256), "f4")
+    before = peak_bytes()
+    assert copy(img=array).value.min() == 1
+    return (peak_bytes() - before) / array.nbytes
+
+
+def test_a_large_output_is_in_memory_only_once(copy):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert 0.9 < pool.apply(growth_over_output, [copy]) < 1.6
+
+
+def test_an_output_can_be_changed_but_not_replaced(copy, tmp_path):
+    result = copy(img=VOLUME)
+    result.value *= 2
+    with pytest.raises(AttributeError, match="change it in place"):
+        result.value = result.value + 1
+    result.save(tmp_path / "twice.npy")
+    assert_array_equal(np.load(tmp_path / "twice.npy"), 2 * VOLUME)
+    assert_array_equal(result.to_image(), 2 * VOLUME)
+    with pytest.raises(ValueError, match="zero byte"):
+        result.save(f"{tmp_path}/twice.npy\0.nii")
+
+
 def test_a_call_lets_go_of_its_input(copy):
     array = VOLUME.astype("f4")
     watcher = weakref.ref(array)
@@ -146,7 +177,7 @@ def test_no_seeds_give_empty_outputs(walk):
         ({"img": np.ma.masked_less(VOLUME, 50)}, TypeError, "mask"),
         ({"img": None}, TypeError, "NoneType"),
         ({"img": "absent.nrrd"}, FileNotFoundError, "absent.nrrd"),
-        ({"gain": "2"}, TypeError, "'gain' is real, but '2' is a str"),
+        ({"gain": "2"}, TypeError, "'gain' is real, but '2' has the type str"),
         ({"gain": 1e300}, ValueError, "does not fit float32"),
         ({"origin": [1, 2]}, ValueError, r"vec3.*\(3,\), but it has the shape \(2,\)"),
     ],

@@ -133,6 +133,41 @@ def test_ctrl_c_stops_an_endless_run_while_other_threads_go_on(walk, copy, loud)
     assert walk(seeds=SEEDS).taken.tolist() == [3, 1]
 
 
+def test_with_a_handler_of_the_user_it_takes_a_second_ctrl_c(walk):
+    def interrupt_twice():
+        os.kill(os.getpid(), signal.SIGINT)
+        survived.append(not stopped.wait(0.2))
+        os.kill(os.getpid(), signal.SIGINT)
+
+    stopped, survived = threading.Event(), []
+    run = walk.steps(seeds=SEEDS, lambda_=-1)
+    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    timer = threading.Timer(0.3, interrupt_twice)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        run.finish()
+    stopped.set()
+    timer.join()
+    signal.signal(signal.SIGINT, previous)
+    assert survived == [True]
+    with pytest.raises(diderot.RunError, match="has ended this run"):
+        run.state()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("const int N = 1; // const int n = 2;", {"constants": {"n": 3}}, "no constant 'n'; it has N$"),
+        ("", {"flags": "-g"}, "are a list"),
+        ("", {"workers": 1.5}, "whole number"),
+        ("blur.diderot", {}, "diderot.load takes the name"),
+    ],
+)
+def test_a_wrong_option_is_refused(text, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        diderot.compile(text, **options)
+
+
 def total(program, gain):
     return program(img=np.ones((20, 20, 20), "f4"), gain=gain).value.sum()
 

@@ -86,6 +86,9 @@ class Strands : NoCopy {
 
   // A named column of the strands in a DD_SET_*, in strand order. Of a dd_seq, the run reads only the length.
   virtual void readColumn(int column, int set, Sink &sink) = 0;
+  // Offers the memory into which a grid's column will be read, so that strands may store there in the first place.
+  // It has room for every strand, and outlives them.
+  virtual void lendColumn(int, char *) {}
   // The elements of a column of sequences, strand after strand.
   virtual void readElements(int column, int set, Sink &sink) = 0;
 

@@ -26,6 +26,12 @@ class Batches {
       // A domain of few rows gets wider tiles, or its batches would be too small to keep the lanes full.
       if (2 * side > strands / rowLength) width = lesser<Size>(wanted, MaxBatch) / (side * side) * side;
     }
+    if (program.strandCode->isBrief && height > 1) {
+      // The processor fetches long rows ahead, and a few of them still share what a rotated grid reads.
+      const Size area = width * height;
+      width = lesser(lesser(rowLength, LongRow), area);
+      height = area / width;
+    }
     rows = strands == 0 ? 0 : strands / this->rowLength;
     across = divideUp(this->rowLength, greater<Size>(width, 1));
   }
@@ -62,6 +68,8 @@ class Batches {
   }
 
  private:
+  static constexpr Size LongRow = 256;
+
   Size rowLength, rows;
   Size width, height = 1, across;
   // Independent strands are taken in bands, column by column. Those in the lanes then form a square and not a line, so

@@ -278,6 +278,11 @@ void Runner::readColumn(int column, int set, Sink &sink) {
   store.readColumn(column, set, sink, team.pool());
 }
 
+// Strands whose creation is put off are independent, so their columns never grow or move.
+void Runner::lendColumn(int column, char *memory) {
+  if (!isCreated) store.borrow(column, memory);
+}
+
 void Runner::readElements(int column, int set, Sink &sink) {
   team.workAlone(false);
   materialize();

@@ -33,6 +33,7 @@ class Runner : public Strands {
   void killAll() override;
 
   void readColumn(int column, int set, Sink &sink) override;
+  void lendColumn(int column, char *memory) override;
   void readElements(int column, int set, Sink &sink) override;
   Size everCreated() override { return store.everCreated(); }
   int status(Size strand) override;

@@ -148,6 +148,7 @@ constexpr Size TaskBytes = 2 << 20;
 static void writeShared(const char *from, Size bytes, Sink &sink, Pool &pool) {
   char *to = sink.claim(bytes).address;
   if (!to) return sink.write(from, bytes);
+  if (to == from) return;
   pool.run(divideUp(bytes, TaskBytes), [&](unsigned, Size task) {
     const Size begin = task * TaskBytes;
     memcpy(to + begin, from + begin, lesser(TaskBytes, bytes - begin));

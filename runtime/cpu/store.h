@@ -40,6 +40,8 @@ class Store : NoCopy {
   // Copies dd_state records into the columns, as active strands from `first` on.
   void unpack(const char *records, Size count, Size first);
   void kill(Size strand);
+  // Keeps a column that is still unset in another's memory. The store cannot grow or drop strands afterwards.
+  void borrow(int column, char *lent) { addresses[column] = lent; }
   // Writes the zeros that the blank columns of active strands stand for.
   void fillBlanks();
 

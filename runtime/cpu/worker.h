@@ -103,6 +103,7 @@ struct StrandCode {
   Number (*combine)(const Reduction &reduction, Number left, Number right);
   Size lanes;              // how many strands it runs at once
   Size processorFeatures;  // one bit for each of DD_PROCESSOR_FEATURES that the code may use
+  bool isBrief = false;    // whether a strand ends after a fixed amount of work, so that memory sets the pace
 };
 
 // The columns that matter once a strand is stable.

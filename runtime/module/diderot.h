@@ -140,9 +140,9 @@ diderot_status diderot_run_start(diderot_run *run);
 diderot_status diderot_run_advance(diderot_run *run, uint64_t limit, uint64_t *taken);
 /* Makes the present or next start or advance give DIDEROT_CANCELLED. It does not wait, and a signal handler may call it. */
 void diderot_run_cancel(diderot_run *run);
-/* Makes SIGINT cancel the run during a start or advance. The signal then goes on to the host's own handler, without
- * which this has no effect. It serves one run at a time. */
-void diderot_run_cancel_on_interrupt(diderot_run *run, bool cancels);
+/* Makes so many SIGINTs during one start or advance cancel the run; with 0, the default, none does. Each signal goes on
+ * to the host's own handler, without which this has no effect. It serves one run at a time. */
+void diderot_run_cancel_on_interrupt(diderot_run *run, unsigned signals);
 /* Goes back to before the start, from any state. The inputs keep their values, and can be set again. */
 diderot_status diderot_run_reset(diderot_run *run);
 
@@ -158,6 +158,9 @@ diderot_status diderot_run_describe_output(diderot_run *run, const char *output,
                                            diderot_array *lengths);
 diderot_status diderot_run_copy_output(diderot_run *run, const char *output, bool snapshot, const diderot_array *values,
                                        const diderot_array *lengths);
+/* Before the first step, offers the memory that diderot_run_copy_output will get for a grid's output. Where it can, the
+ * run keeps the output there, and the copy costs nothing. The memory must last until the run is reset or released. */
+diderot_status diderot_run_lend_output(diderot_run *run, const char *output, const diderot_array *values);
 /* As diderot_run_output, but the values stay on the CUDA device, where they are ready for any stream. */
 diderot_status diderot_run_share_output(diderot_run *run, const char *output, bool snapshot, diderot_array *values,
                                         diderot_array *lengths);

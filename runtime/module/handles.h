@@ -53,7 +53,7 @@ struct diderot_run : dd::NoCopy {
   dd::Owned<dd::Run> run;  // made and destroyed while the session is locked
   void (*print)(void *, const char *) = nullptr;
   void *printData = nullptr;
-  bool cancelsOnInterrupt = false;
+  unsigned interruptsToCancel = 0;
 };
 
 namespace dd {

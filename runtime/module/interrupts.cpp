@@ -7,6 +7,7 @@
 namespace dd {
 
 static Run *interruptible;
+static long signalsLeft;
 static struct sigaction hostAction;
 // A handler on another thread may still hold the run when its call returns.
 static int runningHandlers;
@@ -16,13 +17,15 @@ static void cancelAndPassOn(int signal, siginfo_t *facts, void *context) {
   // The host hears of the signal first, so that it knows why the run was cancelled.
   if (hostAction.sa_flags & SA_SIGINFO) hostAction.sa_sigaction(signal, facts, context);
   else hostAction.sa_handler(signal);
-  if (Run *run = __atomic_load_n(&interruptible, __ATOMIC_SEQ_CST)) run->cancel();
+  Run *run = __atomic_load_n(&interruptible, __ATOMIC_SEQ_CST);
+  if (run && __atomic_sub_fetch(&signalsLeft, 1, __ATOMIC_SEQ_CST) <= 0) run->cancel();
   __atomic_sub_fetch(&runningHandlers, 1, __ATOMIC_SEQ_CST);
 }
 
-CancelOnInterrupt::CancelOnInterrupt(Run *run) {
+CancelOnInterrupt::CancelOnInterrupt(Run &run, unsigned signals) {
   Run *none = nullptr;
-  if (!run || !__atomic_compare_exchange_n(&interruptible, &none, run, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) return;
+  if (!signals || !__atomic_compare_exchange_n(&interruptible, &none, &run, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) return;
+  __atomic_store_n(&signalsLeft, signals, __ATOMIC_SEQ_CST);
   sigaction(SIGINT, nullptr, &hostAction);
   struct sigaction own = hostAction;
   own.sa_flags |= SA_SIGINFO;

@@ -6,10 +6,10 @@
 
 namespace dd {
 
-// While one exists, SIGINT cancels the run and then reaches the host's handler. A null run asks for nothing.
+// While one exists, so many SIGINTs cancel the run, and each reaches the host's handler. 0 asks for nothing.
 class CancelOnInterrupt : NoCopy {
  public:
-  explicit CancelOnInterrupt(Run *run);
+  CancelOnInterrupt(Run &run, unsigned signals);
   ~CancelOnInterrupt();
 
  private:

@@ -80,7 +80,7 @@ diderot_status diderot_run_set_printer(diderot_run *handle, void (*print)(void *
 
 diderot_status diderot_run_start(diderot_run *handle) {
   return attemptOn(handle, [&](Run &run) {
-    CancelOnInterrupt guard(handle->cancelsOnInterrupt ? &run : nullptr);
+    CancelOnInterrupt guard(run, handle->interruptsToCancel);
     run.create();
   });
 }
@@ -88,7 +88,7 @@ diderot_status diderot_run_start(diderot_run *handle) {
 diderot_status diderot_run_advance(diderot_run *handle, uint64_t limit, uint64_t *taken) {
   Size steps = 0;
   const diderot_status status = attemptOn(handle, [&](Run &run) {
-    CancelOnInterrupt guard(handle->cancelsOnInterrupt ? &run : nullptr);
+    CancelOnInterrupt guard(run, handle->interruptsToCancel);
     steps = run.advance(limit ? limit : NoLimit);
   });
   if (taken) *taken = steps;
@@ -99,8 +99,8 @@ void diderot_run_cancel(diderot_run *handle) {
   if (handle) handle->run->cancel();
 }
 
-void diderot_run_cancel_on_interrupt(diderot_run *handle, bool cancels) {
-  if (handle) handle->cancelsOnInterrupt = cancels;
+void diderot_run_cancel_on_interrupt(diderot_run *handle, unsigned signals) {
+  if (handle) handle->interruptsToCancel = signals;
 }
 
 diderot_status diderot_run_reset(diderot_run *handle) {

@@ -121,16 +121,30 @@ diderot_status diderot_run_describe_output(diderot_run *handle, const char *name
   });
 }
 
+static char *roomFor(const ArrayHeader &header, const diderot_array &given, const char *name) {
+  if (given.is_on_device || headerOf(given).bytes() != header.bytes()) {
+    fail("the array for the output \"%s\" is not the one that diderot_run_describe_output gives now", name);
+  }
+  requireSamples(given, header);
+  return static_cast<char *>(given.samples);
+}
+
 diderot_status diderot_run_copy_output(diderot_run *handle, const char *name, bool snapshot, const diderot_array *values,
                                        const diderot_array *lengths) {
   return attemptOn(handle, [&](Run &run) {
     receiveOutput(run, name, snapshot, values, lengths, [&](bool isLengths, OutgoingArray &array) {
-      const diderot_array &to = *(isLengths ? lengths : values);
-      if (to.is_on_device || headerOf(to).bytes() != array.header.bytes()) {
-        fail("the array for the output \"%s\" is not the one that diderot_run_describe_output gives now", name);
-      }
-      requireSamples(to, array.header);
-      fill(array, {static_cast<char *>(to.samples), false});
+      fill(array, {roomFor(array.header, *(isLengths ? lengths : values), name), false});
+    });
+  });
+}
+
+diderot_status diderot_run_lend_output(diderot_run *handle, const char *name, const diderot_array *values) {
+  return attemptOn(handle, [&](Run &run) {
+    const NamedState &output = findNamed(run.program.namedState, "output", name);
+    if (!run.program.grid || output.type.dynamic) fail("the output \"%s\" is not a grid of values", name);
+    receiveOutput(run, name, false, values, nullptr, [&](bool, OutgoingArray &array) {
+      char *room = roomFor(array.header, *values, name);
+      if (array.header.count() > 0) run.strands().lendColumn(output.column, room);
     });
   });
 }

@@ -77,6 +77,7 @@ static void dd_run_map(dd::Worker &worker, const dd::Batch &batch, const dd::Pha
 
 }  // namespace dd_lanes
 
-extern const dd::StrandCode dd_strand_code = {dd_lanes::dd_run_map, nullptr, nullptr, DD_LANES, dd::compiledFeatures()};
+extern const dd::StrandCode dd_strand_code = {dd_lanes::dd_run_map, nullptr, nullptr, DD_LANES, dd::compiledFeatures(),
+                                              !DD_HAS_LOOPS};
 
 #endif

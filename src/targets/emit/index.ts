@@ -104,7 +104,7 @@ function writeOneAtATime(unit: Unit, use: LaneUse): void {
 
 function beginStrands(program: Program, options: CodegenOptions, dialect: Dialect, lanes: LaneUse): Unit {
   const traits = traitsOf(program);
-  const { start, stabilize } = program.entries;
+  const { create, start, stabilize } = program.entries;
   const skipping = skippingOf(program, options, dialect.device);
   const unit = begin(program, traits, options, dialect.folder, dialect.device, {
     DD_HAS_START: start !== undefined,
@@ -120,6 +120,7 @@ function beginStrands(program: Program, options: CodegenOptions, dialect: Dialec
     DD_STATE_BYTES: stateLayout(program).bytes,
     DD_IN_LANES: lanes.update,
     DD_CREATES_IN_LANES: lanes.creation,
+    ...(lanes.isMap && { DD_HAS_LOOPS: statementsUsed(program, [create, ...methodsOf(program)]).has("for") }),
     DD_LEAPS: skipping.leap !== undefined,
     ...dialect.macros,
   });
