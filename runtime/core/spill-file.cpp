@@ -46,17 +46,21 @@ void SpillFile::writeAt(Size offset, const void *bytes, Size count) {
   length = greater(length, offset + count);
 }
 
+void SpillFile::readAt(Size offset, char *to, Size count) const {
+  for (Size done = 0; done < count;) {
+    errno = EIO;
+    const ssize_t got = pread(descriptor, to + done, count - done, offset + done);
+    if (got <= 0 && errno != EINTR) failToUse();
+    done += greater<ssize_t>(got, 0);
+  }
+}
+
 void SpillFile::send(Size begin, Size end, Sink &sink, Size valueBytes) const {
   if (begin == end) return;
   List<char> piece(divideUp(256 << 10, valueBytes) * valueBytes);
   for (Size offset = begin; offset < end; offset += piece.size()) {
     const Size count = lesser(piece.size(), end - offset);
-    for (Size done = 0; done < count;) {
-      errno = EIO;
-      const ssize_t got = pread(descriptor, &piece[done], count - done, offset + done);
-      if (got <= 0 && errno != EINTR) failToUse();
-      done += greater<ssize_t>(got, 0);
-    }
+    readAt(offset, piece.data(), count);
     sink.write(piece.data(), count);
   }
 }

@@ -16,6 +16,8 @@ class SpillFile : NoCopy {
   static void requireRoom(const char *folder, double bytes);
 
   void writeAt(Size offset, const void *bytes, Size count);
+  // Several threads may call it at once.
+  void readAt(Size offset, char *to, Size count) const;
   Size size() const { return length; }
   // Gives the bytes from `begin` up to `end`, in pieces of whole values.
   void send(Size begin, Size end, Sink &sink, Size valueBytes) const;

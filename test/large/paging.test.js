@@ -42,6 +42,8 @@ test.serial("each format is paged, and a map of it that runs in parts has the us
 
   await folder.run(["-img", "boxes.zarr", "-o", "whole.npy"]);
   t.like(await folder.run(["-img", "boxes.zarr", "-o", "map.zarr"], SMALL), { status: 0 });
+  await folder.run(["-img", "boxes.zarr", "-o", "whole.zarr"]);
+  t.like(await folder.exec(["diff", "-r", "map.zarr", "whole.zarr"]), { status: 0 }, "the budget shapes no chunk");
   const compare = "import numpy, zarr; assert (zarr.open('map.zarr/0')[:] == numpy.load('whole.npy')).all()";
   t.like(await folder.exec([DEBIAN_PYTHON, "-c", compare]), { status: 0, stderr: "" });
 

@@ -58,7 +58,8 @@ void describe(Text &text, const ArrayHeader &header, const Grid &grid, const cha
 
 void sendPages(OutgoingArray &array, Size pixels, Sink &sink) {
   const ArrayHeader &header = array.header;
-  if (componentsOf(header) == 1) return array.send(sink);
+  // A single slice may be too large to hold.
+  if (componentsOf(header) == 1 || header.count() == pixels * componentsOf(header)) return sendComponentByComponent(array, sink);
   List<char> page(pixels * bytesOf(header.type));
   forEachSlab(array, pixels, [&](const char *values, Size) {
     for (Size component = 0; component < componentsOf(header); component++) {

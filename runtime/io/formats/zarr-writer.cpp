@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/error.h"
+#include "core/spill-file.h"
 #include "io/formats/grid.h"
 #include "io/formats/numpy.h"
 #include "io/formats/planes.h"
@@ -32,32 +33,45 @@ class ZarrWriter {
  public:
   ZarrWriter(OutgoingArray &array, const char *path, const char *folder)
       : array(array), header(array.header), grid(header), components(componentsOf(header)), path(path), folder(folder) {
-    // A layer of chunks is collected before any is written, so it is thinner where the slices are large.
     last = grid.axes - 1;
-    sliceValues = grid.points() / grid.sizes[last];
-    Size depth = mostHeldBytes(header) / (sliceValues * components * bytesOf(header.type));
     for (int axis = 0; axis < 3; axis++)
       chunk[axis] = lesser<Size>(grid.sizes[axis], grid.axes == 2 ? 512 : axis == 2 ? 32 : 128);
-    chunk[last] = lesser(chunk[last], greater<Size>(depth, 1));
   }
 
   void write() {
     writeText(".zgroup", Text().add("{\"zarr_format\": 2}\n"));
     writeAttributes();
     writeArrayMetadata();
-    Size layer = 0, across = divideUp(grid.sizes[0], chunk[0]),
-         down = last == 2 ? divideUp(grid.sizes[1], chunk[1]) : 1;
-    forEachSlab(array, sliceValues * chunk[last], [&](const char *values, Size count) {
-      inParallel(components * across * down, MostFileThreads, [&](Size number, int) {
-        Size at[3] = {number % across, number / across % down, 0};
-        at[last] = layer;
-        writeChunk(number / across / down, at, values, count);
-      });
-      layer++;
-    });
+    const Size layerValues = grid.points() / grid.sizes[last] * chunk[last];
+    if (layerValues * valueBytes > mostHeldBytes(header)) return writeThroughDisk(layerValues);
+    forEachSlab(array, layerValues, [&](const char *values, Size count) { writeLayer(values, count); });
   }
 
  private:
+  // A layer of chunks is collected before any is written. Making it thinner to fit would let the budget shape the output.
+  void writeThroughDisk(Size layerValues) {
+    spilled.reset(new SpillFile(folder));
+    Size held = 0;
+    forEachSlab(array, grid.sizes[0], [&](const char *row, Size count) {
+      spilled->writeAt(held * valueBytes, row, count * valueBytes);
+      held = (held + count) % layerValues;
+      if (held == 0) writeLayer(nullptr, layerValues);
+    });
+    if (held > 0) writeLayer(nullptr, held);
+    spilled.reset();
+  }
+
+  void writeLayer(const char *values, Size count) {
+    const Size across = divideUp(grid.sizes[0], chunk[0]), down = last == 2 ? divideUp(grid.sizes[1], chunk[1]) : 1;
+    const Size affordable = greater<Size>(mostHeldBytes(header) / (2 * chunk[0] * chunk[1] * chunk[2] * bytesOf(header.type)), 1);
+    inParallel(components * across * down, int(lesser<Size>(MostFileThreads, affordable)), [&](Size number, int) {
+      Size at[3] = {number % across, number / across % down, 0};
+      at[last] = layers;
+      writeChunk(number / across / down, at, values, count);
+    });
+    layers++;
+  }
+
   void writeFile(const char *name, const char *bytes, Size count) const {
     Text text;
     char *file = text.format("%s/%s", folder, name).string();
@@ -113,16 +127,17 @@ class ZarrWriter {
     writeText("0/.zarray", text);
   }
 
-  // `at` counts chunks, and `values` are the `count` of its layer.
+  // `at` counts chunks, and `values` are the `count` of its layer, unless those are spilled.
   void writeChunk(Size component, const Size *at, const char *values, Size count) const {
     Size bytes = bytesOf(header.type), x = at[0] * chunk[0], firstY = last == 2 ? at[1] * chunk[1] : 0;
-    List<char> samples(chunk[0] * chunk[1] * chunk[2] * bytes);
+    const Size width = lesser(chunk[0], grid.sizes[0] - x);
+    List<char> samples(chunk[0] * chunk[1] * chunk[2] * bytes), fetched(spilled ? width * valueBytes : 0);
     samples.fillBytes(0);
     for (Size row = 0; row < chunk[1] * chunk[2]; row++) {
       Size y = firstY + row % chunk[1], first = (row / chunk[1] * grid.sizes[1] + y) * grid.sizes[0] + x;
       if (y >= grid.sizes[1] || first >= count) continue;
-      copyComponent(header, values + first * components * bytes, component, lesser(chunk[0], grid.sizes[0] - x),
-                    &samples[row * chunk[0] * bytes]);
+      if (spilled) spilled->readAt(first * valueBytes, fetched.data(), fetched.size());
+      copyComponent(header, spilled ? fetched.data() : values + first * valueBytes, component, width, &samples[row * chunk[0] * bytes]);
     }
     MemorySink compressed;
     GzipSink sink(compressed);
@@ -138,9 +153,11 @@ class ZarrWriter {
   OutgoingArray &array;
   const ArrayHeader &header;
   Grid grid;
-  Size components, sliceValues, chunk[3];
+  Size components, valueBytes = components * bytesOf(header.type), chunk[3];
   int last;  // the slowest axis
   const char *path, *folder;
+  Size layers = 0;  // written so far
+  Owned<SpillFile> spilled;
 };
 
 void writeZarr(OutgoingArray &array, const char *path, OutputFiles &files) {
