@@ -78,11 +78,13 @@ class Executable {
     Services &services = run.services;
     services.verbose = settings.verbose;
     const unsigned affordable = fitThreadsToLimits();
-    const bool hasTooManyCores = affordable && session.backend.countCores && session.backend.countCores() > affordable;
-    if (hasTooManyCores && settings.workers == 0 && !job) settings.workers = affordable;
     if (!settings.snapshotPeriod) run.spillFolder = addSpillFolder(spillFolder, settings).string();
-    const HardwareChoice choice = {unsigned(settings.workers), settings.device, true};
-    session.choose(job ? job->share(choice) : choice);
+    HardwareChoice choice = {unsigned(settings.workers), settings.device, true};
+    if (job) choice = job->share(choice);
+    if (affordable && settings.workers == 0 && session.backend.countCores) {
+      choice.workers = lesser(choice.workers ? choice.workers : session.backend.countCores(), affordable);
+    }
+    session.choose(choice);
     if (!settings.verbose && isFirst) services.progress.enableOnTerminal();
 
     run.open();

@@ -67,9 +67,11 @@ OPEN_MPI.test("independent strands, also fewer than ranks", async (t) => {
 
 async function sharesDevices(t, target) {
   const relax = await built(t, OPEN_MPI, "relax", { target });
-  const [shared] = await agree(t, relax, [[[3], ""]], 1);
+  await agree(t, relax, [[[2], ""]]);
+  // These are too many strands for one tile.
+  const [shared] = await agree(t, relax, [[[3], "-count 600000"]], 1);
   const numbers = ({ stdout }) => stdout.match(/^all .*/gm).flatMap((line) => line.split(" ").slice(1).map(Number));
-  const [alone, together] = [numbers(await relax.run(0)), numbers(shared)];
+  const [alone, together] = [numbers(await relax.run(0, ["-count", "600000"])), numbers(shared)];
   t.true(alone.length > 15 && alone.length === together.length);
   t.deepEqual(
     alone.filter((value, at) => Math.abs(value - together[at]) > 1e-5 * Math.abs(value)),
