@@ -4,6 +4,7 @@ import { calleesFirst } from "../ir/calls.ts";
 import { type Block, forEachStatement, literalOf, type Value, valuesOf } from "../ir/code.ts";
 import type { Action } from "../ir/instructions.ts";
 import { allBlocks, type Program, slotNumbers } from "../ir/program.ts";
+import { oncePerProgram } from "./once.ts";
 
 /** Bits that describe one state slot; `runtime/include/types.h` has the same. */
 export const COLUMN = { named: 1, changes: 2, shared: 4, reduced: 8, blank: 16 } as const;
@@ -46,14 +47,7 @@ export function methodsOf(program: Program): Block[] {
   return [start, update, stabilize].filter((method) => method !== undefined);
 }
 
-const known = new WeakMap<Program, Traits>();
-
-/** The result is cached, since each generated file needs it. */
-export function traitsOf(program: Program): Traits {
-  const traits = known.get(program) ?? findTraits(program);
-  known.set(program, traits);
-  return traits;
-}
+export const traitsOf = oncePerProgram(findTraits);
 
 function findTraits(program: Program): Traits {
   const { create, start } = program.entries;

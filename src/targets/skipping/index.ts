@@ -2,6 +2,7 @@
 
 import { type Block, type Value, type ValueOf, valuesOf } from "../../ir/code.ts";
 import { allBlocks, type Program } from "../../ir/program.ts";
+import { oncePerProgram } from "../once.ts";
 import { calledFunctions, methodsOf } from "../traits.ts";
 import { Assumptions, branchResults, type Choice, type Fact } from "./assumptions.ts";
 import { type Comparison, comparisonOf, outcomeInAir } from "./comparisons.ts";
@@ -28,14 +29,7 @@ export interface SkipPlan {
   readonly leap?: Leap;
 }
 
-const known = new WeakMap<Program, SkipPlan>();
-
-/** The result is cached, since each generated file needs it. */
-export function skipPlanOf(program: Program): SkipPlan {
-  const plan = known.get(program) ?? makePlan(program);
-  known.set(program, plan);
-  return plan;
-}
+export const skipPlanOf = oncePerProgram(makePlan);
 
 function makePlan(program: Program): SkipPlan {
   const { update } = program.entries;

@@ -6,6 +6,7 @@ import type { Probe } from "../../../ir/instructions.ts";
 import { supportOf } from "../../../ir/kernels.ts";
 import { type Program, product } from "../../../ir/program.ts";
 import { stateLayout } from "../../layout.ts";
+import { oncePerProgram } from "../../once.ts";
 import { methodsOf } from "../../traits.ts";
 import { usualValues } from "../guards.ts";
 import { hasWindow, type WindowProbe } from "./window.ts";
@@ -26,14 +27,8 @@ export interface KeptWindows {
 }
 
 const NONE: KeptWindows = { numbers: new Map(), count: 0, scalars: 0 };
-const known = new WeakMap<Program, KeptWindows>();
 
-/** The result is cached, since each probe asks. */
-export function keptWindows(program: Program): KeptWindows {
-  const kept = known.get(program) ?? choose(program);
-  known.set(program, kept);
-  return kept;
-}
+export const keptWindows = oncePerProgram(choose);
 
 function choose(program: Program): KeptWindows {
   const { create, update } = program.entries;
