@@ -12,7 +12,6 @@ namespace dd {
 constexpr double QuickSeconds = 0.05;
 // Half the resolution costs a quarter of a picture's time, which pays only if that is long.
 constexpr double SlowSeconds = 1;
-constexpr double JitterSeconds = 0.002;
 constexpr Size FirstPictureStrands = 4096, LeastSharpenedStrands = 64, MostPrintedBytes = 100000;
 
 JobOrder::JobOrder(Request &request)
@@ -108,15 +107,16 @@ void PreviewJob::showCoarsePictures() {
   if (pace.creation > QuickSeconds && pace.creation > pace.full) return;
   if (!createCoarsest()) return;
   const Size strands = strandsAt(run.fullSizes(), 1);
+  const auto expectedFrom = [&](double seconds) { return seconds * strands / strandsAt(run.fullSizes(), run.stride); };
   double seconds = takeSteps(0);
   // A few strands do not fill a GPU, so their time says less than the last full picture's, unless it has jumped.
-  const bool hasJumped = seconds > 2 * pace.coarsest + JitterSeconds;
+  const bool hasJumped = seconds > 2 * pace.coarsest && expectedFrom(seconds) > 4 * QuickSeconds;
   pace.coarsest = seconds;
   if (!hasJumped && pace.full * strands < QuickSeconds * pace.strands) return;
 
   pace.full = __builtin_inf();
   for (;;) {
-    const double expected = seconds * strands / strandsAt(run.fullSizes(), run.stride);
+    const double expected = expectedFrom(seconds);
     if (expected < QuickSeconds || run.counts().stable == 0) return;
     frames.add(run, FinalFrame);
     reportPicture(pace.creation + seconds);

@@ -358,6 +358,19 @@ test("collections are points, dynamic sequences are lines, and snapshots are a f
   await page.waitForFunction(() => document.getElementById("step").textContent === "step 0");
 });
 
+test("a point whose colour comes from NaN is magenta, and a stopped run's picture says that it is outdated", async (t) => {
+  const source = WALKERS.replace("output vec2[] trail = {pos};", "output real age = sqrt(i - 1.5);")
+    .replace("trail = trail @ pos;", "")
+    .replace(">= 4", ">= 4 && walkers < 4");
+  const { page, sees, box, colorAt } = await openPage(t, { "walkers.diderot": source });
+  await sees(CAPTION, "3 points");
+  t.deepEqual(await colorAt(0, 0), [255, 0, 255, 255]);
+  await box("walkers").fill("4");
+  await page.getByRole("button", { name: "Stop" }).click();
+  await sees("#activity", "Stopped");
+  t.is(await page.locator("#current.outdated, nav a.outdated").count(), 2);
+});
+
 test("a million points are sent to the graphics card once, and turn without being sent again", async (t) => {
   const { page, sees, box, point, redrawn } = await openPage(t, { "cloud.diderot": CLOUD });
   await point(0, 0);

@@ -119,15 +119,17 @@ export class ControlFields {
     slider.oninput = () => this.#edit(index, slider.value);
     // A value beyond the range widens it for good, so that the range does not shrink under the hand that drags.
     let reached: number[] = [];
-    const rangeChanged = changeDetector();
+    const [rangeChanged, scaleChanged] = [changeDetector(), changeDetector()];
     this.#showers.push((words) => {
       const value = problemWith(this.control, words[index]) ? Number.NaN : Number(words[index]);
       if (rangeChanged(this.#range())) reached = [...this.#range()];
       if (Number.isFinite(value)) reached = [Math.min(reached[0], value), Math.max(reached[1], value)];
       const step = stepOf(this.control, reached[1] - reached[0]);
       const min = Number((Math.floor(reached[0] / step + 1e-9) * step).toPrecision(15));
-      Object.assign(slider, { min: String(min), max: String(reached[1]), step: String(step) });
-      if (Number.isFinite(value)) slider.value = String(value);
+      // Even an equal value makes the browser lay out and paint the slider again.
+      const scale = { min: String(min), max: String(reached[1]), step: String(step) };
+      if (scaleChanged(scale)) Object.assign(slider, scale);
+      if (Number.isFinite(value) && slider.valueAsNumber !== value) slider.value = String(value);
     });
     return slider;
   }

@@ -28,6 +28,7 @@ const VERTEX_SHADER = `
     gl_PointSize = diameter;
     float level = tintRange.x == tintRange.y ? 0.5 : (tint - tintRange.x) / (tintRange.y - tintRange.x);
     color = texture2D(colors, vec2((min(floor(255.0 * level + 0.5), 255.0) + 0.5) / 256.0, 0.5)).rgb;
+    if (isnan(tint)) color = vec3(1.0, 0.0, 1.0);
     // What is further away is darker, which gives depth to a still picture.
     color *= clamp(1.0 - 0.9 * gl_Position.z, 0.35, 1.0);
   }`;
