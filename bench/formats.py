@@ -68,6 +68,17 @@ def tiff(path, array):
     return tifffile.imwrite(path, array, **({"compression": "zlib", "tile": (256, 256)} if "zlib" in path else {}))
 
 
+def tiff_slices(path, array):
+    import tifffile
+
+    if array is None:
+        return lambda: tifffile.imread(f"{path}/*.tif")
+    os.mkdir(path)
+    for z, pixels in enumerate(array):
+        tifffile.imwrite(f"{path}/{z:04}.tif", pixels)
+    return None
+
+
 def zarr_store(path, array):
     import zarr
 
@@ -127,6 +138,7 @@ FORMATS = {
     "dicom": ("pydicom", dicom),
     "a.tif": ("tifffile", tiff),
     "zlib.tif": ("tifffile", tiff),
+    "slices": ("tifffile", tiff_slices),
     "a.zarr": ("zarr", zarr_store),
     "a.npy": ("NumPy", npy),
     "a.mha": ("VTK", vtk),

@@ -13,6 +13,7 @@ namespace dd {
 
 enum Tag : uint32_t {
   ImageType = 0x00080008,
+  SopClassUid = 0x00080016,
   SopInstanceUid = 0x00080018,
   SeriesDescription = 0x0008103e,
   SliceThickness = 0x00180050,
@@ -145,6 +146,7 @@ inline const char *whyUnsupported(const Attributes &top, const DicomFile &file) 
 
 inline void describeFile(const Attributes &top, DicomFile &file) {
   snprintf(file.seriesUid, sizeof file.seriesUid, "%s", top.text(SeriesInstanceUid).c_str());
+  snprintf(file.classUid, sizeof file.classUid, "%s", top.text(SopClassUid).c_str());
   snprintf(file.instanceUid, sizeof file.instanceUid, "%s", top.text(SopInstanceUid).c_str());
   snprintf(file.description, sizeof file.description, "%s", top.text(SeriesDescription).c_str());
   file.seriesNumber = atoi(top.text(SeriesNumber).c_str());

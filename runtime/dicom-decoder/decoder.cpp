@@ -37,19 +37,19 @@ class Source {
     if (syntax.IsEncoded()) reader.reset(new gdcm::Reader), reader->SetFileName(path), isRead = reader->Read();
     if (!isRead) throw Damaged;
     top = Attributes(&reader->GetFile().GetDataSet());
-    describeFile(top, stored);
-    if (stored.frames > raw.size) throw Problem{"it claims more frames than it has bytes"};
-    if (stored.frames > 0) examinePixels();
-    file = stored;
-    if (mosaic.tiles) mosaic.describe(file);
-    if (tables.exist()) tables.describe(file);
-    file.isDecodedWhole = file.frames > 1 && (mosaic.tiles || !pixels.hasSeparateFrames());
+    try {
+      examine();
+    } catch (const Problem &problem) {
+      // It must not keep the other series of its folder from being read.
+      file = stored;
+      file.frames = 1;
+      file.isDamaged = true;
+      snprintf(file.unsupported, sizeof file.unsupported, "%s", problem.text);
+      frames.assign(1, {});
+    }
   }
 
   void sendDescription() const {
-    std::vector<DicomFrame> frames(file.frames);
-    if (file.frames > 0) describeFrames(top, frames.data(), stored.frames);
-    if (mosaic.tiles) mosaic.place(file, frames.data());
     reply(&Fine, sizeof Fine);
     reply(&file, sizeof file);
     reply(frames.data(), frames.size() * sizeof(DicomFrame));
@@ -73,6 +73,19 @@ class Source {
     if (!*stored.unsupported) snprintf(stored.unsupported, sizeof stored.unsupported, "%s", reason);
   }
 
+  void examine() {
+    describeFile(top, stored);
+    if (stored.frames > raw.size) throw Problem{"it claims more frames than it has bytes"};
+    if (stored.frames > 0) examinePixels();
+    file = stored;
+    if (mosaic.tiles) mosaic.describe(file);
+    if (tables.exist()) tables.describe(file);
+    file.isDecodedWhole = file.frames > 1 && (mosaic.tiles || !pixels.hasSeparateFrames());
+    frames.resize(file.frames);
+    if (file.frames > 0) describeFrames(top, frames.data(), stored.frames);
+    if (mosaic.tiles) mosaic.place(file, frames.data());
+  }
+
   void examinePixels() {
     refuse(mosaic.read(reader->GetFile().GetDataSet(), stored));
     refuse(tables.read(top, stored));
@@ -89,6 +102,7 @@ class Source {
   gdcm::TransferSyntax syntax;
   Attributes top;
   DicomFile stored = {}, file;  // as the pixels lie in the file, and as they are sent
+  std::vector<DicomFrame> frames;
   StoredPixels pixels{raw, stored};
   Mosaic mosaic;
   LookupTables tables;

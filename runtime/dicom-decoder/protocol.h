@@ -22,8 +22,9 @@ struct DicomStatus {
 struct DicomFile {
   long frameBytes() const { return long(columns) * rows * samples * (bitsAllocated / 8); }
 
-  char seriesUid[68], instanceUid[68], description[68];
-  char unsupported[100];  // why its pixels cannot be used, if so; that matters only if its series is chosen
+  char seriesUid[68], classUid[68], instanceUid[68], description[68];
+  char unsupported[128];  // why its pixels cannot be used, if so; that matters only if its series is chosen
+  bool isDamaged;         // whether that is because its attributes make no sense, or its pixels are missing
   int seriesNumber, instanceNumber;
   int frames;  // 0 if it is no image, but a report or an index
   int columns, rows, samples, bitsAllocated, bitsStored;

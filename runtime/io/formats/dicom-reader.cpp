@@ -79,8 +79,12 @@ class DicomReader final : public ChunkedReader {
     for (const DicomSlice &slice : all) {
       if (strcmp(slice.file->seriesUid, series) == 0) slices.push(slice);
     }
+    // Philips puts files of other classes, which have no image, into a series of images.
     for (Size index = 0; index < files.size(); index++) {
-      if (files[index].frames == 0 && strcmp(files[index].seriesUid, series) == 0)
+      const DicomFile &file = files[index];
+      if (strcmp(file.seriesUid, series) != 0) continue;
+      if (file.isDamaged) withFile(paths[index], [&] { fail("%s", file.unsupported); });
+      if (file.frames == 0 && strcmp(file.classUid, slices[0].file->classUid) == 0)
         fail("its file \"%s\" is truncated: it has no image", paths[index]);
     }
   }

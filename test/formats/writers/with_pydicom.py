@@ -172,6 +172,13 @@ with open("study/README.txt", "w") as file:
     file.write("Exported from the archive\n")
 refused("study", r'2 series.*#series=NUMBER.*3 \("Thorax", 5 slices\), 7 \("Scout", 2 slices\)')
 reads("study#series=7", volume[:2].T + 1, PLACE)
+os.truncate(f"{shutil.copytree('study', 'damaged')}/a/IM0", 1000)
+record = dcmread("damaged/b/IM0", stop_before_pixels=True)
+record.SOPClassUID = uid.RawDataStorage
+del record.Rows
+record.save_as("damaged/b/XX_0001")
+reads("damaged#series=7", volume[:2].T + 1, PLACE)
+refused("damaged#series=3", 'a/IM0": it is truncated')
 write_series("gap", volume, depths=[0, 1, 2, 4, 5])
 refused("gap", r'uneven gaps: 2.5 mm between .* but 5 mm between "IM2" and "IM3"')
 shutil.copy(f"{write_series('copies', volume)}/IM1", "copies/IM1 copy")
