@@ -15,12 +15,14 @@ DD_FN dd_strand dd_choose(dd_truth condition, dd_strand yes, const dd_strand &no
   return yes;
 }
 
-DD_FN dd_uint dd_load_lanes(const dd_u32 *table, dd_int index) {
-#if DD_LANES == 16
-  return dd_uint(__builtin_ia32_gathersiv16si(dd_int{}, table, index, -1, 4));
-#else
-  DD_EACH_LANE(dd_uint, lane, table[index[lane]]);
-#endif
+// Plain loads beat a gather instruction, as long as the vector is not needed at once.
+DD_FN void dd_load_lanes(dd_uint *to, const dd_u32 *table, dd_int indices) {
+  dd_unsigned_word places[DD_LANES];
+  __builtin_memcpy(places, &indices, sizeof places);
+  asm("" : "+m"(places));
+  DD_UNROLLED for (int lane = 0; lane < DD_LANES; lane++) {
+    reinterpret_cast<volatile dd_unsigned_word *>(to)[lane] = table[places[lane]];
+  }
 }
 
 // All lanes go through their rows of cells together, in rounds that end when one has no more room in `found`.
@@ -50,8 +52,8 @@ DD_FN bool dd_next_runs(const dd::Grid &grid, dd_query *__restrict q) {
                       (((q->low[2] + q->z) & grid.mask[2]) << grid.shift[2]);
   const dd_uint from = q->wrapped ? row : row + q->low[0];
   const dd_uint to = row + (q->wrapped ? past - width : past < width ? past : width);
-  q->at = dd_load_lanes(grid.starts, wanted & dd_int(from));
-  q->end = dd_load_lanes(grid.starts, wanted & dd_int(to));
+  dd_load_lanes(&q->at, grid.starts, wanted & dd_int(from));
+  dd_load_lanes(&q->end, grid.starts, wanted & dd_int(to));
   q->wrapped = !q->wrapped && dd_any(wraps);
   q->y += !q->wrapped;
   return true;
@@ -103,7 +105,7 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_truth running, dd_real
   }
   dd_i32s selves;
   __builtin_memcpy(&selves, worker.selves, sizeof selves);
-  q->self = dd_load_lanes(grid.places, running & DD_CONVERT(dd_int, selves));
+  dd_load_lanes(&q->self, grid.places, running & DD_CONVERT(dd_int, selves));
   const dd_real scale = q->scale = DD_SPHERE_SCALE(radius, dd_abs(x) + dd_abs(y) + dd_abs(z), dd_each_real(1));
   q->limit = (radius * scale) * (radius * scale);
   q->at = q->end = dd_uint{};
