@@ -9,6 +9,7 @@ import type { Precision } from "./program.ts";
 /** Gives a simpler equal of the operation, if it knows one. */
 export type Simplifier = (builder: Builder, op: Operation["op"], args: readonly Value[]) => Value | undefined;
 
+const VALUES_PER_CHECK = 4096;
 const NONE: readonly never[] = [];
 const ZEROS: Readonly<Record<string, Literal>> = { bool: false, int: 0n, real: 0, string: "" };
 
@@ -41,6 +42,8 @@ export class Builder {
   line = 0;
   /** The statement that gives each result, or whose block has each parameter. */
   readonly definitions = new Map<Value, Statement>();
+  /** Called now and then as values are made, so that it can stop code that grows too large. */
+  checkSize?: () => void;
   readonly precision: Precision;
   readonly #simplify: Simplifier | undefined;
   readonly #values = new Map<number, Value>();
@@ -83,6 +86,7 @@ export class Builder {
   /** A value that equals no other, however it is made. */
   unique(operation: Operation, type: Type, args: readonly Value[] = NONE): Value {
     const id = this.#nextId++;
+    if (id % VALUES_PER_CHECK === 0) this.checkSize?.();
     const { line } = this;
     // Nearly all values take one of the first three forms. V8 builds those several times faster than a spread.
     if (isArithmetic(operation)) return { op: operation.op, id, type, args, line };

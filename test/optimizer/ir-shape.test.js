@@ -122,6 +122,15 @@ test("a program that expands without bound is refused, not run out of memory", (
   );
 });
 
+test("one probe that would take all memory to write out is refused as it passes the limit", (t) => {
+  const level = (k) => `field#4(3)[3,3] M${k + 1} = inv(M${k} • M${k} + M0) • M${k};`;
+  const first = 'field#4(3)[3,3] M0 = c4hexic ⊛ load_image("3d-9m.nrrd");';
+  const globals = `${first} ${Array.from({ length: 400 }, (_, k) => level(k)).join(" ")}`;
+  t.like(compiled({ globals, update: "x = |∇⊗∇⊗∇⊗∇⊗M400([x, x, x])|;" }).diagnostics.at(-1), {
+    message: "the program expands to more than 2000000 scalar operations",
+  });
+});
+
 test("a fault in a pass is reported as a bug, with the pass's name", (t) => {
   const sabotage = (_program, pass) => {
     if (pass === "fold") throw new Error("broken");

@@ -41,6 +41,8 @@ export class Unit {
 
   constructor(builder: Builder) {
     this.builder = builder;
+    // One probe of a high derivative can pass the limit many times over.
+    builder.checkSize = () => this.requireRoom(0);
   }
 
   /** `scalars` are those of the expression's value. */
