@@ -18,6 +18,7 @@ const CORE = [
   "pages",
   "reader",
   "samples",
+  "spill-file",
   "text",
 ];
 

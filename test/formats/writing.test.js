@@ -6,7 +6,7 @@ import { project, ROOT } from "../support/dbuild.js";
 import { DEBIAN_PYTHON, hasModules } from "./pythons.js";
 
 const CORE =
-  "array budget components context error faults file-stamps image image-axes log memory paged-image pages reader samples text".split(
+  "array budget components context error faults file-stamps image image-axes log memory paged-image pages reader samples spill-file text".split(
     " ",
   );
 const HERE = `${ROOT}/test/formats`;
