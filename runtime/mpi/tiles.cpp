@@ -67,10 +67,15 @@ Strands &Tiles::createTile(Size tile) {
   return strands;
 }
 
+// A creation that can fail needs a pass of its own. Its tiles can still be dealt for the run, if a rank that takes one over
+// can make the same strands again unnoticed.
+bool Tiles::mayCreateAgain() const { return !program.prints && !program.hasGlobalStart && !program.stepped; }
+
 // Ranks can have different budgets. So that they cut the same tiles, all do what any of them needs.
 void Tiles::planMemory() {
   const auto onAnyRank = [&](bool condition) { return ranks.firstWith(condition) < ranks.count(); };
-  keepsNeighbours = onAnyRank(services.pagedImages.size() > 0) && !program.prints && !program.backend.listDevices;
+  const bool isPaged = onAnyRank(services.pagedImages.size() > 0) && !program.backend.listDevices;
+  keepsNeighbours = !program.prints && (isPaged || (!program.quietCreation && mayCreateAgain()));
   const bool isLarge = whole.strands > MaxStrands || shouldRunInParts(program, divideUp(whole.strands, ranks.count()));
   if (!onAnyRank(spillFolder && isLarge)) return requireMemoryForStrands(program, whole.strands, ranks.count());
   if (!spillFolder) fail("only some ranks take snapshots: they must be given the same options");
@@ -101,6 +106,7 @@ Size Tiles::run(Size limit) {
 
 TileResult Tiles::workOn(Size tile) {
   Strands &strands = parts[tile].strands ? *parts[tile].strands : createTile(tile);
+  parts[tile].owner = ranks.own();
   const Counts own = strands.counts();
   if (task.kind != Task::Create) partServices.elsewhere = {total.active - own.active, total.stable - own.stable};
   TileResult result = {};
@@ -147,8 +153,8 @@ void Tiles::place(Deck &deck) {
 
 TileResult Tiles::runPass(const Task &next) {
   task = next;
-  const bool deals = !isDealt && task.kind == Task::Run;
-  isDealt = true;
+  const bool isTrial = task.kind == Task::Create && mayCreateAgain(), deals = !isDealt && (isTrial || task.kind == Task::Run);
+  isDealt = !isTrial;
   Deck deck(deals ? parts.size() : 0, ranks.count(), keepsNeighbours);
   if (deals) place(deck);
   List<Size> own;
@@ -161,7 +167,10 @@ TileResult Tiles::runPass(const Task &next) {
 
   TileResult sum = {};
   for (Size tile = 0; tile < parts.size(); tile++) {
-    if (parts[tile].strands) parts[tile].owner = ranks.own();
+    if (parts[tile].owner != ranks.own()) {
+      delete parts[tile].strands;
+      parts[tile].strands = nullptr;
+    }
     if (!dealer) continue;
     parts[tile].owner = dealer->ownerOf(tile);
     if (tile == 0) sum = dealer->resultOf(tile);

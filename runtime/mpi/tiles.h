@@ -30,6 +30,7 @@ class Tiles final : public SharedStrands, private PassWork {
     int term = 0, how = 0, set = 0;
   };
 
+  bool mayCreateAgain() const;
   void planMemory();
   void cut(Size wanted);
   void place(Deck &deck);

@@ -65,6 +65,24 @@ OPEN_MPI.test("independent strands, also fewer than ranks", async (t) => {
   t.like(failed, { status: 1, stderr: "Error: integer division by zero in the update method\n" });
 });
 
+MPICH.test("uneven strands whose creation can fail move to other ranks", async (t) => {
+  const text = `#version 2.0
+    input int badSeed = -1;
+    input int badStep = -1;
+    strand S (int i) {
+      int left = 1000 / (i - badSeed) + (20000 if i < 1000 else 1);
+      output real x = real(left);
+      update { x = sin(x) + real(7 / (i - badStep)); left -= 1; if (left <= 0) stabilize; }
+    }
+    create_array { S(i) | i in 0 .. 9999 }`;
+  const [, , failed] = await agree(t, await built(t, MPICH, "", { text, flags: ["--snapshot"] }), [
+    [[3], ""],
+    [[2], "-s 15000"],
+    [[3], "-badSeed 9000 -badStep 5"],
+  ]);
+  t.regex(failed.stderr, /^Error: integer division by zero (?!in the update)/);
+});
+
 async function sharesDevices(t, target) {
   const relax = await built(t, OPEN_MPI, "relax", { target });
   await agree(t, relax, [[[2], ""]]);
