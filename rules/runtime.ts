@@ -19,7 +19,7 @@ const VISIBLE = ["-fvisibility=default", "-fvisibility-inlines-hidden", "-fno-se
 const WARNINGS = ["-Wall", "-Wextra"];
 /** These leave any loop over strands or samples to other code. Optimising them in full would only slow the first build. */
 const SELDOM_RUN =
-  /^(cli|capi|module)\/|^io\/(?!chunked-reader|formats\/(vtk-data-array|zarr-codecs))|^core\/(budget|empty-space|faults|file-stamps|globals|image|image-axes|image-cache|inputs|log|paged-image|pages|results|run|session|spill.*|thresholds)\.cpp$/;
+  /^(cli|capi|module)\/|^runner\/(?!frames)|^io\/(?!chunked-reader|formats\/(vtk-data-array|zarr-codecs))|^core\/(budget|empty-space|faults|file-stamps|globals|image|image-axes|image-cache|inputs|log|paged-image|pages|results|run|session|spill.*|thresholds)\.cpp$/;
 /** These take long enough to be worth a core of their own. */
 const COMPILED_ALONE = /^(core\/window|cpu\/runner)\.cpp$|\.cu$/;
 
