@@ -21,6 +21,8 @@ export interface Cxx {
 
 /** The fastest first. */
 const LINKERS = ["mold", "lld", "gold"];
+/** A library that was built from source lies here. The system's linker looks in it, but those do not. */
+const LOCAL_LIBRARIES = "/usr/local/lib";
 const OLDEST = { gcc: 11, clang: 12 };
 
 export async function findCxx(probe: Probe): Promise<Cxx> {
@@ -64,7 +66,7 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
     ...includeFolders,
   ]);
   const added = flags.filter((flag) => flag.startsWith("-L/")).map((flag) => flag.slice(2));
-  const libraryFolders = [...new Set([...added, ...folders("libraries"), "/usr/local/lib"])];
+  const libraryFolders = [...new Set([...added, ...folders("libraries"), LOCAL_LIBRARIES])];
   const linkerFlags = await findLinker(probe, command, programFolders);
   return { compiler, family, version, flags, includeFolders, libraryFolders, programFolders, linkerFlags };
 }
@@ -72,7 +74,7 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
 async function findLinker(probe: Probe, command: readonly string[], folders: readonly string[]): Promise<string[]> {
   for (const name of [...LINKERS, ""]) {
     const path = probe.which(name ? `ld.${name}` : "ld", folders);
-    const flags = name ? [`-fuse-ld=${name}`] : [];
+    const flags = name ? [`-fuse-ld=${name}`, `-Wl,-L${LOCAL_LIBRARIES}`] : [];
     // An older compiler may not know the newer linkers.
     const help = path && (await probe.attempt([...command, ...flags, "-Wl,--help"]));
     if (help) return flags;
