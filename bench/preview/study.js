@@ -68,7 +68,8 @@ export class Study {
     });
     createInterface({ input: this.#watch.stdout }).on("line", (line) => {
       this.#builds++;
-      if (!JSON.parse(line).ok) throw new Error(`the build failed: ${line}`);
+      const { ok, diagnostics } = JSON.parse(line);
+      if (!ok) throw new Error(`the build failed: ${diagnostics.map(({ message }) => message).join("\n")}`);
     });
     for await (const line of createInterface({ input: this.#watch.stderr })) return /http:\S+/.exec(line)[0];
   }
