@@ -27,7 +27,8 @@ void Heap::resize(Size bytes) {
 }
 
 void Heap::expect(Size strands) {
-  constexpr Size BytesPerStrand = 4096;
+  // Room for a line of about 250 points, with the blocks that it has outgrown.
+  constexpr Size BytesPerStrand = 8192;
   resize(lesser(strands * BytesPerStrand, comfortableBytes));
 }
 
