@@ -1,4 +1,4 @@
-// A GPU thread that keeps windows in its registers reads the right samples as it moves, across the borders too.
+// A GPU thread that keeps a window in its registers reads the right samples as it moves, across the borders too.
 
 import { readFileSync } from "node:fs";
 import test from "ava";
@@ -6,21 +6,18 @@ import { DEVICE_ENV, testOnCuda } from "../support/devices.js";
 import { readNrrd } from "../support/nrrd.js";
 import { build } from "../support/programs.js";
 
-// Small whole samples, and positions in quarters of a voxel, make every sum exact on any target.
+// Small whole samples, and positions in halves of a voxel, make every sum exact on any target.
 const SOURCE = `#version 2.0
-field#1(2)[2] F = ctmr ⊛ mirror(load_image("flat.nrrd"));
-field#0(3)[3] G = tent ⊛ wrap(load_image("solid.nrrd"));
+field#1(3)[] F = ctmr ⊛ mirror(load_image("solid.nrrd"));
+field#1(2)[2] G = ctmr ⊛ wrap(load_image("flat.nrrd"));
 strand Walker(int i) {
-  vec2 p = [i % 7 - 3, i % 5 - 2];
-  vec3 q = [i % 3, i % 4 - 2, i % 9];
+  vec3 p = [i % 3, i % 4 - 2, i % 9];
   int n = 0;
-  output tensor[5] total = zeros[5];
+  output vec3 total = [0, 0, 0];
   update {
-    vec2 f = F(p) - F(p + [0.25, 0.5]);
-    vec3 g = G(q);
-    total += [f[0], f[1], g[0], g[1], g[2]];
-    p += [i % 3, 1] / 4.0;
-    q += [1, i % 2, -(i % 3)] / 4.0;
+    vec2 g = G([p[2], p[0]]);
+    total += [F(p), g[0], g[1]];
+    p += [n % 2, i % 2, -(i % 3)] / 2.0;
     n += 1;
     if (n == 40) stabilize;
   }
@@ -36,7 +33,7 @@ function image(components, sizes) {
 }
 
 async function totalsOn(t, target) {
-  const files = { "flat.nrrd": image(2, [9, 7]), "solid.nrrd": image(3, [5, 6, 4]) };
+  const files = { "flat.nrrd": image(2, [9, 7]), "solid.nrrd": image(1, [9, 8, 10]) };
   const { run, path } = await build(t, SOURCE, { target, files, env: DEVICE_ENV });
   t.like(await run(["-o", "out.nrrd"], { env: DEVICE_ENV }), { status: 0 });
   return { values: readNrrd(path("out.nrrd")).values, code: readFileSync(path("program.cxx"), "utf8") };
@@ -44,8 +41,8 @@ async function totalsOn(t, target) {
 
 async function matchesThreads(t, target) {
   const [expected, actual] = await Promise.all([totalsOn(t, "parallel"), totalsOn(t, target)]);
-  t.regex(actual.code, /DD_KEPT_WINDOWS 2/);
-  t.true(new Set(expected.values).size > 100);
+  t.regex(actual.code, /DD_KEPT_IMAGE/);
+  t.true(new Set(expected.values).size > 50);
   t.deepEqual(actual.values, expected.values);
 }
 

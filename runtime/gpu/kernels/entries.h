@@ -33,9 +33,8 @@ DD_ASSERT(state_as_on_the_host, 0 DD_COLUMNS(DD_ADD_BYTES) == DD_HOST_STATE_BYTE
 
 DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
   dd_context context = {launch DD_ARGUMENTS}, *cx = &context;
-#ifdef DD_KEPT_WINDOWS
-#pragma unroll
-  for (int window = 0; window < DD_KEPT_WINDOWS; window++) cx->kept_cells[window][0] = dd_float_bits(0.5f);  // no cell's
+#ifdef DD_KEPT_IMAGE
+  cx->kept_cells[0] = dd_float_bits(0.5f);  // no cell's
 #endif
 #if DD_BATCH_IN_BLOCK
   DD_BLOCK_ARRAY dd_strand found[DD_QUERY_BATCH * DD_BLOCK_BOUND];

@@ -46,10 +46,10 @@ typedef struct {
   DD_IN_BLOCK dd_strand *found;  // a batch of neighbours for each thread of the block
 #endif
 
-#ifdef DD_KEPT_WINDOWS
-  // The windows that the thread read last; see include/probes/gpu.h.
-  dd_u32 kept_cells[DD_KEPT_WINDOWS][3];
-  dd_real kept[DD_KEPT_WINDOWS][DD_KEPT_SCALARS];
+#ifdef DD_KEPT_IMAGE
+  // The last window of 4 x 4 x 4 samples that the thread read from that image; see include/probes/gpu.h.
+  dd_u32 kept_cells[3];
+  dd_real kept[4][4][4];
 #endif
 } dd_context;
 

@@ -44,11 +44,9 @@ typedef struct {
   dd_i64 row, plane;  // in scalars
   dd_real cells[3];
   dd_i32 size[3];
-  bool direct;  // whether its rows can be read: it is kept, or all its taps lie in the image
-  int kept;     // which of the context's windows holds its samples
+  bool direct;  // whether all taps lie in the image; if not, `corner` means nothing
+  bool kept;    // whether the samples of a direct window are in the context
 } dd_window;
-
-#define DD_NOT_KEPT (-1)
 
 // Real samples of two or four components are aligned, and take wider loads.
 DD_FN dd_quad dd_load_quad(dd_window w, dd_form form, int y, int z, int first) {
@@ -68,11 +66,43 @@ DD_FN dd_quad dd_read_pair(const dd_context *cx, dd_window w, dd_form form, int 
   return dd_quad_of(dd_sample(row, form.sample, first), dd_sample(row, form.sample, first + 1), 0, 0);
 }
 
+#ifdef DD_KEPT_IMAGE
+// A strand that moves less than a voxel a step reads the same samples again, so the thread keeps them in registers.
+DD_FN void dd_keep(dd_context *cx, dd_window w, dd_form form) {
+  // As bits, so that the compiler can tell that a second probe at the same place needs no test.
+  bool same = true;
+#pragma unroll
+  for (int axis = 0; axis < 3; axis++) {
+    same &= cx->kept_cells[axis] == dd_float_bits(w.cells[axis]);
+    cx->kept_cells[axis] = dd_float_bits(w.cells[axis]);
+  }
+  if (same) return;
+#pragma unroll
+  for (int row = 0; row < 16; row++) {
+    const dd_quad quad = dd_load_quad(w, form, row % 4, row / 4, 0);
+#pragma unroll
+    for (int x = 0; x < 4; x++) cx->kept[row / 4][row % 4][x] = DD_PART(quad, x);
+  }
+}
+
+DD_FN dd_quad dd_read_quad(const dd_context *cx, dd_window w, dd_form form, int y, int z, int first) {
+  if (!w.kept) return dd_load_quad(w, form, y, z, first);
+  return dd_quad_of(cx->kept[z][y][0], cx->kept[z][y][1], cx->kept[z][y][2], cx->kept[z][y][3]);
+}
+
+#define DD_IS_KEPT(number, form) ((number) == DD_KEPT_IMAGE && (form).support == 2)
+#else
+#define dd_keep(cx, w, form) (void)0
+#define dd_read_quad(cx, w, form, y, z, first) dd_load_quad(w, form, y, z, first)
+#define DD_IS_KEPT(number, form) false
+#endif
+
 #define DD_LOAD_ROW(cx, w, form, width, sample, y, z, first) dd_read_##width(cx, w, form, y, z, first)
 
 // `number` is the image's address. As a constant, it spares the choice among the kernel's parameters.
-DD_FN dd_window dd_locate(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *image, dd_form form, dd_real x, dd_real y,
-                          dd_real z, int number, int kept) {
+DD_FN dd_window dd_open(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *image, dd_form form, dd_real x, dd_real y,
+                        dd_real z, int number) {
+  const bool kept = DD_IS_KEPT(number, form);
   const int bytes = dd_sample_bytes(form.sample, sizeof(dd_real));
   DD_MEMORY const char *samples = dd_resolve(cx, number);
   dd_window w = {samples, samples, image->stride[1], image->stride[2], {x, y, z}, {1, 1, 1}, true, kept};
@@ -89,85 +119,11 @@ DD_FN dd_window dd_locate(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *ima
   }
   const dd_u32 in_plane = (dd_u32)first[0] * form.components + (dd_u32)first[1] * (dd_u32)w.row;
   w.corner += ((dd_u64)(dd_u32)first[2] * (dd_u32)w.plane + in_plane) * bytes;
+  if (kept && w.direct) dd_keep(cx, w, form);
   return w;
 }
-
-// The form as one argument, since a struct would go through memory.
-DD_FN dd_u32 dd_shape_of(dd_form form) { return form.dimension | form.support << 4 | form.sample << 8 | form.border << 12; }
-
-#ifdef DD_KEPT_WINDOWS
-// Copies a window that leaves the image. That is rare, so all such probes call this one loop.
-DD_OUTLINED void dd_copy_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_i32 plane, dd_real x, dd_real y, dd_real z,
-                                dd_i32 width, dd_i32 height, dd_i32 depth, dd_u32 shape, int components, dd_real *copy) {
-  const int dimension = shape & 15, support = shape >> 4 & 15, sample = shape >> 8 & 15, border = shape >> 12;
-#pragma unroll 1
-  for (int k = 0; k < (dimension > 2 ? 2 * support : 1); k++) {
-#pragma unroll 1
-    for (int j = 0; j < (dimension > 1 ? 2 * support : 1); j++) {
-      const dd_i64 start = (dd_i64)dd_map_tap(dd_cell_index(z) + 1 - support + k, depth, border) * plane +
-                           dd_map_tap(dd_cell_index(y) + 1 - support + j, height, border) * row;
-#pragma unroll 1
-      for (int at = 0; at < 2 * support * components; at++) {
-        const dd_i32 tap = dd_map_tap(dd_cell_index(x) + 1 - support + at / components, width, border);
-        *copy++ = dd_sample(samples, sample, start + tap * components + at % components);
-      }
-    }
-  }
-}
-
-DD_FN void dd_keep(dd_context *cx, dd_window w, dd_form form) {
-  const int taps = 2 * form.support, width = taps * form.components;
-  const int rows = form.dimension == 3 ? taps * taps : form.dimension == 2 ? taps : 1;
-  if (DD_SELDOM(!w.direct)) {
-    // The kept samples stay in registers only as long as their address is never taken.
-    dd_real copy[DD_KEPT_SCALARS];
-    dd_copy_mapped(w.samples, (dd_i32)w.row, (dd_i32)w.plane, w.cells[0], w.cells[1], w.cells[2], w.size[0], w.size[1],
-                   w.size[2], dd_shape_of(form), form.components, copy);
-#pragma unroll
-    for (int at = 0; at < rows * width; at++) cx->kept[w.kept][at] = copy[at];
-    return;
-  }
-#pragma unroll
-  for (int row = 0; row < rows; row++) {
-#pragma unroll
-    for (int at = 0; at < width; at += 4) {
-      const int first = at + 4 < width ? at : width - 4;
-      const dd_quad quad = dd_load_quad(w, form, row % taps, row / taps, first);
-#pragma unroll
-      for (int part = 0; part < 4; part++) cx->kept[w.kept][row * width + first + part] = DD_PART(quad, part);
-    }
-  }
-}
-
-// A strand that moves less than a voxel between probes reads the same samples again, so the thread keeps them in registers.
-DD_FN dd_window dd_open(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *image, dd_form form, dd_real x, dd_real y,
-                        dd_real z, int number, int kept) {
-  dd_window w = dd_locate(cx, image, form, x, y, z, number, kept);
-  if (kept == DD_NOT_KEPT) return w;
-  // As bits, so that the compiler can tell that a second probe at the same place needs no test.
-  bool same = true;
-#pragma unroll
-  for (int axis = 0; axis < form.dimension; axis++) {
-    same &= cx->kept_cells[kept][axis] == dd_float_bits(w.cells[axis]);
-    cx->kept_cells[kept][axis] = dd_float_bits(w.cells[axis]);
-  }
-  if (!same) dd_keep(cx, w, form);
-  w.direct = true;
-  return w;
-}
-
-DD_FN dd_quad dd_read_quad(const dd_context *cx, dd_window w, dd_form form, int y, int z, int first) {
-  if (w.kept == DD_NOT_KEPT) return dd_load_quad(w, form, y, z, first);
-  const int taps = 2 * form.support, at = (z * taps + y) * taps * form.components + first;
-  return dd_quad_of(cx->kept[w.kept][at], cx->kept[w.kept][at + 1], cx->kept[w.kept][at + 2], cx->kept[w.kept][at + 3]);
-}
-#else
-#define dd_open dd_locate
-#define dd_read_quad(cx, w, form, y, z, first) dd_load_quad(w, form, y, z, first)
-#endif
 
 // One quad of a line, for a window that leaves the image. That is rare, so all such probes call this one loop.
-// Its sums begin at -0, which changes no first term, so they equal those of a kept window.
 DD_OUTLINED dd_quad dd_sum_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_i32 plane, dd_real x, dd_real y,
                                   dd_real z, dd_i32 width, dd_i32 height, dd_i32 depth, dd_u32 shape, int components,
                                   const dd_real *along_y, const dd_real *along_z, int first) {
@@ -176,12 +132,12 @@ DD_OUTLINED dd_quad dd_sum_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_
 #pragma unroll 1
   for (int part = 0; part < 4; part++) {
     const dd_i32 tap = dd_map_tap(dd_cell_index(x) + 1 - support + (first + part) / components, width, border);
-    line[part] = -0.0f;
+    line[part] = 0;
 #pragma unroll 1
     for (int j = 0; j < (dimension > 1 ? 2 * support : 1); j++) {
       const dd_i32 in_plane = tap * components + (first + part) % components +
                               dd_map_tap(dd_cell_index(y) + 1 - support + j, height, border) * row;
-      dd_real column = -0.0f;
+      dd_real column = 0;
 #pragma unroll 1
       for (int k = 0; k < (dimension > 2 ? 2 * support : 1); k++) {
         const dd_i64 offset = in_plane + (dd_i64)dd_map_tap(dd_cell_index(z) + 1 - support + k, depth, border) * plane;
@@ -194,8 +150,9 @@ DD_OUTLINED dd_quad dd_sum_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_
 }
 
 DD_FN dd_quad dd_mapped_line(dd_window w, dd_form form, const dd_real *along_y, const dd_real *along_z, int first) {
+  const dd_u32 shape = form.dimension | form.support << 4 | form.sample << 8 | form.border << 12;
   return dd_sum_mapped(w.samples, (dd_i32)w.row, (dd_i32)w.plane, w.cells[0], w.cells[1], w.cells[2], w.size[0],
-                       w.size[1], w.size[2], dd_shape_of(form), form.components, along_y, along_z, first);
+                       w.size[1], w.size[2], shape, form.components, along_y, along_z, first);
 }
 
 #endif

@@ -3,11 +3,10 @@
 import type { Program } from "../../ir/program.ts";
 import { descriptionFiles } from "../description/index.ts";
 import { strandCode } from "../emit/index.ts";
-import { keptWindows } from "../emit/probes/kept.ts";
 import { globalsLayout } from "../layout.ts";
 import { skipPlanOf } from "../skipping/index.ts";
 import { type CodegenOptions, type CudaScheduler, type GeneratedFile, runsInSteps } from "../target.ts";
-import { hasQuietTerms, registerLimit, sharesBatches, spawnsSeveral, termsSeeChanges } from "./tuning.ts";
+import { hasQuietTerms, keptImage, registerLimit, sharesBatches, spawnsSeveral, termsSeeChanges } from "./tuning.ts";
 
 /** Long enough that few strands are ever stored half-way, short enough for a display's watchdog. */
 const BATCH_STEPS = 4096;
@@ -37,9 +36,8 @@ export function deviceCode(
   const isStepped = runsInSteps(program, options);
   const { batch, permute, globalQueue } = chooseScheduler(options, isStepped);
   const takesManySteps = !isStepped && (batch || globalQueue);
-  const kept = keptWindows(program);
-  const keeps = takesManySteps && kept.count > 0;
-  const registers = options.blockSize === undefined ? registerLimit(program, keeps) : 0;
+  const kept = takesManySteps ? keptImage(program) : undefined;
+  const registers = options.blockSize === undefined ? registerLimit(program, kept !== undefined) : 0;
   const blockBound = options.blockSize ?? BLOCK_BOUND;
   const globalsByValue = globalsLayout(program).bytes <= kind.parameterBytes;
   const macros = {
@@ -52,7 +50,7 @@ export function deviceCode(
     DD_SPAWNS_SEVERAL: Number(spawnsSeveral(program)),
     DD_GLOBALS_BY_VALUE: Number(globalsByValue),
     "DD_IMAGES(X)": [...program.images, ...skipPlanOf(program).rules].map((_, buffer) => `X(${buffer})`).join(" "),
-    ...(keeps ? { DD_KEPT_WINDOWS: kept.count, DD_KEPT_SCALARS: kept.scalars } : {}),
+    ...(kept === undefined ? {} : { DD_KEPT_IMAGE: kept }),
   };
   // In the order of `Tuning` in runtime/gpu/host/device.h.
   const tuning = [

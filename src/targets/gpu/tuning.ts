@@ -1,10 +1,16 @@
 // Which of the GPU runtime's fast paths suit a program. None of them changes a result.
 
 import { type Block, forEachStatement, isLoop, type Statement, valuesOf } from "../../ir/code.ts";
+import { supportOf } from "../../ir/kernels.ts";
 import { allBlocks, type Program } from "../../ir/program.ts";
 import { usualValues } from "../emit/guards.ts";
+import { windowKey } from "../emit/probes/index.ts";
+import { stateLayout } from "../layout.ts";
 import { calledFunctions, methodsOf, statementsUsed } from "../traits.ts";
 
+/** With more state or code than this, the 64 registers of a kept window would push other values into memory. */
+const MOST_STATE_BYTES = 128;
+const MOST_VALUES = 1200;
 /** An `update` method of up to so many values does little but wait for its neighbours. */
 const MOST_LIGHT_VALUES = 300;
 
@@ -49,6 +55,26 @@ export function termsSeeChanges(program: Program): boolean {
     statementsUsed(program, program.terms).has("count") ||
     read.some((value) => value.op === "global" && changing.has(value.slot))
   );
+}
+
+/**
+ * The image whose samples a thread should keep from step to step: a scalar volume that `update` probes at one
+ * position with a cubic kernel, and beside which it probes no other volume. Smaller windows are as quickly loaded again.
+ */
+export function keptImage(program: Program): number | undefined {
+  const { create, update } = program.entries;
+  const size = [create, ...methodsOf(program)].reduce((total, block) => total + usualValues(block).length, 0);
+  const isSmall = size <= MOST_VALUES && stateLayout(program).bytes <= MOST_STATE_BYTES;
+  if (!isSmall || program.realBits !== 32 || program.functions.length > 0) return undefined;
+
+  const probes = [...valuesOf(update)]
+    .filter((value) => value.op === "probe")
+    .filter(({ image }) => program.images[image].dimension === 3);
+  if (new Set(probes.map(windowKey)).size !== 1) return undefined;
+  const { image, kernel } = probes[0];
+  return kernel !== "nearest" && supportOf(kernel) === 2 && program.images[image].shape.length === 0
+    ? image
+    : undefined;
 }
 
 /** A limit on a thread's registers where NVIDIA's compiler would take so many that too few threads fit; else 0. */

@@ -2,7 +2,6 @@
 // The rest of the probe code is the same for all three. `runtime/include/probes/` has the C side of each.
 
 import type { Mode } from "../text.ts";
-import { keptWindows } from "./kept.ts";
 import { isWide, sumWideRows } from "./wide.ts";
 import type { LineRequest, Rows, Window, WindowReader } from "./window.ts";
 
@@ -74,8 +73,7 @@ function sumMapped({ window, lines }: LineRequest): void {
 const gpuReader: WindowReader = {
   mostInlinedQuads: 600,
   packsWeights: false,
-  openArguments: ({ context, probe }) =>
-    [probe.image, keptWindows(context.program).numbers.get(probe) ?? "DD_NOT_KEPT"].map(String),
+  openArguments: ({ probe }) => [String(probe.image)],
   writeLines: (request) => {
     const { window, sum } = request;
     const { text } = window.context;
