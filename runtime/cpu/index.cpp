@@ -11,6 +11,7 @@ namespace dd {
 constexpr Size FewStrands = 128;
 constexpr Size MostNeighbours = 0x7fffffff;  // a processor gathers by signed indices
 constexpr Size LeastShare = 2048;  // the fewest strands that are worth giving to another thread
+constexpr Size BucketsPerStrand = 12;  // in the time that sorting takes
 constexpr int MostBinBits = 8;
 // A cell is a little wider than a query's radius, so that a query spans at most three. The factor is irregular, so that
 // the points of a lattice do not wrap onto each other.
@@ -206,7 +207,8 @@ Grid Index::build(const Store &store, const Survey &survey, Pool &pool, bool may
   Size strands = store.size();
   makeRoom(store);
   chooseCells(store, survey, mayNarrow);
-  Size shares = lesser<Size>(divideUp(strands, LeastShare), pool.size == 1 ? 1 : 2 * pool.size);
+  const Size sharesPerThread = pool.size > 1 && strands >= 8 * LeastShare * pool.size ? 2 : 1;
+  const Size shares = lesser(divideUp(strands, LeastShare), sharesPerThread * pool.size);
   Size rowLength = divideUp(bins, 16) * 16;
   bucketOf.resize(strands);
   binned.resize(strands);
@@ -241,9 +243,16 @@ Grid Index::build(const Store &store, const Survey &survey, Pool &pool, bool may
     }
   });
 
-  Size groups = lesser(bins - 1, 2 * shares);
+  // Strands crowd in some bins, so the groups of bins are chosen to take equally long.
+  const Size groups = lesser(bins - 1, 2 * shares > pool.size ? greater<Size>(shares, pool.size) : shares);
+  const auto workBefore = [&](Size bin) { return BucketsPerStrand * binStarts[bin] + (bin << binShift); };
+  const auto firstBinOf = [&](Size group) {
+    Size bin = 0;
+    while (workBefore(bin) * groups < workBefore(bins - 1) * group) bin++;
+    return bin;
+  };
   pool.runByThread(groups, [&](unsigned, Size group) {
-    Size first = (bins - 1) * group / groups, past = (bins - 1) * (group + 1) / groups;
+    const Size first = firstBinOf(group), past = firstBinOf(group + 1);
     for (Size bin = first; bin < past; bin++) {
       sortBin(bin, binStarts[bin], binStarts[bin + 1]);
     }

@@ -8,6 +8,8 @@ namespace dd {
 constexpr double PeriodSeconds = 500e-6;
 // Sharing a step costs far less than the first of these, and more than the second.
 constexpr double LongStepSeconds = 1e-3, ShortStepSeconds = 2e-6;
+// A shared step that is shorter than this is mostly waiting, so the first trial does not wait.
+constexpr double SuspectStepSeconds = 20e-6;
 // A trial waits until the run has taken this many times what the trial can lose.
 constexpr double RunPerTrial = 16, MostPatience = 16;
 
@@ -35,7 +37,8 @@ void Pace::judge(const Period &period) {
     usual = period;
     sinceTrial += period.seconds;
     const double mostLost = greater(PeriodSeconds, isShared ? 2 * threads * period.perStep : 0);
-    const bool isDue = sinceTrial > RunPerTrial * patience * mostLost;
+    const bool isSuspect = stepAfterTrial == 0 && period.perStep < SuspectStepSeconds;
+    const bool isDue = isSuspect || sinceTrial > RunPerTrial * patience * mostLost;
     changes = isTrial = isShared ? isDue && period.perStep < LongStepSeconds
                                  : period.perStep > ShortStepSeconds && (isDue || period.perStep > 2 * stepAfterTrial);
   }

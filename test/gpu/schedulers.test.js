@@ -18,6 +18,7 @@ const SAMPLE = {
   colony: ["steps", "global-queue"],
   census: ["steps"],
   flock: ["batch-permute"],
+  drift: ["steps"],
   swarm: ["steps"],
   lattice: ["steps"],
 };

@@ -84,6 +84,10 @@ class Device : NoCopy {
   virtual void release(Handle memory) noexcept = 0;
   virtual void write(Handle to, Size offset, const void *from, Size bytes) = 0;
   virtual void read(void *to, Handle from, Size offset, Size bytes) = 0;
+  // A small read in two halves. Work that is asked for in between keeps the device busy while the host looks at the bytes.
+  // No other read may come in between.
+  virtual void startRead(void *to, Handle from, Size bytes) { read(to, from, 0, bytes); }
+  virtual void finishRead(void *, Size) {}
   virtual void copy(Handle to, Size toOffset, Handle from, Size fromOffset, Size bytes) = 0;
   // Clears the first bytes, a multiple of four.
   virtual void zero(Handle memory, Size bytes) = 0;

@@ -74,6 +74,20 @@ void SpatialIndex::build() {
   launch.indexed = true;
 }
 
+void SpatialIndex::buildAhead() {
+  if (crowded || !hasCells() || radius == 0) return;
+  prepare();
+  build();
+  isAhead = true;
+}
+
+bool SpatialIndex::takeAhead() {
+  const float radiusInCells = radius * bound.launch.cells_per_unit;
+  bound.launch.indexed = isAhead && radiusInCells > 0.9f && radiusInCells < 1.05f;
+  isAhead = false;
+  return bound.launch.indexed;
+}
+
 // The threads of a warp should have strands that lie close together, since those read the same neighbours and samples.
 // Strands seldom move far in a step, so one sort serves for several. No result depends on the order.
 void SpatialIndex::gather() {

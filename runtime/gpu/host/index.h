@@ -17,6 +17,13 @@ class SpatialIndex : NoCopy {
   // Takes the radii and the crowding of a whole step as an estimate for the next.
   void learn(const dd_report &step);
   void build();
+
+  // Builds the next step's index before the host has seen this step's report, unless that would need a wait.
+  void buildAhead();
+  // Uses that index, if there is one and its cells still suit the queries.
+  bool takeAhead();
+  // The strands have changed since the step.
+  void forgetAhead() { isAhead = false; }
   // The strands have new numbers.
   void forgetOrder() { bound.launch.ordered = 0; }
 
@@ -27,7 +34,7 @@ class SpatialIndex : NoCopy {
   Bindings &bound;
   const Program &program = bound.program;
   float radius = 0;
-  bool crowded = true;
+  bool crowded = true, isAhead = false;
   Size stepsInOrder = 0, sortedStrands = 0;  // since, and at, the last sort of the order in which strands run
 };
 

@@ -84,6 +84,7 @@ Size Population::run(Size limit) {
     if (dead > alive / 2 && alive > 0 && !program.debugger) {
       store.dropDead(alive);
       index.forgetOrder();
+      index.forgetAhead();
       prefetch.invalidate();
     }
   }
@@ -99,6 +100,7 @@ void Population::stabilizeAll() {
 }
 
 void Population::killAll() {
+  index.forgetAhead();
   prefetch.invalidate();
   bound.device.runHelper(Kernel::kill, bound.launch.strands, bound.launch.strands, bound.status.handle());
   living.active = 0;
@@ -116,6 +118,7 @@ dd_report Population::round(dd_u32 task, Size limit) {
     prepareQueries();
   }
 
+  index.forgetAhead();
   prefetch.invalidate();
   const bool prefetches = task == DD_TASK_STEP && reducesWithStep();
   dd_report total = {};
@@ -124,7 +127,7 @@ dd_report Population::round(dd_u32 task, Size limit) {
     Logged logged(services.log, launch.resumed ? "launch again" : "launch", 1);
     scheduler.launch();
     if (prefetches) reduceAhead();
-    const dd_report attempt = fetchReport();
+    const dd_report attempt = fetchReport(prefetches && program.queryDimension > 0 && !hasSequences(program));
     if (prefetches) prefetch.record(attempt);
     accumulate(total, attempt);
     if (attempt.full == 0) break;
@@ -143,6 +146,7 @@ dd_report Population::round(dd_u32 task, Size limit) {
 // The right width for cells is the radius of the queries. Until that is known, a step is first run without effect.
 void Population::prepareQueries() {
   Logged logged(services.log, "index", 1);
+  if (index.takeAhead()) return;
   index.prepare();
   if (index.needsRadius()) {
     bound.launch.dry_run = true;
@@ -154,9 +158,12 @@ void Population::prepareQueries() {
 }
 
 // Waits for the launch, takes in what it did to the buffers, and clears the report for the next.
-dd_report Population::fetchReport() {
-  dd_report report = bound.report.read<dd_report>();
+dd_report Population::fetchReport(bool indexesAhead) {
+  dd_report report;
+  bound.device.startRead(&report, bound.report.handle(), sizeof report);
   bound.report.zero(sizeof report);
+  if (indexesAhead) index.buildAhead();
+  bound.device.finishRead(&report, sizeof report);
   for (const dd_tally &tally : report.tallies) {
     report.paused += tally.paused;
     report.stabilized += tally.stabilized;
@@ -282,6 +289,7 @@ void Population::readState(Size strand, int number, Sink &sink) {
 
 void Population::writeState(Size strand, int number, const void *bytes, Size count) {
   prefetch.invalidate();
+  index.forgetAhead();
   const Column &column = program.columns[number];
   const Size address = addressOf(strand, column);
   if (column.elementBytes == 0) return bound.state.write(address, bytes, count);

@@ -40,7 +40,7 @@ class Population : NoCopy {
   void foldTerms();
   void reduceAhead();
   void reduceAfterStep();
-  dd_report fetchReport();
+  dd_report fetchReport(bool indexesAhead = false);
   void makeHeapRoom(const dd_report &attempt, bool again, bool mayCollect);
   void collectGarbage(Size leastBytes = 0);
   void conclude();

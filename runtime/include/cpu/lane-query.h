@@ -15,14 +15,18 @@ DD_FN dd_strand dd_choose(dd_truth condition, dd_strand yes, const dd_strand &no
   return yes;
 }
 
-// Plain loads beat a gather instruction, as long as the vector is not needed at once.
+// AMD's processors, which alone have SSE4A, gather slowly. The plain loads are kept from becoming a vector at once.
 DD_FN void dd_load_lanes(dd_uint *to, const dd_u32 *table, dd_int indices) {
+#if DD_LANES == 16 && !defined(__SSE4A__)
+  *to = dd_uint(__builtin_ia32_gathersiv16si(dd_int{}, table, indices, -1, 4));
+#else
   dd_unsigned_word places[DD_LANES];
   __builtin_memcpy(places, &indices, sizeof places);
   asm("" : "+m"(places));
   DD_UNROLLED for (int lane = 0; lane < DD_LANES; lane++) {
     reinterpret_cast<volatile dd_unsigned_word *>(to)[lane] = table[places[lane]];
   }
+#endif
 }
 
 // All lanes go through their rows of cells together, in rounds that end when one has no more room in `found`.

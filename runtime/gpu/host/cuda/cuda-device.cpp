@@ -63,6 +63,7 @@ static void findDevices(const Driver &driver, List<Candidate> &found) {
 
 // Reports and other small reads land in pinned memory, which the device writes sooner.
 constexpr Size LandingBytes = 4096;
+static_assert(sizeof(dd_report) <= LandingBytes, "a report is read in two halves");
 
 class CudaDevice final : public Device, SharedMemory {
  public:
@@ -76,7 +77,10 @@ class CudaDevice final : public Device, SharedMemory {
     check(cudaMallocHost(&pinned, LandingBytes), "start");
   }
 
-  ~CudaDevice() override { cudaFreeHost(pinned); }
+  ~CudaDevice() override {
+    if (landed) cudaEventDestroy(landed);
+    cudaFreeHost(pinned);
+  }
 
   void activate() override { check(cudaSetDevice(number), "start"); }
   Size memoryBytes() override { return self.memoryBytes; }
@@ -110,6 +114,15 @@ class CudaDevice final : public Device, SharedMemory {
     void *landing = bytes <= LandingBytes ? pinned : to;
     check(cudaMemcpy(landing, at(from, offset), bytes, cudaMemcpyDeviceToHost), "run the program");
     if (landing != to) memcpy(to, landing, bytes);
+  }
+  void startRead(void *, Handle from, Size bytes) override {
+    if (!landed) check(cudaEventCreateWithFlags(&landed, cudaEventDisableTiming), "start");
+    check(cudaMemcpyAsync(pinned, from, bytes, cudaMemcpyDeviceToHost), "run the program");
+    check(cudaEventRecord(landed), "run the program");
+  }
+  void finishRead(void *to, Size bytes) override {
+    check(cudaEventSynchronize(landed), "run the program");
+    memcpy(to, pinned, bytes);
   }
   void copy(Handle to, Size toOffset, Handle from, Size fromOffset, Size bytes) override {
     check(cudaMemcpyAsync(at(to, toOffset), at(from, fromOffset), bytes, cudaMemcpyDeviceToDevice), "copy memory");
@@ -215,6 +228,7 @@ class CudaDevice final : public Device, SharedMemory {
   int number;
   Candidate self;
   void *pinned = nullptr;
+  cudaEvent_t landed = nullptr;
   CudaAllocator allocator;
   List<void *> argumentValues;
   Buffer scratch{*this}, spareKeys{*this};
