@@ -178,36 +178,45 @@ void Store::readElements(int column, int set, Sink &sink, Pool &pool) const {
   const auto bytesAt = [&](Size strand) {
     return isInSet(status()[strand], set) ? Size(sequence(column, strand).length) * program.columns[column].elementBytes : 0;
   };
+  Size total = 0;
+  for (Size strand = 0; strand < strands; strand++) total += bytesAt(strand);
+  char *room = sink.claim(total).address;
+
   struct Start {
     Size strand, offset;
   };
   List<Start> starts;
-  Size total = 0;
-  for (Size strand = 0; strand < strands; total += bytesAt(strand++)) {
-    if (total >= starts.size() * TaskBytes) starts.push({strand, total});
+  for (Start at = {}; at.strand < strands; at.offset += bytesAt(at.strand++)) {
+    if (at.strand == 0 || at.offset - starts.end()[-1].offset >= (room ? TaskBytes : PieceBytes)) starts.push(at);
   }
+  const Size tasks = starts.size();
   starts.push({strands, total});
-  if (char *to = sink.claim(total).address) {
-    return pool.run(starts.size() - 1, [&](unsigned, Size task) {
-      for (Start at = starts[task]; at.strand < starts[task + 1].strand; at.offset += bytesAt(at.strand++)) {
-        if (Size bytes = bytesAt(at.strand)) memcpy(to + at.offset, elementsOf(sequence(column, at.strand)), bytes);
-      }
-    });
-  }
-
-  List<char> piece;
-  auto flush = [&] {
-    sink.write(piece.data(), piece.size());
-    piece.clear();
+  const auto forSequences = [&](Size firstTask, Size endTask, auto use) {
+    for (Start at = starts[firstTask]; at.strand < starts[endTask].strand; at.offset += bytesAt(at.strand++)) {
+      if (Size bytes = bytesAt(at.strand)) use(elementsOf(sequence(column, at.strand)), bytes, at.offset);
+    }
   };
-  for (Size strand = 0; strand < strands; strand++) {
-    dd_seq value = sequence(column, strand);
-    Size bytes = bytesAt(strand);
-    if (piece.size() + bytes > PieceBytes) flush();
-    if (bytes > PieceBytes) sink.write(elementsOf(value), bytes);
-    else piece.append(elementsOf(value), bytes);
+  const auto pack = [&](char *to, Size firstTask, Size endTask) {
+    pool.run(endTask - firstTask, [&](unsigned, Size task) {
+      forSequences(firstTask + task, firstTask + task + 1, [&](const char *elements, Size bytes, Size offset) {
+        memcpy(to + (offset - starts[firstTask].offset), elements, bytes);
+      });
+    });
+  };
+  if (room) return pack(room, 0, tasks);
+
+  // Each thread packs a piece for the next write, unless a long sequence would take too much memory to copy.
+  List<char> pieces;
+  for (Size first = 0; first < tasks; first += pool.size) {
+    const Size end = lesser(first + pool.size, tasks), length = starts[end].offset - starts[first].offset;
+    if (length > 2 * pool.size * PieceBytes) {
+      forSequences(first, end, [&](const char *elements, Size bytes, Size) { sink.write(elements, bytes); });
+      continue;
+    }
+    pieces.resize(length);
+    pack(pieces.data(), first, end);
+    sink.write(pieces.data(), length);
   }
-  flush();
 }
 
 dd_u32 Store::placeOf(Size number) {
