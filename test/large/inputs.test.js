@@ -63,8 +63,11 @@ test("a run pages a Zarr volume where it is, under the build's DBUILD_MEMORY", a
   };
   const p = withData(t, files, { DBUILD_MEMORY: "64M" });
   t.like(await p.dbuild(["build", "program.slice"]), { status: 0 });
-  const { status, stdout, stderr } = await buildWithoutCopies(p);
+  // The shared cache's index is too large for `buildWithoutCopies`. A shell's counts include those of its children.
+  const script = '"$@" && grep wchar /proc/$$/io';
+  const { status, stdout, stderr } = await p.exec(["sh", "-c", script, "sh", process.execPath, DBUILD, "build"]);
   t.is(status, 0, stderr);
+  t.true(Number(/wchar: (\d+)/.exec(stdout)[1]) < CHUNKS.length * CHUNK_BYTES, stdout);
   t.regex(stdout + stderr, /paging volume.zarr/);
   t.is(p.read("volume-line.txt"), "1\n".repeat(34));
 });
