@@ -18,7 +18,7 @@ const launcher = (process.env.MPIEXEC ?? "mpiexec").split(" ");
 const dbuild = process.env.DBUILD?.split(" ") ?? [process.execPath, here("../dist/dbuild.cjs")];
 
 const WORKLOADS = [
-  { name: "shaded-vr", args: "-size 1000 -samples 1600", goal: 1.15 },
+  { name: "shaded-vr", args: "-size 2000 -samples 1600", goal: 1.15 },
   { name: "shaded-vr", args: "-size 400 -samples 400" },
   { name: "particles", args: "-size 800 -steps 200", goal: 1.5 },
   { name: "particles", args: "-size 160 -steps 50" },
