@@ -59,8 +59,9 @@ export async function measureDevice(target, wants, rounds) {
     const address = new URL(await study.start());
     socket = new WebSocket(`ws://${address.host}/socket${address.search}`);
     socket.binaryType = "arraybuffer";
-    // A picture's samples come just before the update that tells of it.
     socket.onmessage = ({ data }) => {
+      // A picture's samples come just after the update that tells of it.
+      if (typeof data !== "string" && pictures.length > 0) pictures.at(-1).at = wallClock();
       const update = typeof data === "string" ? JSON.parse(data) : {};
       if (update.kind === "build") build = update.report;
       if (update.kind !== "view") return;

@@ -52,12 +52,9 @@ export class ArrayStore {
     closeSync(file.descriptor);
   }
 
-  /** The samples follow `headerBytes` that are left to the caller. */
-  read(id: number, headerBytes = 0): Buffer {
+  read(id: number): Buffer {
     const array = this.#find(id);
-    const buffer = allocate(array, product(array.sizes), headerBytes);
-    readValues(array, 0, buffer.subarray(headerBytes));
-    return buffer;
+    return readValues(array, 0, allocate(array, product(array.sizes)));
   }
 
   readSlice(id: number, { across, down, at }: Slice): Buffer {
@@ -103,10 +100,10 @@ export function bytesOf(array: ArrayInfo): number {
   return valueBytes(array) * product(array.sizes);
 }
 
-function allocate(array: Stored, values: number, headerBytes = 0): Buffer {
+function allocate(array: Stored, values: number): Buffer {
   const bytes = values * valueBytes(array);
   if (bytes > MAX_SENT_BYTES) throw new ArrayError(`the preview shows at most ${MAX_SENT_BYTES / 2 ** 20} MiB at once`);
-  return Buffer.allocUnsafe(headerBytes + bytes);
+  return Buffer.allocUnsafe(bytes);
 }
 
 function readValues(array: Stored, first: number, into: Buffer): Buffer {

@@ -22,9 +22,6 @@ export interface ArrayInfo {
   readonly lengths: Bounds;
 }
 
-/** A binary message is an array that the page is about to need: its id as a double, and then its samples. */
-export const ARRAY_ID_BYTES = 8;
-
 /** A plane of an array: two axes to keep, and an index on every axis, of which the kept ones' are ignored. */
 export interface Slice {
   readonly across: number;
@@ -136,7 +133,8 @@ export interface Reply {
 export type Update =
   | { readonly kind: "build"; readonly report: BuildReport }
   | { readonly kind: "workspace"; readonly name: string; readonly views: readonly string[] }
-  | { readonly kind: "view"; readonly view: View }
+  /** The samples of the arrays with the `following` ids come next, each in a binary message. */
+  | { readonly kind: "view"; readonly view: View; readonly following?: readonly number[] }
   | ({ readonly kind: "reply" } & Reply);
 
 /** From the page. */

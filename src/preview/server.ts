@@ -10,7 +10,7 @@ import { join } from "node:path";
 import { type WebSocket, WebSocketServer } from "ws";
 import { ArrayError, bytesOf } from "./arrays.ts";
 import type { Gallery, Page } from "./gallery.ts";
-import { ARRAY_ID_BYTES, type Reply, type Request, type Result } from "./protocol.ts";
+import type { Reply, Request, Result } from "./protocol.ts";
 import { parseRequest } from "./requests.ts";
 
 const LOOPBACK = "127.0.0.1";
@@ -134,23 +134,21 @@ function arrayFor({ gallery: { arrays } }: ServerOptions, query: URLSearchParams
 
 function connect({ gallery, answer }: ServerOptions, socket: WebSocket): void {
   let pushed: number | undefined;
-  const push = ({ serial, frames }: Result): void => {
+  const arraysToPush = ({ serial, frames }: Result): number[] => {
     // A page that is slow to read fetches what it gets round to.
-    if (serial === pushed || frames.length > 1 || socket.bufferedAmount > 0) return;
+    if (serial === pushed || frames.length > 1 || socket.bufferedAmount > 0) return [];
     pushed = serial;
     const arrays = frames[0].outputs.flatMap(({ array, lines }) => (lines ? [array, lines] : [array]));
     const whole = arrays.filter(({ sizes }) => sizes.length < 3);
-    if (whole.reduce((sum, array) => sum + bytesOf(array), 0) > MAX_PUSHED_BYTES) return;
-    for (const { id } of whole) {
-      const message = gallery.arrays.read(id, ARRAY_ID_BYTES);
-      message.writeDoubleBE(id);
-      socket.send(message);
-    }
+    return whole.reduce((sum, array) => sum + bytesOf(array), 0) > MAX_PUSHED_BYTES ? [] : whole.map(({ id }) => id);
   };
   const page: Page = {
     send(update) {
-      if (update.kind === "view" && update.view.id === page.selected && update.view.result) push(update.view.result);
-      socket.send(JSON.stringify(update));
+      const result = update.kind === "view" && update.view.id === page.selected ? update.view.result : undefined;
+      const following = result && arraysToPush(result);
+      // The page takes in the update while the samples are on their way.
+      socket.send(JSON.stringify({ ...update, following }));
+      for (const id of following ?? []) socket.send(gallery.arrays.read(id));
     },
   };
 

@@ -1,12 +1,14 @@
 // The page's side of the protocol.
 
-import { ARRAY_ID_BYTES, type ArrayInfo, type Reply, type Request, type Slice, type Update } from "../protocol.ts";
+import type { ArrayInfo, Reply, Request, Slice, Update } from "../protocol.ts";
 
 /** So many of the arrays that the server sent unasked are kept. */
 const MAX_PUSHED = 16;
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
-const pushed = new Map<number, ArrayBuffer>();
+const pushed = new Map<number, Promise<ArrayBuffer | undefined>>();
+/** In the order in which their samples come. They get none if the watcher stops. */
+const awaitingSamples: ((samples?: ArrayBuffer) => void)[] = [];
 /** Replies come in the order of the requests. */
 const awaitingReply: ((reply: Reply) => void)[] = [];
 let socket: WebSocket | undefined;
@@ -18,14 +20,20 @@ function address(path: string, query: Record<string, string> = {}): string {
 export function connect(onUpdate: (update: Exclude<Update, { kind: "reply" }>) => void, onLost: () => void): void {
   socket = new WebSocket(address(`ws://${location.host}/socket`));
   socket.binaryType = "arraybuffer";
-  socket.onclose = onLost;
+  socket.onclose = () => {
+    for (const resolve of awaitingSamples.splice(0)) resolve();
+    onLost();
+  };
   socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
     if (typeof data !== "string") {
-      pushed.set(new DataView(data).getFloat64(0), data);
-      if (pushed.size > MAX_PUSHED) pushed.delete([...pushed.keys()][0]);
+      awaitingSamples.shift()?.(data);
       return;
     }
     const update: Update = JSON.parse(data);
+    for (const id of (update.kind === "view" && update.following) || []) {
+      pushed.set(id, new Promise((resolve) => awaitingSamples.push(resolve)));
+      if (pushed.size > MAX_PUSHED) pushed.delete([...pushed.keys()][0]);
+    }
     if (update.kind === "reply") awaitingReply.shift()?.(update);
     else onUpdate(update);
   };
@@ -43,8 +51,8 @@ const ARRAYS = { bool: Uint8Array, i32: Int32Array, i64: BigInt64Array, f32: Flo
 export type Samples = Uint8Array | Int32Array | BigInt64Array | Float32Array | Float64Array;
 
 export async function fetchSamples({ id, sample, sizes }: ArrayInfo, slice?: Slice): Promise<Samples> {
-  const known = pushed.get(id);
-  if (known) return new ARRAYS[sample](known, ARRAY_ID_BYTES);
+  const known = await pushed.get(id);
+  if (known) return new ARRAYS[sample](known);
   const plane = slice && sizes.length > 2 && { across: `${slice.across}`, down: `${slice.down}`, at: slice.at.join() };
   const response = await fetch(address("array", { id: String(id), ...plane }));
   if (!response.ok) throw new Error(await response.text());
