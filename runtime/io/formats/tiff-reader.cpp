@@ -187,12 +187,33 @@ void addAxesOfPlace(TiffStack &stack, InputFile &file, PlanePlace place) {
   });
 }
 
+// ImageJ and tifffile write all samples as one block, and the other pages' directories after it. Reading each of those
+// would take a tenth as long as the samples do. Null for any other file, or one with room for a further stack.
+Reader *openBlock(InputFile &file, const ImageType *image) {
+  TiffFile tiff(file);
+  TiffStack stack;
+  addAxesOfPage(stack, tiff);
+  try {
+    stack.describe(tiff.description(), 1, image);
+  } catch (const Error &) {
+    return nullptr;  // It may make sense once the pages are counted.
+  }
+  stack.findSlices(image);
+  const Size start = tiff.packedOffset(stack.page), pageBytes = stack.page.bytes();
+  if (!start || stack.planes == 1 || stack.planes != (file.size() - start) / pageBytes || !tiff.nextPage())
+    return nullptr;
+  const bool isBlock = tiff.layout() == stack.page && tiff.packedOffset(stack.page) == start + pageBytes &&
+                       tiff.pageOffset() >= start + stack.planes * pageBytes;
+  return isBlock ? new PackedTiffReader(file, stack, start) : nullptr;
+}
+
 }  // namespace
 
 Reader *openTiff(InputFile &file, Wanted wanted) {
   TiffFile tiff(file);
   const Owned<OmeDescription> ome(isOmeDescription(tiff.description()) ? new OmeDescription(file, tiff.description())
                                                                        : nullptr);
+  if (Reader *block = ome ? nullptr : openBlock(file, wanted.image)) return block;
   List<FoundPage> all, planes;
   listPages(tiff, 0, all);
   TiffStack stack;

@@ -117,6 +117,8 @@ refused("curved.tif", "calibrated its values with a curve")
 with TiffWriter("stacks.tif") as writer:
     writer.write(stack)
     writer.write(stack + 1)
+imwrite("block.tif", large[:5])
+reads("block.tif", large[:5].T)
 refused("stacks.tif", "2 stacks.*#series=1")
 reads("stacks.tif#series=2", stack.T + 1)
 reads("shaped.tif#spacing=0.5,2,3", stack.T, affine((0.5, 2, 3)))
