@@ -198,7 +198,7 @@ def main():
     parser.add_argument("names", nargs="*", default=list(FORMATS), help=f"some of: {' '.join(FORMATS)}")
     parser.add_argument("--size", type=int, default=512)
     parser.add_argument("--type", choices=["float32", "int16"], default="float32")
-    parser.add_argument("--repeat", type=int, default=3)
+    parser.add_argument("--repeat", type=int, default=7)
     parser.add_argument("--baseline", type=lambda path: Path(path).resolve(), help="another dbuild.cjs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
