@@ -38,7 +38,11 @@ outputs:
       path: ..
     build:
       script:
-        - python -m pip install . --no-deps --no-build-isolation
+        # The script gets a clean environment, but npm may need the user's certificates to reach its registry.
+        env:
+          NODE_EXTRA_CA_CERTS: ${{ env.get("NODE_EXTRA_CA_CERTS", default="") }}
+        content:
+          - python -m pip install . --no-deps --no-build-isolation
     requirements:
       build:
         - ${{ compiler('cxx') }}
