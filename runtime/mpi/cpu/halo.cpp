@@ -14,23 +14,29 @@ Halo::Halo(Ranks &ranks, const Store &store) : ranks(ranks), store(store) {
   for (const Column &column : program.columns) hasSequences |= column.elementBytes > 0;
 }
 
+// Adds the strands of one status to a box. A fixed dimension keeps the bounds in registers.
+template <class Real, int Dimension> static void enclose(const Store &store, int wanted, Box &box) {
+  const unsigned char *status = store.status();
+  if (!memchr(status, wanted, store.size())) return;
+  const Real *at = reinterpret_cast<const Real *>(store.at(store.program.positionColumn, 0));
+  Real low[Dimension], high[Dimension];
+#pragma GCC unroll 3
+  for (int axis = 0; axis < Dimension; axis++) low[axis] = -(high[axis] = -Infinity);
+  for (Size strand = 0, count = store.size(); strand < count; strand++, at += Dimension) {
+    if (status[strand] != wanted) continue;
+    // A NaN loses both comparisons.
+#pragma GCC unroll 3
+    for (int axis = 0; axis < Dimension; axis++) low[axis] = lesser(low[axis], at[axis]), high[axis] = greater(high[axis], at[axis]);
+  }
+#pragma GCC unroll 3
+  for (int axis = 0; axis < Dimension; axis++) box.add(axis, low[axis], high[axis]);
+}
+
 template <class Real> void Halo::measure() {
   const int dimension = program.queryDimension;
-  const unsigned char *status = store.status();
-  for (int axis = 0; axis < dimension; axis++) {
-    const Real *at = reinterpret_cast<const Real *>(store.at(program.positionColumn, 0)) + axis;
-    Real low[DD_DEAD + 1], high[DD_DEAD + 1];
-    for (int each = 0; each <= DD_DEAD; each++) low[each] = -(high[each] = -Infinity);
-    // A NaN passes neither test.
-    for (Size strand = 0, count = store.size(); strand < count; strand++, at += dimension) {
-      if (__builtin_expect(*at < low[status[strand]], 0)) low[status[strand]] = *at;
-      if (__builtin_expect(*at > high[status[strand]], 0)) high[status[strand]] = *at;
-    }
-    active.low[axis] = low[DD_ACTIVE];
-    active.high[axis] = high[DD_ACTIVE];
-    living.low[axis] = lesser(low[DD_ACTIVE], low[DD_STABLE]);
-    living.high[axis] = greater(high[DD_ACTIVE], high[DD_STABLE]);
-  }
+  const auto add = dimension == 1 ? enclose<Real, 1> : dimension == 2 ? enclose<Real, 2> : enclose<Real, 3>;
+  add(store, DD_ACTIVE, active = {});
+  add(store, DD_STABLE, living = active);
 }
 
 Box Halo::predict(bool mayBeUndone, double radius) {
