@@ -19,9 +19,9 @@ const dbuild = process.env.DBUILD?.split(" ") ?? [process.execPath, here("../dis
 
 const WORKLOADS = [
   { name: "shaded-vr", args: "-size 2000 -samples 1600", goal: 1.15 },
-  { name: "shaded-vr", args: "-size 400 -samples 400" },
+  { name: "shaded-vr", args: "-size 800 -samples 1600" },
   { name: "particles", args: "-size 800 -steps 200", goal: 1.5 },
-  { name: "particles", args: "-size 160 -steps 50" },
+  { name: "particles", args: "-size 283 -steps 200" },
   { name: "uneven", args: "-steps 40" },
   { name: "uneven", args: "-steps 40", flags: ["--force-bsp"] },
 ];
