@@ -22,7 +22,7 @@ class Batches {
       if (side * side > wanted || side > rowLength || side > strands / rowLength) continue;
       this->rowLength = rowLength;
       width = height = side;
-      bandRows = program.stepped ? 1 : 4;
+      bandRows = 4;
       // A domain of few rows gets wider tiles, or its batches would be too small to keep the lanes full.
       if (2 * side > strands / rowLength) width = lesser<Size>(wanted, MaxBatch) / (side * side) * side;
     }
@@ -31,6 +31,7 @@ class Batches {
       const Size area = width * height;
       width = lesser(lesser(rowLength, LongRow), area);
       height = area / width;
+      bandRows = 1;
     }
     rows = strands == 0 ? 0 : strands / this->rowLength;
     across = divideUp(this->rowLength, greater<Size>(width, 1));
@@ -72,8 +73,8 @@ class Batches {
 
   Size rowLength, rows;
   Size width, height = 1, across;
-  // Independent strands are taken in bands, column by column. Those in the lanes then form a square and not a line, so
-  // they read fewer samples and branch more alike. Others are moved into lanes in each step, which is quickest by rows.
+  // A tile is taken in bands, column by column. The strands in the lanes then form a square and not a line, so they read
+  // fewer samples and branch more alike.
   Size bandRows = 1;
 };
 

@@ -102,7 +102,7 @@ test.serial("an input file that cannot be used gets one line that says why", asy
   for (const [name, [, cause]] of [
     ...Object.entries(bad),
     ["absent", ["", "No such file"]],
-    [".", ["", "directory"]],
+    [".", ["", "it is a folder"]],
   ]) {
     const { status, stdout, stderr } = await run(["-line", name]);
     t.deepEqual([status, stdout, stderr.split("\n").length], [1, "", 2], stderr);

@@ -52,7 +52,7 @@ test.serial("more strands than can be numbered are refused at once", async (t) =
   const { run } = await build(t, example("orbits"));
   t.like(
     await run(["-rows", "2000000000", "-columns", "2000000000"]),
-    failure("too many strands: a program can have at most 4294967295"),
+    failure("too many strands: a program can have at most 281474976710656"),
   );
 });
 

@@ -31,8 +31,12 @@ test.serial("the diffusion study agrees with MRtrix, and a new subject runs only
   t.true(Math.abs(medianLength - 14 * Math.PI) < 4, stdout);
 
   p.write({ "subjects.csv": `${p.read("subjects.csv")}s04,gen/phantom-1.nii.gz,phantom.bval,phantom.bvec\n` });
-  const { ran } = await p.build();
-  t.deepEqual(ran, ["command summary", ...["fit", "measure", "track"].map((step) => `run ${step}-s04 parallel`)]);
+  // Another test may have left the same results in the cache.
+  const { ran, named } = await p.build();
+  t.deepEqual([...ran, ...named("restored")].sort(), [
+    "command summary",
+    ...["fit", "measure", "track"].map((step) => `run ${step}-s04 parallel`),
+  ]);
   const [header, ...rows] = rowsOf(p.read("out/summary.csv"));
   t.deepEqual(header, ["subject", "white_matter_ml", "mean_fa", "mean_md"]);
   t.deepEqual(

@@ -8,9 +8,10 @@
 
 namespace dd_lanes {
 
-// Where a batch's strands rise, a group's ends tell whether it lies in one run of places. In a square of a grid they do not.
-DD_FN bool dd_is_one_run(const dd::Batch &batch, const NextStrands &next) {
-  return batch.isInOrder && next.count == DD_LANES && next.places[DD_LANES - 1] - next.places[0] == DD_LANES - 1;
+DD_FN bool dd_is_one_run(const NextStrands &next) {
+  dd_u32s run = {};
+  for (int lane = 0; lane < DD_LANES; lane++) run[lane] = lane;
+  return next.count == DD_LANES && !dd_any(DD_CONVERT(dd_truth, next.places != run + next.places[0]));
 }
 
 DD_FN void dd_load_group(const dd::StepView &view, const NextStrands &next, dd_state &state) {
@@ -23,8 +24,7 @@ DD_FN void dd_load_group(const dd::StepView &view, const NextStrands &next, dd_s
 }
 
 // Strands that have ended keep only the columns that last.
-DD_FN void dd_store_group(const dd::StepView &view, const dd::Batch &batch, const NextStrands &next, const dd_state &state,
-                          dd_int status) {
+DD_FN void dd_store_group(const dd::StepView &view, const NextStrands &next, const dd_state &state, dd_int status) {
   const bool keepsAll = dd_any(next.running & (status == int(DD_ACTIVE)));
 #define DD_KEEP_ALL(view, strand, state, keepsAll, member, type, count, offset, bits, ...) \
   if (keepsAll || (bits) & dd::LastingColumns)                                              \
@@ -32,7 +32,7 @@ DD_FN void dd_store_group(const dd::StepView &view, const dd::Batch &batch, cons
 #define DD_KEEP_ONE(view, strand, state, keepsAll, member, type, count, offset, bits, ...) \
   if (keepsAll || (bits) & dd::LastingColumns)                                              \
     dd_store_one<count>(DD_IN_COLUMN(view, strand, member, ::type, count), state.member, lane);
-  if (dd_is_one_run(batch, next)) {
+  if (dd_is_one_run(next)) {
     const dd_u32 strand = next.places[0];
     DD_LANE_COLUMNS_WITH(DD_KEEP_ALL, view, strand, state, keepsAll)
     const auto statuses = DD_CONVERT(DD_VECTOR_OF(unsigned char), status);
@@ -70,7 +70,7 @@ static void dd_run_map(dd::Worker &worker, const dd::Batch &batch, const dd::Pha
       dd_enter(worker, dd::Place::Stabilize);
       dd_stabilize(&worker, g, stable, &state);
     }
-    dd_store_group(worker.view, batch, next, state, (stable & int(DD_STABLE)) | (dead & int(DD_DEAD)));
+    dd_store_group(worker.view, next, state, (stable & int(DD_STABLE)) | (dead & int(DD_DEAD)));
     worker.stabilized += __builtin_popcount(dd_bits(stable));
     worker.died += __builtin_popcount(dd_bits(dead));
   }
