@@ -2,7 +2,7 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import test from "ava";
-import { lineOf } from "../support/nrrd.js";
+import { lineOf, readNrrd } from "../support/nrrd.js";
 import { build, example } from "../support/programs.js";
 import { findTool } from "../support/servers.js";
 
@@ -54,4 +54,31 @@ for (const [name, options, args] of [
       },
     );
   }
+}
+
+for (const [kind, ending] of [
+  ["that end at once", "stabilize;"],
+  ["that end after a loop", "foreach (int k in 0..i % 3) turns += 1; stabilize;"],
+  ["that take several steps", "turns += 1; if (turns > j % 5) stabilize;"],
+]) {
+  test(`strands ${kind} keep their places in a grid of any size`, async (t) => {
+    const source = `#version 2.0
+      input int rows = 1; input int columns = 1;
+      strand S(int i, int j) {
+        int turns = 0;
+        output int place = 0;
+        update { ${ending} }
+        stabilize { place = i * columns + j if turns < 9 else -1; }
+      }
+      create_array { S(i, j) | i in 0..rows-1, j in 0..columns-1 }`;
+    const { run, path } = await build(t, source);
+    for (const size of ["4 4", "16 4", "64 5", "7 33", "130 16", "67 301", "5 2000"]) {
+      const [rows, columns] = size.split(" ");
+      for (const threads of ["1", "3"]) {
+        t.like(await run(["-rows", rows, "-columns", columns, "-n", threads]), { status: 0 });
+        const { values } = readNrrd(path("place.nrrd"));
+        t.deepEqual(values, [...Array(rows * columns).keys()], `${size} on ${threads} threads`);
+      }
+    }
+  });
 }
