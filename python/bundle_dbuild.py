@@ -21,18 +21,28 @@ FILES = [
     "node_modules/better-sqlite3/build/Release/better_sqlite3.node",
     "node_modules/better-sqlite3-napi/prebuilds/linux-*.node",
 ]
+# Fails where Node.js or the C library is too old for that binary.
+LOAD_READY_SQLITE = """
+if (process.versions.napi < 10) process.exit(1);
+require(`./node_modules/better-sqlite3-napi/prebuilds/linux-${process.arch}.node`);
+"""
+
+
+def npm(*command: str) -> None:
+    # Where SQLite has no binary to download, these make it compile in a fraction of the time.
+    quick = {"CFLAGS": "-Og", "CXXFLAGS": "-Og", "JOBS": "max"}
+    subprocess.run(["npm", *command], cwd=ROOT, env={**quick, **os.environ}, check=True)
 
 
 def build_dbuild() -> None:
     if not shutil.which("npm"):
         raise SystemExit("Building diderot needs Node.js 20.11 or newer, with npm: see https://nodejs.org")
-    is_installed = (ROOT / "node_modules/esbuild").exists()
-    command = (
-        ["run", "--silent", "build", "--", "--if-stale"] if is_installed else ["ci", "--include=dev", "--no-audit"]
-    )
-    # Where SQLite has no binary to download, these make it compile in a fraction of the time.
-    quick = {"CFLAGS": "-Og", "CXXFLAGS": "-Og", "JOBS": "max"}
-    subprocess.run(["npm", *command], cwd=ROOT, env={**quick, **os.environ}, check=True)
+    if not (ROOT / "node_modules/esbuild").exists():
+        # With scripts, npm would run node-gyp even for SQLite's ready binary, and drop that package if node-gyp fails.
+        npm("ci", "--include=dev", "--no-audit", "--ignore-scripts")
+        if subprocess.run(["node", "-e", LOAD_READY_SQLITE], cwd=ROOT, capture_output=True).returncode != 0:
+            npm("rebuild", "better-sqlite3")
+    npm("run", "--silent", "build", "--", "--if-stale")
 
 
 class BuildWithDbuild(build_py):
