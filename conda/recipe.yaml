@@ -43,6 +43,9 @@ outputs:
           NODE_EXTRA_CA_CERTS: ${{ env.get("NODE_EXTRA_CA_CERTS", default="") }}
         content:
           - python -m pip install . --no-deps --no-build-isolation
+      # SQLite's ready binaries need only libraries that Node.js has loaded.
+      dynamic_linking:
+        binary_relocation: false
     requirements:
       build:
         - ${{ compiler('cxx') }}
