@@ -1,14 +1,13 @@
-// Writes a scan of real size for the `sparse-vr` benchmark: make-scan FILE SIZE [float]
+// Writes a scan of real size for the `sparse-vr` benchmark: make-scan FILE SIZE
 //
-// It is a tree of bright vessels in noisy air, on [-1,1]^3, with 16-bit samples unless `float` is given. Air is below 200,
-// and vessels reach 4000. This is C++ because Python would take minutes.
+// It is a tree of bright vessels in noisy air, on [-1,1]^3, with 16-bit samples. Air is below 200, and vessels reach
+// 4000. This is C++ because Python would take minutes.
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <vector>
 
 using Point = std::array<double, 3>;
@@ -60,28 +59,24 @@ static void grow(Point at, Point heading, double radius, double length, int dept
 
 int main(int argc, char **argv) {
     size = argc > 2 ? atoi(argv[2]) : 0;
-    const bool floats = argc == 4 && strcmp(argv[3], "float") == 0;
-    FILE *file = size > 1 && (argc == 3 || floats) ? fopen(argv[1], "wb") : nullptr;
-    if (!file) return fprintf(stderr, "usage: make-scan FILE SIZE [float]\n"), 1;
+    FILE *file = size > 1 && argc == 3 ? fopen(argv[1], "wb") : nullptr;
+    if (!file) return fprintf(stderr, "usage: make-scan FILE SIZE\n"), 1;
     samples.resize(size_t(size) * size * size);
     grow({0, 0, -0.8}, {0, 0, 1}, 0.1, 0.62, 7);
 
     const double cell = 2.0 / (size - 1);
-    fprintf(file, "NRRD0005\ntype: %s\ndimension: 3\nspace dimension: 3\nsizes: %d %d %d\n", floats ? "float" : "unsigned short",
-            size, size, size);
+    fprintf(file, "NRRD0005\ntype: unsigned short\ndimension: 3\nspace dimension: 3\nsizes: %d %d %d\n", size, size, size);
     fprintf(file, "space directions: (%.17g,0,0) (0,%.17g,0) (0,0,%.17g)\n", cell, cell, cell);
     fprintf(file, "kinds: space space space\nendian: little\nencoding: raw\nspace origin: (-1,-1,-1)\n\n");
     size_t filled = 0;
-    std::vector<float> wide(size);
     uint32_t noise = 1;
     for (uint16_t *row = samples.data(); row < samples.data() + samples.size(); row += size) {
         for (int i = 0; i < size; i++) {
             noise = noise * 1664525 + 1013904223;
-            wide[i] = row[i] += (noise >> 16) * 200 >> 16;
+            row[i] += (noise >> 16) * 200 >> 16;
             filled += row[i] > 600;
         }
-        if (floats) fwrite(wide.data(), sizeof(float), size, file);
-        else fwrite(row, sizeof(uint16_t), size, file);
+        fwrite(row, sizeof(uint16_t), size, file);
     }
     if (ferror(file) || fclose(file) != 0) return perror(argv[1]), 1;
     printf("%s: vessels fill %.1f%%\n", argv[1], 100.0 * filled / samples.size());

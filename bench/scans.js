@@ -1,8 +1,9 @@
 // Renders a sparse scan of real size, over the direct version, with and without skipping empty space.
 //
-//     node bench/scans.js [parallel] [cuda] [512] [1024] [uint16] [float]     (default: parallel, 512, both types)
+//     node bench/scans.js [parallel] [cuda] [512] [1024]        (default: parallel and 512)
 //
-// A float scan of 1024³ takes 4 GB of disk, and its direct version 9 GB of memory.
+// The scan has 16-bit samples, which a program holds as floats unless it is built with `--narrow-images`.
+// At 1024³ it takes 2 GB of disk, and the direct version 10 GB of memory.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -12,7 +13,7 @@ import { readNrrd } from "../test/support/nrrd.js";
 import { median } from "./timing.js";
 
 const HERE = import.meta.dirname;
-const ROUNDS = Number(process.env.ROUNDS ?? 3);
+const ROUNDS = 3;
 /** The two versions round differently, which moves a few rays across a threshold. */
 const MOST_MEAN_DIFFERENCE = 1e-4;
 const TARGETS = { parallel: { direct: "sparse-vr-cpu", pixels: 800 }, cuda: { direct: "sparse-vr-gpu", pixels: 2000 } };
@@ -37,24 +38,27 @@ function runTimes(contenders, args) {
 }
 
 function checkOutputs() {
-  if (!readFileSync(join(folder, "skipping.nrrd")).equals(readFileSync(join(folder, "plain.nrrd"))))
-    throw new Error("skipping changed the picture");
+  const bytesOf = (name) => readFileSync(join(folder, name));
+  for (const other of ["narrow.nrrd", "plain.nrrd"]) {
+    if (!bytesOf(other).equals(bytesOf("skipping.nrrd"))) throw new Error(`${other} has other bytes`);
+  }
   const [ours, theirs] = ["skipping.nrrd", "direct.nrrd"].map((name) => readNrrd(join(folder, name)).values);
   const difference = ours.reduce((sum, value, at) => sum + Math.abs(value - theirs[at]), 0) / theirs.length;
   if (!(difference <= MOST_MEAN_DIFFERENCE)) throw new Error(`the pictures differ by ${difference} on average`);
 }
 
-function measure(target, size, type) {
+function measure(target, size) {
   const { direct, pixels } = TARGETS[target];
   const contenders = [
     [`./${direct}`, "direct.nrrd"],
     [`./${target}`, "skipping.nrrd", { DBUILD_SKIP_EMPTY: "auto" }],
+    [`./${target}-narrow`, "narrow.nrrd", { DBUILD_SKIP_EMPTY: "auto" }],
     [`./${target}`, "plain.nrrd", { DBUILD_SKIP_EMPTY: "never" }],
   ];
   const [theirs, ...ours] = runTimes(contenders, ["-size", String(pixels), "-samples", String(2 * size)]);
   checkOutputs();
   const ratios = ours.map((ms) => `${(ms / theirs).toFixed(2)} (${ms.toFixed(0)} ms)`);
-  console.log(`| \`${target}\` | ${size}³, ${type} | ${ratios.join(" | ")} |`);
+  console.log(`| \`${target}\` | ${size}³ | ${ratios.join(" | ")} |`);
 }
 
 try {
@@ -62,16 +66,21 @@ try {
   start("g++", ["-O2", "-o", "make-scan", join(HERE, "make-scan.cpp")]);
   start("./make-scan", ["scan.nrrd", "16"]);
   for (const target of targets) {
-    const flags = ["--exec", `--target=${target}`, "-o", target];
-    start(process.execPath, [join(HERE, "../dist/diderotc.cjs"), ...flags, join(HERE, "sparse-vr.diderot")]);
+    const compile = [
+      join(HERE, "../dist/diderotc.cjs"),
+      "--exec",
+      `--target=${target}`,
+      join(HERE, "sparse-vr.diderot"),
+    ];
+    start(process.execPath, [...compile, "-o", target]);
+    start(process.execPath, [...compile, "-o", `${target}-narrow`, "--narrow-images"]);
     start("make", ["-C", join(HERE, "direct"), `BUILD=${folder}`, "GPU=native", join(folder, TARGETS[target].direct)]);
   }
-  console.log(`| ${availableParallelism()} cores | Scan | Run | Without skipping |\n| --- | --- | --- | --- |`);
+  console.log(`| ${availableParallelism()} cores | Scan | Floats | 16 bits | Floats, without skipping |`);
+  console.log("| --- | --- | --- | --- | --- |");
   for (const size of asked(["512", "1024"], ["512"])) {
-    for (const type of asked(["uint16", "float"], ["uint16", "float"])) {
-      start("./make-scan", ["scan.nrrd", size, ...(type === "float" ? [type] : [])]);
-      for (const target of targets) measure(target, Number(size), type);
-    }
+    start("./make-scan", ["scan.nrrd", size]);
+    for (const target of targets) measure(target, Number(size));
   }
 } finally {
   rmSync(folder, { recursive: true });
