@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "core/backend.h"
+#include "core/pages.h"
+#include "core/session.h"
 #include "core/thresholds.h"
 
 namespace dd {
@@ -14,13 +16,19 @@ namespace dd {
 constexpr double SavingOnTheWay = 16, SavingAtTheEnd = 2;
 // In the same unit: what a map costs for each sample once the ranges are known, and at any size.
 constexpr double MapCostPerSample = 0.25, LeastCostOnHost = 1 << 18, LeastCostOnDevice = 1 << 28;
+// What it costs to read a sample of a paged image.
+constexpr double ReadingCost = 3;
 // With a smaller share of empty blocks, looking them up costs more than it saves.
 constexpr double LeastEmptyShare = 0.15;
 // Up to these sizes, a block's place is exact as a float and its number fits an int.
 constexpr double LongestMappedAxis = 1 << 22, MostMappedBlocks = 1 << 30;
 
-// Measuring reads every sample, which would go through all of a file that is mapped because it does not fit in memory.
-static bool mayReadWhole(const ResidentImage &image) {
+static bool isOnlyPaged(const ResidentImage &image) { return image.isPaged() && !image.onDevice; }
+
+// Measuring reads every sample, which would go through all of a file that is paged because it does not fit in memory.
+// A rank is to read only the parts that it needs.
+static bool mayReadWhole(const ResidentImage &image, bool isRank) {
+  if (isOnlyPaged(image)) return !isRank && Pages::shared().fitEasily();
   if (image.onDevice || image.onHost.memory() == Memory::Heap) return true;
   // A caller's array may be such a file too.
   const Size memory = Size(sysconf(_SC_PHYS_PAGES)) * Size(sysconf(_SC_PAGESIZE));
@@ -53,18 +61,18 @@ const dd_samples &EmptySpace::samplesFor(const SkipRule &rule) const {
   return *reinterpret_cast<const dd_samples *>(globals + rule.image * program.imageBytes);
 }
 
-bool EmptySpace::prepare(Hardware &hardware, Services &services, Size strands, Size steps) {
+bool EmptySpace::prepare(Session &session, Services &services, Size strands, Size steps) {
   dropOutdated();
   bool hasChanged = false;
   for (Size number = 0; number < maps.size(); number++) {
-    if (maps[number].isDecided || !pays(number, strands, steps)) continue;
-    make(number, hardware, services);
+    if (maps[number].isDecided || !pays(number, strands, steps, session.job != nullptr)) continue;
+    make(number, session.hardware(), services);
     hasChanged = true;
   }
   return hasChanged;
 }
 
-bool EmptySpace::pays(Size number, Size strands, Size steps) {
+bool EmptySpace::pays(Size number, Size strands, Size steps, bool isRank) {
   const SkipRule &rule = program.skipRules[number];
   const ResidentImage &image = *images[rule.image];
   double longest = 0, blocks = 1;
@@ -74,12 +82,13 @@ bool EmptySpace::pays(Size number, Size strands, Size steps) {
   }
   if (policy == Policy::Never || rule.use == SkipUse::Never) return false;
   if (longest > LongestMappedAxis || blocks > MostMappedBlocks) return false;
-  if (!image.tileRanges && !mayReadWhole(image)) return false;
+  if (!image.tileRanges && !mayReadWhole(image, isRank)) return false;
   if (policy == Policy::Always) return true;
   // A strand is expected to cross the image, with a probe for each sample on its way.
   const double probes = rule.use == SkipUse::InLoop ? longest : lesser(longest, double(steps));
   maps[number].savings += double(strands) * (rule.use == SkipUse::AtTheEnd ? SavingAtTheEnd : SavingOnTheWay * probes);
-  const double cost = double(image.header.count()) * (MapCostPerSample + !image.tileRanges) +
+  const double measuring = image.tileRanges ? 0 : isOnlyPaged(image) ? 1 + ReadingCost : 1;
+  const double cost = double(image.header.count()) * (MapCostPerSample + measuring) +
                       (program.deviceCode ? LeastCostOnDevice : LeastCostOnHost);
   return maps[number].savings >= cost;
 }
@@ -99,6 +108,7 @@ void EmptySpace::make(Size number, Hardware &hardware, Services &services) {
   Logged logged(services.log, "map empty space");
   if (!image.tileRanges) {
     if (services.verbose) fprintf(stderr, "measuring an image, to skip its empty space\n");
+    if (isOnlyPaged(image)) Pages::shared().keepAll();
     image.tileRanges = hardware.measureTiles(image, test);
   }
   if (!image.tileRanges) return;

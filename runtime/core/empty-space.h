@@ -7,13 +7,15 @@
 
 namespace dd {
 
+class Session;
+
 // `prepare` and `dropBorrowed` give whether they changed the globals.
 class EmptySpace : NoCopy {
  public:
   EmptySpace(const Program &program, char *globals, ResidentImage *const *images);
 
   // Comes before so many strands take up to so many steps each, and makes the maps that will pay by then.
-  bool prepare(Hardware &hardware, Services &services, Size strands, Size steps);
+  bool prepare(Session &session, Services &services, Size strands, Size steps);
   // Drops the maps whose thresholds global code has changed.
   void dropOutdated();
   // Drops all that is known of samples which their owner may have changed.
@@ -33,7 +35,7 @@ class EmptySpace : NoCopy {
   };
 
   static Policy chosenPolicy();
-  bool pays(Size number, Size strands, Size steps);
+  bool pays(Size number, Size strands, Size steps, bool isRank);
   void make(Size number, Hardware &hardware, Services &services);
   void drop(Size number);
   dd_clearance &inGlobals(Size number) const;

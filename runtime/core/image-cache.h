@@ -13,7 +13,7 @@ class Hardware;
 // An image's samples, on the host, on the session's device, or on both. They never change during a call.
 struct ResidentImage : NoCopy {
   explicit ResidentImage(const Array &image)
-      : header(image), isBorrowed(image.memory() != Memory::Heap) {
+      : header(image), isBorrowed(image.memory() == Memory::Borrowed || image.memory() == Memory::Device) {
     (image.memory() == Memory::Device ? onDevice : onHost) = image;
   }
 

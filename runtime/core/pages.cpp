@@ -65,6 +65,12 @@ void Pages::chooseBlockSize() {
   generation++;
 }
 
+void Pages::keepAll() {
+  Locked locked(mutex);
+  wanted = greater(wanted, imageBytes);
+  chooseBlockSize();
+}
+
 // In blocks. One instruction can touch 32, and must find them all present at once.
 Size Pages::capacity() const {
   const Size spare = allowed - lesser(__atomic_load_n(&chunkBytes, __ATOMIC_RELAXED), allowed);
@@ -75,7 +81,7 @@ void Pages::adapt(bool wasDropped) {
   refills += wasDropped;
   if (++fills < capacity()) return;
   if (4 * refills > 3 * fills) {
-    wanted = lesser(imageBytes <= 8 * wanted ? greater(imageBytes, wanted) : 2 * wanted, allowed);
+    wanted = lesser(imageBytes <= 32 * wanted ? greater(imageBytes, wanted) : 2 * wanted, allowed);
     chooseBlockSize();
   }
   fills = refills = 0;

@@ -17,6 +17,11 @@ class Pages : NoCopy {
   // Gives false if the address is in no paged image. Otherwise the access can be tried again.
   bool bringIn(const void *address);
 
+  // Whether all images together would take no more than a quarter of the budget.
+  bool fitEasily() const { return imageBytes <= allowed / 2; }
+  // Comes before every block is touched, and lets them all stay.
+  void keepAll();
+
   // What the blocks and the readers' decoded chunks may take together.
   Size allowance() const { return allowed; }
   // Chunks come first, since they cost more to make again.

@@ -145,7 +145,7 @@ Size Run::takeSteps(Size limit) {
     {
       Logged logged(services.log, program.stepped ? "step" : "steps");
       const Size most = program.stepped ? 1 : limit - done;
-      if (emptySpace.prepare(session.hardware(), services, counts().active, most)) noteGlobalsChanged();
+      if (emptySpace.prepare(session, services, counts().active, most)) noteGlobalsChanged();
       taken = informedStrands().run(most);
     }
     if (program.hasGlobalUpdate) {

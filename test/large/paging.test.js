@@ -162,3 +162,42 @@ test.serial("a library pages an image, and leaves its host's signals as they wer
   t.like(await folder.exec(["cc", ...sources, "-lteem", "-pthread", "-o", "host"]), { status: 0, stderr: "" });
   t.like(await folder.exec(["./host"], { env: { DBUILD_MEMORY: "6M" } }), { status: 0, stderr: "" });
 });
+
+test.serial("a paged image skips its empty space only if all of it fits easily, with the same bytes", async (t) => {
+  const source = `#version 2.0
+    input image(3)[] img;
+    strand Ray(int y, int x) {
+      real z = 0;
+      output real total = 0;
+      update {
+        real value = (ctmr ⊛ img)([10.0 * real(x), 10.0 * real(y), z]);
+        if (value > 5) total += value;
+        z += 1;
+        if (z > 1030) stabilize;
+      }
+    }
+    create_array { Ray(y, x) | y in 0..3, x in 0..50 }`;
+  const header = sparseHeader("512 512 1030");
+  const folder = project(t, { "program.diderot": source, "scan.nrrd": header });
+  const scan = fs.openSync(folder.path("scan.nrrd"), "r+");
+  fs.ftruncateSync(scan, header.length + 2 * 512 * 512 * 1030);
+  fs.writeSync(scan, Uint16Array.of(700), 0, 2, header.length + 2 * (512 * (512 * 1027 + 20) + 30));
+  fs.closeSync(scan);
+  t.like(await folder.diderotc(["--exec", "--target=parallel", "program.diderot"]), { status: 0, stderr: "" });
+  for (const [memory, skips] of [
+    ["8G", true],
+    ["2G", false],
+  ]) {
+    const env = { DBUILD_MEMORY: memory, DBUILD_SKIP_EMPTY: "always" };
+    const { stderr } = await folder.exec(["./program", "-v", "-img", "scan.nrrd", "-o", "out.txt"], { env });
+    t.regex(stderr, /^paging /m);
+    t.is(/skipping empty space/.test(stderr), skips);
+    const totals = folder.read("out.txt").trim().split(/\s+/).map(Number);
+    t.deepEqual(
+      totals,
+      Array(4 * 51)
+        .fill(0)
+        .with(2 * 51 + 3, 700),
+    );
+  }
+});
