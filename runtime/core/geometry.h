@@ -42,8 +42,12 @@ struct ArrayAxis {
   unsigned char places[6] = {0, 1, 2, 3, 4, 5};
 };
 
+// These are the units that NIfTI has, with its numbers for them.
+enum class LengthUnit { Unknown, Metre, Millimetre, Micrometre };
+
 struct Geometry {
   Space space = Space::None;
+  LengthUnit unit = LengthUnit::Unknown;  // only a label, which passes to outputs: nothing is converted
   int dimension = 0;     // of the world space, up to 3; 0 if the file gives none
   bool hasTime = false;  // whether the file's coordinates go on after those, as in RAS with time
   bool hasOrigin = false;

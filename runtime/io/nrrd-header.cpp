@@ -93,6 +93,11 @@ static void addSpace(Text &text, const ArrayHeader &header) {
     if (header.axes[axis].hasDirection) addVector(text, header.axes[axis].direction, geometry.dimension);
     else text.add(" none");
   }
+  // Viewers take millimetres for granted.
+  if (geometry.unit == LengthUnit::Metre || geometry.unit == LengthUnit::Micrometre) {
+    text.add("\nspace units:");
+    for (int i = 0; i < geometry.dimension; i++) text.add(geometry.unit == LengthUnit::Metre ? " \"m\"" : " \"um\"");
+  }
   if (geometry.hasOrigin) addVector(text.add("\nspace origin:"), geometry.origin, geometry.dimension);
   if (memcmp(geometry.frame, Geometry().frame, sizeof geometry.frame) == 0) return;
   text.add("\nmeasurement frame:");

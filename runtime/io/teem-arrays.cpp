@@ -30,6 +30,14 @@ static void placeByDirection(const NrrdAxisInfo &from, const Geometry &geometry,
   for (int i = 0; i < geometry.dimension; i++) axis.direction[i] = step[i];
 }
 
+static LengthUnit unitNamed(const char *name) {
+  const char *const micrometres[] = {"um", "µm", "μm", "micron", "microns", "micrometer", "micrometre"};
+  for (const char *spelling : micrometres) {
+    if (name && strcmp(name, spelling) == 0) return LengthUnit::Micrometre;
+  }
+  return name && strcmp(name, "m") == 0 ? LengthUnit::Metre : LengthUnit::Unknown;
+}
+
 ArrayHeader headerOfNrrd(const void *given) {
   const Nrrd &nrrd = *static_cast<const Nrrd *>(given);
   ArrayHeader header;
@@ -37,6 +45,7 @@ ArrayHeader headerOfNrrd(const void *given) {
   Geometry &geometry = header.geometry;
   geometry.space = nrrd.space ? spaceNamed(airEnumStr(nrrdSpace, nrrd.space)) : Space::None;
   geometry.dimension = int(lesser(nrrd.spaceDim, 3u));
+  geometry.unit = unitNamed(nrrd.spaceUnits[0]);
   geometry.hasTime = nrrd.spaceDim > 3;
   geometry.hasOrigin = nrrd.spaceDim > 0 && exists(nrrd.spaceOrigin[0]);
   for (int i = 0; i < geometry.dimension; i++) {

@@ -90,3 +90,18 @@ test.serial("a missing library is named with its package, and only by a file tha
   );
   t.regex(formats.find(({ name, ok }) => name === "libtiff" && !ok).text, /apt-get install libtiff6/);
 });
+
+withLibraries("a scan in micrometres stays one, through NIfTI and NRRD", async (t) => {
+  const folder = await withConverter(t, { "mm.nrrd": VOLUME });
+  const python = async (code) => (await folder.exec([DEBIAN_PYTHON, "-c", `import nibabel, numpy; ${code}`])).stdout;
+  await python(
+    "i = nibabel.Nifti1Image(numpy.ones((2, 3, 4)), numpy.eye(4)); i.header.set_xyzt_units('micron', 'sec'); i.to_filename('a.nii')",
+  );
+  for (const [from, to] of [
+    ["a.nii", "b.nrrd"],
+    ["b.nrrd", "c.nii"],
+    ["mm.nrrd", "d.nii"],
+  ])
+    t.like(await convert(folder, from, to), { status: 0, stderr: "" });
+  t.is(await python("print(*(nibabel.load(f'{n}.nii').header.get_xyzt_units()[0] for n in 'cd'))"), "micron mm\n");
+});

@@ -165,6 +165,8 @@ class NiftiReader final : public PackedReader {
     if (hasSform || hasQform) grid.space = Space::RAS;
     for (int axis = 0; axis < 3 && grid.space == Space::None; axis++) grid.steps[axis][axis] = spacing(axis);
     grid.place(header);
+    const int unit = isAnalyze ? 0 : int(fields.get(XyztUnits)) & 7;
+    if (unit <= int(LengthUnit::Micrometre)) header.geometry.unit = LengthUnit(unit);
 
     Text name;
     name.add(fields.intentName(), strnlen(fields.intentName(), 16));

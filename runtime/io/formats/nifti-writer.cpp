@@ -45,8 +45,8 @@ static bool setQform(Header &fields, const Grid &grid) {
   return true;
 }
 
-static void setGeometry(Header &fields, Grid grid) {
-  enum { ScannerCode = 1, AlignedCode = 2, Millimetres = 2 };
+static void setGeometry(Header &fields, Grid grid, LengthUnit unit) {
+  enum { ScannerCode = 1, AlignedCode = 2 };
   int code = isAnatomical(grid.space) ? ScannerCode : AlignedCode;
   for (int i = 0; i < 2; i++) {
     if (grid.space != Space::LPS && (grid.space != Space::LAS || i == 1)) continue;
@@ -59,7 +59,7 @@ static void setGeometry(Header &fields, Grid grid) {
     fields.set(Srow, entry % 4 < 3 ? grid.steps[entry % 4][entry / 4] : grid.origin[entry / 4], entry);
   fields.set(SformCode, code);
   if (setQform(fields, grid)) fields.set(QformCode, code);
-  if (isAnatomical(grid.space)) fields.set(XyztUnits, Millimetres);
+  fields.set(XyztUnits, int(unit == LengthUnit::Unknown && isAnatomical(grid.space) ? LengthUnit::Millimetre : unit));
 }
 
 // The standard puts a vector or a matrix on the fifth axis. A list goes on the fourth, as a series of volumes.
@@ -92,7 +92,7 @@ static void writeNifti(OutgoingArray &array, const char *path, OutputFiles &file
   fields.set(Bitpix, 8 * bytesOf(header.type));
   fields.set(SclSlope, 1);
   setAxes(fields, header, grid);
-  setGeometry(fields, grid);
+  setGeometry(fields, grid, header.geometry.unit);
 
   OutputFile &file = files.add(path);
   Owned<GzipSink> compressed(hasEnding(path, ".gz") ? new GzipSink(file) : nullptr);
