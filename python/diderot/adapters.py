@@ -15,12 +15,16 @@ from .image import Image
 from .native import DType
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     import SimpleITK
     from nibabel.spatialimages import SpatialImage
 
 # NIfTI's intent codes.
 _GENERAL_MATRIX, _SYMMETRIC_MATRIX = 1004, 1005
 _VECTORS = (1006, 1007, 1008)
+# And its codes for units of length, which are the low three bits of a field.
+_UNITS = {1: "m", 2: "mm", 3: "um"}
 
 
 def _is_instance(value: object, module: str, name: str) -> bool:
@@ -69,7 +73,9 @@ def _from_nibabel(image: SpatialImage) -> Image:
         return Image(array, spacing=(*image.header.get_zooms(), 1, 1)[:3], kind=kind, tensor=tensor)
     # By this name, dbuild's own files say that their vectors are not in RAS.
     frame = name.removeprefix("frame=") if name.startswith("frame=") and math.prod(array.shape[3:]) in (3, 9) else None
-    return Image(array, image.affine, space="RAS", kind=kind, tensor=tensor, frame=frame)
+    fields = cast("Mapping[str, int]", image.header)
+    unit = _UNITS.get(int(fields["xyzt_units"]) & 7) if hasattr(fields, "get_xyzt_units") else None
+    return Image(array, image.affine, space="RAS", unit=unit, kind=kind, tensor=tensor, frame=frame)
 
 
 def _from_simpleitk(image: SimpleITK.Image) -> Image:

@@ -33,6 +33,8 @@ class Image:
         In place of an affine, each in the order x, y, z.
     space : "RAS", "LAS" or "LPS"
         Where the world's axes point in a patient.
+    unit : "m", "mm" or "um"
+        Of the positions. Nothing is converted, but a saved map is labelled with it.
     kind : "list", "vector" or "matrix"
         What the components are. Vectors and matrices turn when the image is brought into another space.
     tensor : "fsl", "mrtrix", or an order such as "xx,xy,xz,yy,yz,zz"
@@ -51,6 +53,7 @@ class Image:
         spacing: Sequence[float] | None = None,
         origin: Sequence[float] | None = None,
         space: str | None = None,
+        unit: str | None = None,
         kind: str = "list",
         tensor: str | None = None,
         frame: str | None = None,
@@ -58,7 +61,7 @@ class Image:
     ) -> None:
         if kind not in KINDS[1:]:
             raise ValueError(f"the kind must be list, vector or matrix, not {kind!r}")
-        self.array, self.space, self.kind = array, space, kind
+        self.array, self.space, self.unit, self.kind = array, space, unit, kind
         self.tensor, self.frame = tensor, frame
         self.affine = _affine_from(affine, spacing, origin)
         if space and self.affine is None:
@@ -83,6 +86,7 @@ class Image:
         described = arrays.describe(samples, self.kind if components else None, "space")
         if self.affine is not None:
             arrays.place(described, self.affine, self.space)
+            described.unit = self.unit and self.unit.encode()
         if self.tensor or self.frame:
             choices = {"tensor": self.tensor, "frame": self.frame}
             described.choices = "".join(f"#{key}={value}" for key, value in choices.items() if value).encode()

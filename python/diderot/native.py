@@ -59,6 +59,7 @@ class CArray(c.Structure):
         ("is_on_device", c.c_bool),
         ("device", c.c_int),
         ("choices", c.c_char_p),
+        ("unit", c.c_char_p),
     )
 
 

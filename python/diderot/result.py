@@ -29,6 +29,7 @@ class Output:
     affine: Affine | None = None
     space: str | None = None
     lengths: NDArray[np.int32] | None = None  # of a dynamic sequence: each strand's offset and length
+    unit: str | None = None
 
     def as_attribute(self) -> Samples | list[Samples]:
         if self.lengths is None:
@@ -39,7 +40,9 @@ class Output:
     def to_image(self) -> Image:
         if not self.grid_axes:
             raise ValueError(f"the output {self.variable.name!r} is a list, and only a grid of values is an image")
-        return Image(self.values, self.affine, space=self.space, kind=self.kind, dimension=self.grid_axes)
+        return Image(
+            self.values, self.affine, space=self.space, unit=self.unit, kind=self.kind, dimension=self.grid_axes
+        )
 
     def describe(self) -> tuple[bytes, CArray, CArray | None]:
         values, shape = arrays.on_host(self.values), self.variable.shape

@@ -187,7 +187,8 @@ class Run:
         grid_axes = _grid_axes(described, variable)
         kind = KINDS[described.axes[0].kind] if variable.shape else "list"
         affine = arrays.affine_of(described, grid_axes) if grid_axes else None
-        return Output(variable, values, kind, grid_axes, affine, text_of(described.space) or None, lengths)
+        space, unit = text_of(described.space) or None, text_of(described.unit) or None
+        return Output(variable, values, kind, grid_axes, affine, space, lengths, unit)
 
     def close(self) -> None:
         """Frees the strands, and lets go of the inputs. Results stay valid."""

@@ -100,6 +100,12 @@ def test_tensors_of_six_components_need_their_order(fields, tmp_path):
     assert_array_equal(seen(diderot.Image(unmarked, tensor="fsl")), seen(f"{tmp_path}/fsl.nii#tensor=fsl"))
 
 
+def test_micrometres_stay_micrometres(voxels):
+    scan = nibabel.Nifti1Image(SCAN, AFFINE)
+    scan.header.set_xyzt_units("micron", "sec")
+    assert voxels(img=scan).to_nibabel("value").header.get_xyzt_units()[0] == "micron"
+
+
 def test_vectors_keep_their_meaning_through_nibabel(voxels, fields):
     in_lps = diderot.Image(SCAN.T, TO_LPS @ AFFINE, space="LPS")
     places = voxels(img=in_lps).to_nibabel("place")

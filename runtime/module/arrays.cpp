@@ -22,6 +22,17 @@ template <class Enumeration> static unsigned numberOf(const Enumeration &value) 
   return number;
 }
 
+// In the order of LengthUnit.
+static const char *const UnitNames[] = {nullptr, "m", "mm", "um"};
+
+static LengthUnit unitOf(const diderot_array &given) {
+  if (!given.unit) return LengthUnit::Unknown;
+  for (int unit = 1; unit <= int(LengthUnit::Micrometre); unit++) {
+    if (__builtin_strcmp(given.unit, UnitNames[unit]) == 0) return LengthUnit(unit);
+  }
+  fail("the unit must be m, mm or um, not \"%s\"", given.unit);
+}
+
 ArrayHeader headerOf(const diderot_array &given) {
   if (numberOf(given.scalar) > DIDEROT_BOOL) fail("an array cannot hold the scalar type %u", numberOf(given.scalar));
   if (given.rank < 1 || given.rank > MostAxes) fail("an array has 1 to %d axes, not %d", MostAxes, given.rank);
@@ -33,6 +44,7 @@ ArrayHeader headerOf(const diderot_array &given) {
   Geometry &geometry = header.geometry;
   geometry.dimension = given.world_dimension;
   geometry.hasOrigin = geometry.dimension > 0;
+  geometry.unit = unitOf(given);
   if (geometry.dimension > 0 && given.space) geometry.space = anatomicalSpaceNamed(given.space);
   if (given.space && geometry.dimension % 3 != 0) fail("an array in the space %s has 3 world dimensions", given.space);
   const auto copyVector = [&](double *to, const double *from) {
@@ -87,6 +99,7 @@ static void describeGeometry(const ArrayHeader &header, diderot_array &array) {
   if (geometry.hasOrigin) __builtin_memcpy(array.origin, geometry.origin, sizeof array.origin);
   array.world_dimension = geometry.dimension > 0 ? geometry.dimension : isPlaced ? axes : 0;
   array.space = anatomicalName(geometry.space);
+  array.unit = UnitNames[int(geometry.unit)];
 }
 
 diderot_array describeArray(const ArrayHeader &header) {

@@ -85,6 +85,7 @@ typedef struct {
   bool is_on_device;
   int device;
   const char *choices; /* NULL, or for an input what could end a file's name, as in "#tensor=fsl" */
+  const char *unit;    /* of positions: "m", "mm", "um" or NULL. It only labels outputs */
 } diderot_array;
 
 /* Copies bytes of an array from diderot_run_share_output into the host's memory. */
