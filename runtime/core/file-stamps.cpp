@@ -24,7 +24,7 @@ bool FileStamps::take(const char *path, Stamp &stamp) {
 
 void FileStamps::add(const char *path) {
   Stamp stamp = {};
-  reliable = reliable && take(path, stamp) && stamp.changed + tickAround(stamp.changed) < began;
+  reliable = take(path, stamp) && reliable && stamp.changed + tickAround(stamp.changed) < began;
   names.add(path);
   stamps.push(stamp);
 }

@@ -40,6 +40,9 @@ test.serial("each format is paged, and a map of it that runs in parts has the us
     t.true(bytesOf(folder, "paged.raw").equals(bytesOf(folder, "whole.raw")), name);
   }
 
+  const justWritten = "touch boxes.zarr && ./program -img boxes.zarr -o paged.raw";
+  t.like(await folder.exec(["sh", "-c", justWritten], SMALL), { status: 0, stderr: "" });
+
   await folder.run(["-img", "boxes.zarr", "-o", "whole.npy"]);
   t.like(await folder.run(["-img", "boxes.zarr", "-o", "map.zarr"], SMALL), { status: 0 });
   await folder.run(["-img", "boxes.zarr", "-o", "whole.zarr"]);
