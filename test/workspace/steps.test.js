@@ -346,6 +346,7 @@ test.serial("a run that writes over a large input, by default or by an argument,
   const inputs = ["v.nrrd", "data/a.nrrd", "data/b.raw"];
   const p = project(t, {
     ...Object.fromEntries(inputs.map((name) => [name, ""])),
+    "data/b.nhdr": "NRRD0005\ntype: uchar\ndimension: 1\nsizes: 1\nencoding: raw\ndata file: b.raw\n",
     "ramp.diderot": RAMP,
     "dbuild.toml": `
       program.ramp = {}
