@@ -55,8 +55,11 @@ export function caseOf(seed) {
   const dimension = seed % 5 === 0 ? 2 : 3;
   const [kernel, sample, frame] = [KERNELS[seed % KERNELS.length], walk(SAMPLES), walk(FRAMES)];
   const [state, position, ending, isStraight] = MOTIONS[seed % MOTIONS.length];
-  const hit = random.pick(HITS).replace("SLOPE", ["tent", "nearest"].includes(kernel) ? "1.0" : "|∇F(p)|");
-  const visit = `real v = F(p); if (${TESTS[seed % TESTS.length]}) { ${hit} }`;
+  const condition = TESTS[seed % TESTS.length];
+  // If nothing needed the value, the compiler would take all below the lower threshold for air.
+  const hits = condition.includes("||") ? HITS.filter((hit) => /\bv\b/.test(hit)) : HITS;
+  const hit = random.pick(hits).replace("SLOPE", ["tent", "nearest"].includes(kernel) ? "1.0" : "|∇F(p)|");
+  const visit = `real v = F(p); if (${condition}) { ${hit} }`;
   const body = {
     inside: `if (inside(p, F)) { ${visit} }`,
     loop: `foreach (int k in 0..2) { VEC p = p0 + real(k) * way; ${visit} }`,
@@ -101,6 +104,8 @@ create_array { Ray(i) | i in 0..2999 }
     files: Object.fromEntries(trials.map(({ scan }, index) => [`scan${index}.nrrd`, scan])),
     runs: trials.map(({ args }) => args),
     leaps: isStraight && frame !== "loop" && frame !== "stepped",
+    // A threshold that is computed from a changing global is not recognised.
+    mustSkip: kernel !== "nearest" && !(frame === "stepped" && /-level|\|level|\* level/.test(condition)),
     isNarrow: sample !== "float",
   };
 }

@@ -19,7 +19,7 @@ const BUILDS = [
 ];
 
 async function compare(t, seed, [target, ...flags]) {
-  const { source, files, runs, isNarrow } = caseOf(seed);
+  const { source, files, runs, isNarrow, mustSkip } = caseOf(seed);
   const options = {
     target,
     files,
@@ -44,7 +44,7 @@ async function compare(t, seed, [target, ...flags]) {
     t.is(plain.share, 0);
     shares.push(skipping.share);
   }
-  t.true(Math.max(...shares) > 10 || /nearest/.test(source), `nothing was skipped: ${shares}\n${source}`);
+  t.true(Math.max(...shares) > 10 || !mustSkip, `nothing was skipped: ${shares}\n${source}`);
 }
 
 for (const seed of seeds(12, 200)) {

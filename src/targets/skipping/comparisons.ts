@@ -83,9 +83,10 @@ export function outcomeInAir({ links }: Comparison): boolean {
   const last = links[links.length - 1];
   if (last.op === "eq") return last.shared !== undefined && literalOf(last.shared) === 0;
   let isLow = true;
-  for (const { op, shared, sharedIsFirst } of links) {
+  for (const [at, { op, shared, sharedIsFirst }] of links.entries()) {
     const isNegativeFactor = (op === "mul" || op === "div") && shared !== undefined && Number(literalOf(shared)) < 0;
-    if (op === "abs") isLow = false;
+    // Air is near zero in a signed image, but far from any level that has been subtracted.
+    if (op === "abs") isLow = at === 0;
     else if (op === "neg" || (op === "sub" && sharedIsFirst) || isNegativeFactor) isLow = !isLow;
   }
   return isLow !== last.sharedIsFirst;
