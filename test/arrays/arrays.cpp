@@ -15,7 +15,7 @@ static float at(const Array &image, int index) { return reinterpret_cast<const f
 // Two vectors along x, in an oblique RAS volume.
 static ArrayHeader volume(bool componentsLast) {
   ArrayHeader header;
-  header.geometry = {Space::RAS, 3, false, true, {0.1, -2, 3}};
+  header.geometry = {Space::RAS, LengthUnit::Unknown, 3, false, true, {0.1, -2, 3}};
   if (!componentsLast) header.addAxis(3, AxisKind::Vector);
   for (int index = 0; index < 3; index++) {
     ArrayAxis &axis = header.addAxis(index == 0 ? 2 : 1, AxisKind::Space);
