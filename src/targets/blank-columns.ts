@@ -1,12 +1,12 @@
 // Finds the state variables that stay zero for as long as a strand is active, such as an output that is set only as it
 // stabilizes. Steps neither load nor store those, and new strands and closing gaps do not copy them.
 
-import { type Block, forEachStatement, isSequence, literalOf, type Statement, type Value } from "../ir/code.ts";
-import { allBlocks, type Program, slotNumbers } from "../ir/program.ts";
+import { type Block, forEachStatement, isSequence, literalOf, type Value } from "../ir/code.ts";
+import { allBlocks, type Program, STATUS, slotNumbers } from "../ir/program.ts";
+import { branchResults, choiceOf } from "./skipping/assumptions.ts";
 import type { CodegenOptions } from "./target.ts";
 import { COLUMN, traitsOf } from "./traits.ts";
 
-const ACTIVE = 0n;
 /** Past this many branches for one scalar, it is taken to change. */
 const MOST_BRANCHES = 200;
 
@@ -36,22 +36,13 @@ export function columnBitsOf(program: Program, options: CodegenOptions): readonl
 
 /** Tells whether a method leaves a scalar of the state as it was, or zero, whenever the strand stays active. */
 function keptWhileActive(method: Block): (at: number) => boolean {
-  const branchOf = new Map<Value, Statement>();
-  forEachStatement(method, (statement) => {
-    if (statement.op === "if") for (const result of statement.results) branchOf.set(result, statement);
-  });
-  const choiceOf = (value: Value): readonly Value[] | undefined => {
-    const branch = branchOf.get(value);
-    if (!branch) return value.op === "select" ? value.args : undefined;
-    return [branch.args[0], ...branch.blocks.map(({ yields }) => yields[branch.results.indexOf(value)])];
-  };
-
+  const results = branchResults(method);
   return (at) => {
     let branches = 0;
     const holds = (status: Value, value: Value): boolean => {
       if (value === method.params[at] || isZero(value)) return true;
-      if (status.op === "const") return literalOf(status) !== ACTIVE;
-      const [ofStatus, ofValue] = [choiceOf(status), choiceOf(value)];
+      if (status.op === "const") return literalOf(status) !== STATUS.active;
+      const [ofStatus, ofValue] = [choiceOf(results, status), choiceOf(results, value)];
       if (++branches > MOST_BRANCHES) return false;
       if (ofStatus && ofStatus[0] === ofValue?.[0]) return [1, 2].every((side) => holds(ofStatus[side], ofValue[side]));
       if (ofStatus) return [1, 2].every((side) => holds(ofStatus[side], value));

@@ -6,7 +6,7 @@ import { type Obstacle, obstaclesToLanes } from "./emit/lane-choice.ts";
 import { isBounded, skipPlanOf } from "./skipping/index.ts";
 import { flagAgainstSkipping, skippingOf } from "./skipping/uses.ts";
 import { type CodegenOptions, runsInSteps, type Target } from "./target.ts";
-import { calledFunctions, methodsOf } from "./traits.ts";
+import { methodsOf, withCallees } from "./traits.ts";
 
 export interface Path {
   readonly name: string;
@@ -52,8 +52,7 @@ function emptySpace(program: Program, options: CodegenOptions, target: Target): 
 }
 
 function strandBlocks(program: Program): Block[] {
-  const methods = [program.entries.create, ...methodsOf(program)];
-  return [...methods, ...calledFunctions(program, methods).map((index) => program.functions[index])];
+  return withCallees(program, [program.entries.create, ...methodsOf(program)]);
 }
 
 const NEEDS_STEPS: Readonly<Record<string, string>> = {

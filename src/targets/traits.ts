@@ -34,9 +34,13 @@ export function calledFunctions(program: Program, blocks: readonly Block[]): num
   return calleesFirst(program, blocks).sort((a, b) => a - b);
 }
 
+export function withCallees(program: Program, blocks: readonly Block[]): Block[] {
+  return [...blocks, ...calledFunctions(program, blocks).map((index) => program.functions[index])];
+}
+
 export function statementsUsed(program: Program, blocks: readonly Block[]): Set<Action["op"]> {
   const used = new Set<Action["op"]>();
-  for (const block of [...blocks, ...calledFunctions(program, blocks).map((index) => program.functions[index])]) {
+  for (const block of withCallees(program, blocks)) {
     forEachStatement(block, (statement) => used.add(statement.op));
   }
   return used;

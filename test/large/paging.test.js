@@ -5,16 +5,9 @@ import * as fs from "node:fs";
 import test from "ava";
 import { DEBIAN_PYTHON } from "../formats/pythons.js";
 import { project, ROOT } from "../support/dbuild.js";
+import { GRADIENT } from "./gradient.js";
 
 const SMALL = { env: { DBUILD_MEMORY: "3M" } };
-const GRADIENT = `#version 2.0
-  input image(3)[] img;
-  field#1(3)[] F = ctmr ⊛ clamp(img);
-  strand S(vec3 p) {
-    output real slope = 0.0;
-    update { slope = |∇F(p)|; stabilize; }
-  }
-  create_array { S(p) | p in voxels(img) }`;
 
 async function built(t, source, flags = ["--target=parallel"]) {
   const folder = project(t, { "program.diderot": source });

@@ -3,19 +3,12 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { DEBIAN_PYTHON } from "../formats/pythons.js";
+import { GRADIENT } from "../large/gradient.js";
 import { ROOT } from "../support/dbuild.js";
 import { LIBRARIES, MPICH, OPEN_MPI } from "../support/mpi.js";
 import { built } from "./support.js";
 
 const SMALL = { DBUILD_MEMORY: "3M" };
-const GRADIENT = `#version 2.0
-  input image(3)[] img;
-  field#1(3)[] F = ctmr ⊛ clamp(img);
-  strand S(vec3 p) {
-    output real slope = 0.0;
-    update { slope = |∇F(p)|; stabilize; }
-  }
-  create_array { S(p) | p in voxels(img) }`;
 
 async function withVolumes(t, mpi, text, flags) {
   const lab = await built(t, mpi, "", { text, flags });

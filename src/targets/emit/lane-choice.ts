@@ -11,9 +11,9 @@ import {
   valuesOf,
 } from "../../ir/code.ts";
 import { type Program, STATUS, slotTypes } from "../../ir/program.ts";
-import { branchResults } from "../skipping/assumptions.ts";
+import { branchResults, choiceOf } from "../skipping/assumptions.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
-import { calledFunctions, methodsOf, statementsUsed, traitsOf } from "../traits.ts";
+import { calledFunctions, methodsOf, statementsUsed, traitsOf, withCallees } from "../traits.ts";
 import { usualValues } from "./guards.ts";
 
 /** Below this many operations, moving strands into lanes and out costs more than one step saves. */
@@ -60,7 +60,7 @@ function alwaysEnds(update: Block): boolean {
   const branches = branchResults(update);
   const statuses = new Set([update.yields[0]]);
   for (const status of statuses) {
-    const choice = status.op === "select" ? status.args : branches.get(status);
+    const choice = choiceOf(branches, status);
     if (!choice && (literalOf(status) ?? STATUS.active) === STATUS.active) return false;
     for (const next of choice?.slice(1) ?? []) statuses.add(next);
   }
@@ -77,10 +77,6 @@ function suitsCreation(program: Program): boolean {
   const work = blocks.flatMap(usualValues);
   const isHeavy = work.length >= LEAST_WORK_IN_CREATION || used.has("for") || work.some(({ op }) => op === "probe");
   return isHeavy && hasVectorForm(blocks);
-}
-
-function withCallees(program: Program, blocks: readonly Block[]): Block[] {
-  return [...blocks, ...calledFunctions(program, blocks).map((index) => program.functions[index])];
 }
 
 function hasVectorForm(blocks: readonly Block[]): boolean {
@@ -126,7 +122,7 @@ function sequencesInLoops(program: Program, blocks: readonly Block[]): Obstacle[
   for (const block of blocks)
     forEachStatement(block, (statement) => isLoop(statement) && loops.push(...statement.blocks));
   const obstacles: Obstacle[] = [];
-  for (const block of [...loops, ...calledFunctions(program, loops).map((index) => program.functions[index])]) {
+  for (const block of withCallees(program, loops)) {
     forEachStatement(block, ({ op, line }) => {
       if (op === "append" || op === "concat") obstacles.push({ reason: "a dynamic sequence is built in a loop", line });
     });

@@ -6,7 +6,7 @@ import { allBlocks, type Program } from "../../ir/program.ts";
 import { usualValues } from "../emit/guards.ts";
 import { windowKey } from "../emit/probes/index.ts";
 import { stateLayout } from "../layout.ts";
-import { calledFunctions, methodsOf, statementsUsed } from "../traits.ts";
+import { methodsOf, statementsUsed, withCallees } from "../traits.ts";
 
 /** With more state or code than this, the 64 registers of a kept window would push other values into memory. */
 const MOST_STATE_BYTES = 128;
@@ -41,16 +41,12 @@ export function hasQuietTerms(program: Program): boolean {
 
 /** Whether a term reads a number of strands, or a global that changes between steps. */
 export function termsSeeChanges(program: Program): boolean {
-  const withCallees = (blocks: readonly Block[]): Block[] => [
-    ...blocks,
-    ...calledFunctions(program, blocks).map((index) => program.functions[index]),
-  ];
   const { globalStart, globalUpdate } = program.entries;
   const changing = new Set<number>();
   for (const block of [globalStart, globalUpdate].filter((block) => block !== undefined)) {
     forEachStatement(block, (statement) => statement.op === "set" && changing.add(statement.slot));
   }
-  const read = withCallees(program.terms).flatMap((block) => [...valuesOf(block)]);
+  const read = withCallees(program, program.terms).flatMap((block) => [...valuesOf(block)]);
   return (
     statementsUsed(program, program.terms).has("count") ||
     read.some((value) => value.op === "global" && changing.has(value.slot))

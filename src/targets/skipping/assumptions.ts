@@ -19,6 +19,11 @@ export function branchResults(root: Block): Map<Value, Choice> {
   return choices;
 }
 
+/** `branches` are the `branchResults` of the value's function. */
+export function choiceOf(branches: ReadonlyMap<Value, Choice>, value: Value): Choice | undefined {
+  return value.op === "select" ? [value.args[0], value.args[1], value.args[2]] : branches.get(value);
+}
+
 export class Assumptions {
   /** The conditions whose assumed outcomes some answer has relied on. */
   readonly consulted: Set<Value>;
@@ -37,7 +42,7 @@ export class Assumptions {
   }
 
   choiceOf(value: Value): Choice | undefined {
-    return value.op === "select" ? [value.args[0], value.args[1], value.args[2]] : this.#branches.get(value);
+    return choiceOf(this.#branches, value);
   }
 
   /** The outcome of a condition if it is known, and otherwise the simplest value that equals this one. */
