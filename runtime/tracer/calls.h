@@ -114,8 +114,18 @@ constexpr Signature SIGNATURES[] = {
 #endif
 };
 
-// Makes the calls above take `action` in this process and all its descendants. Gives what seccomp(2) does.
-inline int installFilter(uint32_t action, uint32_t flags) {
+inline const Signature *signatureOf(int number) {
+  for (const Signature &signature : SIGNATURES)
+    if (signature.number == number) return &signature;
+  return nullptr;
+}
+
+// Whether one of the call's arguments is a path or an open file.
+inline bool namesFile(const Signature &signature) { return signature.folder != NONE || signature.path != NONE; }
+
+// Stops the calls above, in this process and all its descendants: those that name a file by `fileAction`, and the rest
+// by `action`. Gives what seccomp(2) does.
+inline int installFilter(uint32_t fileAction, uint32_t action, uint32_t flags) {
   std::vector<sock_filter> code;
   auto load = [&](size_t offset) { code.push_back(BPF_STMT(BPF_LD | BPF_W | BPF_ABS, uint32_t(offset))); };
   auto answer = [&](uint32_t result) { code.push_back(BPF_STMT(BPF_RET | BPF_K, result)); };
@@ -142,11 +152,11 @@ inline int installFilter(uint32_t action, uint32_t flags) {
   // These open files unseen. Programs do without them, as they must on older kernels.
   for (int number : {IO_URING_SETUP, SYS_open_by_handle_at}) onCall(number, SECCOMP_RET_ERRNO | ENOSYS);
   // These ask about a file that is already open.
-  onFlag(SYS_newfstatat, 3, AT_EMPTY_PATH, SECCOMP_RET_ALLOW, action);
-  onFlag(SYS_statx, 2, AT_EMPTY_PATH, SECCOMP_RET_ALLOW, action);
+  onFlag(SYS_newfstatat, 3, AT_EMPTY_PATH, SECCOMP_RET_ALLOW, fileAction);
+  onFlag(SYS_statx, 2, AT_EMPTY_PATH, SECCOMP_RET_ALLOW, fileAction);
   onFlag(SYS_clone, 0, CLONE_UNTRACED, action, SECCOMP_RET_ALLOW);
   onFlag(SYS_seccomp, 1, NEW_LISTENER, action, SECCOMP_RET_ALLOW);
-  for (const Signature &signature : SIGNATURES) onCall(signature.number, action);
+  for (const Signature &signature : SIGNATURES) onCall(signature.number, namesFile(signature) ? fileAction : action);
   answer(SECCOMP_RET_ALLOW);
 
   const sock_fprog program = {uint16_t(code.size()), code.data()};
@@ -197,6 +207,12 @@ inline Named absolute(Observer &observer, pid_t thread, int folder, const string
   return {thread, start[0] != '/' ? "" : path.empty() ? start : (start == "/" ? "" : start) + "/" + path};
 }
 
+// The file that the call's arguments at these positions name.
+inline Named operandOf(Observer &observer, const Call &call, int folder, int path) {
+  const string text = path == NONE || !call.arguments[path] ? "" : readText(observer, call.thread, call.arguments[path]);
+  return absolute(observer, call.thread, folder == NONE ? AT_FDCWD : int(call.arguments[folder]), text);
+}
+
 // Gives the error with which the call must fail, or 0. If the thread need not wait for that answer, this first calls
 // `proceed`, and does its work while the thread goes on. Any change to a file waits its turn, so it cannot overtake.
 template <class Proceed> int handle(Observer &observer, const Call &call, Proceed proceed) {
@@ -204,9 +220,8 @@ template <class Proceed> int handle(Observer &observer, const Call &call, Procee
     observer.giveUp("it runs a 32-bit program");
     return 0;
   }
-  const Signature *signature = SIGNATURES;
-  while (signature != std::end(SIGNATURES) && signature->number != call.number) signature++;
-  if (signature == std::end(SIGNATURES)) return 0;
+  const Signature *signature = signatureOf(call.number);
+  if (!signature) return 0;
   const auto &[number, effect, folderAt, pathAt, flagsAt, impliedFlags] = *signature;
   const auto &arguments = call.arguments;
   if (effect == Effect::Debug) return WANTS_TO_TRACE;
@@ -223,11 +238,7 @@ template <class Proceed> int handle(Observer &observer, const Call &call, Procee
     return effect == Effect::Bind ? observer.create(socket, false) : observer.connect(socket);
   }
 
-  auto operand = [&](int folder, int path) {
-    const string text = path == NONE || !arguments[path] ? "" : readText(observer, call.thread, arguments[path]);
-    return absolute(observer, call.thread, folder == NONE ? AT_FDCWD : int(arguments[folder]), text);
-  };
-  const Named named = operand(folderAt, pathAt);
+  const Named named = operandOf(observer, call, folderAt, pathAt);
   if (named.path.empty()) return 0;
   int flags = flagsAt == NONE ? impliedFlags : int(arguments[flagsAt]);
   const bool follows = !(flags & AT_SYMLINK_NOFOLLOW);
@@ -251,7 +262,7 @@ template <class Proceed> int handle(Observer &observer, const Call &call, Procee
   case Effect::Alter: return observer.alter(named, follows);
   case Effect::Remove: return observer.remove(named);
   default:
-    const Named target = folderAt == NONE ? operand(NONE, 1) : operand(2, 3);
+    const Named target = folderAt == NONE ? operandOf(observer, call, NONE, 1) : operandOf(observer, call, 2, 3);
     if (effect == Effect::Rename) return observer.rename(named, target);
     return observer.link(named, target, flags & AT_SYMLINK_FOLLOW);
   }

@@ -32,6 +32,12 @@ public:
     return paths.overwritten.empty() && !paths.isPrivate(path) && !isWithin(path, "/proc") && !isWithin(path, "/dev");
   }
 
+  // Whether opening it may wait for something else, as a named pipe or a serial line does.
+  bool mayWait(const Named &named) {
+    const Place place = paths.resolve(named.thread, named.path, true);
+    return S_ISFIFO(place.status.st_mode) || place.real.compare(0, 8, "/dev/tty") == 0;
+  }
+
   // `tag` is "stat", "exists" or "link", for how much the call tells.
   int look(const char *tag, const Named &named, bool followsLast) {
     const Place place = paths.resolve(named.thread, named.path, followsLast);

@@ -244,6 +244,13 @@ test("what a step leaves running ends with it, and a step ends with a dbuild tha
   await ended("orphan");
 });
 
+test("signals interrupt a watched step's calls only where they would without watching", async (t) => {
+  const { p, build, manifest } = rig(t);
+  manifest(step("out", compiled(t, fs.readFileSync(new URL("signals.c", import.meta.url)))));
+  t.like(await build(), { ok: true, stderr: "" });
+  t.is(p.read("out"), "0 1\n");
+});
+
 test("a step may use ptrace itself, as LeakSanitizer does, and is still watched", async (t) => {
   const { p, outside, build, manifest } = rig(t);
   const cat = compiled(
