@@ -1,6 +1,6 @@
 // This checkout's run times and build times over those of another built checkout, such as the last release.
 //
-//     node bench/against.js OTHER [parallel] [cuda] [opencl] [builds]        (default: parallel and builds)
+//     node bench/against.js OTHER [parallel] [cuda] [opencl] [builds] [start]        (default: parallel, builds and start)
 
 import { execFile, execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -57,10 +57,23 @@ async function buildTimes() {
   console.log(`| with no change | ${cell(await race(15, forBoth(build)))} |`);
 }
 
+/** A whole process that reads a small NRRD file and does next to nothing with it. */
+async function startTime() {
+  const source = `#version 2.0
+    input image(2)[3] palette = load_image("palette.nrrd");
+    strand S(int i) { output vec3 x = (tent ⊛ clamp(palette))([0.5, 0.5]); update { stabilize; } }
+    create_array { S(i) | i in 0..0 }`;
+  writeFileSync(join(folder, "start.diderot"), source);
+  await Promise.all(Object.keys(CHECKOUTS).map((side) => compile(side, "start.diderot", `start-${side}`, [])));
+  const start = (side) => execFileSync(`./start-${side}`, { cwd: folder });
+  const { ours, theirs } = await race(501, forBoth(start));
+  console.log(`\nA program's start: ${(ours / theirs).toFixed(2)} (${ours.toFixed(2)} ms / ${theirs.toFixed(2)} ms)`);
+}
+
 try {
   execFileSync("python3", [join(HERE, "make-data.py"), folder]);
-  for (const part of asked.length > 0 ? asked : ["parallel", "builds"]) {
-    await (part === "builds" ? buildTimes() : runTimes(part));
+  for (const part of asked.length > 0 ? asked : ["parallel", "builds", "start"]) {
+    await ({ builds: buildTimes, start: startTime }[part] ?? runTimes)(part);
   }
 } finally {
   rmSync(folder, { recursive: true });

@@ -6,7 +6,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import type { Index } from "./database.ts";
-import { type Checksum, type Digest, type Hasher, isDigest } from "./digest.ts";
+import { type Checksum, type Digest, digestOf, type Hasher, isDigest } from "./digest.ts";
 import type { Blob } from "./entry.ts";
 import { makeFolder } from "./folder.ts";
 import type { Session } from "./session.ts";
@@ -37,6 +37,9 @@ export class Blobs {
   }
 
   adoptText(text: string): Blob {
+    // After an edit, most of a compiler's outputs are as before.
+    const known = { digest: digestOf(text), size: Buffer.byteLength(text), executable: false };
+    if (this.has(known.digest) && this.pin(known)) return known;
     const path = this.session.temporaryPath();
     fs.writeFileSync(path, text);
     return this.adopt(path);
@@ -47,10 +50,12 @@ export class Blobs {
     const pin = this.pins.get(blob.digest);
     if (!pin) return;
     const path = this.sharedPath(blob.digest);
-    const staged = this.session.temporaryPath();
-    linkOrCopy(pin.path, staged);
-    makeFolder(dirname(path));
-    fs.renameSync(staged, path);
+    if (!isSameFile(pin.path, path)) {
+      const staged = this.session.temporaryPath();
+      linkOrCopy(pin.path, staged);
+      makeFolder(dirname(path));
+      fs.renameSync(staged, path);
+    }
     this.index.run("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", blob.digest, blob.size, pin.checksum);
   }
 
@@ -152,6 +157,11 @@ export class Blobs {
   private sharedPath(digest: Digest): string {
     return join(this.folder, digest.slice(0, 2), digest);
   }
+}
+
+function isSameFile(path: string, other: string): boolean {
+  const [a, b] = [path, other].map((each) => fs.statSync(each, { bigint: true, throwIfNoEntry: false }));
+  return a !== undefined && a.ino === b?.ino && a.dev === b.dev;
 }
 
 function linkOrCopy(from: string, to: string): void {

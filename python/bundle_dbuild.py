@@ -15,6 +15,7 @@ FILES = [
     "dist/*.cjs",
     "dist/*.bytecode",
     "dist/main.js",
+    "dist/resident.js",
     "runtime/**/*.*",
     "node_modules/better-sqlite3*/package.json",
     "node_modules/better-sqlite3*/LICENSE",

@@ -50,6 +50,15 @@ export function compileAction(
   return { label, work, inputs, outputs: [OBJECT] };
 }
 
+export function optimizesAtLink({ flags }: Cxx): boolean {
+  return flags.some((flag) => flag.startsWith("-flto"));
+}
+
+/** g++ has the linker load a plugin for link-time optimisation and offer it every object, which dbuild's own seldom need. */
+export function withoutPlugin(cxx: Cxx): string[] {
+  return cxx.family === "gcc" && !optimizesAtLink(cxx) ? ["-fno-use-linker-plugin"] : [];
+}
+
 export interface Link {
   readonly label: Label;
   /** They are given to the linker in this order. */

@@ -2,7 +2,7 @@
 
 import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
 import { all, type Context } from "../src/engine/tasks/task.ts";
-import { linkAction, PRODUCT } from "./cxx.ts";
+import { linkAction, PRODUCT, withoutPlugin } from "./cxx.ts";
 import type { Unit } from "./object.ts";
 import type { Toolchain } from "./toolchain.ts";
 
@@ -18,8 +18,9 @@ export async function productAction(
 ): Promise<Action> {
   const { plan, options, toolchain } = unit;
   if (options.kind !== "static-library") {
-    const shared = options.kind === "shared-library" ? [...SHARED_FLAGS, ...definedSymbolFlags(toolchain)] : [];
-    const flags = [...shared, ...toolchain.libraries, ...moreLibraries];
+    const isShared = options.kind === "shared-library";
+    const own = isShared ? [...SHARED_FLAGS, ...definedSymbolFlags(toolchain)] : executableFlags(toolchain);
+    const flags = [...own, ...withoutPlugin(toolchain.cxx), ...toolchain.libraries, ...moreLibraries];
     return linkAction(toolchain.cxx, { label, inputs, flags });
   }
   // Dissolve the object's section groups, and make all symbols but the C API local. A host can then link several such
@@ -34,6 +35,15 @@ export async function productAction(
     { tool: objcopy, args: ["--localize-hidden", "--wildcard", "--localize-symbol=_Z*", PRODUCT] },
   ];
   return { label, work: { commands }, inputs, outputs: [PRODUCT] };
+}
+
+/**
+ * The runtime uses only the C++ library's exceptions and `new`. Copying those in spares a program a sixth of its start.
+ * They stay hidden from libraries that bring the whole. A sanitizer must replace them, so it needs the shared ones.
+ */
+function executableFlags({ cxx }: Toolchain): string[] {
+  const mayCopy = cxx.hasStaticLibrary && !cxx.flags.some((flag) => /^-(fsanitize|stdlib)/.test(flag));
+  return mayCopy ? ["-static-libstdc++", "-Wl,--exclude-libs,libstdc++.a"] : [];
 }
 
 /** A missing symbol should show now, and not in the host. But clang leaves a sanitizer's for the host to define. */

@@ -9,7 +9,7 @@ import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
 import { version } from "../src/version.ts";
-import { linkAction, PRODUCT } from "./cxx.ts";
+import { linkAction, PRODUCT, withoutPlugin } from "./cxx.ts";
 import { definedSymbolFlags } from "./link.ts";
 import type { Unit } from "./object.ts";
 import { runtimeLibraryName } from "./plan.ts";
@@ -99,6 +99,7 @@ export function moduleRuntimeTask(
  */
 export function moduleAction(unit: Unit, label: Label, objects: Record<string, Artifact>, runtime: Artifact): Action {
   const inputs = { ...objects, [runtimeLibraryName(unit.target)]: runtime };
-  const flags = ["-shared", "-nodefaultlibs", "-Wl,--as-needed", "-lm", "-lgcc", "-lc"];
-  return linkAction(unit.toolchain.cxx, { label, inputs, flags });
+  const { cxx } = unit.toolchain;
+  const flags = ["-shared", "-nodefaultlibs", ...withoutPlugin(cxx), "-Wl,--as-needed", "-lm", "-lgcc", "-lc"];
+  return linkAction(cxx, { label, inputs, flags });
 }

@@ -2,7 +2,7 @@
 // None of it goes into the workspace.
 
 import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
-import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
+import { all, type Context, onceStarted, type Task } from "../src/engine/tasks/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
 import type { Program, TargetName } from "../src/workspace/model.ts";
@@ -14,6 +14,8 @@ import type { Parsed } from "./parse.ts";
 import { type Plan, runtimeLibraryName } from "./plan.ts";
 import { unitOf } from "./product.ts";
 import { runtimeObjects } from "./runtime.ts";
+
+type Artifacts = Record<string, Artifact>;
 
 export interface Runner {
   readonly executable: Artifact;
@@ -47,15 +49,18 @@ export function loadableTask(plan: Plan, program: Program, targetName: TargetNam
     const own = program.options[targetName];
     const options = { ...program.options, [targetName]: { ...own, kind: "module", debug: own.debug && !isDraft } };
     const unit = await unitOf(context, plan, { ...program, options }, target);
-    const [runner, objects] = await all([context.need(runnerTask(unit, target)), compile(context, unit, target)]);
+    const { outputs: code } = await context.run(asVariant(codegenAction(unit, target, parsed)));
+    const [objects, runner] = await all([
+      compile(context, unit, code),
+      onceStarted().then(() => context.need(runnerTask(unit, target))),
+    ]);
     const { outputs } = await context.run(
       asVariant(moduleAction(unit, { ...label, part: "" }, objects, runner.library)),
     );
     return { module: outputs[PRODUCT], runner };
   });
 
-  async function compile(context: Context, unit: Unit, target: Target): Promise<Record<string, Artifact>> {
-    const { outputs: code } = await context.run(asVariant(codegenAction(unit, target, parsed)));
+  async function compile(context: Context, unit: Unit, code: Artifacts): Promise<Artifacts> {
     const compiling = Object.keys(code)
       .sort()
       .map(async (name) => {

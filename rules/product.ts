@@ -1,7 +1,7 @@
 // Builds one program for one target, from its IR to the files in the build folder.
 
 import type { Artifact, Label } from "../src/engine/actions/action.ts";
-import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
+import { all, type Context, onceStarted, type Task } from "../src/engine/tasks/task.ts";
 import type { Target } from "../src/targets/target.ts";
 import type { Program, TargetName } from "../src/workspace/model.ts";
 import { codegenAction } from "./codegen.ts";
@@ -32,10 +32,13 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
     const target = TARGETS[targetName];
     // The runtime waits for the IR, so that a mistake in the source is not answered by seconds of compiling.
     const [parsed, unit] = await all([parsing, unitOf(context, plan, program, target)]);
-    const [runtime, { objects, ...generated }, mpi] = await all([
-      runtimeOf(context, unit, target),
-      compile(context, unit, target, parsed),
-      mpiParts(context, unit, target),
+    const codegen = codegenAction(unit, target, parsed);
+    const { outputs: files } = await context.run(codegen);
+    // Checking that the runtime is up to date takes a thousand stamps, so it is done while the compiler runs.
+    const [{ objects, ...generated }, runtime, mpi] = await all([
+      compile(context, unit, codegen.label, files),
+      onceStarted().then(() => runtimeOf(context, unit, target)),
+      onceStarted().then(() => mpiParts(context, unit, target)),
     ]);
     const isModule = "library" in runtime;
     const python = unit.options.kind === "python-module" ? await pythonFiles(context, label, parsed.ir) : {};
@@ -90,23 +93,22 @@ type Companion = Exclude<keyof Products, "binary">;
 type Extras = { readonly [Kind in keyof Products]?: Artifact };
 type Compiled = Extras & { readonly objects: Record<string, Artifact> };
 
-async function compile(context: Context, unit: Unit, target: Target, parsed: Parsed): Promise<Compiled> {
-  const { plan, program } = unit;
-  const codegen = codegenAction(unit, target, parsed);
-  const { header, json, ...code } = (await context.run(codegen)).outputs;
+async function compile(context: Context, unit: Unit, label: Label, files: Record<string, Artifact>): Promise<Compiled> {
+  const { plan, program, target } = unit;
+  const { header, json, ...code } = files;
   // In the same order wherever the entry came from, since the order of objects shows in the binary.
   const names = Object.keys(code).sort();
   const compiling = names.map(
     async (name) => (await context.run(await objectAction(context, unit, name, code[name]))).outputs[OBJECT],
   );
   const listing = {
-    label: codegen.label,
+    label,
     work: { function: "listing", argument: null },
     inputs: code,
     outputs: ["listing"],
     hidden: true,
   };
-  const wantsListing = plan.products(program, target.name as TargetName).listing !== undefined;
+  const wantsListing = plan.products(program, target as TargetName).listing !== undefined;
   const [objects, listed] = await all([all(compiling), wantsListing ? context.run(listing) : undefined]);
   return {
     objects: Object.fromEntries(names.map((name, at) => [`${name.replace("/", "-")}.o`, objects[at]])),

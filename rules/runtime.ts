@@ -6,7 +6,7 @@ import type { Action, Artifact } from "../src/engine/actions/action.ts";
 import { all, type Context, type Task } from "../src/engine/tasks/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
-import { commonFlags, compileAction } from "./cxx.ts";
+import { commonFlags, compileAction, optimizesAtLink } from "./cxx.ts";
 import { cudaObjectAction, RUNTIME_MOUNT } from "./device.ts";
 import { dicomDecoderAction } from "./dicom-decoder.ts";
 import type { Toolchain, Toolchains } from "./toolchain.ts";
@@ -53,7 +53,7 @@ export function runtimeTask(toolchains: Toolchains, target: Target, gpuFlags: re
 
 /** Without a target `ar` loads every installed plugin for link-time optimisation, and LLVM's alone is 100 MB to hash. */
 function pluginFlags({ cxx }: Toolchain): string[] {
-  return cxx.flags.some((flag) => flag.startsWith("-flto")) ? [] : ["--target=default"];
+  return optimizesAtLink(cxx) ? [] : ["--target=default"];
 }
 
 /** The actions that compile these folders of `runtime/`, by the names of their objects. */

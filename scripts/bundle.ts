@@ -1,7 +1,8 @@
 // Bundles dbuild into `dist/`. With `--if-stale`, it does so only if the sources have changed.
 //
 // Start-up time decides the form. The commands are small CommonJS files, which Node loads sooner than modules. All
-// the rest is one function in `main.js`, beside its bytecode, so that no run has to parse or compile it.
+// the rest is one function in `main.js`, beside its bytecode, so that no run has to parse or compile it. Loading that
+// takes time too, so the watcher and the language server are only in a second such file, `resident.js`.
 
 import {
   chmodSync,
@@ -25,6 +26,9 @@ import { manifestSchema } from "../src/workspace/json-schema.ts";
 const DIST = join(PACKAGE_ROOT, "dist");
 const STAMP = join(DIST, "code-digest");
 const digest = codeDigest();
+/** It is large, and would slow the start of `watch`. */
+const EXTERNAL = ["vscode-languageserver"];
+const RESIDENT_CODE = ["*/watch/watcher.ts", "*/preview/preview.ts", "*/lsp/server.ts"];
 
 function bundle(options: BuildOptions): OutputFile[] {
   return buildSync({ absWorkingDir: PACKAGE_ROOT, outdir: DIST, bundle: true, ...options, write: false }).outputFiles;
@@ -37,8 +41,7 @@ function forNode(entryPoints: Record<string, string>, options: BuildOptions = {}
     target: "node20",
     format: "cjs",
     outExtension: { ".js": ".cjs" },
-    // It is large, and would slow the start of every other command.
-    external: ["vscode-languageserver"],
+    external: EXTERNAL,
     minifyWhitespace: true,
     lineLimit: 400,
     // Code that is run as a `Script` has no `import()`.
@@ -75,22 +78,27 @@ function inAscii(code: string): string {
   return code.replace(/[\u0080-\uffff]/g, (wide) => `\\u${wide.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
-function bytecodeOf(source: string): Buffer {
+function bytecodeOf(source: string, filename: string): Buffer {
   setFlagsFromString("--no-lazy");
-  const script = new Script(source, { filename: "dist/main.js" });
+  const script = new Script(source, { filename });
   // V8 accepts bytecode only under the flags that it was saved with.
   setFlagsFromString("--lazy");
   return script.createCachedData();
 }
 
-if (!(process.argv.includes("--if-stale") && existsSync(STAMP) && readFileSync(STAMP, "utf8") === digest)) {
+function writeScript(name: string, external: string[]): void {
   const wrapper = { banner: { js: "(function (module, require, __filename) {" }, footer: { js: "})" } };
-  const main = inAscii(forNode({ main: "src/cli/main.ts" }, wrapper)[0].text);
+  const source = inAscii(forNode({ main: "src/cli/main.ts" }, { ...wrapper, external })[0].text);
+  write(join(DIST, `${name}.js`), source);
+  write(join(DIST, `${digest}.${name}.bytecode`), bytecodeOf(source, `dist/${name}.js`));
+}
+
+if (!(process.argv.includes("--if-stale") && existsSync(STAMP) && readFileSync(STAMP, "utf8") === digest)) {
   // V8 tells bytecode of other source only by its length, so the name says which source it is for.
   for (const name of existsSync(DIST) ? readdirSync(DIST) : [])
     if (/\.(bytecode|worker\.cjs)$/.test(name)) rmSync(join(DIST, name), { force: true });
-  write(join(DIST, "main.js"), main);
-  write(join(DIST, `${digest}.bytecode`), bytecodeOf(main));
+  writeScript("main", [...EXTERNAL, ...RESIDENT_CODE]);
+  writeScript("resident", EXTERNAL);
   for (const file of forNode({ worker: "rules/worker.ts" })) write(workerScript(digest), file.contents);
   const commands = forNode({ dbuild: "src/cli/bin/dbuild.ts", diderotc: "src/cli/bin/diderotc.ts" });
   for (const file of commands) write(file.path, file.contents, 0o755);

@@ -98,7 +98,5 @@ template <class Entry> DD_FN auto dd_gather(const Entry *table, dd_int index, dd
 
 #include "include/lane-math.h"
 #include "include/probes/lanes.h"
-#include "include/probes/nearest-lanes.h"
-#include "include/probes/wide-lanes.h"
 
 #endif

@@ -117,6 +117,5 @@ DD_FN dd_real dd_sample(DD_MEMORY const char *samples, int sample, dd_i64 offset
 #else
 #include "include/probes/cpu.h"
 #endif
-#include "include/probes/nearest.h"
 
 #endif

@@ -86,6 +86,8 @@ public:
       if (mayTellLinks(named.thread)) report.add("browsed", "", place.real);
       return 0;
     }
+    // A linker lists its large folders several times.
+    if (report.has(tag, place.name, place.real) && place.name[0] != '~') return 0;
     string names;
     const bool isUsers = place.name[0] == '~';
     for (const string &name : entriesOf(isUsers ? paths.inUserHome(place.real) : place.real + "/")) {

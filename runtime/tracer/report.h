@@ -68,9 +68,11 @@ public:
 
   // A record is kept only the first time, so `found` is what the step met when it first looked.
   void add(const char *tag, const string &name = "", const string &real = "", const string &found = "") {
-    string record = string(tag) + '\0' + name + '\0' + real + '\0';
+    const string record = recordOf(tag, name, real);
     if (seen.insert(record).second) pending += record + found + '\0';
   }
+
+  bool has(const char *tag, const string &name, const string &real) const { return seen.count(recordOf(tag, name, real)); }
 
   // A short write leaves the report without its last record, and dbuild then trusts none of it.
   void flush() {
@@ -81,6 +83,10 @@ private:
   int file;
   string pending;
   std::unordered_set<string> seen;
+
+  static string recordOf(const char *tag, const string &name, const string &real) {
+    return string(tag) + '\0' + name + '\0' + real + '\0';
+  }
 };
 
 } // namespace tracer

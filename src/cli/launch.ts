@@ -8,6 +8,9 @@ import { bundle, PACKAGE_ROOT } from "../installation.ts";
 import type { main } from "./main.ts";
 import { situationOf } from "./situation.ts";
 
+/** These may go on watching, with code that `main.js` leaves out. */
+const RESIDENT_COMMANDS = ["watch", "run", "lsp"];
+
 export function launch(args: readonly string[]): void {
   try {
     process.cwd();
@@ -18,17 +21,18 @@ export function launch(args: readonly string[]): void {
     return;
   }
   if (args[0] === "build" && replayReceipt(situationOf(args))) return;
-  const filename = join(PACKAGE_ROOT, "dist", "main.js");
-  const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData: compiledCode() });
+  const name = args.some((arg) => RESIDENT_COMMANDS.includes(arg)) ? "resident" : "main";
+  const filename = join(PACKAGE_ROOT, "dist", `${name}.js`);
+  const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData: compiledCode(name) });
   const module = { exports: {} as { main: typeof main } };
   script.runInThisContext()(module, require, filename);
   void module.exports.main(args);
 }
 
-/** The bytecode of `main.js`. V8 ignores bytecode that another version of V8 made. */
-function compiledCode(): Buffer | undefined {
+/** The bytecode of a script. V8 ignores bytecode that another version of V8 made. */
+function compiledCode(name: string): Buffer | undefined {
   try {
-    return readFileSync(join(PACKAGE_ROOT, "dist", `${bundle?.codeDigest}.bytecode`));
+    return readFileSync(join(PACKAGE_ROOT, "dist", `${bundle?.codeDigest}.${name}.bytecode`));
   } catch {
     return undefined;
   }

@@ -17,6 +17,8 @@ export interface Cxx {
   readonly programFolders: readonly string[];
   /** Flags that make the compiler use the fastest linker that works. */
   readonly linkerFlags: readonly string[];
+  /** Whether `libstdc++.a` is installed. Some distributions package it apart. */
+  readonly hasStaticLibrary: boolean;
 }
 
 /** The fastest first. */
@@ -68,7 +70,10 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
   const added = flags.filter((flag) => flag.startsWith("-L/")).map((flag) => flag.slice(2));
   const libraryFolders = [...new Set([...added, ...folders("libraries"), LOCAL_LIBRARIES])];
   const linkerFlags = await findLinker(probe, command, programFolders);
-  return { compiler, family, version, flags, includeFolders, libraryFolders, programFolders, linkerFlags };
+  const hasStaticLibrary =
+    family === "gcc" && libraryFolders.some((folder) => probe.observer.stat(`${folder}/libstdc++.a`));
+  const places = { includeFolders, libraryFolders, programFolders };
+  return { compiler, family, version, flags, ...places, linkerFlags, hasStaticLibrary };
 }
 
 async function findLinker(probe: Probe, command: readonly string[], folders: readonly string[]): Promise<string[]> {

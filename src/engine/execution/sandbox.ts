@@ -23,6 +23,7 @@ import { explainRefusals, observe, tracerSettings } from "../observation/step.ts
 import { type Method, startFailure, Tracer, type Watch } from "../observation/tracer.ts";
 import type { Outlook } from "../observation/values.ts";
 import { collectOutputs } from "../outputs/collect.ts";
+import { onceStarted } from "../tasks/task.ts";
 import { type Demand, describeStatus, type Executor, type Exit, MEMORY_VARIABLES } from "./executor.ts";
 import { linksMattered } from "./links.ts";
 import { readInput, Scratch } from "./scratch.ts";
@@ -83,7 +84,10 @@ export class Sandbox {
         if (typeof outcome === "string") spent.push(outcome);
         else if (!outcome.lost || ++losses === TRIES_WHEN_LOST) return outcome;
       } finally {
-        removeFolder(folder);
+        // The next step need not wait for this. The end of the build removes what is left, and reports a failure.
+        onceStarted()
+          .then(() => removeFolder(folder))
+          .catch(() => undefined);
       }
     }
   }

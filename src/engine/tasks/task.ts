@@ -1,6 +1,7 @@
 // A task is an async function that looks at files, needs other tasks and runs actions. Rules are written as tasks.
 
 import type { Stats } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Digest } from "../../../cache/digest.ts";
 import type { Action, ActionOutput, Artifact, Label } from "../actions/action.ts";
 import { LostBlob, Stopped } from "../errors.ts";
@@ -51,6 +52,13 @@ export interface Context {
   wasBuilt(path: string): boolean;
   /** The message is repeated whenever the task is answered from its trace. */
   say(message: Message): void;
+}
+
+/** Waits until the actions that were just asked for have started, so that what follows happens beside their processes. */
+export async function onceStarted(): Promise<void> {
+  // The queue gathers actions during one turn of the event loop, and starts them in the next.
+  await nextTurn();
+  await nextTurn();
 }
 
 /** Like `Promise.all`, but nothing is still running when it fails. */

@@ -182,6 +182,7 @@ function begin(
     text.line(`#define ${name} ${typeof value === "boolean" ? Number(value) : value}`);
   text.line(`#include "${folder}/prelude.h"`);
   text.line('#include "include/library.h"');
+  text.includeIfUsed("probes/nearest");
   const images = program.images.length > 0 ? [`dd_image images[${program.images.length}];`] : [];
   const { rules } = skipPlanOf(program);
   const maps = rules.length > 0 ? [`dd_clearance clearances[${rules.length}];`] : [];
@@ -223,6 +224,8 @@ function declareLanes({ text, program, skipping }: Unit, options: CodegenOptions
     slots.map((slot) => columns[slot]),
   );
   text.line('#include "include/lanes.h"');
+  text.includeIfUsed("probes/nearest-lanes");
+  text.includeIfUsed("probes/wide-lanes");
   text.line('#include "include/cpu/lane-services.h"');
   if (skipping && skips(skipping)) text.line('#include "include/skipping/lanes.h"');
 }

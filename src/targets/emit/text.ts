@@ -6,6 +6,11 @@ import { MANY_VALUES, rolled } from "./rolling.ts";
 /** How a function is run, which decides how its probes and control flow are written. */
 export type Mode = "cpu" | "gpu" | "lanes";
 
+/** Parts of the runtime that few programs use. Each would add milliseconds to the compile of every edit. */
+type OptionalHeader = "probes/nearest" | "probes/nearest-lanes" | "probes/wide-lanes";
+
+const includeLine = (header: OptionalHeader): string => `#include "include/${header}.h"`;
+
 export class Text {
   /** The line of the Diderot source that the next lines come from, or 0. */
   sourceLine = 0;
@@ -16,6 +21,7 @@ export class Text {
   /** For each open block: the names of what has been computed there, by a key of the writer's choosing. */
   #scopes: Map<string, string>[] = [new Map()];
   #names = 0;
+  readonly #unusedIncludes = new Set<string>();
   /** While a function is being written: the lines and scopes outside it. */
   #outside?: { readonly lines: string[]; readonly scopes: Map<string, string>[] };
 
@@ -30,7 +36,17 @@ export class Text {
   }
 
   toString(): string {
-    return `${this.#lines.join("\n")}\n`;
+    return `${this.#lines.filter((line) => !this.#unusedIncludes.has(line)).join("\n")}\n`;
+  }
+
+  /** Includes the header here, if later code calls `use` for it. */
+  includeIfUsed(header: OptionalHeader): void {
+    this.#lines.push(includeLine(header));
+    this.#unusedIncludes.add(includeLine(header));
+  }
+
+  use(header: OptionalHeader): void {
+    this.#unusedIncludes.delete(includeLine(header));
   }
 
   line(text: string): void {

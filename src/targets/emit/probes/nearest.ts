@@ -7,6 +7,8 @@ import type { ProbeContext } from "./window.ts";
 /** `operands` are the names of the position's coordinates, and then of a constant border's value. */
 export function nearestSample({ text, program }: ProbeContext, probe: Probe, operands: readonly string[]): string {
   const { dimension, sample } = program.images[probe.image];
+  text.use("probes/nearest");
+  text.use("probes/nearest-lanes");
   const position = operands.slice(0, dimension);
   const voxel = text.once(`voxel ${probe.image} ${probe.border} ${position}`, () => {
     // Coordinates beyond the image's dimension are not looked at.

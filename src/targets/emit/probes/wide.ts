@@ -20,6 +20,7 @@ export function sumWideRows({ window, lines, sum }: LineRequest): void {
   const scalars = window.taps.length * window.components;
   const sumsFor = ({ y, z }: { readonly y: number; readonly z: number }): string => `sums${y}_${z}`;
   const derivatives = new Map([...lines.values()].map((part) => [sumsFor(part), { ...part, first: 0 }]));
+  text.use("probes/wide-lanes");
   for (const sums of derivatives.keys()) text.line(`dd_row_sums<${scalars}> ${sums}(${mask});`);
   text.block(`DD_FOR_LANES(lane, ${mask}) DD_EACH_SPAN(first, ${scalars})`, () => {
     let at: readonly number[] | undefined;
