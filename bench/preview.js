@@ -1,7 +1,7 @@
 // How long the preview takes from a change to its picture, with a volume of 256 MB loaded. The program's own run time
 // is left out.
 //
-//     node bench/preview.js [control] [number] [code] [first]                  (default: all)
+//     node bench/preview.js [control] [number] [code] [first] [turn]           (default: all)
 //     node bench/preview.js --target cuda [drag] [number] [code]
 //
 // The first form measures `parallel` in Chromium. The second needs no browser, so it suits a machine that has only a GPU.

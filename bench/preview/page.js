@@ -39,24 +39,29 @@ export async function measurePage(wants, rounds) {
     const page = await browser.newPage();
     page.setDefaultTimeout(600_000);
     if (wants("first")) await measureFirst(study, page, Math.min(rounds, 3));
-    if (!["control", "number", "code"].some(wants)) return;
-    await study.andRest(async () => page.goto(await study.start()));
-    await page.waitForSelector(SETTLED);
-    if (wants("control")) await measureMoves(page);
-
-    const timeSave = (save) => async () => {
-      await page.evaluate(awaitPicture);
-      const ms = await study.andRest(async () => -save() + (await page.evaluate(() => window.drawn)));
-      await page.waitForSelector(SETTLED);
-      return ms;
-    };
-    const [number, code] = [() => study.saveNumber(), () => study.saveCode()].map(timeSave);
-    if (wants("number")) await ratioRow("a saved number, in header compiles", 0.3, rounds, headerCompile, number);
-    if (wants("code")) await ratioRow("saved code, `parallel`, in header compiles", 0.8, rounds, headerCompile, code);
+    if (["control", "number", "code"].some(wants)) await measureEdits(study, page, wants, rounds);
+    if (wants("turn")) await measureTurning(study, page);
   } finally {
     await browser.close();
     await study.stop();
   }
+}
+
+async function measureEdits(study, page, wants, rounds) {
+  await study.andRest(async () => page.goto(await study.start()));
+  await page.waitForSelector(SETTLED);
+  if (wants("control")) await measureMoves(page);
+
+  const timeSave = (save) => async () => {
+    await page.evaluate(awaitPicture);
+    const ms = await study.andRest(async () => -save() + (await page.evaluate(() => window.drawn)));
+    await page.waitForSelector(SETTLED);
+    return ms;
+  };
+  const [number, code] = [() => study.saveNumber(), () => study.saveCode()].map(timeSave);
+  if (wants("number")) await ratioRow("a saved number, in header compiles", 0.3, rounds, headerCompile, number);
+  if (wants("code")) await ratioRow("saved code, `parallel`, in header compiles", 0.8, rounds, headerCompile, code);
+  await study.stop();
 }
 
 async function measureMoves(page) {
@@ -68,6 +73,43 @@ async function measureMoves(page) {
     await page.waitForSelector(SETTLED);
   }
   row("a moved control", `${median(moves).toFixed(1)} ms`, "15 ms");
+}
+
+const CLOUD = `#version 2.0
+strand Point(int i) {
+  real height = real(i) / 1e6;
+  output vec3 place = [sin(real(i)) * sqrt(height), cos(real(i)) * sqrt(height), sin(40 * height) / 4];
+  update { stabilize; }
+}
+create_collection { Point(i) | i in 0..999999 }`;
+
+/** Runs in the page, while the mouse's button is down. Gives the time from each frame to the next. */
+async function dragEachFrame({ x, y }) {
+  const canvas = document.querySelector("#current canvas");
+  const times = [];
+  for (let frame = 0; frame < 120; frame++) {
+    times.push(await new Promise(requestAnimationFrame));
+    canvas.dispatchEvent(new PointerEvent("pointermove", { clientX: x + 2 * frame, clientY: y, buttons: 1 }));
+  }
+  return times.slice(1).map((time, at) => time - times[at]);
+}
+
+async function measureTurning(study, page) {
+  study.showOnly(CLOUD);
+  await study.andRest(async () => page.goto(await study.start()));
+  await page.waitForSelector(SETTLED);
+  await page.waitForTimeout(2000);
+  const { x, y, width, height } = await page.locator("#current canvas").boundingBox();
+  const middle = { x: x + width / 2, y: y + height / 2 };
+  await page.mouse.move(middle.x, middle.y);
+  await page.mouse.down();
+  const gaps = await page.evaluate(dragEachFrame, middle);
+  const rate = (1000 * gaps.length) / gaps.reduce((sum, gap) => sum + gap);
+  row(
+    "frames a second, turning a million points",
+    `${rate.toFixed(0)} (longest: ${Math.max(...gaps).toFixed(0)} ms)`,
+    "",
+  );
 }
 
 async function measureFirst(study, page, rounds) {

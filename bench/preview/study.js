@@ -60,6 +60,12 @@ export class Study {
     writeFileSync(join(folder, "dbuild.toml"), `[program.shaded-vr]\ntargets = ["${target}"]\n[run.vr]\n${run}\n`);
   }
 
+  /** Replaces the workspace's program. */
+  showOnly(source) {
+    writeFileSync(join(this.folder, "other.diderot"), source);
+    writeFileSync(join(this.folder, "dbuild.toml"), '[program.other]\ntargets = ["parallel"]\n');
+  }
+
   /** Gives the page's address. */
   async start(cache = this.#cache) {
     this.#watch = spawn(process.execPath, [DBUILD, "watch", "--preview", "--json"], {

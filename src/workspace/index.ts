@@ -1,7 +1,8 @@
 // What the rest of dbuild may use of `src/workspace/`.
 
 export { loadLoosePrograms, loadWorkspace } from "./load.ts";
-export { formatProblem, MANIFEST_NAME } from "./manifest.ts";
+export { MANIFEST_NAME } from "./manifest.ts";
 export * from "./model.ts";
 export { DEFAULT_OPTIONS } from "./options.ts";
+export { formatProblem } from "./problem.ts";
 export { select } from "./select.ts";

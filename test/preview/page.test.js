@@ -371,7 +371,7 @@ test("a point whose colour comes from NaN is magenta, and a stopped run's pictur
   t.is(await page.locator("#current.outdated, nav a.outdated").count(), 2);
 });
 
-test("a million points are sent to the graphics card once, and turn without being sent again", async (t) => {
+test("a million points are sent to the graphics card once, and are thinned only while they turn", async (t) => {
   const { page, sees, box, point, redrawn } = await openPage(t, { "cloud.diderot": CLOUD });
   await point(0, 0);
   await sees(CAPTION, "strand 0 = [0.1, 0, 0]");
@@ -394,5 +394,9 @@ test("a million points are sent to the graphics card once, and turn without bein
   await point(0, 0);
   await page.mouse.down();
   await redrawn(() => point(0.1, 0));
-  t.deepEqual([...new Set(await page.evaluate(() => window.calls))].filter(Boolean), [1e6]);
+  // The tests' browser draws on the CPU, which takes several frames for them all.
+  const whileTurning = (await page.evaluate(() => window.calls.splice(0))).filter(Boolean);
+  t.true(whileTurning.length > 0 && whileTurning.every((count) => count >= 1e4 && count < 1e6), String(whileTurning));
+  await redrawn(() => page.mouse.up());
+  t.deepEqual((await page.evaluate(() => window.calls)).filter(Boolean), [1e6]);
 });

@@ -1,8 +1,7 @@
 // Runs calls on the main thread, where the code is warm, until there are enough of them to pay for more threads.
 
 import { existsSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
-import { parentPort, Worker } from "node:worker_threads";
+import type { MessagePort, Worker } from "node:worker_threads";
 import type { Call, CallResult, Functions } from "../actions/action.ts";
 
 export interface WorkerOptions {
@@ -37,10 +36,11 @@ export class Workers {
   ) {}
 
   async call(call: Call, inputs: Record<string, string>): Promise<CallResult> {
-    const worker = this.idle.pop() ?? this.hire();
+    const worker = this.idle.pop() ?? (await this.hire());
     if (worker) return this.ask(worker, { call, inputs });
     const functions = await this.options.load();
-    if (Object.values(inputs).some((text) => text.length > LONG_TEXT)) setFlagsFromString("--no-turbo-inlining");
+    if (Object.values(inputs).some((text) => text.length > LONG_TEXT))
+      (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
     const began = performance.now();
     const result = functions[call.function](call.argument as never, inputs);
     this.averageMs += (performance.now() - began - this.averageMs) / 4;
@@ -54,10 +54,12 @@ export class Workers {
     await Promise.all(workers.map((worker) => worker.terminate()));
   }
 
-  private hire(): Worker | undefined {
+  private async hire(): Promise<Worker | undefined> {
     const { script } = this.options;
-    if (!script || this.backlog() * this.averageMs < WORTH_A_THREAD_MS * (this.started.size + 1)) return undefined;
-    if (!existsSync(script)) return undefined;
+    const isWorthIt = (): boolean => this.backlog() * this.averageMs >= WORTH_A_THREAD_MS * (this.started.size + 1);
+    if (!script || !isWorthIt()) return undefined;
+    const { Worker } = await import("node:worker_threads");
+    if (!isWorthIt() || !existsSync(script)) return undefined;
     const worker = new Worker(script);
     this.started.add(worker);
     return worker;
@@ -76,7 +78,7 @@ export class Workers {
   }
 }
 
-export function serveCalls(functions: Functions): void {
+export function serveCalls(parentPort: MessagePort | null, functions: Functions): void {
   parentPort?.on("message", ({ call, inputs }: Request) => {
     parentPort?.postMessage(functions[call.function](call.argument as never, inputs));
   });

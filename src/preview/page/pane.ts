@@ -7,6 +7,8 @@ import type { Look, Scene, Size } from "./scene.ts";
 const ZOOM_PER_WHEEL_PIXEL = 0.002;
 const RADIANS_PER_PIXEL = 0.008;
 const MAX_ZOOM = 1e5;
+/** A wheel that has not turned for this long has come to rest. */
+const WHEEL_REST_MS = 200;
 
 /** Clears a canvas, gives it one pixel for each of the screen's, and draws the scene if there is one. */
 export function paint(canvas: HTMLCanvasElement, size: Size, scene: Scene | undefined, look: Look): void {
@@ -20,8 +22,11 @@ export function paint(canvas: HTMLCanvasElement, size: Size, scene: Scene | unde
 
 export interface PaneOwner {
   look(): Look;
-  /** The viewpoint has moved, if `redraw` says so, or else only the pointer. */
-  changed(redraw: boolean, pointer?: DOMPoint): void;
+  pointed(pointer?: DOMPoint): void;
+  /** The viewpoint is moving. */
+  moved(pointer?: DOMPoint): void;
+  /** The viewpoint has come to rest, or the pane has a new size. */
+  rested(): void;
   /** Says whether the program's own camera has taken the move, so that the page's viewpoint stays. */
   moveCamera(move: CameraMove): boolean;
 }
@@ -36,6 +41,8 @@ export class Pane {
   /** Asking the figure for it would make the browser lay out the page before each picture. */
   #size: Size = { width: 0, height: 0 };
   #dragFrom?: DOMPoint;
+  #hasDragged = false;
+  #wheelTimer?: number;
 
   constructor(
     figure: HTMLElement,
@@ -47,17 +54,18 @@ export class Pane {
     this.#canvas = canvas;
     new ResizeObserver(() => {
       this.#size = { width: figure.clientWidth, height: figure.clientHeight };
-      owner.changed(true);
+      owner.rested();
     }).observe(figure);
     canvas.onpointerdown = (event) => {
       canvas.setPointerCapture(event.pointerId);
       this.#dragFrom = pointerOf(event);
     };
     canvas.onlostpointercapture = () => {
-      this.#dragFrom = undefined;
+      if (this.#hasDragged) owner.rested();
+      [this.#dragFrom, this.#hasDragged] = [undefined, false];
     };
     canvas.oncontextmenu = (event) => event.preventDefault();
-    canvas.onpointerleave = () => owner.changed(false);
+    canvas.onpointerleave = () => owner.pointed();
     canvas.onpointermove = (event) => this.#move(event);
     canvas.onwheel = (event) => this.#zoom(event);
   }
@@ -92,7 +100,7 @@ export class Pane {
   #move(event: PointerEvent): void {
     const [from, to] = [this.#dragFrom, pointerOf(event)];
     if (!from) {
-      this.owner.changed(false, to);
+      this.owner.pointed(to);
       return;
     }
     this.#dragFrom = to;
@@ -108,8 +116,9 @@ export class Pane {
       viewpoint.panX += right;
       viewpoint.panY += down;
     }
+    this.#hasDragged = true;
     // Finding the point under the pointer would slow the turning of a million of them.
-    this.owner.changed(true);
+    this.owner.moved();
   }
 
   #zoom(event: WheelEvent): void {
@@ -123,7 +132,9 @@ export class Pane {
     viewpoint.panX = x + ((viewpoint.panX - x) * zoom) / viewpoint.zoom;
     viewpoint.panY = y + ((viewpoint.panY - y) * zoom) / viewpoint.zoom;
     viewpoint.zoom = zoom;
-    this.owner.changed(true, pointerOf(event));
+    this.owner.moved(pointerOf(event));
+    clearTimeout(this.#wheelTimer);
+    this.#wheelTimer = window.setTimeout(() => this.owner.rested(), WHEEL_REST_MS);
   }
 }
 

@@ -36,6 +36,8 @@ export interface Look {
   readonly viewpoint: Viewpoint;
   readonly colormap: string;
   readonly extent: Extent;
+  /** The viewpoint is being moved, so a quick picture is better than a complete one. */
+  readonly isMoving?: boolean;
 }
 
 /** A canvas's size in CSS pixels. */

@@ -51,11 +51,15 @@ export class Viewer {
     const owner = {
       look: () => this.#look,
       moveCamera: (move: CameraMove) => this.#moveCamera(move),
-      changed: (redraw: boolean, pointer?: DOMPoint): void => {
+      pointed: (pointer?: DOMPoint): void => {
         this.#pointer = pointer;
-        if (redraw) this.#draw();
-        else this.#caption();
+        this.#caption();
       },
+      moved: (pointer?: DOMPoint): void => {
+        this.#pointer = pointer;
+        this.#draw(true);
+      },
+      rested: () => this.#draw(),
     };
     this.#current = new Pane(byId("current"), owner);
     this.#previous = new Pane(byId("previous"), owner);
@@ -153,8 +157,8 @@ export class Viewer {
     return { viewpoint, colormap: selects.colormap.value || "grey", extent: { ...this.#extent, values: [low, high] } };
   }
 
-  #draw(): void {
-    const look = this.#look;
+  #draw(isMoving = false): void {
+    const look = { ...this.#look, isMoving };
     for (const pane of [this.#previous, this.#current]) if (!pane.figure.hidden) pane.draw(look);
     this.#caption();
     const known = this.#extent.values.map((end) => (Number.isFinite(end) ? formatNumber(end, 3) : ""));

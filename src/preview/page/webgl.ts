@@ -15,6 +15,10 @@ import {
 } from "three";
 import { colorTable } from "./colormap.ts";
 import type { Look, Size } from "./scene.ts";
+import { affordableShare, scattered } from "./thinning.ts";
+
+/** Lines are thinned in pieces of this many segments. */
+const PIECE = 32;
 
 const VERTEX_SHADER = `
   uniform mat4 toClip;
@@ -58,6 +62,8 @@ let renderer: WebGLRenderer | undefined;
 export class Drawing {
   readonly #scene = new ThreeScene();
   readonly #geometries: BufferGeometry[] = [];
+  readonly #vertices: number;
+  #shareInMotion = 1;
 
   /** `positions` has three coordinates a vertex. `points` and `segments` list the vertices to draw as such. */
   constructor(positions: Float32Array, tints: Float32Array, points: Uint32Array, segments: Uint32Array) {
@@ -67,14 +73,17 @@ export class Drawing {
       this.#geometries.push(geometry);
       return geometry.setAttribute("position", attributes.position).setAttribute("tint", attributes.tint);
     };
-    for (const object of [new Points(geometryOf(points), round), new LineSegments(geometryOf(segments), plain)]) {
+    this.#vertices = points.length + segments.length;
+    const dots = new Points(geometryOf(scattered(points, 1)), round);
+    for (const object of [dots, new LineSegments(geometryOf(scattered(segments, 2 * PIECE)), plain)]) {
       object.frustumCulled = false;
       this.#scene.add(object);
     }
   }
 
   /** Gives the renderer's canvas, which holds the picture until this task ends. */
-  render(size: Size, toClip: Matrix4, { colormap, extent }: Look, pointDiameter: number): HTMLCanvasElement {
+  render(size: Size, toClip: Matrix4, look: Look, pointDiameter: number): HTMLCanvasElement {
+    const { colormap, extent, isMoving } = look;
     renderer ??= new WebGLRenderer({ alpha: true, antialias: false });
     renderer.sortObjects = false;
     const [width, height] = [size.width, size.height].map((side) => Math.round(side * devicePixelRatio));
@@ -85,7 +94,14 @@ export class Drawing {
     uniforms.toClip.value = toClip;
     uniforms.tintRange.value.fromArray([...extent.values]);
     uniforms.diameter.value = pointDiameter * devicePixelRatio;
+    const share = isMoving ? this.#shareInMotion : 1;
+    for (const geometry of this.#geometries) geometry.setDrawRange(0, Math.ceil(share * (geometry.index?.count ?? 0)));
+    const began = performance.now();
     renderer.render(this.#scene, new Camera());
+    // Reading a pixel waits for the graphics card.
+    const gl = renderer.getContext();
+    gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+    this.#shareInMotion = affordableShare(this.#vertices, share, performance.now() - began);
     return canvas;
   }
 
