@@ -21,6 +21,7 @@ struct Grid {
   const char *records;  // for each, its shared state variables, in their order in a dd_state; see recordBytes
   const void *positions;  // coordinate a of neighbour i is the real at a * pitch + i
   Size pitch;
+  dd_u32 neighbours;
 
   bool notesReach;  // under MPI, where a rank has only some of the neighbours
 };
@@ -38,9 +39,13 @@ struct Box {
 
 // Where some queries have looked.
 struct Reach {
-  Box box;
+  Box elsewhere;      // of those whose centre was not where their strand lay as the step began
+  double radius = 0;  // the widest of the others
   dd_u32 spans[3] = {};  // the most cells that one of them crossed
 };
+
+// Rounding lets a query find a strand that is slightly too far away.
+constexpr double farthestFound(double radius) { return 1.001 * radius + 1e-18; }
 
 constexpr Size recordBytes(Size sharedBytes) { return (sharedBytes + 3) / 4 * 4; }
 

@@ -272,6 +272,7 @@ Grid Index::build(const Store &store, const Survey &survey, Pool &pool, bool may
   }
   grid.starts = starts.data();
   grid.places = bucketOf.data();
+  grid.neighbours = starts[buckets];
   return grid;
 }
 

@@ -30,14 +30,15 @@ void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status)
   worker.unowned.clear();
 }
 
-void noteQuery(Worker &worker, double x, double y, double z, double radius, dd_u32 spanX, dd_u32 spanY, dd_u32 spanZ) {
-  // Rounding lets a query find a strand that is slightly too far away.
-  const double centre[3] = {x, y, z}, farthest = 1.001 * radius + 1e-18;
+void noteQuery(Worker &worker, bool isCentred, double x, double y, double z, double radius, dd_u32 spanX,
+               dd_u32 spanY, dd_u32 spanZ) {
+  const double centre[3] = {x, y, z}, farthest = farthestFound(radius);
   const dd_u32 spans[3] = {spanX, spanY, spanZ};
   Reach &reach = worker.reach;
+  if (isCentred) reach.radius = greater(reach.radius, radius);
 #pragma GCC unroll 3
   for (int axis = 0; axis < 3; axis++) {
-    reach.box.add(axis, centre[axis] - farthest, centre[axis] + farthest);
+    if (!isCentred) reach.elsewhere.add(axis, centre[axis] - farthest, centre[axis] + farthest);
     reach.spans[axis] = greater(reach.spans[axis], spans[axis]);
   }
 }

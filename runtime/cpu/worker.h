@@ -113,7 +113,8 @@ constexpr int LastingColumns = DD_COLUMN_NAMED | DD_COLUMN_SHARED | DD_COLUMN_RE
 // of this status no longer needs become empty.
 void keepSequences(Worker &worker, dd_u32 strand, dd_seq *sequences, int status);
 // Adds a query to the worker's reach.
-void noteQuery(Worker &worker, double x, double y, double z, double radius, dd_u32 spanX, dd_u32 spanY, dd_u32 spanZ);
+void noteQuery(Worker &worker, bool isCentred, double x, double y, double z, double radius, dd_u32 spanX,
+               dd_u32 spanY, dd_u32 spanZ);
 void spawn(Worker &worker, const void *state);
 // Puts the children of the present batch in the order of their parents, which lanes do not keep.
 void sortChildren(Worker &worker, const Batch &batch);

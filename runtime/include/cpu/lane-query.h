@@ -91,8 +91,20 @@ DD_OUTLINED void dd_search(dd_context *cx, dd_query *__restrict q) {
 }
 
 DD_OUTLINED void dd_note_queries(dd::Worker &worker, const dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
-  DD_FOR_LANES(lane, q->looking) {
-    dd::noteQuery(worker, x[lane], y[lane], z[lane], radius[lane], q->span[0][lane], q->span[1][lane], q->span[2][lane]);
+  const dd_positions all = dd_positions_of(&worker);
+  dd_truth isCentred = q->looking & dd_truth(q->self < worker.view.grid.neighbours);
+  dd_truth isWider = radius > ::dd_real(worker.reach.radius);
+  const dd_uint places = q->self & dd_uint(isCentred);
+#pragma GCC unroll 3
+  for (int axis = 0; axis < DD_QUERY_DIMENSION; axis++) {
+    dd_real own = {};
+    DD_UNROLLED for (int lane = 0; lane < DD_LANES; lane++) own[lane] = all.first[axis * all.pitch + places[lane]];
+    isCentred &= own == (axis == 0 ? x : axis == 1 ? y : z);
+    isWider |= dd_truth(q->span[axis] > worker.reach.spans[axis]);
+  }
+  DD_FOR_LANES(lane, q->looking & (isWider | ~isCentred)) {
+    dd::noteQuery(worker, isCentred[lane], x[lane], y[lane], z[lane], radius[lane], q->span[0][lane], q->span[1][lane],
+                  q->span[2][lane]);
   }
 }
 

@@ -192,7 +192,10 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_
   const dd_four_numbers mask = {grid.mask[0], grid.mask[1], grid.mask[2]};
   dd_find_cells<Ints>(centre, radius - Reals{}, origin, dd_real(grid.scale), mask, q->low, q->span);
   if (__builtin_expect(grid.notesReach, 0) && !q->isOver) {
-    dd::noteQuery(worker, x, y, z, radius, q->span[0], q->span[1], q->span[2]);
+    const dd_positions all = dd_positions_of(cx);
+    bool isCentred = q->self < grid.neighbours;
+    for (int axis = 0; axis < DD_QUERY_DIMENSION; axis++) isCentred = isCentred && all.first[axis * all.pitch + q->self] == centre[axis];
+    dd::noteQuery(worker, isCentred, x, y, z, radius, q->span[0], q->span[1], q->span[2]);
   }
 }
 

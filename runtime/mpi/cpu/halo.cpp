@@ -4,25 +4,27 @@
 #include <string.h>
 
 #include "cpu/runner.h"
+#include "mpi/cpu/footprint.h"
 #include "mpi/cpu/packing.h"
 
 namespace dd {
 
 constexpr double Infinity = __builtin_inf();
+constexpr Size StrandsPerStretch = 64;
 
 Halo::Halo(Ranks &ranks, const Store &store) : ranks(ranks), store(store) {
   for (const Column &column : program.columns) hasSequences |= column.elementBytes > 0;
 }
 
 // Adds the strands of one status to a box. A fixed dimension keeps the bounds in registers.
-template <class Real, int Dimension> static void enclose(const Store &store, int wanted, Box &box) {
+template <class Real, int Dimension> static void enclose(const Store &store, Size begin, Size end, int wanted, Box &box) {
   const unsigned char *status = store.status();
-  if (!memchr(status, wanted, store.size())) return;
-  const Real *at = reinterpret_cast<const Real *>(store.at(store.program.positionColumn, 0));
+  if (!memchr(status + begin, wanted, end - begin)) return;
+  const Real *at = reinterpret_cast<const Real *>(store.at(store.program.positionColumn, begin));
   Real low[Dimension], high[Dimension];
 #pragma GCC unroll 3
   for (int axis = 0; axis < Dimension; axis++) low[axis] = -(high[axis] = -Infinity);
-  for (Size strand = 0, count = store.size(); strand < count; strand++, at += Dimension) {
+  for (Size strand = begin; strand < end; strand++, at += Dimension) {
     if (status[strand] != wanted) continue;
     // A NaN loses both comparisons.
 #pragma GCC unroll 3
@@ -35,32 +37,47 @@ template <class Real, int Dimension> static void enclose(const Store &store, int
 template <class Real> void Halo::measure() {
   const int dimension = program.queryDimension;
   const auto add = dimension == 1 ? enclose<Real, 1> : dimension == 2 ? enclose<Real, 2> : enclose<Real, 3>;
-  add(store, DD_ACTIVE, active = {});
-  add(store, DD_STABLE, living = active);
+  living = active = {};
+  stretches.clear();
+  for (Size begin = 0; begin < store.size(); begin += StrandsPerStretch) {
+    const Size end = lesser(begin + StrandsPerStretch, store.size());
+    Box box;
+    add(store, begin, end, DD_ACTIVE, box);
+    for (int axis = 0; axis < dimension; axis++) active.add(axis, box.low[axis], box.high[axis]);
+    add(store, begin, end, DD_STABLE, box);
+    for (int axis = 0; axis < dimension; axis++) living.add(axis, box.low[axis], box.high[axis]);
+    stretches.push(box);
+  }
 }
 
-Box Halo::predict(bool mayBeUndone, double radius) {
+Halo::Bounds Halo::predict(bool mayBeUndone, double radius) {
   constexpr double Allowance = 1.1;
   constexpr int MostShortfalls = 2;
   if (program.realBytes == 8) measure<double>();
   else measure<float>();
   isPredicted = mayBeUndone && !hasSequences && ranks.count() > 1;
-  const double reach = Allowance * greater(margin, radius);
-  const bool wantsAll = !isPredicted || shortfalls >= MostShortfalls || !(reach < Infinity);
+  reach = Allowance * greater(margin, farthestFound(radius));
+  if (!isPredicted || shortfalls >= MostShortfalls) reach = Infinity;
   wanted = {};
-  if (!memchr(store.status(), DD_ACTIVE, store.size())) return wanted;
-  for (int axis = 0; axis < program.queryDimension; axis++) {
-    if (wantsAll) wanted.add(axis, -Infinity, Infinity);
-    else wanted.add(axis, active.low[axis] - reach, active.high[axis] + reach);
+  const bool asks = memchr(store.status(), DD_ACTIVE, store.size());
+  hasFootprint = asks && areCentred;
+  for (int axis = 0; asks && axis < program.queryDimension; axis++) {
+    if (reach < Infinity) wanted.add(axis, active.low[axis] - reach, active.high[axis] + reach);
+    else wanted.add(axis, -Infinity, Infinity);
+    hasFootprint &= wanted.high[axis] - wanted.low[axis] < 1e300;
   }
-  return wanted;
+  return {living, wanted};
 }
 
 bool Halo::sufficed(const Objects<Worker> &workers, const Index &index) {
   bool wasInside = true, wasNarrow = false;
   double beyond = 0;
   for (const Worker &worker : workers) {
-    const Box &box = worker.reach.box;
+    const Box &box = worker.reach.elsewhere;
+    const double farthest = worker.reach.radius > 0 ? farthestFound(worker.reach.radius) : 0;
+    beyond = greater(beyond, farthest);
+    areCentred &= box.low[0] > box.high[0];
+    wasInside &= farthest <= reach && (areCentred || !hasFootprint);
     for (int axis = 0; axis < program.queryDimension; axis++) {
       wasInside &= box.low[axis] >= wanted.low[axis] && box.high[axis] <= wanted.high[axis];
       wasNarrow |= index.isNarrowed(axis) && worker.reach.spans[axis] >= index.cellsOn(axis);
@@ -89,40 +106,36 @@ void Halo::complete(Survey &survey) {
   for (const Sample &sample : all) survey.positions[sample.axis][sample.number] = sample.value;
 }
 
-template <class Real> void Halo::select(const Box &box, List<dd_u32> &strands) const {
+static bool overlap(const Box &a, const Box &b, int dimension) {
+  bool all = true;
+  for (int axis = 0; axis < dimension; axis++) all &= a.low[axis] <= b.high[axis] && b.low[axis] <= a.high[axis];
+  return all;
+}
+
+template <class Real> void Halo::selectInBox(const Box &box, Size begin, Size end, List<dd_u32> &strands) const {
   const int dimension = program.queryDimension;
-  // Only the sides of the box that cut through the own strands need a test.
-  int cutting[3], cuts = 0;
-  strands.clear();
-  for (int axis = 0; axis < dimension; axis++) {
-    if (!(box.low[axis] <= living.high[axis] && living.low[axis] <= box.high[axis])) return;
-    if (box.low[axis] > living.low[axis] || box.high[axis] < living.high[axis]) cutting[cuts++] = axis;
-  }
-  strands.resize(store.size());
+  const Real *at = reinterpret_cast<const Real *>(store.at(program.positionColumn, begin));
   const unsigned char *status = store.status();
-  Size count = 0;
-  for (Size strand = 0, end = store.size(); strand < end; strand++) {
-    strands[count] = dd_u32(strand);
-    count += status[strand] != DD_DEAD;
+  dd_u32 *next = strands.extend(end - begin);
+  for (Size strand = begin; strand < end; strand++, at += dimension) {
+    bool isWanted = status[strand] != DD_DEAD;
+    for (int axis = 0; axis < dimension; axis++) isWanted &= (at[axis] >= box.low[axis]) & (at[axis] <= box.high[axis]);
+    *next = dd_u32(strand);
+    next += isWanted;
   }
-  // The axis that cuts most off goes first.
-  auto shareKept = [&](int axis) {
-    return (lesser(box.high[axis], living.high[axis]) - greater(box.low[axis], living.low[axis])) / (living.high[axis] - living.low[axis]);
-  };
-  for (int cut = 1; cut < cuts; cut++) {
-    if (shareKept(cutting[cut]) < shareKept(cutting[0])) dd::exchange(cutting[cut], cutting[0]);
+  strands.resize(next - strands.data());
+}
+
+// The footprint is empty if the rank wants all of its box.
+void Halo::select(const Box &box, const Bytes &footprint, List<dd_u32> &strands) const {
+  strands.clear();
+  for (Size stretch = 0; stretch < stretches.size(); stretch++) {
+    if (!overlap(box, stretches[stretch], program.queryDimension)) continue;
+    const Size begin = stretch * StrandsPerStretch, end = lesser(begin + StrandsPerStretch, store.size());
+    if (footprint.size() > 0) selectInFootprint(footprint, store, begin, end, strands);
+    else if (program.realBytes == 8) selectInBox<double>(box, begin, end, strands);
+    else selectInBox<float>(box, begin, end, strands);
   }
-  for (int cut = 0; cut < cuts; cut++) {
-    const Real *positions = reinterpret_cast<const Real *>(store.at(program.positionColumn, 0)) + cutting[cut];
-    const double low = box.low[cutting[cut]], high = box.high[cutting[cut]];
-    Size kept = 0;
-    for (Size index = 0; index < count; index++) {
-      const double at = positions[Size(strands[kept] = strands[index]) * dimension];
-      kept += (at >= low) & (at <= high);
-    }
-    count = kept;
-  }
-  strands.resize(count);
 }
 
 // A message has the number of its strands, and then their shared columns.
@@ -173,12 +186,19 @@ void Halo::addOwn() {
   }
 }
 
-void Halo::exchange(const List<Box> &boxes) {
+void Halo::exchange(const List<Bounds> &all) {
+  const int dimension = program.queryDimension;
+  Bytes footprint;
+  if (hasFootprint) packFootprint(store, wanted, reach, footprint);
+  for (int rank = 0; rank < ranks.count(); rank++) {
+    if (rank == ranks.own() || !overlap(wanted, all[rank].living, dimension)) continue;
+    ranks.outgoing()[rank].append(footprint.data(), footprint.size());
+  }
+  ranks.exchange();
   List<dd_u32> strands;
   for (int rank = 0; rank < ranks.count(); rank++) {
-    if (rank == ranks.own()) continue;
-    if (program.realBytes == 8) select<double>(boxes[rank], strands);
-    else select<float>(boxes[rank], strands);
+    if (rank == ranks.own() || !overlap(all[rank].wanted, living, dimension)) continue;
+    select(all[rank].wanted, ranks.incoming()[rank], strands);
     if (strands.size() > 0) pack(strands, ranks.outgoing()[rank]);
   }
   ranks.exchange();

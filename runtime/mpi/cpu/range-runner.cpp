@@ -51,21 +51,21 @@ void RangeRunner::create(const Domain &domain) {
 void RangeRunner::indexNeighbours(const Phases &phases) {
   if (program.queryDimension == 0) return;
   struct Findings {
-    Box wanted;
+    Halo::Bounds bounds;
     Radii radii;
   } own;
   const bool usesCells = index.usesCells(partition.total());
   if (usesCells) own.radii = dryRun(phases, partition.firstPlace(), partition.total());
   double widest = queryRadius;
   for (double radius : own.radii.widest) widest = greater(widest, radius);
-  own.wanted = halo.predict(usesCells && !phases.halt, widest);
+  own.bounds = halo.predict(usesCells && !phases.halt, widest);
 
   List<Findings> all;
   ranks.gather(&own, 1, all);
-  List<Box> boxes;
+  List<Halo::Bounds> bounds;
   Radii radii;
   for (const Findings &each : all) {
-    boxes.push(each.wanted);
+    bounds.push(each.bounds);
     for (Size sample = 0; sample < Radii::Samples; sample++) {
       if (!radii.isTaken[sample]) radii.widest[sample] = each.radii.widest[sample];
       radii.isTaken[sample] |= each.radii.isTaken[sample];
@@ -74,7 +74,7 @@ void RangeRunner::indexNeighbours(const Phases &phases) {
   chooseRadius(radii);
   Survey survey(store, partition.firstPlace(), partition.total(), queryRadius);
   if (usesCells) halo.complete(survey);
-  halo.exchange(boxes);
+  halo.exchange(bounds);
 
   const double start = now();
   grid = halo.index(index, survey, team.pool());
