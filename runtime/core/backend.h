@@ -67,8 +67,9 @@ class Hardware : NoCopy {
   // Filters an image into floats on the device, wherever the image lies. Null where there is no device.
   virtual Array filterOnDevice(const Array &, const LineFilter &) { return Array(); }
   // For skipping empty space: the dd_range of each tile of such an image, and a map from those. Both lie where the strands
-  // run. Either may give nothing.
+  // run. Each may give nothing.
   virtual Array measureTiles(ResidentImage &, const dd_block_test &) { return Array(); }
+  virtual Array mapBounds(const Array &, const dd_block_test &) { return Array(); }
   virtual ClearanceMap mapClearance(const Array &, const dd_block_test &) { return {}; }
   // Null unless the hardware is a CUDA device. Comes after `openStrands`.
   virtual SharedMemory *sharedMemory() { return nullptr; }

@@ -19,6 +19,7 @@ struct dd_context {
   dd::Text *printed = nullptr;  // an array, of which `print` adds to the text at `textSlot`
   int textSlot = 0;
   bool hasPrinted = false;  // since the text was last passed on
+  int bounds_failures = 0, bounds_resting = 0;  // see include/skipping/scalar-bounds.h
   const dd::Strings *strings = nullptr;
   const dd::Program *owner = nullptr;  // of the code that is running
 };

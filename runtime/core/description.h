@@ -92,6 +92,9 @@ struct SkipRule {
   bool isClamped;
   float overshoot;
   Span<const SkipLink> links;
+
+  // Each strand then has thresholds of its own, and the map holds the bounds of each block.
+  bool wantsBounds() const { return links.count == 0; }
 };
 
 struct Description {

@@ -14,6 +14,8 @@ namespace dd {
 
 // What a skipped probe saves, in the time that it takes to measure a sample. A strand that ends there saves little.
 constexpr double SavingOnTheWay = 16, SavingAtTheEnd = 2;
+// Of the probes with a strand's own threshold, only some are skipped, and those one at a time.
+constexpr double ShareSavedByBounds = 0.125;
 // In the same unit: what a map costs for each sample once the ranges are known, and at any size.
 constexpr double MapCostPerSample = 0.25, LeastCostOnHost = 1 << 18, LeastCostOnDevice = 1 << 28;
 // What it costs to read a sample of a paged image.
@@ -86,7 +88,8 @@ bool EmptySpace::pays(Size number, Size strands, Size steps, bool isRank) {
   if (policy == Policy::Always) return true;
   // A strand is expected to cross the image, with a probe for each sample on its way.
   const double probes = rule.use == SkipUse::InLoop ? longest : lesser(longest, double(steps));
-  maps[number].savings += double(strands) * (rule.use == SkipUse::AtTheEnd ? SavingAtTheEnd : SavingOnTheWay * probes);
+  const double saving = rule.use == SkipUse::AtTheEnd ? SavingAtTheEnd : SavingOnTheWay * probes;
+  maps[number].savings += double(strands) * saving * (rule.wantsBounds() ? ShareSavedByBounds : 1);
   const double measuring = image.tileRanges ? 0 : isOnlyPaged(image) ? 1 + ReadingCost : 1;
   const double cost = double(image.header.count()) * (MapCostPerSample + measuring) +
                       (program.deviceCode ? LeastCostOnDevice : LeastCostOnHost);
@@ -103,7 +106,8 @@ void EmptySpace::make(Size number, Hardware &hardware, Services &services) {
   for (const SkipLink &link : rule.links) map.operands.push(sharedOperand(program, link, globals));
   dd_block_test test = {{size[0], size[1], size[2]}, {}, rule.dimension, rule.span, rule.isClamped, rule.overshoot, {}};
   for (int axis = 0; axis < 3; axis++) test.tiles[axis] = dd_i32(divideUp(size[axis], DD_TILE));
-  if (!findEmptyValues(rule, map.operands.data(), test.empty)) return;
+  if (rule.wantsBounds()) test.empty[0] = dd_no_range();
+  else if (!findEmptyValues(rule, map.operands.data(), test.empty)) return;
 
   Logged logged(services.log, "map empty space");
   if (!image.tileRanges) {
@@ -114,11 +118,13 @@ void EmptySpace::make(Size number, Hardware &hardware, Services &services) {
   if (!image.tileRanges) return;
   auto &made = image.lastMap;
   if (!made.distances || memcmp(&made.test, &test, sizeof test) != 0) {
-    const ClearanceMap fresh = hardware.mapClearance(image.tileRanges, test);
+    const ClearanceMap fresh = rule.wantsBounds() ? ClearanceMap{hardware.mapBounds(image.tileRanges, test), 1}
+                                                  : hardware.mapClearance(image.tileRanges, test);
     made = {test, fresh.distances, fresh.emptyShare};
   }
   if (!made.distances || (policy == Policy::IfItPays && made.emptyShare < LeastEmptyShare)) return;
-  if (services.verbose) fprintf(stderr, "skipping empty space: %.0f%% of an image\n", 100 * made.emptyShare);
+  if (services.verbose && rule.wantsBounds()) fprintf(stderr, "skipping empty space: by each strand's threshold\n");
+  else if (services.verbose) fprintf(stderr, "skipping empty space: %.0f%% of an image\n", 100 * made.emptyShare);
   map.distances = made.distances;
   addresses[number] = map.distances.samples;
   dd_clearance &clearance = inGlobals(number);

@@ -99,9 +99,8 @@ auto rowMeasurerFor(SampleType type) {
   }
 }
 
-// Gives each block of a row its distance along x, and gives the number of empty ones.
-Size markRow(const dd_block_test test, const dd_range *ranges, int y, int z, unsigned char *distances) {
-  const int count = test.tiles[0];
+// Calls use(x, range) for a row's blocks, from the last to the first, with the range of all that their taps reach.
+template <class Use> void forEachBlockOfRow(const dd_block_test &test, const dd_range *ranges, int y, int z, Use use) {
   const dd_range *rows[9];
   int reached = 0;
   for (int k = z; k < lesser(z + test.span, test.tiles[2]); k++) {
@@ -109,18 +108,28 @@ Size markRow(const dd_block_test test, const dd_range *ranges, int y, int z, uns
   }
   const bool isAtBorder = dd_meets_border(&test, 1, y) || dd_meets_border(&test, 2, z);
   dd_range next = dd_no_range(), afterNext = next;
-  Size empty = 0;
-  for (int x = count - 1, distance = DD_FARTHEST_BLOCK; x >= 0; x--) {
+  for (int x = test.tiles[0] - 1; x >= 0; x--) {
     dd_range here = rows[0][x];
     for (int row = 1; row < reached; row++) here = dd_join_ranges(here, rows[row][x]);
     const dd_range taps = dd_join_ranges(here, test.span > 2 ? dd_join_ranges(next, afterNext) : next);
     afterNext = next;
     next = here;
-    const bool isEmpty = !isAtBorder && !dd_meets_border(&test, 0, x) && dd_is_empty_range(&test, taps);
+    use(x, isAtBorder || dd_meets_border(&test, 0, x) ? dd_any_range() : taps);
+  }
+}
+
+// Gives each block of a row its distance along x, and gives the number of empty ones.
+Size markRow(const dd_block_test test, const dd_range *ranges, int y, int z, unsigned char *distances) {
+  const int count = test.tiles[0];
+  Size empty = 0;
+  int distance = DD_FARTHEST_BLOCK;
+  forEachBlockOfRow(test, ranges, y, z, [&](int x, dd_range taps) {
+    const bool isEmpty = dd_is_empty_range(&test, taps);
     empty += isEmpty;
     distances[x] = distance = isEmpty ? lesser(distance + 1, DD_FARTHEST_BLOCK) : 0;
-  }
-  for (int x = 1, distance = distances[0]; x < count; x++) distances[x] = distance = lesser<int>(distances[x], distance + 1);
+  });
+  distance = distances[0];
+  for (int x = 1; x < count; x++) distances[x] = distance = lesser<int>(distances[x], distance + 1);
   return empty;
 }
 
@@ -152,6 +161,16 @@ Array CpuHardware::measureTiles(ResidentImage &image, const dd_block_test &test)
     measure(test, image.onHost.samples, y, z, reinterpret_cast<dd_range *>(ranges.samples) + firstOfRow(test, y, z));
   });
   return ranges;
+}
+
+Array CpuHardware::mapBounds(const Array &tileRanges, const dd_block_test &test) {
+  const Array map = Array::allocate(tableHeader(test, sizeof(dd_range)));
+  forEachTileRow(pool, test, [&](int y, int z) {
+    dd_range *row = reinterpret_cast<dd_range *>(map.samples) + firstOfRow(test, y, z);
+    forEachBlockOfRow(test, reinterpret_cast<const dd_range *>(tileRanges.samples), y, z,
+                      [&](int x, dd_range taps) { row[x] = dd_bounds_of(&test, taps); });
+  });
+  return map;
 }
 
 ClearanceMap CpuHardware::mapClearance(const Array &tileRanges, const dd_block_test &test) {

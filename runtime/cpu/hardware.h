@@ -12,6 +12,7 @@ class CpuHardware : public Hardware {
   explicit CpuHardware(unsigned threads) : pool(threads) {}
 
   Array measureTiles(ResidentImage &image, const dd_block_test &test) override;
+  Array mapBounds(const Array &tileRanges, const dd_block_test &test) override;
   ClearanceMap mapClearance(const Array &tileRanges, const dd_block_test &test) override;
 
  protected:

@@ -55,7 +55,7 @@ typedef struct {
 
 // A map of an image's empty space; see include/skipping/. All zeros means that there is none.
 typedef struct {
-  dd_address distances;  // a byte for each block
+  dd_address distances;  // a byte for each block; in a map of bounds, a dd_range
   dd_i32 row, plane;     // in blocks
   float last_middle[3];  // on each axis, the middle of the last block
   float stand_in;        // a value that the field could have in empty space

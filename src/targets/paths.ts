@@ -44,7 +44,7 @@ function emptySpace(program: Program, options: CodegenOptions, target: Target): 
   const reasonFor = (probe: Value): string =>
     planned.has(probe)
       ? "skipping this probe would cost more than it saves"
-      : "a probe's value is needed on both sides of any threshold that all strands share";
+      : "a probe's value is needed on both sides of any threshold";
   const obstacles = flag
     ? [{ reason: `${flag} turns skipping off`, line: 0 }]
     : probes.map((probe) => ({ reason: reasonFor(probe), line: probe.line }));

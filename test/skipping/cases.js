@@ -19,24 +19,32 @@ const TESTS = [
   "clamp(0.0, 1.0, lerp(0.0, gain, least, v, least + 50.0)) > 0.0",
   "max(0.0, v - level) != 0.0",
 ];
-/** The state, the position, what ends the step, and whether that lets a strand leap. */
+/** Each uses the probe `v` only where it passes a threshold that differs from strand to strand, or from step to step. */
+const OWN_VISITS = [
+  "best = max(best, v);",
+  "best = max(v, best);",
+  "if (v > best) { best = v; hits = n; }",
+  "if (v >= best) { best = v; hits += 1; }",
+  "total = min(total, level - v);",
+  "if (!(v * (gain + real(i % 3)) - 1.0 <= best * gain)) { total += v; hits += 1; }",
+  "best = max(best, (0.01 * real(n) - 0.5) * v + level);",
+  "if (v < -best) total += v;",
+  "if (v > 2.0 * level + real(i % 2) && v < best + 400.0) total += v;",
+  "total += max(0.0, v - best);",
+  "total = min(-v, total); hits += 1;",
+];
+/** The state, the position, and what ends the step. All but the last let a strand leap. */
 const MOTIONS = [
-  ["", "from + real(n) * pace * way", "n += 1; if (n >= steps) stabilize;", true],
-  ["real t = 0;", "from + t * way", "t += pace; n += 1; if (t > real(steps) * pace) stabilize;", true],
-  ["VEC q = from;", "q", "q += pace * way; n += 1; if (n == steps) stabilize;", true],
+  ["", "from + real(n) * pace * way", "n += 1; if (n >= steps) stabilize;"],
+  ["real t = 0;", "from + t * way", "t += pace; n += 1; if (t > real(steps) * pace) stabilize;"],
+  ["VEC q = from;", "q", "q += pace * way; n += 1; if (n == steps) stabilize;"],
   [
     "int left = 2 * steps;",
     "from + way * (real(2 * steps - left) / 2.0) * pace",
     "left -= 2; if (left < 0) stabilize;",
-    true,
   ],
-  [
-    "VEC q = from;",
-    "q",
-    "if (n > 5 && !inside(q, F)) stabilize; q -= way * -pace; n += 1; if (n > steps) stabilize;",
-    true,
-  ],
-  ["real t = 0;", "from + t * way", "t += pace * (1.0 + 0.002 * real(n)); n += 1; if (n >= steps) stabilize;", false],
+  ["VEC q = from;", "q", "if (n > 5 && !inside(q, F)) stabilize; q -= way * -pace; n += 1; if (n > steps) stabilize;"],
+  ["real t = 0;", "from + t * way", "t += pace * (1.0 + 0.002 * real(n)); n += 1; if (n >= steps) stabilize;"],
 ];
 const HITS = [
   "total += v; hits += 1;",
@@ -49,17 +57,17 @@ const FRAMES = ["plain", "inside", "plain", "loop", "inside", "two", "stepped"];
 const SAMPLES = ["float", "float", "short", "uchar"];
 
 /** The seed walks through each list at its own pace, so that a few seeds meet every choice. */
-export function caseOf(seed) {
+export function caseOf(seed, hasOwnThreshold = false) {
   const random = new Random(seed);
   const walk = (choices) => choices[(seed + Math.floor(seed / choices.length)) % choices.length];
   const dimension = seed % 5 === 0 ? 2 : 3;
   const [kernel, sample, frame] = [KERNELS[seed % KERNELS.length], walk(SAMPLES), walk(FRAMES)];
-  const [state, position, ending, isStraight] = MOTIONS[seed % MOTIONS.length];
+  const [state, position, ending] = MOTIONS[seed % MOTIONS.length];
   const condition = TESTS[seed % TESTS.length];
   // If nothing needed the value, the compiler would take all below the lower threshold for air.
   const hits = condition.includes("||") ? HITS.filter((hit) => /\bv\b/.test(hit)) : HITS;
   const hit = random.pick(hits).replace("SLOPE", ["tent", "nearest"].includes(kernel) ? "1.0" : "|∇F(p)|");
-  const visit = `real v = F(p); if (${condition}) { ${hit} }`;
+  const visit = `real v = F(p); ${hasOwnThreshold ? OWN_VISITS[seed % OWN_VISITS.length] : `if (${condition}) { ${hit} }`}`;
   const body = {
     inside: `if (inside(p, F)) { ${visit} }`,
     loop: `foreach (int k in 0..2) { VEC p = p0 + real(k) * way; ${visit} }`,
@@ -87,13 +95,14 @@ strand Ray(int i) {
   int n = 0;
   int hits = 0;
   real total = 0;
+  real best = nan if i == 9 else inf if i == 50 else -inf if i == 99 else -0.0 if i % 64 < 20 else least;
   output vec4 result = [0, 0, 0, 0];
   update {
     VEC ${frame === "loop" ? "p0" : "p"} = ${position};
     ${body ?? visit}
     ${ending}
   }
-  stabilize { result = [total, real(hits), real(n), (${position})[0]]; }
+  stabilize { result = [total, real(hits), real(n), ${hasOwnThreshold ? "best" : `(${position})[0]`}]; }
 }
 ${frame === "stepped" ? "update { rounds += 1; if (rounds % 40 == 0) level -= 9.0; }" : ""}
 create_array { Ray(i) | i in 0..2999 }
@@ -103,9 +112,7 @@ create_array { Ray(i) | i in 0..2999 }
     source,
     files: Object.fromEntries(trials.map(({ scan }, index) => [`scan${index}.nrrd`, scan])),
     runs: trials.map(({ args }) => args),
-    leaps: isStraight && frame !== "loop" && frame !== "stepped",
-    // A threshold that is computed from a changing global is not recognised.
-    mustSkip: kernel !== "nearest" && !(frame === "stepped" && /-level|\|level|\* level/.test(condition)),
+    mustSkip: kernel !== "nearest",
     isNarrow: sample !== "float",
   };
 }

@@ -18,8 +18,8 @@ const BUILDS = [
   ["parallel", "--scalar", "--double", "--long-int"],
 ];
 
-async function compare(t, seed, [target, ...flags]) {
-  const { source, files, runs, isNarrow, mustSkip } = caseOf(seed);
+async function compare(t, seed, [target, ...flags], hasOwnThreshold = false) {
+  const { source, files, runs, isNarrow, mustSkip } = caseOf(seed, hasOwnThreshold);
   const options = {
     target,
     files,
@@ -32,7 +32,9 @@ async function compare(t, seed, [target, ...flags]) {
       env: { ...DEVICE_ENV, DBUILD_SKIP_EMPTY: policy },
     });
     t.is(status, 0, stderr);
-    const share = Number(/skipping empty space: (\d+)%/.exec(stderr)?.[1] ?? 0);
+    const share = stderr.includes("by each strand's")
+      ? 100
+      : Number(/skipping empty space: (\d+)%/.exec(stderr)?.[1] ?? 0);
     return { share, steps: /done: (\d+) steps/.exec(stderr)[1], bytes: readFileSync(path("out.nrrd")) };
   };
   const shares = [];
@@ -47,8 +49,14 @@ async function compare(t, seed, [target, ...flags]) {
   t.true(Math.max(...shares) > 10 || !mustSkip, `nothing was skipped: ${shares}\n${source}`);
 }
 
-for (const seed of seeds(12, 200)) {
-  const how = BUILDS[seed % BUILDS.length].filter((flag) => process.arch === "x64" || !flag.startsWith("--cpu"));
-  test.serial(`random program ${seed}: ${how.join(" ")}`, (t) => compare(t, seed, how));
+for (const [kind, isOwn, chosen] of [
+  ["program", false, seeds(12, 200)],
+  ["program with a strand's own threshold", true, seeds(11, 120)],
+]) {
+  for (const seed of chosen) {
+    const how = BUILDS[seed % BUILDS.length].filter((flag) => process.arch === "x64" || !flag.startsWith("--cpu"));
+    test.serial(`random ${kind} ${seed}: ${how.join(" ")}`, (t) => compare(t, seed, how, isOwn));
+  }
+  for (const seed of chosen.slice(0, chosen.length / 3))
+    testOnCuda(`random ${kind} ${seed}: cuda`, (t) => compare(t, seed, ["cuda"], isOwn));
 }
-for (const seed of seeds(4, 40)) testOnCuda(`random program ${seed}: cuda`, (t) => compare(t, seed, ["cuda"]));

@@ -40,6 +40,14 @@ Array DeviceHardware::measureTiles(ResidentImage &image, const dd_block_test &te
   return ranges;
 }
 
+Array DeviceHardware::mapBounds(const Array &tileRanges, const dd_block_test &test) {
+  finishLoading();
+  device->activate();
+  const Array map = allocateTable(*device, test, sizeof(dd_range));
+  if (map) device->runHelper(Kernel::bound, blocksOf(test), test, Handle(tileRanges.samples), Handle(map.samples));
+  return map;
+}
+
 ClearanceMap DeviceHardware::mapClearance(const Array &tileRanges, const dd_block_test &test) {
   finishLoading();
   device->activate();

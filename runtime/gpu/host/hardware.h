@@ -23,6 +23,7 @@ class DeviceHardware final : public Hardware {
   Array download(const Array &image) override;
   Array filterOnDevice(const Array &image, const LineFilter &line) override;
   Array measureTiles(ResidentImage &image, const dd_block_test &test) override;
+  Array mapBounds(const Array &tileRanges, const dd_block_test &test) override;
   ClearanceMap mapClearance(const Array &tileRanges, const dd_block_test &test) override;
   SharedMemory *sharedMemory() override;
 

@@ -53,21 +53,32 @@ DD_KERNEL dd_survey(const dd_block_test test, dd_i32 sample, dd_i32 bytes, DD_ME
 #endif
 }
 
+DD_FN dd_range dd_range_of_taps(const dd_block_test *test, DD_MEMORY const dd_range *ranges, const dd_i32 *at) {
+  if (dd_meets_border(test, 0, at[0]) || dd_meets_border(test, 1, at[1]) || dd_meets_border(test, 2, at[2])) {
+    return dd_any_range();
+  }
+  dd_range taps = dd_no_range();
+  for (dd_i32 z = at[2]; z <= dd_held_below(at[2] + test->span - 1, test->tiles[2]); z++) {
+    for (dd_i32 y = at[1]; y <= dd_held_below(at[1] + test->span - 1, test->tiles[1]); y++) {
+      for (dd_i32 x = at[0]; x <= dd_held_below(at[0] + test->span - 1, test->tiles[0]); x++) {
+        taps = dd_join_ranges(taps, ranges[(z * test->tiles[1] + y) * test->tiles[0] + x]);
+      }
+    }
+  }
+  return taps;
+}
+
+DD_KERNEL dd_bound(const dd_block_test test, DD_MEMORY const dd_range *ranges, DD_MEMORY dd_range *bounds) {
+  dd_i32 at[3];
+  if (dd_find_tile(&test, at)) bounds[dd_thread()] = dd_bounds_of(&test, dd_range_of_taps(&test, ranges, at));
+}
+
 // Gives an empty block the greatest distance, and any other 0. Of every `stride` blocks, one is counted if it is empty.
 DD_KERNEL dd_mark_empty(const dd_block_test test, DD_MEMORY const dd_range *ranges, DD_MEMORY unsigned char *distances,
                         dd_u32 stride, DD_MEMORY char *counter, dd_u64 counter_offset) {
   dd_i32 at[3];
   if (!dd_find_tile(&test, at)) return;
-  dd_range taps = dd_no_range();
-  for (dd_i32 z = at[2]; z <= dd_held_below(at[2] + test.span - 1, test.tiles[2]); z++) {
-    for (dd_i32 y = at[1]; y <= dd_held_below(at[1] + test.span - 1, test.tiles[1]); y++) {
-      for (dd_i32 x = at[0]; x <= dd_held_below(at[0] + test.span - 1, test.tiles[0]); x++) {
-        taps = dd_join_ranges(taps, ranges[(z * test.tiles[1] + y) * test.tiles[0] + x]);
-      }
-    }
-  }
-  const bool is_empty = dd_is_empty_range(&test, taps) && !dd_meets_border(&test, 0, at[0]) &&
-                        !dd_meets_border(&test, 1, at[1]) && !dd_meets_border(&test, 2, at[2]);
+  const bool is_empty = dd_is_empty_range(&test, dd_range_of_taps(&test, ranges, at));
   distances[dd_thread()] = is_empty ? DD_FARTHEST_BLOCK : 0;
   if (is_empty && (dd_u32)dd_thread() % stride == 0) dd_atomic_add((DD_MEMORY dd_u32 *)(counter + counter_offset), 1);
 }

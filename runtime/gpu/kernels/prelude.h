@@ -42,6 +42,8 @@ typedef struct {
   dd_u64 open;
   dd_u32 open_used, open_capacity;
 
+  int bounds_failures, bounds_resting;  // see include/skipping/scalar-bounds.h
+
 #if DD_BATCH_IN_BLOCK
   DD_IN_BLOCK dd_strand *found;  // a batch of neighbours for each thread of the block
 #endif

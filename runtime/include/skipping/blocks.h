@@ -47,16 +47,29 @@ DD_FN dd_range dd_range_of(float sample, bool is_zero) {
   return range;
 }
 
-// Whether any probe of samples in this range has a value that counts as empty.
-DD_FN bool dd_is_empty_range(const dd_block_test *test, dd_range samples) {
+// What a probe of samples in this range can give. Both ends are NaN if that is not known.
+DD_FN dd_range dd_bounds_of(const dd_block_test *test, dd_range samples) {
   const float largest = samples.high < -samples.low ? -samples.low : samples.high;
   // The roundings of the weights and the sums stay below a quarter of the share that is allowed here, for every kernel.
   // The constant covers underflow. Only zeros give an exact result.
   const float rounding = largest == 0 ? 0 : largest * 0x1p-11f + 0x1p-110f;
-  const float margin = (samples.high - samples.low) * test->overshoot + rounding;
-  const float low = samples.low - margin, high = samples.high + margin;
-  return (largest <= DD_LARGEST_SAMPLE) & (((test->empty[0].low <= low) & (high <= test->empty[0].high)) |
-                                           ((test->empty[1].low <= low) & (high <= test->empty[1].high)));
+  const float overshoot = (samples.high - samples.low) * test->overshoot;
+  const float margin = largest <= DD_LARGEST_SAMPLE ? overshoot + rounding : __builtin_nanf("");
+  const dd_range bounds = {samples.low - margin, samples.high + margin};
+  return bounds;
+}
+
+// Whether any probe of samples in this range has a value that counts as empty.
+DD_FN bool dd_is_empty_range(const dd_block_test *test, dd_range samples) {
+  const dd_range bounds = dd_bounds_of(test, samples);
+  return ((test->empty[0].low <= bounds.low) & (bounds.high <= test->empty[0].high)) |
+         ((test->empty[1].low <= bounds.low) & (bounds.high <= test->empty[1].high));
+}
+
+// Stands for the samples of a block that meets the border.
+DD_FN dd_range dd_any_range(void) {
+  const dd_range any = {-__builtin_huge_valf(), __builtin_huge_valf()};
+  return any;
 }
 
 // Whether the border rules out that a block at this place on an axis is empty.

@@ -3,25 +3,34 @@
 
 // A position's place in the map.
 typedef struct {
+  dd_real block[3];
   dd_real within[3];  // its block, from 0 to 1 on each axis
   dd_real distance;   // in blocks, to the nearest one that is not empty, on the axis where that is farthest
 } dd_spot;
 
-// `shift` is the first cell of block 0. The map must exist. A position that is not finite is never in empty space.
-DD_FN dd_spot dd_find_spot(dd_context *cx, DD_GLOBALS_SPACE const dd_clearance *map, int dimension, float shift,
-                           dd_real x, dd_real y, dd_real z) {
+// The map says nothing of a position that is not finite.
+#define DD_IS_MAPPED(x, y, z) (dd_abs(x) + dd_abs(y) + dd_abs(z) < 0x1p30f)
+
+// Finds all but the distance. `shift` is the first cell of block 0. The map must exist.
+DD_FN dd_spot dd_locate(DD_GLOBALS_SPACE const dd_clearance *map, int dimension, float shift, dd_real x, dd_real y,
+                        dd_real z) {
   const dd_real zero = {0}, at[3] = {x, y, z};
-  dd_real block[3] = {zero, zero, zero};
-  dd_spot spot = {{zero, zero, zero}, zero};
+  dd_spot spot = {{zero, zero, zero}, {zero, zero, zero}, zero};
   DD_EACH_AXIS(axis, dimension) {
     // This is exact wherever it matters, since sizes are far below 2^24. The first operands win over NaN.
     const dd_real blocks = dd_fma(at[axis], zero + 0.25f, zero - 0.25f * shift);
     const dd_real held = dd_min(map->last_middle[axis] - zero, dd_max(zero + 0.5f, blocks));
-    block[axis] = dd_floor(held);
-    spot.within[axis] = held - block[axis];
+    spot.block[axis] = dd_floor(held);
+    spot.within[axis] = held - spot.block[axis];
   }
-  const dd_real distance = dd_read_map(cx, map, block[0], block[1], block[2]);
-  spot.distance = DD_SELECT(dd_abs(x) + dd_abs(y) + dd_abs(z) < 0x1p30f, distance, zero);
+  return spot;
+}
+
+DD_FN dd_spot dd_find_spot(dd_context *cx, DD_GLOBALS_SPACE const dd_clearance *map, int dimension, float shift,
+                           dd_real x, dd_real y, dd_real z) {
+  dd_spot spot = dd_locate(map, dimension, shift, x, y, z);
+  const dd_real distance = dd_read_map(cx, map, spot.block[0], spot.block[1], spot.block[2]);
+  spot.distance = DD_SELECT(DD_IS_MAPPED(x, y, z), distance, spot.distance);
   return spot;
 }
 

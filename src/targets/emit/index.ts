@@ -129,6 +129,7 @@ function beginStrands(program: Program, options: CodegenOptions, dialect: Dialec
   defineColumns(text, "DD_COLUMNS", columnsOf(program, options));
   text.line(`#include "${dialect.folder}/strands.h"`);
   if (skips(skipping)) text.line('#include "include/skipping/scalar.h"');
+  text.includeIfUsed("skipping/scalar-bounds");
   return { ...unit, skipping };
 }
 
@@ -228,4 +229,5 @@ function declareLanes({ text, program, skipping }: Unit, options: CodegenOptions
   text.includeIfUsed("probes/wide-lanes");
   text.line('#include "include/cpu/lane-services.h"');
   if (skipping && skips(skipping)) text.line('#include "include/skipping/lanes.h"');
+  text.includeIfUsed("skipping/lane-bounds");
 }

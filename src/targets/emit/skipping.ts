@@ -1,7 +1,8 @@
 // Writes the code that looks up a probe in a map of empty space.
 
-import type { ValueOf } from "../../ir/code.ts";
+import type { Value, ValueOf } from "../../ir/code.ts";
 import { supportOf } from "../../ir/kernels.ts";
+import { isComparison, type OwnTest, outcomeOf } from "../skipping/own-thresholds.ts";
 import { widened } from "./spelling.ts";
 import type { Mode, Text } from "./text.ts";
 
@@ -20,10 +21,14 @@ export function threeOf(mode: Mode, coordinates: readonly string[]): string[] {
   return [...coordinates, zero, zero].slice(0, 3);
 }
 
-/** The C call that finds a probe's position in its rule's map. */
-export function spotOf(mode: Mode, { kernel }: ValueOf<"probe">, rule: number, position: readonly string[]): string {
+/** The C arguments that say where a probe lies in its rule's map. */
+function whereabouts(mode: Mode, { kernel }: ValueOf<"probe">, position: readonly string[]): string {
   const shift = kernel === "nearest" ? 0 : supportOf(kernel) - 1;
-  return `dd_find_spot(cx, &${mapOf(rule)}, ${position.length}, ${shift}, ${threeOf(mode, position).join(", ")})`;
+  return [position.length, shift, ...threeOf(mode, position)].join(", ");
+}
+
+export function spotOf(mode: Mode, probe: ValueOf<"probe">, rule: number, position: readonly string[]): string {
+  return `dd_find_spot(cx, &${mapOf(rule)}, ${whereabouts(mode, probe, position)})`;
 }
 
 /**
@@ -46,4 +51,57 @@ export function unlessEmpty(
     () => text.line(`${result} = ${write()};`),
   );
   return result;
+}
+
+interface Trier extends Place {
+  /** Writes some arithmetic as it would be if the probe had another value, and gives the names of the wanted values. */
+  tryWith(probe: Value, name: string, work: readonly Value[], wanted: readonly Value[]): string[];
+}
+
+/**
+ * If the tests turn out alike at both bounds of the probe's block, they do for all between, and a bound stands in for the
+ * probe. Gives the name of the result.
+ */
+export function unlessDecided(
+  trier: Trier,
+  probe: ValueOf<"probe">,
+  rule: number,
+  tests: readonly OwnTest[],
+  position: readonly string[],
+  write: () => string,
+): string {
+  const { text, mode, mask } = trier;
+  text.use("skipping/scalar-bounds");
+  text.use("skipping/lane-bounds");
+  const [result, isSpared] = [text.fresh("r"), text.fresh("spared")];
+  // Where the probe itself is tested, only its nearer bound can fail.
+  const ends = new Set(
+    tests.flatMap(({ test, varying, isBelow }) => (test.args[varying] === probe ? +isBelow : [0, 1])),
+  );
+  text.line(`dd_real ${result} = ${widened("0", "real", mode)};`);
+  text.line(`bool ${isSpared} = false;`);
+  text.block(`if (${mapOf(rule)}.row != 0 && dd_tries_bounds(cx))`, () => {
+    const conditions = [...ends].flatMap((end) => {
+      const call = `dd_find_bound(cx, &${mapOf(rule)}, ${end}, ${whereabouts(mode, probe, position)})`;
+      const bound = text.define("dd_real", call, "bound");
+      text.line(`${result} = ${bound};`);
+      return tests.flatMap((own) => conditionsAt(trier, probe, bound, own));
+    });
+    const isDecided = conditions.map((condition) => `(${condition})`).join(" & ");
+    const holdsForAll = mode === "lanes" ? `!dd_any(${mask} & ~(${isDecided}))` : isDecided;
+    text.line(`${isSpared} = dd_bounds_spare(cx, ${holdsForAll});`);
+  });
+  text.block(`if (!${isSpared})`, () => text.line(`${result} = ${write()};`));
+  return result;
+}
+
+/** What must hold at one bound. Between finite ends nothing overflows, so the operand has no NaN there either. */
+function conditionsAt(trier: Trier, probe: Value, bound: string, own: OwnTest): string[] {
+  const { test, varying, work, isBelow } = own;
+  const operands = trier.tryWith(probe, bound, work.slice(0, -1), test.args);
+  const isKnown = `dd_abs(${operands[varying]}) < DD_INFINITY`;
+  const [less, greater] = isBelow === (varying === 0) ? operands : operands.toReversed();
+  // A tie gives `min` and `max` their first operand, and counts as true for `le` alone.
+  const mayTie = isComparison(own) ? outcomeOf(own) === (test.op === "le") : varying === 1;
+  return [isKnown, `${less} ${mayTie ? "<=" : "<"} ${greater}`];
 }

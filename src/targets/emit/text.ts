@@ -7,7 +7,7 @@ import { MANY_VALUES, rolled } from "./rolling.ts";
 export type Mode = "cpu" | "gpu" | "lanes";
 
 /** Parts of the runtime that few programs use. Each would add milliseconds to the compile of every edit. */
-type OptionalHeader = "probes/nearest" | "probes/nearest-lanes" | "probes/wide-lanes";
+type OptionalHeader = `probes/${"nearest" | "nearest-lanes" | "wide-lanes"}` | `skipping/${"scalar" | "lane"}-bounds`;
 
 const includeLine = (header: OptionalHeader): string => `#include "include/${header}.h"`;
 

@@ -19,7 +19,7 @@ import { chooseFusions, countUses, fused } from "./fusion.ts";
 import { Guards, type Work } from "./guards.ts";
 import { moderateOperations } from "./moderate.ts";
 import { insideKey, ProbeWriter, windowKey } from "./probes/index.ts";
-import { unlessEmpty } from "./skipping.ts";
+import { unlessDecided, unlessEmpty } from "./skipping.ts";
 import {
   arithmetic,
   globalMember,
@@ -285,11 +285,26 @@ export class ValueWriter {
 
   /** A probe whose window the block needs anyway is not worth skipping. */
   #probe(probe: ValueOf<"probe">, companions: readonly Probe[]): string {
-    const rule = companions.length > 1 ? undefined : this.#skipping?.probes.get(probe);
+    const skip = companions.length > 1 ? undefined : this.#skipping?.probes.get(probe);
     const write = (): string => this.#probes.write(probe, companions);
-    if (rule === undefined) return write();
+    if (!skip) return write();
     const position = probe.orders.map((_, axis) => this.name(probe.args[axis]));
-    return unlessEmpty(this, probe, rule, position, write);
+    const { rule, ownTests } = skip;
+    return ownTests
+      ? unlessDecided(this, probe, rule, ownTests, position, write)
+      : unlessEmpty(this, probe, rule, position, write);
+  }
+
+  tryWith(probe: Value, name: string, work: readonly Value[], wanted: readonly Value[]): string[] {
+    const before = work.flatMap((value) => (this.#names.has(value) ? [[value, this.name(value)] as const] : []));
+    this.bind(probe, name);
+    this.#write(
+      work.map((value) => ({ value })),
+      new Map(),
+    );
+    const names = wanted.map((value) => this.name(value));
+    for (const [value, own] of before) this.bind(value, own);
+    return names;
   }
 
   #arithmetic(value: ValueOf<ArithmeticOp>): string {

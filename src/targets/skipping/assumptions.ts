@@ -24,14 +24,17 @@ export function choiceOf(branches: ReadonlyMap<Value, Choice>, value: Value): Ch
   return value.op === "select" ? [value.args[0], value.args[1], value.args[2]] : branches.get(value);
 }
 
+/** A fact, or a value and another that it turns out to equal. */
+type Known = readonly [Value, Value | boolean];
+
 export class Assumptions {
   /** The conditions whose assumed outcomes some answer has relied on. */
   readonly consulted: Set<Value>;
   readonly #branches: ReadonlyMap<Value, Choice>;
-  readonly #facts: ReadonlyMap<Value, boolean>;
+  readonly #facts: ReadonlyMap<Value, Value | boolean>;
   readonly #resolved = new Map<Value, Value | boolean>();
 
-  constructor(branches: ReadonlyMap<Value, Choice>, facts: Iterable<Fact>, consulted = new Set<Value>()) {
+  constructor(branches: ReadonlyMap<Value, Choice>, facts: Iterable<Known>, consulted = new Set<Value>()) {
     this.#branches = branches;
     this.#facts = new Map(facts);
     this.consulted = consulted;
@@ -79,7 +82,7 @@ export class Assumptions {
     const assumed = this.#facts.get(value);
     if (assumed !== undefined) {
       this.consulted.add(value);
-      return assumed;
+      return typeof assumed === "boolean" ? assumed : this.resolve(assumed);
     }
     const choice = this.choiceOf(value);
     if (choice) {

@@ -7,6 +7,7 @@ import { calledFunctions, methodsOf } from "../traits.ts";
 import { Assumptions, branchResults, type Choice, type Fact } from "./assumptions.ts";
 import { type Comparison, comparisonOf, outcomeInAir } from "./comparisons.ts";
 import { type Leap, planLeap } from "./leap.ts";
+import { isComparison, type OwnTest, outcomeOf, ownTestsOf } from "./own-thresholds.ts";
 
 /** Each rule costs a map, and on a device a kernel parameter. */
 const MOST_RULES = 4;
@@ -19,6 +20,8 @@ const MOST_COMPARISONS = 6;
 export interface Skip {
   readonly probe: ValueOf<"probe">;
   readonly tests: readonly (Comparison & { readonly outcome: boolean })[];
+  /** These take the place of `tests` where no threshold that all strands share will do. */
+  readonly ownTests?: readonly OwnTest[];
 }
 
 export interface SkipPlan {
@@ -40,7 +43,8 @@ function makePlan(program: Program): SkipPlan {
   const keys: string[] = [];
   const rules: Skip[] = [];
   const ruleOf = new Map<ValueOf<"probe">, number>();
-  const found = [...skips, ...others.flatMap((block) => optionsIn(program, block).map(([first]) => first))];
+  const shared = [...skips, ...others.flatMap((block) => optionsIn(program, block).map(([first]) => first))];
+  const found = [...shared, ...[update, ...others].flatMap((block) => ownSkipsIn(program, block, shared))];
   // Functions may share a value that depends on none of their parameters, but its tests are about only one of them.
   const all = found.filter(
     ({ probe }) => allBlocks(program).filter((block) => valuesOf(block).has(probe)).length === 1,
@@ -99,6 +103,20 @@ function optionsIn(program: Program, block: Block): Skip[][] {
   return options.filter(({ length }) => length > 0);
 }
 
+function ownSkipsIn(program: Program, block: Block, shared: readonly Skip[]): Skip[] {
+  const values = valuesOf(block);
+  const probes = (values.size > MOST_VALUES ? [] : [...values])
+    .filter((value) => value.op === "probe")
+    .filter((probe) => isBounded(program, probe) && probe.kernel !== "nearest")
+    .filter((probe) => !shared.some((skip) => skip.probe === probe))
+    .slice(0, MOST_PROBES);
+  if (probes.length === 0) return [];
+  const branches = branchResults(block);
+  return probes
+    .map((probe) => ({ probe, tests: [], ownTests: ownTestsOf(block, branches, probe) }))
+    .filter(({ ownTests }) => ownTests.length > 0);
+}
+
 /** The runtime knows the ranges of scalar images, from which it bounds values but no derivatives. */
 export function isBounded(program: Program, { image, orders }: ValueOf<"probe">): boolean {
   const { dimension, shape } = program.images[image];
@@ -120,6 +138,11 @@ function withFewestTests(block: Block, branches: ReadonlyMap<Value, Choice>, ski
 
 export function factsOf(tests: Skip["tests"]): Fact[] {
   return tests.map(({ condition, outcome }) => [condition, outcome]);
+}
+
+/** What holds where the probe is skipped. */
+export function factsWhereSkipped({ tests, ownTests = [] }: Skip): Fact[] {
+  return [...factsOf(tests), ...ownTests.filter(isComparison).map((own): Fact => [own.test, outcomeOf(own)])];
 }
 
 function ruleKey({ probe: { image, kernel, border }, tests }: Skip): string {

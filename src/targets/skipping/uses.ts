@@ -6,7 +6,7 @@ import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { methodsOf } from "../traits.ts";
 import { Assumptions, branchResults } from "./assumptions.ts";
 import { mayBeActive } from "./idle-step.ts";
-import { factsOf, type Skip, skipPlanOf } from "./index.ts";
+import { factsWhereSkipped, type Skip, skipPlanOf } from "./index.ts";
 import type { Leap } from "./leap.ts";
 
 /** As `SkipUse` in `runtime/core/description.h`, from the least frequent to the most. */
@@ -14,9 +14,13 @@ const USES = ["Never", "AtTheEnd", "EachStep", "InLoop"] as const;
 
 export type SkipUse = (typeof USES)[number];
 
+export interface RuledSkip extends Skip {
+  readonly rule: number;
+}
+
 export interface Skipping {
-  /** The probes that are skipped one at a time, with the number of each one's rule. */
-  readonly probes: ReadonlyMap<ValueOf<"probe">, number>;
+  /** The probes that are skipped one at a time. */
+  readonly probes: ReadonlyMap<ValueOf<"probe">, RuledSkip>;
   readonly leap?: Leap;
   /** For each rule. */
   readonly uses: readonly SkipUse[];
@@ -32,7 +36,7 @@ export function flagAgainstSkipping(options: CodegenOptions): string | undefined
 export function skippingOf(program: Program, options: CodegenOptions, device: "cpu" | "gpu"): Skipping {
   const plan = skipPlanOf(program);
   const uses = plan.rules.map((): SkipUse => "Never");
-  const probes = new Map<ValueOf<"probe">, number>();
+  const probes = new Map<ValueOf<"probe">, RuledSkip>();
   if (flagAgainstSkipping(options)) return { probes, uses };
   const leap = runsInSteps(program, options) ? undefined : plan.leap;
   for (const skip of plan.skips) {
@@ -44,17 +48,18 @@ export function skippingOf(program: Program, options: CodegenOptions, device: "c
       // with the derivatives beside it, which costs more in each step than it saves in the last.
       if (probe.kernel === "nearest" || (device === "gpu" && use === "AtTheEnd" && hasDerivatives(program, probe)))
         continue;
-      probes.set(probe, rule);
+      probes.set(probe, { ...skip, rule });
     }
     if (USES.indexOf(use) > USES.indexOf(uses[rule])) uses[rule] = use;
   }
   return { probes, leap, uses };
 }
 
-function useOf(program: Program, { probe, tests }: Skip): SkipUse {
+function useOf(program: Program, skip: Skip): SkipUse {
+  const { probe } = skip;
   const method = methodsOf(program).find((block) => valuesOf(block).has(probe));
   if (!method || isInLoop(method, probe)) return "InLoop";
-  const inEmptySpace = new Assumptions(branchResults(method), factsOf(tests));
+  const inEmptySpace = new Assumptions(branchResults(method), factsWhereSkipped(skip));
   return method === program.entries.update && mayBeActive(method.yields[0], inEmptySpace) ? "EachStep" : "AtTheEnd";
 }
 
