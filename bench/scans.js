@@ -58,7 +58,24 @@ function measure(target, size) {
   const [theirs, ...ours] = runTimes(contenders, ["-size", String(pixels), "-samples", String(2 * size)]);
   checkOutputs();
   const ratios = ours.map((ms) => `${(ms / theirs).toFixed(2)} (${ms.toFixed(0)} ms)`);
-  console.log(`| \`${target}\` | ${size}³ | ${ratios.join(" | ")} |`);
+  console.log(`| \`${target}\` | ${size}³ | ${ratios.join(" | ")} | ${measureProjection(target, size)} |`);
+}
+
+/** The projection has no direct version, so this gives its time with skipping over that without. */
+function measureProjection(target, size) {
+  const contenders = ["auto", "never"].map((policy) => [
+    `./${target}-mip`,
+    `${policy}.nrrd`,
+    { DBUILD_SKIP_EMPTY: policy },
+  ]);
+  const ratios = ["600", "0"].map((darkest) => {
+    const args = ["-size", String(TARGETS[target].pixels), "-samples", String(2 * size), "-darkest", darkest];
+    const [skipping, plain] = runTimes(contenders, args);
+    const [one, other] = contenders.map(([, name]) => readFileSync(join(folder, name)));
+    if (!one.equals(other)) throw new Error("skipping changed the projection");
+    return `${(skipping / plain).toFixed(2)} (${skipping.toFixed(0)} ms) from ${darkest}`;
+  });
+  return ratios.join(", ");
 }
 
 try {
@@ -74,10 +91,13 @@ try {
     ];
     start(process.execPath, [...compile, "-o", target]);
     start(process.execPath, [...compile, "-o", `${target}-narrow`, "--narrow-images"]);
+    start(process.execPath, [...compile.with(-1, join(HERE, "sparse-mip.diderot")), "-o", `${target}-mip`]);
     start("make", ["-C", join(HERE, "direct"), `BUILD=${folder}`, "GPU=native", join(folder, TARGETS[target].direct)]);
   }
-  console.log(`| ${availableParallelism()} cores | Scan | Floats | 16 bits | Floats, without skipping |`);
-  console.log("| --- | --- | --- | --- | --- |");
+  console.log(
+    `| ${availableParallelism()} cores | Scan | Floats | 16 bits | Floats, without skipping | \`sparse-mip\` |`,
+  );
+  console.log("| --- | --- | --- | --- | --- | --- |");
   for (const size of asked(["512", "1024"], ["512"])) {
     start("./make-scan", ["scan.nrrd", size]);
     for (const target of targets) measure(target, Number(size));

@@ -7,6 +7,7 @@ import { criticalPath } from "../../src/cli/timeline.ts";
 import { all } from "../../src/engine/tasks/task.ts";
 import { workerScript } from "../../src/installation.ts";
 import { codeDigest } from "../../src/version.ts";
+import { project } from "../support/dbuild.js";
 import { shell, taskOf, testEngine } from "../support/engine.js";
 import { program } from "../support/stand-in.js";
 
@@ -316,6 +317,22 @@ test("calls move to worker threads when there are many, and give the same result
 
 test.serial("calls stay on the main thread once another version has replaced this one", async (t) => {
   t.is(await callsOnMainThread(t, workerScript("former")), 40);
+});
+
+test.serial("a long call leaves the main thread, so that its build can be cancelled", async (t) => {
+  const endless = () => {
+    for (;;);
+  };
+  const folder = project(t, { "worker.cjs": `require("node:fs").writeFileSync(__filename + ".began", ""); for (;;);` });
+  const functions = { load: async () => ({ endless }), script: folder.path("worker.cjs") };
+  const rig = await testEngine(t, {}, { functions });
+  const action = { label: { stage: "parse" }, work: { function: "endless", argument: null }, inputs: {}, outputs: [] };
+  const controller = new AbortController();
+  const building = rig.build([{ id: "long", run: (context) => context.run(action) }], { signal: controller.signal });
+  while (!folder.exists("worker.cjs.began")) await sleep(20);
+  controller.abort();
+  t.true((await building).cancelled);
+  t.true((await rig.build([])).ok, "the next build ends the thread, and waits for that");
 });
 
 test("an action that cannot start is reported, also beside one that fails", async (t) => {

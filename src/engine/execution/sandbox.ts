@@ -75,7 +75,7 @@ export class Sandbox {
 
   async execute(order: Order, signal: AbortSignal): Promise<Execution> {
     const { work } = order.action;
-    if ("function" in work) return this.call(work, order);
+    if ("function" in work) return this.call(work, order, signal);
     const spent: Spent[] = [];
     for (let losses = 0; ; ) {
       const folder = this.artifacts.store.session.temporaryPath();
@@ -92,7 +92,7 @@ export class Sandbox {
     }
   }
 
-  private async call(call: Call, { action, files }: Order): Promise<Execution> {
+  private async call(call: Call, { action, files }: Order, signal: AbortSignal): Promise<Execution> {
     const texts: Record<string, string> = {};
     let sound = true;
     for (const [name, input] of Object.entries(action.inputs)) {
@@ -104,7 +104,7 @@ export class Sandbox {
         texts[name] = "text" in input ? input.text : await this.artifacts.text(input);
       }
     }
-    const { ok, outputs } = await this.workers.call(call, texts);
+    const { ok, outputs } = await this.workers.call(call, texts, signal);
     const { blobs } = this.artifacts.store;
     const entry = Object.fromEntries(Object.entries(outputs).map(([name, text]) => [name, blobs.adoptText(text)]));
     return { entry, sound, failure: ok ? undefined : "" };

@@ -1,8 +1,10 @@
 // Runs calls on the main thread, where the code is warm, until there are enough of them to pay for more threads.
 
 import { existsSync } from "node:fs";
+import { Script } from "node:vm";
 import type { MessagePort, Worker } from "node:worker_threads";
 import type { Call, CallResult, Functions } from "../actions/action.ts";
+import { Stopped } from "../errors.ts";
 
 export interface WorkerOptions {
   readonly load: () => Promise<Functions>;
@@ -24,9 +26,12 @@ const WORTH_A_THREAD_MS = 500;
  */
 const LONG_TEXT = 50_000;
 
+/** While the main thread makes a call, it hears no signal and no save. A call that takes longer starts over on a thread. */
+const LONGEST_ON_MAIN_MS = 3000;
+
 export class Workers {
   private readonly idle: Worker[] = [];
-  private readonly started = new Set<Worker>();
+  private started = 0;
   private averageMs = 0;
 
   constructor(
@@ -35,46 +40,69 @@ export class Workers {
     private readonly backlog: () => number,
   ) {}
 
-  async call(call: Call, inputs: Record<string, string>): Promise<CallResult> {
-    const worker = this.idle.pop() ?? (await this.hire());
-    if (worker) return this.ask(worker, { call, inputs });
+  async call(call: Call, inputs: Record<string, string>, signal: AbortSignal): Promise<CallResult> {
+    const { script } = this.options;
+    const isWorthAThread = this.backlog() * this.averageMs >= WORTH_A_THREAD_MS * (this.started + 1);
+    const hasThreads = script !== undefined && existsSync(script);
+    const wantsThread = this.idle.length > 0 || (hasThreads && isWorthAThread);
+    const result = wantsThread ? undefined : await this.callHere({ call, inputs }, hasThreads);
+    return result ?? this.ask(this.idle.pop() ?? (await this.hire(script as string)), { call, inputs }, signal);
+  }
+
+  /** Nothing if it `mayGiveUp`, and has. */
+  private async callHere({ call, inputs }: Request, mayGiveUp: boolean): Promise<CallResult | undefined> {
     const functions = await this.options.load();
     if (Object.values(inputs).some((text) => text.length > LONG_TEXT))
       (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
     const began = performance.now();
-    const result = functions[call.function](call.argument as never, inputs);
+    const work = (): CallResult => functions[call.function](call.argument as never, inputs);
+    const result = mayGiveUp ? within(LONGEST_ON_MAIN_MS, work) : work();
     this.averageMs += (performance.now() - began - this.averageMs) / 4;
     return result;
   }
 
+  /** No call may be running. */
   async close(): Promise<void> {
-    const workers = [...this.started];
-    this.started.clear();
-    this.idle.length = 0;
-    await Promise.all(workers.map((worker) => worker.terminate()));
+    this.started = 0;
+    await Promise.all(this.idle.splice(0).map((worker) => worker.terminate()));
   }
 
-  private async hire(): Promise<Worker | undefined> {
-    const { script } = this.options;
-    const isWorthIt = (): boolean => this.backlog() * this.averageMs >= WORTH_A_THREAD_MS * (this.started.size + 1);
-    if (!script || !isWorthIt()) return undefined;
-    const { Worker } = await import("node:worker_threads");
-    if (!isWorthIt() || !existsSync(script)) return undefined;
-    const worker = new Worker(script);
-    this.started.add(worker);
-    return worker;
+  private async hire(script: string): Promise<Worker> {
+    this.started++;
+    return new (await import("node:worker_threads")).Worker(script);
   }
 
-  private ask(worker: Worker, request: Request): Promise<CallResult> {
+  private ask(worker: Worker, request: Request, signal: AbortSignal): Promise<CallResult> {
     return new Promise((resolve, reject) => {
-      const stopped = (): void => reject(new Error("a worker thread stopped"));
+      const stop = (): void => void worker.terminate();
+      const stopped = (): void => {
+        this.started--;
+        reject(signal.aborted ? new Stopped() : new Error("a worker thread stopped"));
+      };
       worker.once("error", reject).once("exit", stopped);
       worker.once("message", (result: CallResult) => {
+        if (signal.aborted) return;
+        signal.removeEventListener("abort", stop);
         this.idle.push(worker.off("error", reject).off("exit", stopped));
         resolve(result);
       });
-      worker.postMessage(request);
+      signal.addEventListener("abort", stop);
+      if (signal.aborted) stop();
+      else worker.postMessage(request);
     });
+  }
+}
+
+/** Only a script can be given a time limit, and it finds its work by a global name. */
+function within<T>(ms: number, work: () => T): T | undefined {
+  Object.assign(globalThis, { dbuildWork: work });
+  try {
+    return new Script("dbuildWork()").runInThisContext({ timeout: ms, displayErrors: false });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT") return undefined;
+    throw error;
+  } finally {
+    Object.assign(globalThis, { dbuildWork: undefined });
   }
 }
 
