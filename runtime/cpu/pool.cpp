@@ -1,11 +1,13 @@
 // A step can take microseconds, so idle threads look for work for a moment before they sleep.
 #include "cpu/pool.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "core/log.h"
+#include "cpu/atomics.h"
 
 namespace dd {
 
@@ -15,14 +17,19 @@ constexpr int LooksPerYield = 500;
 // As much as a main thread usually has. The default would be 2 MiB under `ulimit -s unlimited`, as on many clusters.
 constexpr Size StackBytes = 8 << 20;
 
-template <class T> static T load(const T &variable) { return __atomic_load_n(&variable, __ATOMIC_SEQ_CST); }
-template <class T> static void store(T &variable, T value) { __atomic_store_n(&variable, value, __ATOMIC_SEQ_CST); }
-template <class T> static T add(T &variable, T more) { return __atomic_add_fetch(&variable, more, __ATOMIC_SEQ_CST); }
-
 unsigned countCores() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
   return unsigned(greater(sysconf(_SC_NPROCESSORS_ONLN), 1L));
+}
+
+bool startWorker(pthread_t &thread, void *(*work)(void *), void *argument) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, StackBytes);
+  const int problem = pthread_create(&thread, &attributes, work, argument);
+  pthread_attr_destroy(&attributes);
+  return (errno = problem) == 0;
 }
 
 Pool::~Pool() {
@@ -35,9 +42,7 @@ template <class Condition> void Pool::await(Condition isMet, pthread_cond_t &sig
   for (double deadline = now() + SecondsBeforeSleep; now() < deadline; sched_yield()) {
     for (int look = 0; look < LooksPerYield; look++) {
       if (isMet()) return;
-#ifdef __x86_64__
-      __builtin_ia32_pause();
-#endif
+      relax();
     }
   }
   Locked locked(mutex);
@@ -84,20 +89,13 @@ void Pool::serve() {
 
 // Where the system refuses more threads, those that there are do the work.
 void Pool::startThreads(Size wanted) {
-  if (threads.size() + 1 >= wanted) return;
+  if (hasGuests || threads.size() + 1 >= wanted) return;
   threads.reserve(size);
   auto serveAsThread = [](void *pool) -> void * {
     static_cast<Pool *>(pool)->serve();
     return nullptr;
   };
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, StackBytes);
-  pthread_t thread;
-  while (threads.size() + 1 < wanted && pthread_create(&thread, &attributes, serveAsThread, this) == 0) {
-    threads.push(thread);
-  }
-  pthread_attr_destroy(&attributes);
+  for (pthread_t thread; threads.size() + 1 < wanted && startWorker(thread, serveAsThread, this);) threads.push(thread);
 }
 
 void Pool::offer(Size tasks, Order order, void *closure, Function function) {

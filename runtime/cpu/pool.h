@@ -10,10 +10,13 @@ namespace dd {
 
 // The cores that this process may run on.
 unsigned countCores();
+// Starts a thread that can run strands, or sets `errno`.
+bool startWorker(pthread_t &thread, void *(*work)(void *), void *argument);
 
 class Pool : NoCopy {
  public:
-  explicit Pool(unsigned size) : size(size), shares(size) {}
+  // One that `hasGuests` starts no threads. Others may join in at any time, with `takeTasks`.
+  explicit Pool(unsigned size, bool hasGuests = false) : size(size), hasGuests(hasGuests), shares(size) {}
   ~Pool();
 
   // In which order tasks begin. `ByThread` gives each thread a run of them, and then what the others have left. Short
@@ -26,8 +29,11 @@ class Pool : NoCopy {
           [](void *closure, unsigned thread, Size task) { (*static_cast<Work *>(closure))(thread, task); });
   }
   template <class Work> void runByThread(Size tasks, Work work) { run(tasks, work, Order::ByThread); }
+  // Works on the present job's tasks until none is left to begin.
+  void takeTasks(unsigned thread);
 
   const unsigned size;
+  const bool hasGuests;
 
  private:
   typedef void (*Function)(void *closure, unsigned thread, Size task);
@@ -42,7 +48,6 @@ class Pool : NoCopy {
   void offer(Size tasks, Order order, void *closure, Function function);
   void startThreads(Size wanted);
   void serve();
-  void takeTasks(unsigned thread);
   template <class Condition> void await(Condition isMet, pthread_cond_t &signal, unsigned &sleepers);
   void wake(pthread_cond_t &signal, unsigned &sleepers);
 

@@ -58,6 +58,11 @@ static void refuseForeignLauncher() {
   }
 }
 
+struct Ranks::Machine {
+  MPI_Comm ranks = MPI_COMM_NULL;
+  MPI_Win memory = MPI_WIN_NULL;
+};
+
 Ranks::Ranks(int &argc, char **&argv) {
   int provided;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
@@ -73,20 +78,23 @@ Ranks::Ranks(int &argc, char **&argv) {
   surveyMachine();
 }
 
-Ranks::~Ranks() { MPI_Finalize(); }
+Ranks::~Ranks() {
+  if (machine->memory != MPI_WIN_NULL) MPI_Win_free(&machine->memory);
+  MPI_Comm_free(&machine->ranks);
+  MPI_Finalize();
+}
 
 void Ranks::surveyMachine() {
-  MPI_Comm machine;
+  machine.reset(new Machine);
   int number, count;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, ownRank, MPI_INFO_NULL, &machine);
-  MPI_Comm_rank(machine, &number);
-  MPI_Comm_size(machine, &count);
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, ownRank, MPI_INFO_NULL, &machine->ranks);
+  MPI_Comm_rank(machine->ranks, &number);
+  MPI_Comm_size(machine->ranks, &count);
   cpu_set_t own, common;
   // The call fails on a machine with more cores than the set can hold.
   if (sched_getaffinity(0, sizeof own, &own) != 0) __builtin_memset(&own, 0xff, sizeof own);
   List<cpu_set_t> sets(count);
-  MPI_Allgather(&own, sizeof own, MPI_BYTE, sets.data(), sizeof own, MPI_BYTE, machine);
-  MPI_Comm_free(&machine);
+  MPI_Allgather(&own, sizeof own, MPI_BYTE, sets.data(), sizeof own, MPI_BYTE, machine->ranks);
   localRank = number;
   localCount = count;
   coreSharers = 0;
@@ -94,19 +102,44 @@ void Ranks::surveyMachine() {
     CPU_AND(&common, &own, &other);
     coreSharers += CPU_COUNT(&common) > 0;
   }
-  isCrowded = firstWith(int(coreSharers) > CPU_COUNT(&own)) < rankCount;
+  hasTooFewCores = firstWith(int(coreSharers) > CPU_COUNT(&own)) < rankCount;
+}
+
+void *Ranks::shareOnMachine(Size word, Size bytes) {
+  constexpr Size Alignment = 64;
+  check();
+  if (isCrowded()) return nullptr;
+  const auto isSameOnAll = [&](Size value) {
+    Size ends[2] = {value, ~value};
+    MPI_Allreduce(MPI_IN_PLACE, ends, 2, MPI_UINT64_T, MPI_BAND, machine->ranks);
+    return ends[0] == ~ends[1];
+  };
+  if (!isSameOnAll(word) || word == 0) return nullptr;
+  char *memory;
+  MPI_Comm_set_errhandler(machine->ranks, MPI_ERRORS_RETURN);
+  const MPI_Aint wanted = localRank == 0 ? bytes + Alignment : 0;
+  const int problem = MPI_Win_allocate_shared(wanted, 1, MPI_INFO_NULL, machine->ranks, &memory, &machine->memory);
+  MPI_Comm_set_errhandler(machine->ranks, MPI_ERRORS_ARE_FATAL);
+  if (!isSameOnAll(problem) || problem != MPI_SUCCESS) return machine->memory = MPI_WIN_NULL, nullptr;
+  MPI_Aint size;
+  int unit;
+  MPI_Win_shared_query(machine->memory, 0, &size, &unit, &memory);
+  if (localRank == 0) __builtin_memset(memory, 0, size);
+  MPI_Barrier(machine->ranks);
+  // Every rank maps it at the same place within a page.
+  return memory + -reinterpret_cast<Size>(memory) % Alignment;
 }
 
 void Ranks::gatherWords(Size word) {
   traffic.collectives++;
   traffic.bytes += sizeof word;
-  collect(isCrowded, MPI_Allgather, MPI_Iallgather, &word, 1, MPI_UINT64_T, words.data(), 1, MPI_UINT64_T);
+  collect(isCrowded(), MPI_Allgather, MPI_Iallgather, &word, 1, MPI_UINT64_T, words.data(), 1, MPI_UINT64_T);
 }
 
 bool Ranks::learnFailure(Error &failure) {
   for (int rank = 0; rank < rankCount; rank++) {
     if (words[rank] != FailureMark) continue;
-    collect(isCrowded, MPI_Bcast, MPI_Ibcast, failure.message, int(sizeof failure.message), MPI_BYTE, rank);
+    collect(isCrowded(), MPI_Bcast, MPI_Ibcast, failure.message, int(sizeof failure.message), MPI_BYTE, rank);
     return hasAgreed = true;
   }
   return false;
@@ -158,7 +191,7 @@ Size Ranks::gatherBytes(const void *bytes, Size count) {
   makeRoom(gathered, total);
   traffic.collectives++;
   traffic.bytes += count;
-  collect(isCrowded, MPI_Allgatherv, MPI_Iallgatherv, bytes, int(count), MPI_BYTE, gathered.data(), lengths.data(),
+  collect(isCrowded(), MPI_Allgatherv, MPI_Iallgatherv, bytes, int(count), MPI_BYTE, gathered.data(), lengths.data(),
           offsets.data(), MPI_BYTE);
   return total;
 }
@@ -168,7 +201,7 @@ void Ranks::exchange() {
   check();
   traffic.collectives++;
   traffic.bytes += rankCount * sizeof(Size);
-  collect(isCrowded, MPI_Alltoall, MPI_Ialltoall, sizesOut.data(), 1, MPI_UINT64_T, sizesIn.data(), 1, MPI_UINT64_T);
+  collect(isCrowded(), MPI_Alltoall, MPI_Ialltoall, sizesOut.data(), 1, MPI_UINT64_T, sizesIn.data(), 1, MPI_UINT64_T);
   Bytes requests;
   auto start = [&](auto transfer, const Bytes &bytes, int rank) {
     for (Size at = 0; at < bytes.size(); at += MostMessageBytes) {

@@ -51,6 +51,11 @@ class Ranks : NoCopy {
   bool isFirst() const { return ownRank == 0; }
   // Among the ranks of this machine: this one's number, their count, and how many may use any of its cores, itself included.
   unsigned localRank = 0, localCount = 1, coreSharers = 1;
+  // With more ranks than cores, a rank that waits inside MPI would spin on the core that another one needs.
+  bool isCrowded() const { return hasTooFewCores; }
+  // Collective, and only once. If a machine's ranks all give the same `word`, and that is not 0, they get the same zeroed
+  // memory. Otherwise, or if MPI cannot share any, they get null.
+  void *shareOnMachine(Size word, Size bytes);
 
   // Collective. Gives every rank's word, none of which has all bits set. They are valid until the next collective call.
   const List<Size> &announce(Size word);
@@ -86,6 +91,8 @@ class Ranks : NoCopy {
     Objects<Bytes> outgoing, incoming;
   };
 
+  struct Machine;
+
   void surveyMachine();
   void gatherWords(Size word);
   bool learnFailure(Error &failure);
@@ -93,13 +100,13 @@ class Ranks : NoCopy {
   void makeRoom(Bytes &bytes, Size count);
 
   int ownRank = 0, rankCount = 1;
-  // With more ranks than cores, a rank that waits inside MPI would spin on the core that another one needs.
-  bool isCrowded = false;
+  bool hasTooFewCores = false;
   bool hasAgreed = false;  // on a failure
   List<Size> words, sizesOut, sizesIn;
   List<int> lengths, offsets;
   Bytes gathered;
   Owned<Mailboxes> mailboxes;
+  Owned<Machine> machine;
 };
 
 }  // namespace dd

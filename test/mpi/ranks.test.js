@@ -26,6 +26,7 @@ OPEN_MPI.test("particles that meet, multiply and die", async (t) => {
     [[4], "-leap 0.5 -wide 0.4"],
     [[2], "-doomed true -n 2"],
     [[4], "-faulty 2000"],
+    [[2], "-side 250 -faulty 60000 -n 1"],
   ]);
   t.like(usual, { status: 0, stderr: "" });
   t.true("result.nrrd" in usual.files && usual.stdout.includes("step 11 "));
@@ -37,7 +38,8 @@ MPICH.test("particles in lanes, so many that they run cell by cell", async (t) =
   const text = source("swarm").replace(/^ +if \((id % talk|luck > |step == 3).*\n/gm, "");
   const swarm = await built(t, MPICH, "swarm", { text });
   const [large] = await agree(t, swarm, [
-    [[3], "-side 420 -steps 3"],
+    // Two ranks of one thread lend each other their cores.
+    [[2, 3], "-side 420 -steps 3 -n 1"],
     [[4], "-side 150 -leap -0.3 -wide 0.2"],
   ]);
   t.is(large.status, 0);

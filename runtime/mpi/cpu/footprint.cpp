@@ -4,34 +4,50 @@
 namespace dd {
 
 // Finer cells would cost more to send than the strands that they leave out.
-constexpr double CellsPerStrand = 8, LeastCells = 1 << 12, MostCells = 1 << 24;
+constexpr double CellsPerStrand = 8, LeastCells = 1 << 12, MostCells = 1 << 22;
+// With no more cells than this along an axis, single precision finds a cell to a small part of the allowance.
+constexpr double MostCellsOnAxis = 1 << 12, RoundingAllowance = 1.01;
 
+// The first and the last cell of an axis reach on for ever.
 struct Lattice {
   double origin[3], scale;
   dd_u32 sizes[3];
 
-  // One more than its cells: the last bit stands for all outside.
-  Size bits() const { return Size(sizes[0]) * sizes[1] * sizes[2] + 1; }
-
-  template <int Dimension, class Real> Size cellAt(const Real *position) const {
-    Size cell = 0;
-    bool isInside = true;
-#pragma GCC unroll 3
-    for (int axis = Dimension - 1; axis >= 0; axis--) {
-      // A NaN loses both comparisons.
-      const int index = int(lesser(MostCells, greater(-1.0, (position[axis] - origin[axis]) * scale)));
-      isInside &= dd_u32(index) < sizes[axis];
-      cell = cell * sizes[axis] + index;
-    }
-    return isInside ? cell : bits() - 1;
-  }
+  Size cells() const { return Size(sizes[0]) * sizes[1] * sizes[2]; }
 };
 
-// Calls use(strand, cell) for a range of the strands.
+// Calls use(strand, cell) for a range of the strands. It finds four cells at a time.
 template <class Real, int Dimension, class Use>
 static void forEachCellAs(const Lattice lattice, const Store &store, Size begin, Size end, Use use) {
+  typedef float Floats __attribute__((vector_size(16)));
+  typedef int Ints __attribute__((vector_size(16)));
   const Real *positions = reinterpret_cast<const Real *>(store.at(store.program.positionColumn, 0));
-  for (Size strand = begin; strand < end; strand++) use(strand, lattice.cellAt<Dimension>(positions + strand * Dimension));
+  const Real scale = Real(lattice.scale);
+  for (Size first = begin; first < end; first += 4) {
+    const Real *at[4];
+#pragma GCC unroll 4
+    for (Size lane = 0; lane < 4; lane++) at[lane] = positions + lesser(first + lane, end - 1) * Dimension;
+    Floats cells = {};
+#pragma GCC unroll 3
+    for (int axis = Dimension - 1; axis >= 0; axis--) {
+      const Real origin = Real(lattice.origin[axis]);
+      const Floats size = Floats{} + float(lattice.sizes[axis]);
+      Floats index;
+      if constexpr (sizeof(Real) == sizeof(float)) {
+        index = (Floats{at[0][axis], at[1][axis], at[2][axis], at[3][axis]} - origin) * scale;
+      } else {
+        for (int lane = 0; lane < 4; lane++) index[lane] = float((at[lane][axis] - origin) * scale);
+      }
+      index = index > 0 ? index : Floats{};
+      index = index < size - 1 ? index : size - 1;
+      cells = cells * size + __builtin_convertvector(__builtin_convertvector(index, Ints), Floats);
+    }
+    const Ints numbers = __builtin_convertvector(cells, Ints);
+#pragma GCC unroll 4
+    for (Size lane = 0; lane < 4; lane++) {
+      if (first + lane < end) use(first + lane, Size(dd_u32(numbers[lane])));
+    }
+  }
 }
 
 template <class Real, class... Rest> static void forEachCellOf(int dimension, const Rest &...rest) {
@@ -49,12 +65,13 @@ template <class Use> static void forEachCell(const Lattice &lattice, const Store
 static Lattice latticeOver(const Box &box, int dimension, double leastWidth, double mostCells) {
   double widest = 0;
   for (int axis = 0; axis < dimension; axis++) widest = greater(widest, box.high[axis] - box.low[axis]);
-  for (double width = greater(greater(leastWidth, widest / mostCells), 1e-300);; width *= 1.1) {
+  for (double width = greater(greater(leastWidth, widest / MostCellsOnAxis), 1e-30);; width *= 1.1) {
     Lattice lattice = {{}, 1 / width, {1, 1, 1}};
     double cells = 1;
     for (int axis = 0; axis < dimension; axis++) {
-      lattice.origin[axis] = box.low[axis];
-      cells *= lattice.sizes[axis] = dd_u32((box.high[axis] - box.low[axis]) * lattice.scale) + 1;
+      // A spare cell at each end keeps what lies beyond the box out of the footprint.
+      lattice.origin[axis] = box.low[axis] - width;
+      cells *= lattice.sizes[axis] = dd_u32((box.high[axis] - box.low[axis]) * lattice.scale) + 3;
     }
     if (cells <= mostCells) return lattice;
   }
@@ -62,30 +79,27 @@ static Lattice latticeOver(const Box &box, int dimension, double leastWidth, dou
 
 // Also sets the bits at this distance on either side of each. Those that cross the lattice's edge only add cells.
 static void widen(List<dd_u64> &bits, Size distance) {
-  List<dd_u64> before;
-  before.append(bits.data(), bits.size());
-  const Size words = distance / 64, rest = distance % 64;
-  const auto word = [&](Size index) { return index < before.size() ? before[index] : 0; };
-  for (Size index = 0; index < bits.size(); index++) {
-    bits[index] |= word(index - words) << rest | word(index + words) >> rest;
-    if (rest > 0) bits[index] |= word(index - words - 1) >> (64 - rest) | word(index + words + 1) << (64 - rest);
+  const Size count = bits.size(), words = distance / 64, rest = distance % 64, margin = words + 1;
+  List<dd_u64> before(count + 2 * margin);
+  before.fillBytes(0);
+  __builtin_memcpy(&before[margin], bits.data(), count * sizeof(dd_u64));
+  const dd_u64 *below = &before[margin - words], *above = &before[margin + words];
+  for (Size index = 0; index < count; index++, below++, above++) {
+    bits[index] |= below[0] << rest | below[-1] >> 1 >> (63 - rest) | above[0] >> rest | above[1] << 1 << (63 - rest);
   }
 }
 
 void packFootprint(const Store &store, const Box &box, double reach, Bytes &message) {
-  constexpr double RoundingAllowance = 1.001;
   const int dimension = store.program.queryDimension;
   const double mostCells = lesser(greater(CellsPerStrand * double(store.size()), LeastCells), MostCells);
   const Lattice lattice = latticeOver(box, dimension, RoundingAllowance * reach, mostCells);
-  List<dd_u64> bits(divideUp(lattice.bits(), 64));
+  List<dd_u64> bits(divideUp(lattice.cells(), 64));
   bits.fillBytes(0);
   forEachCell(lattice, store, 0, store.size(), [words = bits.data(), status = store.status()](Size strand, Size cell) {
-    const dd_u64 bit = dd_u64(1) << cell % 64;
-    if (status[strand] == DD_ACTIVE && !(words[cell / 64] & bit)) words[cell / 64] |= bit;
+    words[cell / 64] |= dd_u64(status[strand] == DD_ACTIVE) << cell % 64;
   });
   Size distance = 1;
   for (int axis = 0; axis < dimension; distance *= lattice.sizes[axis++]) widen(bits, distance);
-  bits[(lattice.bits() - 1) / 64] &= ~(dd_u64(1) << (lattice.bits() - 1) % 64);
   put(message, lattice);
   message.append(reinterpret_cast<const char *>(bits.data()), bits.size() * sizeof(dd_u64));
 }

@@ -9,7 +9,8 @@
 
 namespace dd {
 
-// Gives a message with a footprint that holds all within `reach` of an active strand, as far as it is in the finite box.
+// Gives a message with a footprint that holds all within `reach` of an active strand. The box
+// encloses all that, and lies well within the range of a float.
 void packFootprint(const Store &store, const Box &box, double reach, Bytes &message);
 
 // Adds those of the living strands from `begin` to `end` that lie in the footprint.

@@ -64,7 +64,7 @@ Halo::Bounds Halo::predict(bool mayBeUndone, double radius) {
   for (int axis = 0; asks && axis < program.queryDimension; axis++) {
     if (reach < Infinity) wanted.add(axis, active.low[axis] - reach, active.high[axis] + reach);
     else wanted.add(axis, -Infinity, Infinity);
-    hasFootprint &= wanted.high[axis] - wanted.low[axis] < 1e300;
+    hasFootprint &= wanted.low[axis] > -1e30 && wanted.high[axis] < 1e30;
   }
   return {living, wanted};
 }

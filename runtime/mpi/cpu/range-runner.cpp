@@ -5,8 +5,8 @@
 
 namespace dd {
 
-RangeRunner::RangeRunner(Ranks &ranks, PartServices &services, Printer &printer, Pool &pool)
-    : Runner(services, pool), ranks(ranks), held(services), printer(printer) {}
+RangeRunner::RangeRunner(Ranks &ranks, PartServices &services, Printer &printer, Pool &pool, Lending &lending)
+    : Runner(services, pool), ranks(ranks), held(services), printer(printer), lending(lending) {}
 
 template <class Work> void RangeRunner::attempt(Outcome &outcome, Work work) {
   const double start = now();
@@ -72,12 +72,17 @@ void RangeRunner::indexNeighbours(const Phases &phases) {
     }
   }
   chooseRadius(radii);
-  Survey survey(store, partition.firstPlace(), partition.total(), queryRadius);
-  if (usesCells) halo.complete(survey);
+  survey.reset(new Survey(store, partition.firstPlace(), partition.total(), queryRadius));
+  if (usesCells) halo.complete(*survey);
   halo.exchange(bounds);
+}
 
+// It comes with the methods, so that guests can help with both.
+void RangeRunner::buildIndex() {
+  if (!survey) return;
   const double start = now();
-  grid = halo.index(index, survey, team.pool());
+  grid = halo.index(index, *survey, team.pool());
+  survey.reset(nullptr);
   cellOrder = halo.ownByCell();
   for (Worker &worker : team.workers) worker.reach = {};
   busySeconds += now() - start;
@@ -111,11 +116,15 @@ void RangeRunner::restoreState() {
 // is undone and run again with more if any query has looked beyond them.
 void RangeRunner::runMethods(Size budget) {
   const Size unstarted = firstToStart;
-  if (halo.mayFallShort()) saveState();
   for (;;) {
     Outcome starts, updates;
-    attempt(starts, [&] { runStarts(); });
-    if (!starts.hasFailed) attempt(updates, [&] { Runner::runMethods(budget); });
+    {
+      const Lending::Work work(lending);
+      if (halo.mayFallShort()) saveState();
+      buildIndex();
+      attempt(starts, [&] { runStarts(); });
+      if (!starts.hasFailed) attempt(updates, [&] { Runner::runMethods(budget); });
+    }
     if (!halo.mayFallShort() || ranks.firstWith(!halo.sufficed(team.workers, index)) == ranks.count()) {
       if (program.hasStart) publish(starts);
       return publish(updates);
@@ -136,6 +145,7 @@ void RangeRunner::stabilizeAll() {
   const Size oldSize = store.size();
   const Phases phases = {false, StartNone, true, 0, false};
   if (program.hasStabilize) indexNeighbours(phases);
+  buildIndex();
   inOrder([&] { runActive("stabilize", phases); });
   settle(oldSize, endStep());
 }

@@ -5,6 +5,7 @@
 
 #include "cpu/runner.h"
 #include "mpi/cpu/halo.h"
+#include "mpi/cpu/lending.h"
 #include "mpi/cpu/partition.h"
 #include "mpi/shared-strands.h"
 
@@ -13,7 +14,7 @@ namespace dd {
 // The calls that create, run or reduce strands are collective.
 class RangeRunner final : public Runner {
  public:
-  RangeRunner(Ranks &ranks, PartServices &services, Printer &printer, Pool &pool);
+  RangeRunner(Ranks &ranks, PartServices &services, Printer &printer, Pool &pool, Lending &lending);
 
   void create(const Domain &domain) override;
   Size run(Size limit) override;
@@ -36,6 +37,7 @@ class RangeRunner final : public Runner {
   template <class Work> void inOrder(Work work);
 
   void indexNeighbours(const Phases &phases) override;
+  void buildIndex();
   void runMethods(Size budget) override;
   void saveState();
   void restoreState();
@@ -46,8 +48,10 @@ class RangeRunner final : public Runner {
   Ranks &ranks;
   PartServices &held;
   Printer &printer;
+  Lending &lending;
   Partition partition{ranks, store};
   Halo halo{ranks, store};
+  Owned<Survey> survey;  // for an index that is yet to be built
   Bytes saved;  // the state as the step began
   bool mayDrop = false;
   double busySeconds = 0;  // in this step

@@ -5,20 +5,29 @@
 namespace dd {
 
 static Size tileSize(const Program &program, const Domain &domain, int ranks) {
-  constexpr Size FinePerRank = 64, CoarsePerRank = 4, LeastStrands = 256, LeastSlices = 16;
+  constexpr Size FinePerRank = 64, CoarsePerRank = 4, LeastStrands = 256, LeastSlices = 16, RowsInLanes = 4;
   if (ranks == 1 || domain.strands == 0) return domain.strands;
   // A tile of a volume also reads the slices around it, so thin ones would make every rank read the whole image.
   const Size least = program.axes < 3 ? LeastStrands : greater(LeastStrands, LeastSlices * domain.strands / domain.sizes[0]);
-  return greater(divideUp(domain.strands, FinePerRank * ranks), lesser(divideUp(domain.strands, CoarsePerRank * ranks), least));
+  const Size coarse = divideUp(domain.strands, CoarsePerRank * ranks);
+  const Size wanted = greater(divideUp(domain.strands, FinePerRank * ranks), lesser(coarse, least));
+  // The strands in a picture's lanes form a square if a tile has the rows for it.
+  const Size band = program.axes == 2 ? RowsInLanes * domain.sizes[1] : 1, inBands = divideUp(wanted, band) * band;
+  return inBands * CoarsePerRank <= coarse ? inBands : wanted;
 }
 
 // Each rank holds one range of the strands, which is its only part.
 class Ranges final : public SharedStrands {
  public:
   Ranges(Ranks &ranks, Services &services, unsigned threads)
-      : SharedStrands(ranks, services), pool(threads), runner(ranks, partServices, services.printer, pool) {
+      : SharedStrands(ranks, services),
+        lending(ranks, threads == 1 && program.backend.countCores),
+        pool(lending.isOn() ? 1 + Lending::Guests : threads, lending.isOn()),
+        runner(ranks, partServices, services.printer, pool, lending) {
     for (int rank = 0; rank < ranks.count(); rank++) parts.push({rank, rank == ranks.own() ? &runner : nullptr});
+    lending.admitGuests(pool);
   }
+  ~Ranges() { lending.dismissGuests(); }
 
   void setGlobals(const GlobalsView &view) override { runner.setGlobals(view); }
   void create(const Domain &domain) override {
@@ -35,6 +44,7 @@ class Ranges final : public SharedStrands {
   void killAll() override { runner.killAll(); }
 
  private:
+  Lending lending;
   Pool pool;
   RangeRunner runner;
 };
