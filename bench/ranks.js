@@ -17,11 +17,12 @@ const [data, count = String(availableParallelism()), rounds = "3"] = process.arg
 const launcher = (process.env.MPIEXEC ?? "mpiexec").split(" ");
 const dbuild = process.env.DBUILD?.split(" ") ?? [process.execPath, here("../dist/dbuild.cjs")];
 
+// The work grows with the cores. The long runs take about ten seconds, of which starting MPI is a small part.
 const WORKLOADS = [
-  { name: "shaded-vr", args: "-size 2000 -samples 1600", goal: 1.15 },
-  { name: "shaded-vr", args: "-size 800 -samples 1600" },
-  { name: "particles", args: "-size 800 -steps 200", goal: 1.5 },
-  { name: "particles", args: "-size 283 -steps 200" },
+  { name: "shaded-vr", args: `-size 2000 -samples ${1000 * count}`, goal: 1.15 },
+  { name: "shaded-vr", args: `-size 2000 -samples ${100 * count}` },
+  { name: "particles", args: `-size ${Math.round(200 * Math.sqrt(count))} -steps 1000`, goal: 1.5 },
+  { name: "particles", args: `-size ${Math.round(200 * Math.sqrt(count))} -steps 200` },
   { name: "uneven", args: "-steps 40" },
   { name: "uneven", args: "-steps 40", flags: ["--force-bsp"] },
 ];
@@ -57,7 +58,9 @@ for (const { name, args, goal, flags = [] } of WORKLOADS) {
   console.log(
     `  steps: ${count} ranks ${ranks} s, threads ${threads} s, ratio ${(ranks / threads).toFixed(2)}${goal ? ` (goal ${goal})` : ""}`,
   );
-  console.log(`  whole process: ranks ${whole.ranks.toFixed(0)} ms, threads ${whole.threads.toFixed(0)} ms`);
+  console.log(
+    `  whole process: ranks ${whole.ranks.toFixed(0)} ms, threads ${whole.threads.toFixed(0)} ms, ratio ${(whole.ranks / whole.threads).toFixed(2)}`,
+  );
   console.log(`  ${traffic}`);
 }
 rmSync(cwd, { recursive: true });

@@ -112,7 +112,11 @@ create_array { Ray(i) | i in 0..2999 }
     source,
     files: Object.fromEntries(trials.map(({ scan }, index) => [`scan${index}.nrrd`, scan])),
     runs: trials.map(({ args }) => args),
-    mustSkip: kernel !== "nearest",
+    // Bounds are tried only for a probe of many samples. They also serve a threshold computed from a changing global.
+    mustSkip:
+      kernel !== "nearest" &&
+      ((dimension === 3 && kernel !== "tent") ||
+        !(hasOwnThreshold || (frame === "stepped" && /-level|\|level|\* level/.test(condition)))),
     isNarrow: sample !== "float",
   };
 }

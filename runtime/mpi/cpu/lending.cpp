@@ -3,7 +3,6 @@
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -34,6 +33,13 @@ struct alignas(64) Lending::Board {
 
 static void sleepWhile(int &word, int value) { syscall(SYS_futex, &word, FUTEX_WAIT, value, nullptr); }
 static void wakeAll(int &word) { syscall(SYS_futex, &word, FUTEX_WAKE, INT_MAX); }
+
+static cpu_set_t presentCore() {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  CPU_SET(sched_getcpu(), &cores);
+  return cores;
+}
 
 // A thread's number means the same only to ranks in one container.
 static Size processNamespace() {
@@ -76,17 +82,12 @@ void Lending::serve() {
     for (int state; (state = load(seat.state)) != Seat::Invited && !load(isClosing);) sleepWhile(seat.state, state);
     if (load(isClosing)) return;
     for (; load(desk.isWorking); relax()) pool->takeTasks(number);
-    offerCore();
+    offerCore(presentCore());
   }
 }
 
 // Wakes a guest of a working rank on this core. Each such rank gets one before any gets a second.
-bool Lending::offerCore() {
-  const int core = sched_getcpu();
-  if (core < 0 || core >= CPU_SETSIZE) return false;
-  cpu_set_t here;
-  CPU_ZERO(&here);
-  CPU_SET(core, &here);
+bool Lending::offerCore(const cpu_set_t &here) {
   for (unsigned number = 0; number < Guests; number++) {
     for (unsigned turn = 1; turn < count; turn++) {
       Desk &desk = deskOf((own + turn) % count);
@@ -118,8 +119,13 @@ void Lending::end() {
     if (load(board->working) == 0) return;
     relax();
   }
-  if (!offerCore()) return;
-  for (int working; (working = load(board->working)) != 0;) sleepWhile(board->working, working);
+  // Left free, ranks that wake together would land on each other's cores.
+  cpu_set_t usual;
+  const cpu_set_t here = presentCore();
+  if (sched_getaffinity(0, sizeof usual, &usual) != 0 || sched_setaffinity(0, sizeof here, &here) != 0) return;
+  const bool hasLent = offerCore(here);
+  for (int working; hasLent && (working = load(board->working)) != 0;) sleepWhile(board->working, working);
+  sched_setaffinity(0, sizeof usual, &usual);
 }
 
 }  // namespace dd

@@ -4,6 +4,8 @@
 #ifndef DD_MPI_CPU_LENDING_H
 #define DD_MPI_CPU_LENDING_H
 
+#include <sched.h>
+
 #include "cpu/pool.h"
 #include "mpi/ranks.h"
 
@@ -39,7 +41,7 @@ class Lending : NoCopy {
 
   void begin();
   void end();
-  bool offerCore();
+  bool offerCore(const cpu_set_t &here);
   void serve();
   Desk &deskOf(unsigned rank) const;
 

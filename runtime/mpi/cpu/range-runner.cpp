@@ -80,12 +80,10 @@ void RangeRunner::indexNeighbours(const Phases &phases) {
 // It comes with the methods, so that guests can help with both.
 void RangeRunner::buildIndex() {
   if (!survey) return;
-  const double start = now();
   grid = halo.index(index, *survey, team.pool());
   survey.reset(nullptr);
   cellOrder = halo.ownByCell();
   for (Worker &worker : team.workers) worker.reach = {};
-  busySeconds += now() - start;
 }
 
 // Calls use(address, bytes) for each column that a step can change.
@@ -118,6 +116,8 @@ void RangeRunner::runMethods(Size budget) {
   const Size unstarted = firstToStart;
   for (;;) {
     Outcome starts, updates;
+    // A rank counts as busy while its core is lent, so strands move only where lending does not suffice.
+    const double before = busySeconds - now();
     {
       const Lending::Work work(lending);
       if (halo.mayFallShort()) saveState();
@@ -125,6 +125,7 @@ void RangeRunner::runMethods(Size budget) {
       attempt(starts, [&] { runStarts(); });
       if (!starts.hasFailed) attempt(updates, [&] { Runner::runMethods(budget); });
     }
+    busySeconds = before + now();
     if (!halo.mayFallShort() || ranks.firstWith(!halo.sufficed(team.workers, index)) == ranks.count()) {
       if (program.hasStart) publish(starts);
       return publish(updates);

@@ -1,6 +1,7 @@
 // Which of a plan's skips one build uses, and how often a strand may meet each.
 
 import { type Block, forEachStatement, isLoop, type ValueOf, valuesOf } from "../../ir/code.ts";
+import { supportOf } from "../../ir/kernels.ts";
 import type { Program } from "../../ir/program.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { methodsOf } from "../traits.ts";
@@ -11,6 +12,9 @@ import type { Leap } from "./leap.ts";
 
 /** As `SkipUse` in `runtime/core/description.h`, from the least frequent to the most. */
 const USES = ["Never", "AtTheEnd", "EachStep", "InLoop"] as const;
+
+/** A probe of fewer samples costs no more than trying its tests on the bounds. */
+const LEAST_TAPS_FOR_BOUNDS = { cpu: 8, gpu: 36 };
 
 export type SkipUse = (typeof USES)[number];
 
@@ -43,6 +47,7 @@ export function skippingOf(program: Program, options: CodegenOptions, device: "c
     const { probe } = skip;
     const rule = plan.ruleOf.get(probe) as number;
     const use = useOf(program, skip);
+    if (skip.ownTests && tapsOf(probe) < LEAST_TAPS_FOR_BOUNDS[device]) continue;
     if (!leap?.probes.includes(probe)) {
       // A nearest sample costs no more than a look at the map. On a GPU, a value that may be skipped cannot share its sums
       // with the derivatives beside it, which costs more in each step than it saves in the last.
@@ -53,6 +58,10 @@ export function skippingOf(program: Program, options: CodegenOptions, device: "c
     if (USES.indexOf(use) > USES.indexOf(uses[rule])) uses[rule] = use;
   }
   return { probes, leap, uses };
+}
+
+function tapsOf({ kernel, orders }: ValueOf<"probe">): number {
+  return kernel === "nearest" ? 1 : (2 * supportOf(kernel)) ** orders.length;
 }
 
 function useOf(program: Program, skip: Skip): SkipUse {
