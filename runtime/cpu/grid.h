@@ -3,7 +3,7 @@
 #ifndef DD_CPU_GRID_H
 #define DD_CPU_GRID_H
 
-#include "core/memory.h"
+#include "core/box.h"
 
 namespace dd {
 
@@ -24,17 +24,6 @@ struct Grid {
   dd_u32 neighbours;
 
   bool notesReach;  // under MPI, where a rank has only some of the neighbours
-};
-
-// It starts out empty.
-struct Box {
-  double low[3] = {__builtin_inf(), __builtin_inf(), __builtin_inf()};
-  double high[3] = {-__builtin_inf(), -__builtin_inf(), -__builtin_inf()};
-
-  void add(int axis, double least, double most) {
-    low[axis] = lesser(low[axis], least);
-    high[axis] = greater(high[axis], most);
-  }
 };
 
 // Where some queries have looked.

@@ -1,4 +1,4 @@
-// Shares strands that never see each other. The domain is cut into *tiles*, and each is a part of its own.
+// Shares strands by cutting the domain into *tiles*, each of which is a part of its own.
 #ifndef DD_MPI_TILES_H
 #define DD_MPI_TILES_H
 
@@ -7,7 +7,7 @@
 
 namespace dd {
 
-class Tiles final : public SharedStrands, private PassWork {
+class Tiles : public SharedStrands, private PassWork {
  public:
   // Gives the number of strands that a tile should have.
   typedef Size TileSize(const Program &program, const Domain &domain, int ranks);

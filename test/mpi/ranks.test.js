@@ -2,6 +2,7 @@
 
 import { testOnCuda } from "../support/devices.js";
 import { MPICH, OPEN_MPI } from "../support/mpi.js";
+import { readNrrd } from "../support/nrrd.js";
 import { built, source } from "./support.js";
 
 const FULL = process.env.DBUILD_TEST_SWEEP === "full";
@@ -102,5 +103,20 @@ async function sharesDevices(t, target) {
   await agree(t, await built(t, OPEN_MPI, "grid", { target, text }), [[[3], ""]]);
 }
 
+/** Counts are exact in any order, so one device that has all the strands gives the same, but for the order of new ones. */
+async function sharesQueries(t, target) {
+  const census = await built(t, OPEN_MPI, "census", { target });
+  const alone = await census.run(0);
+  const [{ stdout }] = await agree(t, census, [[[3], ""]], 1);
+  t.regex(stdout, /^(step \d: [1-9]\d{6} strands\n){3}$/);
+  t.is(stdout, alone.stdout);
+  const sorted = (run) => Int32Array.from(readNrrd(census.p.path(`run-${run}/seen.nrrd`)).values).sort();
+  t.true(Buffer.from(sorted(0).buffer).equals(Buffer.from(sorted(1).buffer)));
+  const { stderr } = await census.run(2, ["-v"]);
+  t.true(Number(/sent (\d+) bytes/.exec(stderr)[1]) > 50_000, "halos have passed between the ranks");
+}
+
+OPEN_MPI.test("queries reach the strands on another rank's OpenCL device", (t) => sharesQueries(t, "opencl"));
+testOnCuda("queries reach the strands of another rank on a CUDA GPU", (t) => sharesQueries(t, "cuda"));
 OPEN_MPI.test("an OpenCL device in each rank", (t) => sharesDevices(t, "opencl"));
 testOnCuda("ranks share a CUDA GPU", (t) => sharesDevices(t, "cuda"));

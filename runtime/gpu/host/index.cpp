@@ -27,6 +27,13 @@ static Size seenBytes(const Program &program) {
   return bytes;
 }
 
+float radiusOf(dd_u32 reported) {
+  const dd_u32 bits = reported << 16;
+  float radius;
+  memcpy(&radius, &bits, sizeof radius);
+  return radius;
+}
+
 bool SpatialIndex::hasCells() const { return program.spacePartition && bound.launch.strands >= FewStrands; }
 
 void SpatialIndex::prepare() {
@@ -48,9 +55,7 @@ void SpatialIndex::learn(const dd_report &step) {
   if (step.radius_max == 0) return;
   // The geometric mean, rounded up so that such a sphere spans three cells.
   const dd_u32 typical = step.radius_count > 0 ? step.radius_sum / step.radius_count : step.radius_max;
-  const dd_u32 bits = (typical + 2) << 16;
-  memcpy(&radius, &bits, sizeof radius);
-  radius = greater(radius, 1e-30f);
+  radius = greater(radiusOf(typical + 2), 1e-30f);
 }
 
 // Counting and then ordering within each cell is quickest, but takes time for the square of a cell's strands.

@@ -6,6 +6,9 @@
 
 namespace dd {
 
+// A report has only the upper half of a radius's bits.
+float radiusOf(dd_u32 reported);
+
 class SpatialIndex : NoCopy {
  public:
   explicit SpatialIndex(Bindings &bound) : bound(bound) {}

@@ -16,8 +16,9 @@ static dd_u32 statusesOf(int set) {
 // Whether a launch can overflow or fail, so that the host must see its report before it goes on.
 bool Population::needsWatching() const { return program.prints || program.allocates || program.canFail; }
 
-// Whether a step's strands are final as its launch ends, so that reductions can follow it without a wait.
-bool Population::reducesWithStep() const { return program.stepped && !program.spawns && !needsWatching(); }
+// Whether a step's strands are final as its launch ends, so that reductions can follow it without a wait. After a
+// trial there is a halo among them.
+bool Population::reducesWithStep() const { return program.stepped && !program.spawns && !needsWatching() && !isTried; }
 
 // The globals or the numbers of strands have changed.
 void Population::noteChangeForTerms() {
@@ -106,7 +107,7 @@ void Population::killAll() {
   living.active = 0;
 }
 
-dd_report Population::round(dd_u32 task, Size limit) {
+void Population::beginRound(dd_u32 task, Size limit) {
   dd_launch &launch = bound.launch;
   launch.task = task;
   launch.limit = dd_u32(limit);
@@ -114,14 +115,30 @@ dd_report Population::round(dd_u32 task, Size limit) {
   launch.stable = dd_u32(living.stable + services.elsewhere.stable);
   launch.resumed = false;
   if (heap.isDue()) collectGarbage();
-  if (program.queryDimension > 0 && (task == DD_TASK_STEP || (task == DD_TASK_STABILIZE && program.hasStabilize))) {
-    prepareQueries();
-  }
+}
+
+Population::Trial Population::tryRound(dd_u32 task) {
+  isTried = true;
+  bound.launch.indexed = false;
+  spawnBuffer.beginStep();
+  beginRound(task, 1);
+  prepareQueries();
+  const dd_report report = dryRun();
+  wasCrowded = report.crowded;
+  return {boxOf(report.reach), radiusOf(report.radius_max)};
+}
+
+dd_report Population::round(dd_u32 task, Size limit) {
+  dd_launch &launch = bound.launch;
+  beginRound(task, limit);
+  const bool queries = task == DD_TASK_STEP || (task == DD_TASK_STABILIZE && program.hasStabilize);
+  if (program.queryDimension > 0 && queries && !isTried) prepareQueries();
 
   index.forgetAhead();
   prefetch.invalidate();
   const bool prefetches = task == DD_TASK_STEP && reducesWithStep();
   dd_report total = {};
+  total.crowded = wasCrowded;
   for (bool heapWasFull = false;; launch.resumed = true) {
     services.cancellation.throwIfRequested();
     Logged logged(services.log, launch.resumed ? "launch again" : "launch", 1);
@@ -140,6 +157,7 @@ dd_report Population::round(dd_u32 task, Size limit) {
   if (launch.indexed) index.learn(total);
   launch.indexed = false;
   unborn = false;
+  halo.remove();
   return total;
 }
 
@@ -148,13 +166,15 @@ void Population::prepareQueries() {
   Logged logged(services.log, "index", 1);
   if (index.takeAhead()) return;
   index.prepare();
-  if (index.needsRadius()) {
-    bound.launch.dry_run = true;
-    scheduler.launch();
-    bound.launch.dry_run = false;
-    index.learn(fetchReport());
-  }
+  if (index.needsRadius()) index.learn(dryRun());
   index.build();
+}
+
+dd_report Population::dryRun() {
+  bound.launch.dry_run = true;
+  scheduler.launch();
+  bound.launch.dry_run = false;
+  return fetchReport();
 }
 
 // Waits for the launch, takes in what it did to the buffers, and clears the report for the next.

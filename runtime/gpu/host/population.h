@@ -4,6 +4,7 @@
 
 #include "gpu/host/reduction-prefetch.h"
 #include "gpu/host/globals.h"
+#include "gpu/host/halo.h"
 #include "gpu/host/index.h"
 #include "gpu/host/spawn-buffer.h"
 #include "gpu/host/scheduler.h"
@@ -24,6 +25,13 @@ class Population : NoCopy {
   void stabilizeAll();
   void killAll();
 
+  struct Trial {
+    Box reach;
+    double radius;  // of the widest query
+  };
+  // Runs a DD_TASK_* without effect, to see where its queries look. The round that follows uses the same index.
+  Trial tryRound(dd_u32 task);
+
   void readColumn(int column, int set, Sink &sink);
   void readElements(int column, int set, Sink &sink);
 
@@ -34,8 +42,10 @@ class Population : NoCopy {
 
  private:
   void finishCreation();
+  void beginRound(dd_u32 task, Size limit);
   dd_report round(dd_u32 task, Size limit);
   void prepareQueries();
+  dd_report dryRun();
   void startTerms(const Reduction &reduction);
   void foldTerms();
   void reduceAhead();
@@ -63,7 +73,14 @@ class Population : NoCopy {
 
   Counts living = {};
   bool unborn = false;  // whether the first strands are yet to be created
+  bool isTried = false, wasCrowded = false;  // whether rounds are tried first, and what the last trial's index found
+
+ public:
+  DeviceHalo halo{bound, store};
 };
+
+// The strands must be a device's. Makes the device current.
+Population &populationOf(Strands &strands);
 
 }  // namespace dd
 

@@ -82,12 +82,12 @@ void Store::takeCensus(const Buffer &bytes, dd_u32 set, Handle firstborn) {
   bound.device.scan(bound.census.handle(), groups);
 }
 
-void Store::compact(dd_u32 statuses, Span<const dd_column_move> columns, Buffer &to, Handle toStatus) {
+void Store::compact(const Buffer &bytes, dd_u32 set, Span<const dd_column_move> columns, Buffer &to, Handle toStatus) {
   const dd_u32 strands = bound.launch.strands;
   moves.reserve(program.columns.count * sizeof(dd_column_move));
   moves.write(0, columns.items, columns.count * sizeof(dd_column_move));
-  takeCensus(bound.status, statuses);
-  bound.device.runHelper(Kernel::compact, strands, strands, bound.status.handle(), statuses, bound.census.handle(),
+  takeCensus(bytes, set);
+  bound.device.runHelper(Kernel::compact, strands, strands, bytes.handle(), set, bound.census.handle(),
                          moves.handle(), dd_u32(columns.count), bound.state.handle(), to.handle(), toStatus);
 }
 
@@ -99,7 +99,7 @@ void Store::dropDead(Size alive) {
   for (const Column &column : program.columns) {
     columns.push({offsetOf(column), offsetOf(column), dd_u32(column.bytes), holdersOf(column)});
   }
-  compact(DD_ANY_ALIVE, {columns.data(), columns.size()}, spareState, spareStatus.handle());
+  compact(bound.status, DD_ANY_ALIVE, {columns.data(), columns.size()}, spareState, spareStatus.handle());
   bound.state.swap(spareState);
   bound.status.swap(spareStatus);
   bound.launch.strands = dd_u32(alive);
@@ -115,7 +115,7 @@ void Store::readColumn(const Column &column, Selection selection, Sink &sink) {
   Buffer packed(bound.device, DD_PADDED_BYTES(selection.count, column.bytes));
   if (hasBlanks) packed.zero(packed.size());
   const dd_column_move move = {offsetOf(column), 0, dd_u32(column.bytes), holdersOf(column)};
-  compact(selection.statuses, {&move, 1}, packed, nullptr);
+  compact(bound.status, selection.statuses, {&move, 1}, packed, nullptr);
   packed.readInto(0, selection.count, Size(column.bytes), sink);
 }
 

@@ -29,6 +29,8 @@ class Store : NoCopy {
   void dropDead(Size alive);
   // Numbers the strands whose byte is in the set, or with `firstborn` their children. See gpu/kernels/census.h.
   void takeCensus(const Buffer &bytes, dd_u32 set, Handle firstborn = nullptr);
+  // Moves the values of the strands whose byte is in the set together in another buffer.
+  void compact(const Buffer &bytes, dd_u32 set, Span<const dd_column_move> columns, Buffer &to, Handle toStatus);
 
   Size offsetOf(const Column &column) const { return Size(bound.launch.capacity) * Size(column.offset); }
   void readColumn(const Column &column, Selection selection, Sink &sink);
@@ -44,7 +46,6 @@ class Store : NoCopy {
  private:
   Size capacityFor(Size strands);
   void reserveMarks(Size capacity);
-  void compact(dd_u32 statuses, Span<const dd_column_move> columns, Buffer &to, Handle toStatus);
 
   Bindings &bound;
   const Program &program = bound.program;

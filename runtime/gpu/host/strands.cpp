@@ -43,18 +43,20 @@ class DeviceStrands final : public Strands {
     ready().writeState(strand, column, bytes, count);
   }
 
- private:
   Population &ready() {
     Device &device = hardware.deviceFor(code);
     if (!population) population.reset(new Population(services, device, *code.kernels));
     return *population;
   }
 
+ private:
   DeviceHardware &hardware;
   LoadedCode &code;
   Services &services;
   Owned<Population> population;
 };
+
+Population &populationOf(Strands &strands) { return static_cast<DeviceStrands &>(strands).ready(); }
 
 Strands *openDeviceStrands(DeviceHardware &hardware, LoadedCode &code, Services &services) {
   return new DeviceStrands(hardware, code, services);

@@ -6,6 +6,7 @@
 #include "gpu/kernels/census.h"
 #include "gpu/kernels/clearance.h"
 #include "gpu/kernels/dialect.h"
+#include "gpu/kernels/halo.h"
 #include "gpu/kernels/launch.h"
 #include "include/probes/form.h"
 

@@ -60,7 +60,7 @@ typedef struct {
 
   dd_u32 task, limit;
   dd_u32 resumed;      // whether `marks` holds the steps that an attempt cut short has taken
-  dd_u32 dry_run;    // whether to keep nothing but the radii of queries
+  dd_u32 dry_run;    // whether to keep nothing but the radii and the reach of queries
   dd_u32 failed_turn;  // later turns no longer matter
 
   // A thread takes a slot, which stands for a strand or for padding.
@@ -84,6 +84,11 @@ typedef struct {
   dd_u32 paused, stabilized, born, rest_of_line[29];
 } dd_tally;
 
+// All zeros is an empty box. See extent.h.
+typedef struct {
+  dd_u32 not_low[3], high[3];
+} dd_extent;
+
 // What a launch reports. It is all zeros before, so a least value is kept as the greatest complement.
 typedef struct {
   dd_u64 reduced[DD_PREFETCHED];
@@ -101,6 +106,7 @@ typedef struct {
 
   dd_u32 crowded;
   dd_u32 radius_sum, radius_count, radius_max;  // in the upper half of a float's bits, which is nearly a logarithm
+  dd_extent reach;                              // of all queries in a dry run that has an index
 
   dd_tally tallies[DD_TALLIES];
 } dd_report;
@@ -131,6 +137,16 @@ typedef struct {
 } dd_birth;
 
 #define DD_CHILD_BYTES(held_bytes) DD_PADDED_BYTES(1, sizeof(dd_birth) + (held_bytes))
+
+// What the kernels of halo.h are told of the strands' positions, and of where to look.
+typedef struct {
+  dd_u64 offset;
+  dd_u32 dimension, real_bytes;
+} dd_position_column;
+
+typedef struct {
+  float low[3], high[3];
+} dd_float_box;
 
 // One column for dd_compact to move.
 typedef struct {

@@ -4,6 +4,8 @@
 #ifndef DD_GPU_KERNELS_QUERY_H
 #define DD_GPU_KERNELS_QUERY_H
 
+#include "gpu/kernels/extent.h"
+
 // `seen` begins with a column of these, and goes on with the other columns that strands read of each other.
 typedef struct __attribute__((aligned(16))) {
   dd_real at[3];
@@ -94,6 +96,10 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_
   q->rows_left = q->y = q->z = q->at = q->end = q->wrapped_end = q->row = q->row_mask = q->next = q->last = 0;
   if (radius > cx->radius && radius < 1e30f) cx->radius = (float)radius;
   if (!(radius > 0) || !cx->launch.indexed) return;
+#pragma unroll
+  for (int i = 0; i < DD_QUERY_DIMENSION; i++) {
+    if (cx->launch.dry_run) dd_widen(&cx->report->reach, i, (float)(centre[i] - reach), (float)(centre[i] + reach));
+  }
   cx->entry = cx->tickets[cx->strand];
 
   // Where rows would be more work than strands, all entries are tested.

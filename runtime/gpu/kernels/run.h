@@ -2,6 +2,8 @@
 #ifndef DD_GPU_KERNELS_RUN_H
 #define DD_GPU_KERNELS_RUN_H
 
+#include "gpu/kernels/extent.h"
+
 #define DD_G DD_GLOBALS_SPACE const dd_globals *g
 
 DD_FN void dd_begin_step(dd_context *cx) { cx->last_record = cx->last_child = cx->children = 0; }
@@ -11,10 +13,6 @@ DD_FN void dd_begin_strand(dd_context *cx, dd_u32 strand) {
   cx->course = DD_QUERY_DIMENSION && DD_CAN_OVERFLOW && cx->launch.dry_run ? DD_ABANDONED : DD_GOING;
   cx->radius = 0;
   dd_begin_step(cx);
-}
-
-DD_FN void dd_raise(DD_MEMORY dd_u32 *most, dd_u32 value) {
-  if (value > *most) dd_atomic_max(most, value);
 }
 
 DD_FN void dd_note_fault(dd_context *cx) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/runner.h"
+#include "mpi/boxes.h"
 #include "mpi/cpu/footprint.h"
 #include "mpi/cpu/packing.h"
 
@@ -77,9 +78,8 @@ bool Halo::sufficed(const Objects<Worker> &workers, const Index &index) {
     const double farthest = worker.reach.radius > 0 ? farthestFound(worker.reach.radius) : 0;
     beyond = greater(beyond, farthest);
     areCentred &= box.low[0] > box.high[0];
-    wasInside &= farthest <= reach && (areCentred || !hasFootprint);
+    wasInside &= farthest <= reach && contains(wanted, box, program.queryDimension) && (areCentred || !hasFootprint);
     for (int axis = 0; axis < program.queryDimension; axis++) {
-      wasInside &= box.low[axis] >= wanted.low[axis] && box.high[axis] <= wanted.high[axis];
       wasNarrow |= index.isNarrowed(axis) && worker.reach.spans[axis] >= index.cellsOn(axis);
       beyond = greater(greater(beyond, active.low[axis] - box.low[axis]), box.high[axis] - active.high[axis]);
     }
@@ -104,12 +104,6 @@ void Halo::complete(Survey &survey) {
   }
   ranks.gather(own.data(), own.size(), all);
   for (const Sample &sample : all) survey.positions[sample.axis][sample.number] = sample.value;
-}
-
-static bool overlap(const Box &a, const Box &b, int dimension) {
-  bool all = true;
-  for (int axis = 0; axis < dimension; axis++) all &= a.low[axis] <= b.high[axis] && b.low[axis] <= a.high[axis];
-  return all;
 }
 
 template <class Real> void Halo::selectInBox(const Box &box, Size begin, Size end, List<dd_u32> &strands) const {

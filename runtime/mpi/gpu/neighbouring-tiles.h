@@ -1,0 +1,36 @@
+// Tiles on devices whose strands make queries. Where a query looks is known only once it is made. So each step is first
+// tried without effect, with the halo that it is likely to need, and tried again with more if a query has looked beyond.
+// Halos depend on the tiles alone, so results do not depend on the ranks.
+#ifndef DD_MPI_GPU_NEIGHBOURING_TILES_H
+#define DD_MPI_GPU_NEIGHBOURING_TILES_H
+
+#include "core/box.h"
+#include "mpi/tiles.h"
+
+namespace dd {
+
+class NeighbouringTiles final : public Tiles {
+ public:
+  using Tiles::Tiles;
+
+  Size run(Size limit) override;
+  void stabilizeAll() override;
+
+ private:
+  struct Findings {
+    Size tile;
+    int owner;
+    Box living, wanted;
+  };
+
+  void fetchHalos(dd_u32 task);
+  void exchange(const List<Findings> &all);
+  bool tryStep(Size tile, dd_u32 task, bool isLastResort);
+
+  // By tile, for those of this rank: where it wants to see all strands in this step, and in the next.
+  List<Box> wanted, likely;
+};
+
+}  // namespace dd
+
+#endif
