@@ -79,6 +79,20 @@ export function loadableTask(plan: Plan, program: Program, targetName: TargetNam
   };
 }
 
+/** The runners that the preview of the workspace's programs would use. */
+export function runnerGoals(plan: Plan): Task<Runner>[] {
+  const users = new Map(
+    plan.workspace.programs.flatMap((program) => program.targets.map((target) => [target, program] as const)),
+  );
+  return [...users].map(([name, program]) => ({
+    ...plan.task({ stage: "runtime", target: name, part: "preview" }, undefined, async (context) => {
+      const target = (await import("../src/targets/index.ts")).TARGETS[name];
+      return context.need(runnerTask(await unitOf(context, plan, program, target), target));
+    }),
+    label: undefined,
+  }));
+}
+
 function runnerTask({ plan: { toolchains }, toolchain, gpuFlags }: Unit, target: Target): Task<Runner> {
   return {
     id: `runner ${target.name} ${gpuFlags} ${toolchains.id} ${RUNTIME_FOLDER}`,

@@ -3,7 +3,8 @@
 // The folder is an exported cache. Its entries are keyed like any others, by the compiler and all that it read, so on
 // a machine with other tools they are simply never found.
 
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { chmodSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -31,10 +32,19 @@ function dbuild(...args) {
   return spawnSync(process.execPath, [join(DIST, "dbuild.cjs"), ...args], { cwd: workspace, env }).status === 0;
 }
 
+/** The preview's runner is built by a watcher alone. That prints a line as its first build ends. */
+async function buildRunners() {
+  const args = [join(DIST, "dbuild.cjs"), "watch", "--preview", "--json"];
+  const watcher = spawn(process.execPath, args, { cwd: workspace, env, stdio: ["ignore", "pipe", "ignore"] });
+  watcher.stdout.once("data", () => watcher.kill());
+  await once(watcher, "close");
+  return true;
+}
+
 try {
   writeFileSync(join(workspace, "empty.diderot"), PROGRAM);
   writeFileSync(join(workspace, "dbuild.toml"), MANIFEST);
-  if (dbuild("build") && dbuild("cache", "export", PRECOMPILED)) {
+  if (dbuild("build") && (await buildRunners()) && dbuild("cache", "export", PRECOMPILED)) {
     // An export is private, but this one holds no user's data, and everyone who runs this dbuild reads it.
     for (const entry of readdirSync(PRECOMPILED, { recursive: true, withFileTypes: true })) {
       chmodSync(join(entry.parentPath ?? entry.path, entry.name), entry.isDirectory() ? 0o755 : 0o644);

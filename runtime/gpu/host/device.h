@@ -31,7 +31,7 @@ typedef void *Handle;
 #define DD_PROGRAM_KERNELS(X) X(run) X(terms) X(adopt) X(bin) X(gather)
 #define DD_HELPERS(X)                                                                   \
   X(enrol) X(kill) X(compact) X(enter) X(measure) X(unpack) X(forward) X(move) X(filter) \
-  X(survey) X(bound) X(mark_empty) X(spread_distances) X(enclose) X(pick_out) X(follow)
+  X(survey) X(bound) X(mark_empty) X(spread_distances) X(enclose) X(footprint) X(pick_out) X(follow)
 
 #define DD_ENUMERATOR(name) name,
 enum class Kernel { DD_PROGRAM_KERNELS(DD_ENUMERATOR) DD_HELPERS(DD_ENUMERATOR) };

@@ -21,6 +21,40 @@ Box boxOf(const dd_extent &extent) {
   return box;
 }
 
+// The allowance covers the rounding of doubles to the box's floats.
+Box widened(const Box &box, double reach) {
+  Box wider = box;
+  for (int axis = 0; axis < 3; axis++) {
+    const double low = box.low[axis], high = box.high[axis];
+    wider.add(axis, float(low - reach - 0x1p-22 * __builtin_fabs(low)), float(high + reach + 0x1p-22 * __builtin_fabs(high)));
+  }
+  return wider;
+}
+
+static dd_float_box inFloats(const Box &box) {
+  dd_float_box floats;
+  for (int axis = 0; axis < 3; axis++) floats.low[axis] = float(box.low[axis]), floats.high[axis] = float(box.high[axis]);
+  return floats;
+}
+
+static Size footprintWords(const dd_region &region) { return divideUp(Size(region.cells[0]) * region.cells[1] * region.cells[2], 32); }
+
+// Finer cells would cost more to send than the strands that they leave out. A box that is not finite is one cell.
+static dd_region regionOf(const Lookout &lookout, const Box &living, int dimension, Size strands) {
+  const double mostCells = double(lesser<Size>(2 * strands + 64, 1 << 23));
+  const Box near = widened(living, lookout.reach);
+  dd_region region = {inFloats(near), inFloats(lookout.elsewhere), 0, {1, 1, 1}};
+  for (double width = greater<double>(lookout.reach, 1e-30); width < 1e30; width *= 1.2) {
+    double cells[3] = {1, 1, 1};
+    for (int axis = 0; axis < dimension; axis++) cells[axis] = __builtin_floor((near.high[axis] - near.low[axis]) / width) + 1;
+    if (!(cells[0] >= 1 && cells[1] >= 1 && cells[2] >= 1 && cells[0] * cells[1] * cells[2] <= mostCells)) continue;
+    region.scale = float(1 / width);
+    for (int axis = 0; axis < dimension; axis++) region.cells[axis] = dd_u32(cells[axis]);
+    break;
+  }
+  return region;
+}
+
 dd_position_column DeviceHalo::positions() const {
   return {store.offsetOf(program.columns[program.positionColumn]), dd_u32(program.queryDimension), dd_u32(program.realBytes)};
 }
@@ -33,14 +67,26 @@ Box DeviceHalo::aroundLiving() {
   return boxOf(result.read<dd_extent>());
 }
 
-void DeviceHalo::pack(const Box &box, MemorySink &message) {
-  dd_float_box wanted;
-  for (int axis = 0; axis < 3; axis++) wanted.low[axis] = float(box.low[axis]), wanted.high[axis] = float(box.high[axis]);
+void DeviceHalo::request(const Lookout &lookout, const Box &living, MemorySink &request) {
+  const dd_region region = regionOf(lookout, living, program.queryDimension, bound.launch.strands);
+  const Size words = footprintWords(region);
+  footprint.reserveAmply(words * sizeof(dd_u32));
+  footprint.zero(words * sizeof(dd_u32));
+  bound.device.runHelper(Kernel::footprint, bound.launch.strands, bound.launch.strands, bound.status.handle(), positions(),
+                         bound.state.handle(), region, lookout.reach, footprint.handle());
+  request.write(&region, sizeof region);
+  footprint.readInto(0, words, sizeof(dd_u32), request);
+}
+
+void DeviceHalo::pack(const char *request, MemorySink &message) {
+  const dd_region region = loadAs<dd_region>(request);
+  footprint.reserveAmply(footprintWords(region) * sizeof(dd_u32));
+  footprint.write(0, request + sizeof region, footprintWords(region) * sizeof(dd_u32));
   marks.reserve(bound.launch.capacity);
   result.reserve(sizeof(dd_extent));
   result.zero(sizeof(dd_u32));
   bound.device.runHelper(Kernel::pick_out, bound.launch.strands, bound.launch.strands, bound.status.handle(), positions(),
-                         bound.state.handle(), wanted, marks.handle(), result.handle());
+                         bound.state.handle(), region, footprint.handle(), marks.handle(), result.handle());
   const Size count = result.read<dd_u32>();
   message.write(&count, sizeof count);
   if (count == 0) return;

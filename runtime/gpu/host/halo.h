@@ -10,14 +10,25 @@ namespace dd {
 
 Box boxOf(const dd_extent &extent);
 
+// Where a tile's queries look: so far around its strands, and in a box whose corners are floats.
+struct Lookout {
+  float reach = 0;
+  Box elsewhere;
+};
+
+// A box that holds all within `reach` of another.
+Box widened(const Box &box, double reach);
+
 class DeviceHalo : NoCopy {
  public:
   DeviceHalo(Bindings &bound, Store &store) : bound(bound), store(store) {}
 
-  // These two are about the own strands, so there must be no halo. The box's corners are floats.
+  // These three are about the own strands, so there must be no halo.
   Box aroundLiving();
-  // A message has the number of the living strands in the box, and then their shared columns.
-  void pack(const Box &box, MemorySink &message);
+  // A request has a dd_region, and then the bits of the *footprint*: the cells that are within reach of an active strand.
+  void request(const Lookout &lookout, const Box &living, MemorySink &request);
+  // A message has the number of the living strands that were asked for, and then their shared columns.
+  void pack(const char *request, MemorySink &message);
 
   void add(Span<const char *const> messages);
   void remove();
@@ -28,7 +39,7 @@ class DeviceHalo : NoCopy {
   Bindings &bound;
   Store &store;
   const Program &program = bound.program;
-  Buffer result{bound.device}, marks{bound.device}, packed{bound.device};
+  Buffer result{bound.device}, footprint{bound.device}, marks{bound.device}, packed{bound.device};
   bool hasHalo = false;
   dd_u32 ownStrands = 0;
 };

@@ -117,7 +117,7 @@ void Population::beginRound(dd_u32 task, Size limit) {
   if (heap.isDue()) collectGarbage();
 }
 
-Population::Trial Population::tryRound(dd_u32 task) {
+Lookout Population::tryRound(dd_u32 task) {
   isTried = true;
   bound.launch.indexed = false;
   spawnBuffer.beginStep();
@@ -125,7 +125,8 @@ Population::Trial Population::tryRound(dd_u32 task) {
   prepareQueries();
   const dd_report report = dryRun();
   wasCrowded = report.crowded;
-  return {boxOf(report.reach), radiusOf(report.radius_max)};
+  // The report rounds a radius down by less than a hundredth, and a query may find what is a thousandth too far.
+  return {radiusOf(report.radius_max + 2), boxOf(report.reach)};
 }
 
 dd_report Population::round(dd_u32 task, Size limit) {

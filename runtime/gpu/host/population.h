@@ -25,12 +25,8 @@ class Population : NoCopy {
   void stabilizeAll();
   void killAll();
 
-  struct Trial {
-    Box reach;
-    double radius;  // of the widest query
-  };
   // Runs a DD_TASK_* without effect, to see where its queries look. The round that follows uses the same index.
-  Trial tryRound(dd_u32 task);
+  Lookout tryRound(dd_u32 task);
 
   void readColumn(int column, int set, Sink &sink);
   void readElements(int column, int set, Sink &sink);

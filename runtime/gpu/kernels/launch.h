@@ -106,7 +106,7 @@ typedef struct {
 
   dd_u32 crowded;
   dd_u32 radius_sum, radius_count, radius_max;  // in the upper half of a float's bits, which is nearly a logarithm
-  dd_extent reach;                              // of all queries in a dry run that has an index
+  dd_extent reach;                              // in a dry run with an index: of the queries not centred on their strands
 
   dd_tally tallies[DD_TALLIES];
 } dd_report;
@@ -147,6 +147,13 @@ typedef struct {
 typedef struct {
   float low[3], high[3];
 } dd_float_box;
+
+// All of space that a tile's queries may look at. In `near`, only the cells of its footprint count.
+typedef struct {
+  dd_float_box near, elsewhere;
+  float scale;      // cells to the unit, from the low corner of `near` on
+  dd_u32 cells[3];  // the outermost reach on for ever
+} dd_region;
 
 // One column for dd_compact to move.
 typedef struct {

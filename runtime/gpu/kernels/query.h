@@ -81,6 +81,16 @@ typedef struct {
 
 DD_FN dd_u32 dd_entries(const dd_context *cx) { return cx->cells[1u << cx->launch.cell_bits]; }
 
+// For a query around its strand's own position, the radius says enough.
+DD_FN void dd_note_reach(dd_context *cx, const dd_real *centre, dd_real radius, dd_real reach) {
+  bool is_centred = radius < 1e30f;
+#pragma unroll
+  for (int i = 0; i < DD_QUERY_DIMENSION; i++) is_centred &= centre[i] == DD_POINTS(cx)[cx->entry].at[i];
+  if (is_centred) return;
+#pragma unroll
+  for (int i = 0; i < DD_QUERY_DIMENSION; i++) dd_widen(&cx->report->reach, i, (float)(centre[i] - reach), (float)(centre[i] + reach));
+}
+
 DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {
   const dd_real centre[3] = {x, y, z}, reach = radius * 1.001f;  // past any rounding of the distance
   q->scale = DD_SPHERE_SCALE(radius, dd_abs(x) + dd_abs(y) + dd_abs(z), (dd_real)1);
@@ -96,11 +106,8 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_
   q->rows_left = q->y = q->z = q->at = q->end = q->wrapped_end = q->row = q->row_mask = q->next = q->last = 0;
   if (radius > cx->radius && radius < 1e30f) cx->radius = (float)radius;
   if (!(radius > 0) || !cx->launch.indexed) return;
-#pragma unroll
-  for (int i = 0; i < DD_QUERY_DIMENSION; i++) {
-    if (cx->launch.dry_run) dd_widen(&cx->report->reach, i, (float)(centre[i] - reach), (float)(centre[i] + reach));
-  }
   cx->entry = cx->tickets[cx->strand];
+  if (cx->launch.dry_run) dd_note_reach(cx, centre, radius, reach);
 
   // Where rows would be more work than strands, all entries are tested.
   const dd_u32 rows = (q->span[1] + 1) * (q->span[2] + 1);

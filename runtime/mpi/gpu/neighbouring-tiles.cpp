@@ -28,54 +28,83 @@ void NeighbouringTiles::fetchHalos(dd_u32 task) {
       if (!parts[tile].strands) continue;
       Population &population = populationOf(*parts[tile].strands);
       population.halo.remove();
-      if (population.counts().active == 0) wanted[tile] = {};
-      own.push({tile, ranks.own(), population.halo.aroundLiving(), wanted[tile]});
+      const Box living = population.halo.aroundLiving();
+      if (population.counts().active == 0) own.push({tile, ranks.own(), living, {}, {}});
+      else own.push({tile, ranks.own(), living, widened(living, wanted[tile].reach), wanted[tile].elsewhere});
     }
     ranks.gather(own.data(), own.size(), gathered);
     for (const Findings &each : gathered) all[each.tile] = each;
-    exchange(all);
+    sendRequests(all);
+    sendHalos(all);
+    takeHalos(all);
     bool sufficed = true;
     for (const Findings &each : own) sufficed &= tryStep(each.tile, task, shortfalls >= MostShortfalls);
     if (ranks.firstWith(!sufficed) == ranks.count()) return wanted.swap(likely);
   }
 }
 
+bool NeighbouringTiles::needs(const Findings &to, const Findings &from) const {
+  const int dimension = program.queryDimension;
+  return to.tile != from.tile && (overlap(to.near, from.living, dimension) || overlap(to.elsewhere, from.living, dimension));
+}
+
 // Both sides go through the pairs of tiles in one order, so a message needs only its length before it.
-void NeighbouringTiles::exchange(const List<Findings> &all) {
-  const auto needs = [&](const Findings &to, const Findings &from) {
-    return to.tile != from.tile && overlap(to.wanted, from.living, program.queryDimension);
-  };
+static void post(Bytes &mailbox, const MemorySink &message) {
+  put(mailbox, message.bytes.size());
+  mailbox.append(message.bytes.data(), message.bytes.size());
+}
+
+class Mail {
+ public:
+  explicit Mail(Ranks &ranks) {
+    for (const Bytes &bytes : ranks.incoming()) unread.push(bytes.data());
+  }
+
+  const char *nextFrom(int rank) {
+    const Size length = take<Size>(unread[rank]);
+    return (unread[rank] += length) - length;
+  }
+
+ private:
+  List<const char *> unread;
+};
+
+void NeighbouringTiles::sendRequests(const List<Findings> &all) {
+  for (const Findings &to : all) {
+    if (to.owner != ranks.own()) continue;
+    MemorySink request;
+    for (const Findings &from : all) {
+      if (!needs(to, from)) continue;
+      if (request.bytes.size() == 0) populationOf(*parts[to.tile].strands).halo.request(wanted[to.tile], to.living, request);
+      post(ranks.outgoing()[from.owner], request);
+    }
+  }
+  ranks.exchange();
+}
+
+void NeighbouringTiles::sendHalos(const List<Findings> &all) {
+  Mail requests(ranks);
   for (const Findings &to : all) {
     for (const Findings &from : all) {
       if (from.owner != ranks.own() || !needs(to, from)) continue;
       MemorySink message;
-      populationOf(*parts[from.tile].strands).halo.pack(to.wanted, message);
-      put(ranks.outgoing()[to.owner], message.bytes.size());
-      ranks.outgoing()[to.owner].append(message.bytes.data(), message.bytes.size());
+      populationOf(*parts[from.tile].strands).halo.pack(requests.nextFrom(to.owner), message);
+      post(ranks.outgoing()[to.owner], message);
     }
   }
   ranks.exchange();
-  List<const char *> next, messages;
-  for (const Bytes &bytes : ranks.incoming()) next.push(bytes.data());
+}
+
+void NeighbouringTiles::takeHalos(const List<Findings> &all) {
+  Mail halos(ranks);
   for (const Findings &to : all) {
     if (to.owner != ranks.own()) continue;
-    messages.clear();
+    List<const char *> messages;
     for (const Findings &from : all) {
-      if (!needs(to, from)) continue;
-      const Size length = take<Size>(next[from.owner]);
-      messages.push(next[from.owner]);
-      next[from.owner] += length;
+      if (needs(to, from)) messages.push(halos.nextFrom(from.owner));
     }
     Population &population = populationOf(*parts[to.tile].strands);
     if (population.counts().active > 0) population.halo.add({messages.data(), messages.size()});
-  }
-}
-
-// Its corners stay floats.
-static void addWithMargin(Box &box, const Box &more, double margin) {
-  for (int axis = 0; axis < 3; axis++) {
-    box.add(axis, more.low[axis], more.high[axis]);
-    box.add(axis, float(more.low[axis] - margin), float(more.high[axis] + margin));
   }
 }
 
@@ -85,11 +114,14 @@ bool NeighbouringTiles::tryStep(Size tile, dd_u32 task, bool isLastResort) {
   const Counts own = population.counts();
   if (own.active == 0) return true;
   partServices.elsewhere = {total.active - own.active, total.stable - own.stable};
-  const Population::Trial trial = population.tryRound(task);
-  // Strands seldom move by half a query's radius in a step.
-  addWithMargin(likely[tile] = {}, trial.reach, trial.radius / 2);
-  if (contains(wanted[tile], trial.reach, program.queryDimension)) return true;
-  addWithMargin(wanted[tile], trial.reach, isLastResort ? __builtin_inf() : trial.radius / 2);
+  const Lookout seen = population.tryRound(task);
+  // From one step to the next, queries seldom grow by a tenth, or move by half their radius.
+  likely[tile] = {1.1f * seen.reach, widened(seen.elsewhere, seen.reach / 2)};
+  Lookout &asked = wanted[tile];
+  if (seen.reach <= asked.reach && contains(asked.elsewhere, seen.elsewhere, program.queryDimension)) return true;
+  asked.reach = greater(asked.reach, likely[tile].reach);
+  const Box more = isLastResort ? widened({{}, {}}, __builtin_inf()) : likely[tile].elsewhere;
+  for (int axis = 0; axis < 3; axis++) asked.elsewhere.add(axis, more.low[axis], more.high[axis]);
   return false;
 }
 

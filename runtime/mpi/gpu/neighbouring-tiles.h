@@ -4,7 +4,7 @@
 #ifndef DD_MPI_GPU_NEIGHBOURING_TILES_H
 #define DD_MPI_GPU_NEIGHBOURING_TILES_H
 
-#include "core/box.h"
+#include "gpu/host/halo.h"
 #include "mpi/tiles.h"
 
 namespace dd {
@@ -20,15 +20,18 @@ class NeighbouringTiles final : public Tiles {
   struct Findings {
     Size tile;
     int owner;
-    Box living, wanted;
+    Box living, near, elsewhere;
   };
 
   void fetchHalos(dd_u32 task);
-  void exchange(const List<Findings> &all);
+  bool needs(const Findings &to, const Findings &from) const;
+  void sendRequests(const List<Findings> &all);
+  void sendHalos(const List<Findings> &all);
+  void takeHalos(const List<Findings> &all);
   bool tryStep(Size tile, dd_u32 task, bool isLastResort);
 
   // By tile, for those of this rank: where it wants to see all strands in this step, and in the next.
-  List<Box> wanted, likely;
+  List<Lookout> wanted, likely;
 };
 
 }  // namespace dd

@@ -3,6 +3,7 @@
 import type { Command } from "commander";
 import { formatSize } from "../../../cache/location.ts";
 import { exportEntries, importEntries, type Transferred } from "../../../cache/transfer.ts";
+import { runnerGoals } from "../../../rules/preview.ts";
 import { counted } from "../../compiler/report.ts";
 import { statOf } from "../../system/stamp.ts";
 import { UsageError, withEngine } from "../engine-setup.ts";
@@ -26,7 +27,7 @@ async function exportTo(folder: string, flags: WorkspaceFlags): Promise<number> 
   return withEngine(flags, async ({ engine, signal }) => {
     // A step that fails, or was never built, has no entry to export; that is no reason to lose the others.
     const request = { root: plan.root, dryRun: true, thorough: true, keepGoing: true, signal };
-    const { keys, cancelled } = await engine.build(plan.goals(plan.workspace), request);
+    const { keys, cancelled } = await engine.build([...plan.goals(plan.workspace), ...runnerGoals(plan)], request);
     if (cancelled) return 1;
     const exported = writingTo(folder, () => exportEntries(engine.store, keys, folder));
     if (exported === undefined)
