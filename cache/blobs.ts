@@ -39,7 +39,11 @@ export class Blobs {
   adoptText(text: string): Blob {
     // After an edit, most of a compiler's outputs are as before.
     const known = { digest: digestOf(text), size: Buffer.byteLength(text), executable: false };
-    if (this.has(known.digest) && this.pin(known)) return known;
+    try {
+      if (this.has(known.digest) && this.pin(known)) return known;
+    } catch {
+      // A shared copy that cannot be read is replaced by `publish`.
+    }
     const path = this.session.temporaryPath();
     fs.writeFileSync(path, text);
     return this.adopt(path);

@@ -54,7 +54,7 @@ export function optimizesAtLink({ flags }: Cxx): boolean {
   return flags.some((flag) => flag.startsWith("-flto"));
 }
 
-/** g++ has the linker load a plugin for link-time optimisation and offer it every object, which dbuild's own seldom need. */
+/** g++ has the linker load a plugin and offer it every object. Only `-flto` needs that. */
 export function withoutPlugin(cxx: Cxx): string[] {
   return cxx.family === "gcc" && !optimizesAtLink(cxx) ? ["-fno-use-linker-plugin"] : [];
 }

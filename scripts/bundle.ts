@@ -26,7 +26,7 @@ import { manifestSchema } from "../src/workspace/json-schema.ts";
 const DIST = join(PACKAGE_ROOT, "dist");
 const STAMP = join(DIST, "code-digest");
 const digest = codeDigest();
-/** It is large, and would slow the start of `watch`. */
+/** The language server's library is large, and would slow the start of `watch`. */
 const EXTERNAL = ["vscode-languageserver"];
 const RESIDENT_CODE = ["*/watch/watcher.ts", "*/preview/preview.ts", "*/lsp/server.ts"];
 

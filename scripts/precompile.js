@@ -11,6 +11,7 @@ import { join } from "node:path";
 
 const DIST = join(import.meta.dirname, "..", "dist");
 const PRECOMPILED = join(DIST, "precompiled");
+const RUNNERS_MS = 120_000;
 const PROGRAM = `#version 2.0
 strand S(int i) { output int x = i; update { stabilize; } }
 create_array { S(i) | i in 0..0 }
@@ -35,16 +36,19 @@ function dbuild(...args) {
 /** The preview's runner is built by a watcher alone. That prints a line as its first build ends. */
 async function buildRunners() {
   const args = [join(DIST, "dbuild.cjs"), "watch", "--preview", "--json"];
-  const watcher = spawn(process.execPath, args, { cwd: workspace, env, stdio: ["ignore", "pipe", "ignore"] });
-  watcher.stdout.once("data", () => watcher.kill());
-  await once(watcher, "close");
-  return true;
+  const limit = { timeout: RUNNERS_MS, killSignal: "SIGKILL" };
+  const watcher = spawn(process.execPath, args, { cwd: workspace, env, stdio: ["ignore", "pipe", "ignore"], ...limit });
+  watcher.stdout.once("data", () => watcher.kill("SIGTERM"));
+  const [, signal] = await once(watcher, "close");
+  if (signal !== "SIGTERM") console.error("dbuild: the preview's runner will be compiled when it is first needed");
 }
 
 try {
   writeFileSync(join(workspace, "empty.diderot"), PROGRAM);
   writeFileSync(join(workspace, "dbuild.toml"), MANIFEST);
-  if (dbuild("build") && (await buildRunners()) && dbuild("cache", "export", PRECOMPILED)) {
+  const isBuilt = dbuild("build");
+  if (isBuilt) await buildRunners();
+  if (isBuilt && dbuild("cache", "export", PRECOMPILED)) {
     // An export is private, but this one holds no user's data, and everyone who runs this dbuild reads it.
     for (const entry of readdirSync(PRECOMPILED, { recursive: true, withFileTypes: true })) {
       chmodSync(join(entry.parentPath ?? entry.path, entry.name), entry.isDirectory() ? 0o755 : 0o644);

@@ -66,8 +66,8 @@ class Hardware : NoCopy {
   virtual Array download(const Array &image) { return image; }
   // Filters an image into floats on the device, wherever the image lies. Null where there is no device.
   virtual Array filterOnDevice(const Array &, const LineFilter &) { return Array(); }
-  // For skipping empty space: the dd_range of each tile of such an image, and a map from those. Both lie where the strands
-  // run. Each may give nothing.
+  // For skipping empty space: the dd_range of each tile of such an image, and two kinds of map from those. All lie where
+  // the strands run, and each may be missing.
   virtual Array measureTiles(ResidentImage &, const dd_block_test &) { return Array(); }
   virtual Array mapBounds(const Array &, const dd_block_test &) { return Array(); }
   virtual ClearanceMap mapClearance(const Array &, const dd_block_test &) { return {}; }

@@ -131,18 +131,18 @@ inline int watchByPtrace(Observer &observer, Report &report, char **command) {
   if (child < 0) quit(report, "unstarted", std::to_string(errno));
   if (child == 0) {
     close(attached[1]);
-    if (read(attached[0], &go, 1) != 1) _exit(126);
     // A process can have only one listener, which a container or an outer dbuild may have taken.
-    if (!areNotificationsQuicker() || !listener.install(true)) {
-      listener.decline();
-      if (installFilter(SECCOMP_RET_TRACE, SECCOMP_RET_TRACE, 0) != 0) unavailable(report, "seccomp");
-    }
+    const bool isListening = areNotificationsQuicker() && listener.install(true);
+    if (!isListening) listener.decline();
+    const int problem = isListening || installFilter(SECCOMP_RET_TRACE, SECCOMP_RET_TRACE, 0) == 0 ? 0 : errno;
+    if (read(attached[0], &go, 1) != 1) _exit(126);
+    if ((errno = problem) != 0) unavailable(report, "seccomp");
     startCommand(report, command);
   }
+  const bool isListening = listener.receive();
   const long options = PTRACE_O_TRACESECCOMP | PTRACE_O_EXITKILL | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
                        PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC;
   if (ptrace(PTRACE_SEIZE, child, 0, options) != 0 || write(attached[1], &go, 1) != 1) unavailable(report, "ptrace");
-  const bool isListening = listener.receive();
   bool hasSeenCalls = isListening;
   for (Waiter waiter;;) {
     int status;

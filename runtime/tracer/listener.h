@@ -72,6 +72,7 @@ public:
     sigaddset(&childChanged, SIGCHLD);
     sources[0] = {descriptor, POLLIN, 0};
     sources[1] = {signalfd(-1, &childChanged, SFD_CLOEXEC), POLLIN, 0};
+    if (descriptor >= 0 && sources[1].fd < 0) unavailable(report, "signalfd");
     return descriptor >= 0;
   }
 

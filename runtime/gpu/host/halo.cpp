@@ -107,7 +107,8 @@ void DeviceHalo::add(Span<const char *const> messages) {
   Size count = 0;
   for (const char *message : messages) count += loadAs<Size>(message);
   ownStrands = bound.launch.strands;
-  // The order in which strands run stays valid if the store does not shrink, so dead ones make up for a smaller halo.
+  // The order in which strands run stays valid if the store does not shrink, so a few dead ones make up for a smaller halo.
+  if (bound.launch.ordered > ownStrands + count + ownStrands / 8) bound.launch.ordered = 0;
   const Size added = greater<Size>(ownStrands + count, bound.launch.ordered) - ownStrands;
   if (ownStrands + added > bound.launch.capacity) store.reserve(added + added / 4);
   Size first = ownStrands;

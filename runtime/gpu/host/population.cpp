@@ -126,7 +126,7 @@ Lookout Population::tryRound(dd_u32 task) {
   const dd_report report = dryRun();
   wasCrowded = report.crowded;
   // The report rounds a radius down by less than a hundredth, and a query may find what is a thousandth too far.
-  return {radiusOf(report.radius_max + 2), boxOf(report.reach)};
+  return {radiusOf(report.radius_max + 2), boxOf(report.elsewhere)};
 }
 
 dd_report Population::round(dd_u32 task, Size limit) {

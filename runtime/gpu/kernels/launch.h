@@ -106,7 +106,7 @@ typedef struct {
 
   dd_u32 crowded;
   dd_u32 radius_sum, radius_count, radius_max;  // in the upper half of a float's bits, which is nearly a logarithm
-  dd_extent reach;                              // in a dry run with an index: of the queries not centred on their strands
+  dd_extent elsewhere;                          // in a dry run with an index: of the queries not centred on their strands
 
   dd_tally tallies[DD_TALLIES];
 } dd_report;

@@ -88,7 +88,7 @@ DD_FN void dd_note_reach(dd_context *cx, const dd_real *centre, dd_real radius, 
   for (int i = 0; i < DD_QUERY_DIMENSION; i++) is_centred &= centre[i] == DD_POINTS(cx)[cx->entry].at[i];
   if (is_centred) return;
 #pragma unroll
-  for (int i = 0; i < DD_QUERY_DIMENSION; i++) dd_widen(&cx->report->reach, i, (float)(centre[i] - reach), (float)(centre[i] + reach));
+  for (int i = 0; i < DD_QUERY_DIMENSION; i++) dd_widen(&cx->report->elsewhere, i, (float)(centre[i] - reach), (float)(centre[i] + reach));
 }
 
 DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_real z, dd_real radius) {

@@ -65,7 +65,7 @@ Halo::Bounds Halo::predict(bool mayBeUndone, double radius) {
   for (int axis = 0; asks && axis < program.queryDimension; axis++) {
     if (reach < Infinity) wanted.add(axis, active.low[axis] - reach, active.high[axis] + reach);
     else wanted.add(axis, -Infinity, Infinity);
-    hasFootprint &= wanted.low[axis] > -1e30 && wanted.high[axis] < 1e30;
+    hasFootprint &= -1e30 < wanted.low[axis] && wanted.low[axis] <= wanted.high[axis] && wanted.high[axis] < 1e30;
   }
   return {living, wanted};
 }

@@ -49,7 +49,7 @@ export class Workers {
     return result ?? this.ask(this.idle.pop() ?? (await this.hire(script as string)), { call, inputs }, signal);
   }
 
-  /** Nothing if it `mayGiveUp`, and has. */
+  /** Gives nothing if the call has run out of time. */
   private async callHere({ call, inputs }: Request, mayGiveUp: boolean): Promise<CallResult | undefined> {
     const functions = await this.options.load();
     if (Object.values(inputs).some((text) => text.length > LONG_TEXT))
