@@ -17,12 +17,15 @@ enum Tag : uint32_t {
   SopInstanceUid = 0x00080018,
   SeriesDescription = 0x0008103e,
   SliceThickness = 0x00180050,
+  EchoTime = 0x00180081,
+  EchoNumber = 0x00180086,
   SpacingBetweenSlices = 0x00180088,
   FrameTime = 0x00181063,
   ImagerPixelSpacing = 0x00181164,
   NominalScannedPixelSpacing = 0x00182010,
   SeriesInstanceUid = 0x0020000e,
   SeriesNumber = 0x00200011,
+  AcquisitionNumber = 0x00200012,
   InstanceNumber = 0x00200013,
   ImagePosition = 0x00200032,
   ImageOrientation = 0x00200037,
@@ -31,6 +34,7 @@ enum Tag : uint32_t {
   PlanePosition = 0x00209113,
   PlaneOrientation = 0x00209116,
   TemporalPositionIndex = 0x00209128,
+  DimensionIndexValues = 0x00209157,
   SamplesPerPixel = 0x00280002,
   Photometric = 0x00280004,
   PlanarConfiguration = 0x00280006,
@@ -51,11 +55,19 @@ enum Tag : uint32_t {
   LutData = 0x00283006,
   PixelMeasures = 0x00289110,
   PixelValueTransformation = 0x00289145,
+  TotalPixelMatrixColumns = 0x00480006,
   DetectorInformation = 0x00540022,
+  SegmentationType = 0x00620001,
+  Segments = 0x00620002,
+  SegmentNumber = 0x00620004,
+  SegmentIdentification = 0x0062000a,
+  ReferencedSegmentNumber = 0x0062000b,
   GridFrameOffsets = 0x3004000c,
   DoseGridScaling = 0x3004000e,
   SharedGroups = 0x52009229,
   PerFrameGroups = 0x52009230,
+  FloatPixelData = 0x7fe00008,
+  DoubleFloatPixelData = 0x7fe00009,
   PixelData = 0x7fe00010,
 };
 
@@ -69,6 +81,8 @@ class Attributes {
   explicit Attributes(const gdcm::DataSet *set = nullptr) : set(set) {}
 
   bool has(Tag tag) const { return set && set->FindDataElement(gdcm::Tag(tag)) && !element(tag).IsEmpty(); }
+
+  const gdcm::ByteValue *bytes(Tag tag) const { return has(tag) ? element(tag).GetByteValue() : nullptr; }
 
   std::string binary(Tag tag) const {
     const gdcm::ByteValue *value = bytes(tag);
@@ -124,7 +138,6 @@ class Attributes {
 
  private:
   const gdcm::DataElement &element(Tag tag) const { return set->GetDataElement(gdcm::Tag(tag)); }
-  const gdcm::ByteValue *bytes(Tag tag) const { return has(tag) ? element(tag).GetByteValue() : nullptr; }
 
   const gdcm::DataSet *set;
   gdcm::SmartPointer<gdcm::SequenceOfItems> items;
@@ -137,8 +150,12 @@ inline const char *whyUnsupported(const Attributes &top, const DicomFile &file) 
   if (isYbr ? file.bitsStored != 8 || file.bitsAllocated != 8 || file.samples != 3
             : !strstr(" MONOCHROME1 MONOCHROME2 RGB PALETTE COLOR YBR_RCT YBR_ICT ", colours.c_str()))
     return "its colours are not grey, RGB, a palette, or YBR_FULL of 8 bits";
-  if (file.bitsAllocated != 8 && file.bitsAllocated != 16 && file.bitsAllocated != 32)
-    return "its samples do not have 8, 16 or 32 bits";
+  if (file.isReal && (file.samples != 1 || file.bitsAllocated != (top.has(FloatPixelData) ? 32 : 64)))
+    return "its real samples are not grey, or do not fit its Bits Allocated";
+  if (!file.isReal && file.bitsAllocated != 8 && file.bitsAllocated != 16 && file.bitsAllocated != 32)
+    return "its samples do not have 1, 8, 16 or 32 bits";
+  if (top.integer(BitsAllocated, 0) == 1 && file.samples != 1) return "it has colours of 1 bit";
+  if (file.frames > 1 && top.has(TotalPixelMatrixColumns)) return "its frames are the tiles of a microscope's slide";
   if (file.bitsStored < 1 || file.bitsStored > file.bitsAllocated)
     return "its Bits Stored do not fit its Bits Allocated";
   return "";
@@ -150,7 +167,6 @@ inline void describeFile(const Attributes &top, DicomFile &file) {
   snprintf(file.instanceUid, sizeof file.instanceUid, "%s", top.text(SopInstanceUid).c_str());
   snprintf(file.description, sizeof file.description, "%s", top.text(SeriesDescription).c_str());
   file.seriesNumber = atoi(top.text(SeriesNumber).c_str());
-  file.instanceNumber = atoi(top.text(InstanceNumber).c_str());
   if (!top.has(Rows)) return;
   file.frames = top.text(NumberOfFrames).empty() ? 1 : atoi(top.text(NumberOfFrames).c_str());
   file.columns = top.integer(Columns, 0);
@@ -159,13 +175,20 @@ inline void describeFile(const Attributes &top, DicomFile &file) {
   file.bitsAllocated = top.integer(BitsAllocated, 0);
   file.bitsStored = top.integer(BitsStored, file.bitsAllocated);
   file.isSigned = top.integer(PixelRepresentation, 0) == 1;
+  file.isReal = top.has(FloatPixelData) || top.has(DoubleFloatPixelData);
+  // Each bit is sent as a byte.
+  if (file.bitsAllocated == 1) file.bitsAllocated = 8;
+  if (file.isReal) file.bitsStored = file.bitsAllocated;
+  if (top.has(SegmentationType))
+    file.segments = top.text(SegmentationType) == "LABELMAP" ? 1 : int(top.sequence(Segments).length());
   if (file.frames < 1 || file.columns < 1 || file.rows < 1 || file.samples < 1 || file.samples > 4)
     throw Problem{"it is truncated, or its sizes are wrong"};
   snprintf(file.unsupported, sizeof file.unsupported, "%s", whyUnsupported(top, file));
 }
 
 // An enhanced file has an attribute in a group of the frame's own, or in one that all share. Others have it at the top.
-inline void describeFrame(const Attributes &top, const Attributes &own, const Attributes &shared, DicomFrame &frame) {
+inline void describeFrame(const Attributes &top, const Attributes &own, const Attributes &shared,
+                          const Attributes &segments, DicomFrame &frame) {
   auto holder = [&](Tag group, Tag tag) {
     for (const Attributes &place : {own.sequence(group).item(0), shared.sequence(group).item(0), top}) {
       if (place.has(tag)) return place;
@@ -186,8 +209,11 @@ inline void describeFrame(const Attributes &top, const Attributes &own, const At
     frame.thickness = holder(PixelMeasures, SliceThickness).number(SliceThickness, 0);
   frame.slope = holder(PixelValueTransformation, RescaleSlope).number(RescaleSlope, top.number(DoseGridScaling, 1));
   frame.intercept = holder(PixelValueTransformation, RescaleIntercept).number(RescaleIntercept, 0);
-  frame.time =
-      own.sequence(FrameContent).item(0).integer(TemporalPositionIndex, atoi(top.text(TemporalPosition).c_str()));
+  if (segments.length() < 2 || top.text(SegmentationType) == "LABELMAP") return;
+  const int number = holder(SegmentIdentification, ReferencedSegmentNumber).integer(ReferencedSegmentNumber, -1);
+  while (segments.item(frame.segment).integer(SegmentNumber, -2) != number) {
+    if (size_t(++frame.segment) == segments.length()) throw Problem{"a frame of it belongs to none of its segments"};
+  }
 }
 
 // Frames without positions of their own follow the first along its normal: at a dose grid's offsets, or evenly.
@@ -195,11 +221,12 @@ inline void describeFrames(const Attributes &top, DicomFrame *frames, int count)
   Attributes perFrame = top.sequence(PerFrameGroups), shared = top.sequence(SharedGroups).item(0);
   if (perFrame.length() > 0 && perFrame.length() != size_t(count))
     throw Problem{"its per-frame groups do not fit its Number of Frames"};
+  const Attributes segments = top.sequence(Segments);
   double *offsets = new double[count];
   bool hasOffsets = count > 1 && top.numbers(GridFrameOffsets, offsets, count);
   for (int index = 0; index < count; index++) {
     DicomFrame &frame = frames[index];
-    describeFrame(top, perFrame.item(index), shared, frame);
+    describeFrame(top, perFrame.item(index), shared, segments, frame);
     if (perFrame.item(index).has(PlanePosition) || shared.has(PlanePosition)) continue;
     double distance = hasOffsets ? offsets[index] - offsets[0] : index * frame.thickness, *row = frame.orientation[0],
            *column = frame.orientation[1];

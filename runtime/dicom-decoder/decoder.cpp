@@ -6,6 +6,7 @@
 
 #include "dicom-decoder/colours.h"
 #include "dicom-decoder/mosaic.h"
+#include "dicom-decoder/order.h"
 #include "dicom-decoder/pixels.h"
 
 using namespace dd;
@@ -83,19 +84,24 @@ class Source {
     file.isDecodedWhole = file.frames > 1 && (mosaic.tiles || !pixels.hasSeparateFrames());
     frames.resize(file.frames);
     if (file.frames > 0) describeFrames(top, frames.data(), stored.frames);
+    orderFrames(top, frames.data(), stored.frames);
     if (mosaic.tiles) mosaic.place(file, frames.data());
   }
 
   void examinePixels() {
     refuse(mosaic.read(reader->GetFile().GetDataSet(), stored));
-    refuse(tables.read(top, stored));
-    if (!syntax.IsEncoded()) pixels.locate(long(reader->GetStreamCurrentPosition()), top);
+    // A label map's palette is only for showing it.
+    if (!stored.segments) refuse(tables.read(top, stored));
+    const bool hasBits = top.integer(BitsAllocated, 0) == 1;
+    if (hasBits && syntax.IsEncapsulated()) refuse("it has compressed samples of 1 bit");
+    else if (stored.isReal || (hasBits && syntax.IsEncoded())) pixels.adopt(top);
+    else if (!syntax.IsEncoded()) pixels.locate(long(reader->GetStreamCurrentPosition()), top);
     if (!mosaic.tiles && !tables.exist() && !pixels.isYbr) stored.offset = pixels.plainOffset;
     // GDCM mixes up the bytes of the first, and writers disagree on the order of the bytes of the second.
     if (syntax == gdcm::TransferSyntax::RLELossless && stored.samples > 1 && stored.bitsAllocated > 8)
       refuse("it has colours of more than 8 bits in RLE");
-    if (syntax == gdcm::TransferSyntax::ExplicitVRBigEndian && (stored.bitsAllocated == 32 || tables.exist()))
-      refuse("it has big-endian samples of 32 bits, or a big-endian palette or Modality LUT");
+    if (syntax == gdcm::TransferSyntax::ExplicitVRBigEndian && (hasBits || stored.bitsAllocated >= 32 || tables.exist()))
+      refuse("it has big-endian samples of 1, 32 or 64 bits, or a big-endian palette or Modality LUT");
   }
 
   std::unique_ptr<gdcm::Reader> reader{new gdcm::Reader};

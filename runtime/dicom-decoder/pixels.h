@@ -49,28 +49,34 @@ class StoredPixels {
   void locate(long start, const Attributes &top) {
     constexpr uint32_t PixelTag = 0x00107fe0, BigEndianPixelTag = 0x1000e07f, Undefined = ~0u;
     uint32_t tag = raw.wordAt(start - 8) == PixelTag ? PixelTag : raw.wordAt(start - 12);
-    if (tag != PixelTag && tag != BigEndianPixelTag) throw Problem{"it is truncated, or has no Pixel Data of integers"};
+    if (tag != PixelTag && tag != BigEndianPixelTag) throw Problem{"it is truncated, or has no Pixel Data"};
     long length = raw.wordAt(start - 4, tag == BigEndianPixelTag);
     if (length == Undefined) return listFragments(start);
     if (start + length > raw.size) throw Truncated;
     if (*file.unsupported) return;
-    // Two neighbours share their blue and red in YBR_FULL_422. An odd length is padded by one byte.
+    checkLength(length, top);
+    if (top.integer(BitsAllocated, 0) == 1) return void(bitsOffset = start);
     const bool isHalved = top.text(Photometric) == "YBR_FULL_422";
-    double frameBytes = double(file.frameBytes()) * (isHalved ? 2 : 3) / 3;
-    double excess = double(length) - frameBytes * file.frames;
-    if (excess < 0 || (excess > 1 && excess >= frameBytes))
-      throw Problem{"the length of its pixels does not fit its rows, columns and frames"};
     bool isPlanar = file.samples > 1 && top.integer(PlanarConfiguration, 0) == 1;
     if (tag == PixelTag && !isPlanar && !isHalved && top.integer(HighBit, file.bitsStored - 1) == file.bitsStored - 1)
       plainOffset = start;
     isYbr = top.text(Photometric) == "YBR_FULL";
   }
 
+  // For reals and single bits that GDCM has read with the attributes, and has no decoder for.
+  void adopt(const Attributes &top) {
+    inMemory = top.bytes(FloatPixelData) ?: top.bytes(DoubleFloatPixelData) ?: top.bytes(PixelData);
+    if (!inMemory) throw Truncated;
+    if (!*file.unsupported) checkLength(inMemory->GetLength(), top);
+  }
+
   // Whether one frame can be decoded without the others.
-  bool hasSeparateFrames() const { return plainOffset || firstFragments.size() == size_t(file.frames) + 1; }
+  bool hasSeparateFrames() const { return plainOffset || bitsOffset || firstFragments.size() == size_t(file.frames) + 1; }
 
   // Gives a frame with its samples interleaved. It is valid until the next call.
   const char *decode(int frame, const Attributes &top, const gdcm::TransferSyntax &syntax) {
+    if (file.isReal) return inMemory->GetPointer() + frame * file.frameBytes();
+    if (bitsOffset || inMemory) return unpackBits(frame);
     // GDCM's reader of whole files mends the faults of some scanners, but aborts on some valid palettes.
     const bool isAlone = hasSeparateFrames() && (plainOffset || file.frames > 1 || top.has(RedPaletteDescriptor));
     if (held != (isAlone ? frame : 0)) {
@@ -94,6 +100,26 @@ class StoredPixels {
     std::string bytes(fragment.length, 0);
     if (pread(raw.descriptor, &bytes[0], bytes.size(), fragment.offset) != fragment.length) throw Truncated;
     return bytes;
+  }
+
+  // Two neighbours share their blue and red in YBR_FULL_422. An odd length is padded by one byte.
+  void checkLength(long length, const Attributes &top) const {
+    double frameBytes = double(file.frameBytes()) * (top.text(Photometric) == "YBR_FULL_422" ? 2 : 3) / 3;
+    if (top.integer(BitsAllocated, 0) == 1) frameBytes /= 8;
+    const double excess = double(length) - frameBytes * file.frames;
+    if (excess < 0 || (excess >= 2 && excess >= frameBytes))
+      throw Problem{"the length of its pixels does not fit its rows, columns and frames"};
+  }
+
+  // A byte's lowest bit comes first, and a frame may begin within a byte.
+  const char *unpackBits(int frame) {
+    const long count = file.frameBytes(), first = frame * count / 8, lead = frame * count % 8;
+    const long length = (lead + count + 7) / 8;
+    const std::string bytes =
+        inMemory ? std::string(inMemory->GetPointer() + first, length) : read({bitsOffset + first, length});
+    decoded.resize(count);
+    for (long at = 0; at < count; at++) decoded[at] = bytes[(lead + at) / 8] >> (lead + at) % 8 & 1;
+    return decoded.data();
   }
 
   // Compressed pixels are a list of fragments, after a table of offsets that may be empty. A frame has one or more.
@@ -174,6 +200,8 @@ class StoredPixels {
 
   const RawFile &raw;
   const DicomFile &file;
+  long bitsOffset = 0;  // of the pixels, if they are single bits
+  const gdcm::ByteValue *inMemory = nullptr;
   std::vector<Fragment> fragments;
   std::vector<size_t> firstFragments;  // of each frame, and then their count
   std::string decoded;

@@ -25,10 +25,11 @@ struct DicomFile {
   char seriesUid[68], classUid[68], instanceUid[68], description[68];
   char unsupported[128];  // why its pixels cannot be used, if so; that matters only if its series is chosen
   bool isDamaged;         // whether that is because its attributes make no sense, or its pixels are missing
-  int seriesNumber, instanceNumber;
+  int seriesNumber;
   int frames;  // 0 if it is no image, but a report or an index
   int columns, rows, samples, bitsAllocated, bitsStored;
-  bool isSigned;
+  int segments;  // 0 if it is no segmentation
+  bool isSigned, isReal;
   bool isDecodedWhole;  // whether it has several frames, and a decoder must hold them all to give one
   long offset;          // of its pixels, if they are plain little-endian numbers that need no decoder; else 0
 };
@@ -40,7 +41,8 @@ struct DicomFrame {
   double spacing[2];         // in the same order
   double thickness;
   double slope, intercept;
-  int time;  // its temporal position, or 0
+  int segment;    // its place among a segmentation's segments
+  int order[28];  // sorts the frames at one position; the first number that differs decides
 };
 
 // The decoder's executable file. Both are null if it could not be built.

@@ -109,10 +109,11 @@ class DicomReader final : public ChunkedReader {
   // Hounsfield units are whole numbers that fit 16 bits, which --narrow-images can then use.
   void chooseType() {
     const DicomFile &file = *slices[0].file;
-    storage.type = SampleType(2 * __builtin_ctz(file.bitsAllocated / 8) + !file.isSigned);
-    bool isPlain = true, fitsInt16 = true;
+    if (file.isReal) storage.type = file.bitsAllocated == 32 ? SampleType::Float32 : SampleType::Float64;
+    else storage.type = SampleType(2 * __builtin_ctz(file.bitsAllocated / 8) + !file.isSigned);
+    bool isPlain = true, fitsInt16 = !file.isReal;
     for (const DicomSlice &slice : slices) {
-      double shift = slice.place.intercept, range = double(1L << slice.file->bitsStored),
+      double shift = slice.place.intercept, range = __builtin_ldexp(1, slice.file->bitsStored),
              lowest = shift - (file.isSigned ? range / 2 : 0);
       isPlain = isPlain && slice.place.slope == 1 && shift == 0;
       fitsInt16 =
@@ -130,6 +131,7 @@ class DicomReader final : public ChunkedReader {
     const DicomSlice &slice = sliceAt(at);
     const DicomFile &file = *slice.file;
     Size bytes = file.frameBytes(), count = bytes / bytesOf(storage.type);
+    if (slice.frame < 0) return void(memset(to, 0, bytes));
     withFile(slice.path, [&] {
       if (file.offset == 0) return decoders[thread].decode(slice.path, slice.frame, to, bytes);
       InputFile(slice.path, true).readAt(file.offset + slice.frame * bytes, to, bytes);

@@ -45,6 +45,7 @@ constexpr double Rounding = 0.0101;
 
 static const char *nameOf(const DicomSlice &slice, Text &&name) {
   name.format("\"%s\"", baseName(slice.path));
+  if (slice.frame < 0) return name.format(" at %g mm", slice.depth).string();
   return (slice.file->frames > 1 ? name.format(" frame %d", slice.frame + 1) : name).string();
 }
 
@@ -61,7 +62,7 @@ static void checkAlike(const DicomSlice &first, const DicomSlice &other) {
         1e-4 * first.place.spacing[entry % 2])
       difference = "pixel spacing";
   }
-  if (a.bitsAllocated != b.bitsAllocated || a.isSigned != b.isSigned || a.samples != b.samples)
+  if (a.bitsAllocated != b.bitsAllocated || a.isSigned != b.isSigned || a.isReal != b.isReal || a.samples != b.samples)
     difference = "type of samples";
   if (a.columns != b.columns || a.rows != b.rows) difference = "size";
   if (difference)
@@ -76,7 +77,10 @@ static int compareDepths(const void *a, const void *b) {
 
 static int compareTimes(const void *first, const void *second) {
   const DicomSlice &a = *static_cast<const DicomSlice *>(first), &b = *static_cast<const DicomSlice *>(second);
-  return compare(a.place.time, b.place.time) ?: compare(a.file->instanceNumber, b.file->instanceNumber) ?: compare(a.frame, b.frame);
+  for (Size key = 0; key < sizeof a.place.order / sizeof(int); key++) {
+    if (int sign = compare(a.place.order[key], b.place.order[key])) return sign;
+  }
+  return compare(a.frame, b.frame);
 }
 
 // Takes slices in the order of their depths, and gives how many lie at each.
@@ -100,6 +104,45 @@ static Size sortRepeats(List<DicomSlice> &slices) {
     repeats = end - first;
   }
   return repeats;
+}
+
+// The stated distance of a segmentation's slices, unless its frames contradict that.
+static double findSegmentStep(const List<DicomSlice> &frames, double samePlace) {
+  double narrowest = __builtin_inf();
+  for (Size index = 1; index < frames.size(); index++) {
+    if (double gap = frames[index].depth - frames[index - 1].depth; gap > samePlace) narrowest = lesser(narrowest, gap);
+  }
+  const double stated = __builtin_fabs(frames[0].place.thickness);
+  if (stated == 0) return narrowest;
+  const double step = narrowest / __builtin_round(narrowest / stated);
+  return __builtin_fabs(step - stated) <= greater(stated / 100, Rounding) ? step : narrowest;
+}
+
+// A segmentation leaves out the frames that are empty. Takes the others in the order of their depths, and makes of them
+// a slice for each segment at each position.
+static void completeSegments(List<DicomSlice> &slices) {
+  constexpr double MostSlices = 1 << 20;
+  const Size segments = slices[0].file->segments;
+  const double samePlace = slices[0].place.spacing[0] / 1000, step = findSegmentStep(slices, samePlace);
+  List<DicomSlice> all;
+  const DicomSlice *before = &slices[0];
+  for (const DicomSlice &slice : slices) {
+    if (slice.file != before->file) fail("it holds several segmentations. Name one file instead");
+    const double layers = all.size() == 0 ? 1 : __builtin_round((slice.depth - before->depth) / step);
+    if (double(all.size()) + layers * double(segments) > MostSlices) fail("its segments span too many slices");
+    for (double layer = layers - 1; layer >= 0; layer--) {
+      DicomSlice empty = slice;
+      empty.frame = -1;
+      empty.depth -= (slice.depth - before->depth) * layer / layers;
+      for (int i = 0; i < 3; i++)
+        empty.place.position[i] -= (slice.place.position[i] - before->place.position[i]) * layer / layers;
+      for (Size segment = 0; segment < segments; segment++) all.push(empty);
+    }
+    DicomSlice &own = all[all.size() - segments + slice.place.segment];
+    if (own.frame >= 0) fail("%s and %s have the same position and segment", nameOf(own, {}), nameOf(slice, {}));
+    own = *(before = &slice);
+  }
+  slices.swap(all);
 }
 
 [[noreturn]] static void failForGaps(const List<DicomSlice> &slices, Size repeats, double tolerance,
@@ -140,7 +183,7 @@ DicomVolume::DicomVolume(List<DicomSlice> &slices) {
   if (!(place.spacing[0] > 0 && place.spacing[1] > 0)) fail("its Pixel Spacing is not above 0");
   isPlaced = place.hasPosition && place.hasOrientation;
   if (!isPlaced) {
-    if (slices.size() > Size(first.file->frames))
+    if (slices.size() > Size(first.file->frames) || first.file->segments > 1)
       fail("its slices have no position and orientation, by which to put them in order");
     for (int axis = 0; axis < 3; axis++) grid.steps[axis][axis] = axis < 2 ? place.spacing[axis] : place.thickness ?: 1;
     return;
@@ -158,7 +201,8 @@ DicomVolume::DicomVolume(List<DicomSlice> &slices) {
   }
   for (DicomSlice &slice : slices) slice.depth = dot(slice.place.position, normal);
   qsort(slices.data(), slices.size(), sizeof(DicomSlice), compareDepths);
-  repeats = sortRepeats(slices);
+  if (first.file->segments) completeSegments(slices);
+  repeats = first.file->segments ?: sortRepeats(slices);
   findSliceStep(slices, repeats, grid.steps[2]);
   memcpy(grid.origin, slices[0].place.position, sizeof grid.origin);
   grid.space = Space::LPS;

@@ -10,7 +10,7 @@ namespace dd {
 struct DicomSlice {
   const char *path;
   const DicomFile *file;
-  int frame;  // its number in the file
+  int frame;  // its number in the file; -1 for an empty one that a segmentation leaves out
   DicomFrame place;
   double depth;  // its position along the normal
 };

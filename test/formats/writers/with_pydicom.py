@@ -10,6 +10,7 @@ from cases import affine, cut, finish, from_zyx, noise, random, reads, refused, 
 from pydicom import Dataset, dcmread, uid
 from pydicom.dataset import FileMetaDataset
 from pydicom.encaps import encapsulate, generate_pixel_data_frame
+from pydicom.pixel_data_handlers.numpy_handler import pack_bits
 from pydicom.pixel_data_handlers.util import apply_color_lut, apply_modality_lut, convert_color_space
 
 PLACE = affine((0.5, 0.75, 2.5), (10, -20, 30), rotation())
@@ -22,7 +23,8 @@ def decimals(numbers):
 def item(**attributes):
     dataset = Dataset()
     for name, value in attributes.items():
-        setattr(dataset, name, value)
+        if value is not None:
+            setattr(dataset, name, value)
     return [dataset]
 
 
@@ -192,7 +194,7 @@ refused(write("absurd.dcm", volume[:1], Rows=65535, Columns=65535, NumberOfFrame
 refused(write("mosaic.dcm", volume[:1], ImageType=["ORIGINAL", "MOSAIC"]), "mosaic.*CSA header", "image(2)[]")
 write("deep.dcm", colours.astype("uint16"), PlanarConfiguration=0)
 refused(convert("--rle", "deep.dcm", "deep-rle.dcm"), "more than 8 bits in RLE", "image(2)[3]")
-refused(write("halves.dcm", dose[:1], uid.ExplicitVRBigEndian), "big-endian samples of 32 bits", "image(2)[]")
+refused(write("halves.dcm", dose[:1], uid.ExplicitVRBigEndian), "big-endian samples of 1, 32 or 64 bits", "image(2)[]")
 os.mkdir("empty")
 refused("empty", "neither a Zarr store nor one of DICOM")
 
@@ -248,4 +250,77 @@ for label, place in [("ascending", PLACE), ("descending", PLACE * [1, 1, -1, 1])
         write(f"{label}/{1 - time}.IMA", picture, raw=raw, **own)
     reads(label, np.stack([volume.T, volume.T + 1], -1), place)
 reads(convert("--j2k", "descending/1.IMA", "mosaic-j2k.dcm"), volume.T, place)
+
+# Philips numbers the images at one position in any order. Siemens gives two echoes or volumes the same numbers.
+pair = np.stack([volume.T, volume.T + 1], -1)
+
+
+def philips(tag, value):
+    creator = tag & 0xFFFF0000 | tag >> 8 & 0xFF
+    return [(creator, "LO", "Philips MR Imaging"), (tag, "CS" if isinstance(value, str) else "IS", value)]
+
+
+for tag, values in [(0x20051413, [9, 10]), (0x20051412, [1, 2]), (0x20011008, [1, 2]), (0x20051011, "MI")]:
+    for time in range(2):
+        own = {"raw": philips(tag, values[time]), "each": lambda z, t=time: {"InstanceNumber": 2 * z + (z + t) % 2}}
+        write_series(f"philips-{tag:x}", volume + time, prefix=f"T{time}-", **own)
+    reads(f"philips-{tag:x}", pair, PLACE)
+for name in ["EchoTime", "AcquisitionNumber"]:
+    for time in range(2):
+        write_series(name, volume + time, prefix=f"T{1 - time}-", each=lambda z: {"InstanceNumber": z}, **{name: time})
+    reads(name, pair, PLACE)
+
+
+def groups_of(frames, each):
+    """Each frame is a slice's number and a volume's."""
+    measures = item(PixelSpacing=plane(PLACE)["PixelSpacing"], SpacingBetweenSlices=2.5)
+    return {
+        "SharedFunctionalGroupsSequence": item(
+            PlaneOrientationSequence=shared[0].PlaneOrientationSequence, PixelMeasuresSequence=measures
+        ),
+        "PerFrameFunctionalGroupsSequence": [
+            item(PlanePositionSequence=item(ImagePositionPatient=position(PLACE, z)), **each(z, number))[0]
+            for z, number in frames
+        ],
+    }
+
+
+jumbled = [(z, (z + time) % 2) for time in range(2) for z in range(5)]
+pixels = np.stack([volume[z] + time for z, time in jumbled])
+indexed = groups_of(jumbled, lambda z, time: {"FrameContentSequence": item(DimensionIndexValues=[1, z + 1, time + 1])})
+reads(write("indexed.dcm", pixels, **indexed), pair, PLACE)
+private = groups_of(jumbled, lambda z, time: {})
+for group, (_, time) in zip(private["PerFrameFunctionalGroupsSequence"], jumbled, strict=True):
+    inner = Dataset()
+    for element in philips(0x20051413, time + 1):
+        inner.add_new(*element)
+    group.add_new(0x20050014, "LO", "Philips MR Imaging DD 005")
+    group.add_new(0x2005140F, "SQ", [inner])
+reads(write("private.dcm", pixels, uid.ImplicitVRLittleEndian, **private), pair, PLACE)
+refused(write("slide.dcm", volume, TotalPixelMatrixColumns=250), "tiles of a microscope's slide")
+
+# A segmentation leaves out its empty frames, and those of 7 x 9 bits begin within a byte.
+masks = (noise((2, 6, 7, 9)) > 60).astype("u1")
+kept = [(5, 1), (0, 0), (2, 0), (2, 1)]
+masks *= np.array([[(z, segment) in kept for z in range(6)] for segment in range(2)])[..., None, None]
+pixels = np.stack([masks[segment, z] for z, segment in kept])
+segmented = {
+    "SegmentSequence": [*item(SegmentNumber=1), *item(SegmentNumber=2)],
+    **groups_of(kept, lambda z, segment: {"SegmentIdentificationSequence": item(ReferencedSegmentNumber=segment + 1)}),
+}
+bits = {"SegmentationType": "BINARY", "BitsAllocated": 1, "BitsStored": 1, "HighBit": 0, "PixelData": pack_bits(pixels)}
+reads(write("fractions.dcm", pixels * 200, SegmentationType="FRACTIONAL", **segmented), masks.T * 200, PLACE)
+labels = {**segmented, **groups_of(kept[:3], lambda z, segment: {}), "SegmentationType": "LABELMAP"}
+reads(write("labels.dcm", (masks[0] + 2 * masks[1])[[5, 0, 2]], **labels), (masks[0] + 2 * masks[1]).T, PLACE)
+for syntax in [uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian, uid.DeflatedExplicitVRLittleEndian]:
+    names = [write(f"bits-{syntax.keyword}.dcm", pixels, syntax, **bits, **segmented)]
+    reads(names[0], masks.T, PLACE)
+    for dtype, keyword in [("f4", "FloatPixelData"), ("f8", "DoubleFloatPixelData")]:
+        reals = (volume / 7).astype(dtype)
+        own = {keyword: reals.tobytes(), **dict.fromkeys(["PixelData", "BitsStored", "HighBit", "PixelRepresentation"])}
+        names.append(write(f"{dtype}-{syntax.keyword}.dcm", reals, syntax, SpacingBetweenSlices=2.5, **first, **own))
+        reads(names[-1], reals.T, PLACE)
+    for name in names:
+        cut(shutil.copy(name, f"cut-{name}"), 0.98)
+        refused(f"cut-{name}", "truncated")
 finish()
