@@ -130,12 +130,16 @@ class SliceFolderReader final : public ChunkedReader {
       : hasType(image), type(image ? *image : ImageType()) {
     for (const SliceName &name : names) paths.add(name.path);
     for (const char *path = paths.first(); path; path = paths.after(path)) slices.push(path);
-    withSlice(slices[0], [&] { addAxesOfSlice(first = Slice(slices[0], image).reader->header); });
+    withSlice(slices[0], [&] {
+      const Slice slice(slices[0], image);
+      const bool isThick = isTiff(slice.file) && hasSliceSpacing(TiffFile(slice.file).description());
+      addAxesOfSlice(first = slice.reader->header, isThick);
+    });
   }
 
  private:
   // Unless a slice says how thick it is, the voxels are taken to be cubes, as ImageJ takes them.
-  void addAxesOfSlice(const ArrayHeader &slice) {
+  void addAxesOfSlice(const ArrayHeader &slice, bool isThick) {
     header.type = storage.type = slice.type;
     double spacings[3] = {1, 1, 1};
     int spatial = 0;
@@ -148,7 +152,7 @@ class SliceFolderReader final : public ChunkedReader {
       ArrayAxis &axis = addAxis(given.size, given.size, isSpatial ? AxisKind::Space : given.kind);
       axis.spacing = given.spacing, axis.start = given.start;
     }
-    addAxis(slices.size(), 1, AxisKind::Space).spacing = spacings[2] != 1 ? spacings[2] : spacings[0];
+    addAxis(slices.size(), 1, AxisKind::Space).spacing = spacings[isThick ? 2 : 0];
   }
 
   void decode(const Size *at, char *to, int) override {

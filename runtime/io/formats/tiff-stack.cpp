@@ -51,9 +51,23 @@ void TiffStack::describeImageJ(const char *description, Size pagesInFile) {
     return asCount(imageJNumber(description, key, double(fallback)), key);
   };
   Size images = count("images", pagesInFile), channels = count("channels", 1), frames = count("frames", 1);
-  addPageAxis(channels, AxisKind::List);
-  ArrayAxis &z = addPageAxis(count("slices", images / channels / greater<Size>(frames, 1)), AxisKind::Space);
-  addPageAxis(frames, AxisKind::Time);
+  const Size slices = count("slices", images / greater<Size>(channels * frames, 1));
+  // Bio-Formats counts the colours of one page as channels, and may count them as images too.
+  if (page.samples > 1 && channels == page.samples && slices * frames >= pagesInFile) {
+    if (images == channels * slices * frames) images /= channels;
+    channels = 1;
+  }
+  // Micro-Manager says which axis changes fastest.
+  Text given;
+  const char *order = imageJValue(description, "order", given) ?: "czt";
+  if (strlen(order) != 3 || !strpbrk(order, "cC") || !strpbrk(order, "zZ") || !strpbrk(order, "tT"))
+    fail("its description has the order \"%.10s\"", order);
+  ArrayAxis &z = header.axes[header.rank + strcspn(order, "zZ")];
+  for (; *order; order++) {
+    if (strchr("cC", *order)) addPageAxis(channels, AxisKind::List);
+    else if (strchr("zZ", *order)) addPageAxis(slices, AxisKind::Space);
+    else addPageAxis(frames, AxisKind::Time);
+  }
   if (planes != images) fail("its description has %lu images, but channels, slices and frames for %lu", images, planes);
   z.spacing = imageJNumber(description, "spacing", 0) ?: 1;
   Text unit, yUnit, zUnit, note;
@@ -71,6 +85,10 @@ void TiffStack::describeImageJ(const char *description, Size pagesInFile) {
 static const char *const ShapeKey = "\"shape\": [";
 
 bool isShapeDescription(const char *description) { return description[0] == '{' && strstr(description, ShapeKey); }
+
+bool hasSliceSpacing(const char *description) {
+  return strstr(description, "\nspacing=") || strstr(description, "PhysicalSizeZ=");
+}
 
 // Puts the header's axes x, y and z in that order. Takes a letter for each axis.
 void TiffStack::sortAxes(char *letters) {
@@ -122,6 +140,11 @@ bool TiffStack::describeShape(const char *description, Size pagesInFile, const I
   }
   if (letters) sortAxes(named);
   else markComponents(header, storage, image);
+  // Channels may lie between the slices and the rows too, as in ImageJ.
+  if (ArrayAxis *axes = header.axes; !letters && image && image->dimension == 3 && header.rank == 4) {
+    const Size size = image->components;
+    if (axes[2].size == size && axes[0].size != size && axes[3].size != size) axes[2].kind = AxisKind::List;
+  }
   if (header.rank == 2) addPageAxis(1, AxisKind::Space);
   return true;
 }

@@ -41,6 +41,9 @@ struct TiffStack {
 // Whether it is tifffile's, which begins each array that was written to the file.
 bool isShapeDescription(const char *description);
 
+// Whether it is ImageJ's or OME's, and says how far apart slices are.
+bool hasSliceSpacing(const char *description);
+
 // The key of dbuild's placement note in an ImageJ description.
 constexpr const char *TiffNoteKey = "dbuild.placement";
 

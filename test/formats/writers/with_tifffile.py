@@ -72,6 +72,15 @@ imwrite(
 reads("origin.tif", from_zyx(stack), affine((1, 1, 0.003), (-2, 0, 0.003)))
 imwrite("times.tif", np.swapaxes(channels, 0, 1), imagej=True, metadata={"axes": "TZYX"})
 reads("times.tif", by_voxel)
+imwrite("unlettered.tif", channels)
+reads("unlettered.tif", by_voxel)
+ordered = "ImageJ=1.53\nimages=10\nchannels=2\nslices=5\norder=zct\n"
+imwrite("ordered.tif", np.swapaxes(channels, 0, 1), description=ordered, metadata=None)
+reads("ordered.tif", by_voxel)
+for images in [5, 15]:
+    counted = f"ImageJ=\nimages={images}\nchannels=3\nslices=5\nframes=1"
+    imwrite(name := f"bio-formats-{images}.tif", colours, description=counted, metadata=None)
+    reads(name, from_zyx(colours))
 
 sizes = {"PhysicalSizeX": 0.25, "PhysicalSizeY": 0.5, "PhysicalSizeZ": 3000, "PhysicalSizeZUnit": "nm"}
 imwrite("zc.ome.tif", channels, metadata={"axes": "ZCYX", **sizes})
@@ -153,6 +162,8 @@ reads(write_slices("pngs/{}.png", write=write_png), stack.T)
 reads(write_slices("coloured/{}.TIFF", colours), from_zyx(colours))
 thick = {"imagej": True, "resolution": (4, 2), "metadata": {"spacing": 3}}
 reads(write_slices("thick/{}.tif", **thick), stack.T, affine((0.25, 0.5, 3)))
+unit = {**sizes, "PhysicalSizeZ": 1000}
+reads(write_slices("unit/{}.ome.tif", metadata=unit), stack.T, affine((0.25, 0.5, 1)))
 for channel in range(2):
     write_slices(f"stains/z{{}}_ch0{channel}.tif", stack + channel)
 refused("stains", "several series of slices.*#series=PATTERN")
