@@ -1,6 +1,7 @@
 // Reads and writes NumPy's .npy files.
 #include "io/formats/numpy.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -14,6 +15,11 @@ static const char *const dtypes[] = {"i1", "u1", "i2", "u2", "i4", "u4", "i8", "
 
 void setDtype(Storage &storage, const char *dtype) {
   const char *name = dtype + strspn(dtype, "<>|=");
+  // "uint16" is "u2".
+  Text brief;
+  if (!strncmp(name, "int", 3) || !strncmp(name, "uint", 4) || !strncmp(name, "float", 5))
+    name = brief.format("%c%d", name[0], atoi(name + strcspn(name, "0123456789")) / 8).string();
+  if (strcmp(name, "bool") == 0) name = "b1";
   if (dtype[0] == '<' || dtype[0] == '>') storage.isBigEndian = dtype[0] == '>';
   storage.isHalf = strcmp(name, "f2") == 0;
   for (const char *const &known : dtypes) {

@@ -8,7 +8,7 @@
 
 namespace dd {
 
-// Takes a type string such as "<f4".
+// Takes a type string such as "<f4", or a name such as "float32".
 void setDtype(Storage &storage, const char *dtype);
 Text &addDtype(Text &text, SampleType type);
 

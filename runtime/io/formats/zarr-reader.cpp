@@ -1,6 +1,5 @@
 // Reads an array of Zarr 2 or Zarr 3. Each chunk is a file; or, with shards, a part of a file that has an index.
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -91,12 +90,7 @@ class ZarrReader final : public ChunkedReader {
     separator = keys["configuration"]["separator"].text(hasPrefix ? "/" : ".")[0];
     readSizes(grid["configuration"]["chunk_shape"], perFile, "the shape of its chunks");
     memcpy(chunk, perFile, sizeof chunk);
-    // "uint16" is NumPy's "u2".
-    const char *name = nameOf(metadata["data_type"]), *bits = name + strcspn(name, "0123456789");
-    bool isNumber = !strncmp(name, "int", 3) || !strncmp(name, "uint", 4) || !strncmp(name, "float", 5);
-    setDtype(storage, !strcmp(name, "bool") ? "b1"
-                      : isNumber            ? Text().format("%c%d", name[0], atoi(bits) / 8).string()
-                                            : name);
+    setDtype(storage, nameOf(metadata["data_type"]));
     if (list.length() == 1 && list.at(0)["name"].is("sharding_indexed"))
       list = readSharding(list.at(0)["configuration"]);
     readCodecs(list, codecs, storage.isBigEndian);
@@ -120,13 +114,17 @@ class ZarrReader final : public ChunkedReader {
     for (Size index = 0; index < list.length(); index++) {
       const char *name = nameOf(list.at(index));
       Json configuration = list.at(index)["configuration"];
-      if (strcmp(name, "bytes") == 0) isBigEndian = configuration["endian"].is("big");
-      else if (strcmp(name, "transpose") == 0 && &steps == &codecs) transpose(configuration["order"]);
+      if (strcmp(name, "bytes") == 0) {
+        isBigEndian = configuration["endian"].is("big");
+        if (!steps.isEmpty() && (isBigEndian || isTransposed))
+          fail("its filters are not supported with a transpose or big-endian bytes");
+      } else if (strcmp(name, "transpose") == 0 && &steps == &codecs) transpose(configuration["order"]);
       else steps.add(name, configuration);
     }
   }
 
   void transpose(Json permutation) {
+    isTransposed = true;
     int before[MostAxes];
     memcpy(before, order, sizeof order);
     for (int index = 0; index < rank; index++) {
@@ -208,7 +206,7 @@ class ZarrReader final : public ChunkedReader {
   Size shape[MostAxes], chunk[MostAxes], perFile[MostAxes];
   int order[MostAxes];  // the axes as they run within a chunk, the slowest first
   char separator, fill[8] = {};
-  bool hasPrefix = false;
+  bool hasPrefix = false, isTransposed = false;
   ZarrCodecs codecs, indexCodecs;
   Size chunksInShard = 0;  // 0 without shards
   bool isIndexFirst = false, isIndexBigEndian = false;

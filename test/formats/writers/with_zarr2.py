@@ -29,6 +29,16 @@ edit(shutil.copytree("nested.zarr", "old-nested.zarr") + "/.zarray", b'"dimensio
 reads("old-nested.zarr", volume.T)
 zarr.save_array("rounded.zarr", volume / 7, filters=[numcodecs.Quantize(1, "f8")])
 reads("rounded.zarr", zarr.load("rounded.zarr").T)
+for name, array, codec in [
+    ("scaled", (volume / 7).astype("f4"), numcodecs.FixedScaleOffset(-10, 4, "f4", "u1")),
+    ("narrowed", volume, numcodecs.AsType("u1", "i2")),
+    ("rounded-narrowed", volume / 7, numcodecs.Quantize(1, "f8", "f4")),
+    ("real-steps", volume / 7, numcodecs.Delta("f8")),
+    ("small-steps", volume, numcodecs.Delta("i2", "i1")),
+    ("bits", volume > 60, numcodecs.PackBits()),
+]:
+    zarr.save_array(f"{name}.zarr", array, chunks=(5, 7, 9), filters=[codec])
+    reads(f"{name}.zarr", zarr.load(f"{name}.zarr").T)
 sparse = zarr.open_array("sparse", "w", shape=(8, 8, 8), chunks=4, dtype=">i4", fill_value=-7)
 sparse[:4, 4:] = 5
 reads("sparse/", from_zyx(sparse[:]))

@@ -5,6 +5,7 @@ import SimpleITK as sitk
 import zarr
 from cases import affine, cut, edit, finish, from_zyx, noise, reads, refused, rotation
 from zarr import codecs
+from zarr.codecs.numcodecs import Delta
 
 volume = noise((11, 20, 30))
 sharding = codecs.ShardingCodec(chunk_shape=(2, 7, 8), index_location="start")
@@ -16,6 +17,7 @@ for name, options in {
     "checksum": {"compressors": [codecs.ZstdCodec(), codecs.Crc32cCodec()]},
     "transposed": {"filters": [codecs.TransposeCodec(order=(1, 2, 0))]},
     "big-endian": {"serializer": codecs.BytesCodec(endian="big"), "dtype": "f4"},
+    "delta": {"filters": [Delta(dtype="int16")]},
     "dots": {"chunk_key_encoding": {"name": "default", "separator": "."}},
     "old-keys": {"chunk_key_encoding": {"name": "v2"}},
     "shards": {"shards": (8, 14, 16)},
