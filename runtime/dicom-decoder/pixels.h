@@ -71,7 +71,9 @@ class StoredPixels {
   }
 
   // Whether one frame can be decoded without the others.
-  bool hasSeparateFrames() const { return plainOffset || bitsOffset || firstFragments.size() == size_t(file.frames) + 1; }
+  bool hasSeparateFrames() const {
+    return plainOffset || bitsOffset || firstFragments.size() == size_t(file.frames) + 1;
+  }
 
   // Gives a frame with its samples interleaved. It is valid until the next call.
   const char *decode(int frame, const Attributes &top, const gdcm::TransferSyntax &syntax) {

@@ -50,7 +50,9 @@ bool VtkArrayChoice::consider(const char *own, Size components, bool hasRole, bo
   if (name && strcmp(own, name) != 0) return false;
   const bool fits =
       !image || components == Size(image->components) || (image->matrix && image->components == 9 && components == 6);
-  const int merit = Fits * fits + HasRole * hasRole + OnPoints * !onCells;
+  // ParaView adds these to what it resamples or divides.
+  const bool isData = strcmp(own, "vtkGhostType") != 0 && strcmp(own, "vtkValidPointMask") != 0;
+  const int merit = Fits * fits + IsData * isData + HasRole * hasRole + OnPoints * !onCells;
   rivals += merit == most;
   if (merit <= most) return false;
   most = merit, rivals = 0;

@@ -15,7 +15,7 @@ inline constexpr struct {
     {"short", SampleType::Int16},         {"unsigned_short", SampleType::UInt16}, {"int", SampleType::Int32},
     {"unsigned_int", SampleType::UInt32}, {"vtktypeint64", SampleType::Int64},    {"vtktypeuint64", SampleType::UInt64},
     {"long", SampleType::Int64},          {"unsigned_long", SampleType::UInt64},  {"float", SampleType::Float32},
-    {"double", SampleType::Float64},      {"unsigned_char", SampleType::Bool},
+    {"double", SampleType::Float64},      {"unsigned_char", SampleType::Bool},    {"vtkIdType", SampleType::Int32},
 };
 
 struct VtkGrid {
@@ -41,12 +41,12 @@ class VtkArrayChoice {
   bool consider(const char *own, Size components, bool hasRole, bool onCells);
   bool hasFit() const { return most >= Fits; }
   // Whether no array could be better.
-  bool isSettled() const { return most == Fits + HasRole + OnPoints || (name && most >= 0); }
+  bool isSettled() const { return most == Fits + IsData + HasRole + OnPoints || (name && most >= 0); }
   // Fails unless one was the best.
   void check();
 
  private:
-  enum Merit { OnPoints = 1, HasRole = 2, Fits = 4 };
+  enum Merit { OnPoints = 1, HasRole = 2, IsData = 4, Fits = 8 };
 
   const ImageType *image;
   const char *name;

@@ -80,8 +80,8 @@ class VtkReader final : public StreamReader {
     readNumbers(&count, 1, SampleType::UInt64);
     return count;
   }
-  SampleType readType() {
-    last = nextWord();
+  SampleType readType() { return last = nextWord(), typeNamed(); }
+  SampleType typeNamed() const {
     for (const auto &entry : VtkLegacyTypes) {
       if (is(entry.name)) return entry.type;
     }
@@ -157,9 +157,9 @@ class VtkReader final : public StreamReader {
       Text name;
       decodeName(last, name);
       const Size components = readCount(), count = readCount();
-      const SampleType type = readType();
-      if (values == 0) skipSamples(count, components, type);
-      else offer(name.string(), {{components, AxisKind::List}, type, count, onCells, 0}, false);
+      if (nextIs("string")) skipStrings(count * (lastComponents = components));
+      else if (values == 0) skipSamples(count, components, typeNamed());
+      else offer(name.string(), {{components, AxisKind::List}, typeNamed(), count, onCells, 0}, false);
     }
   }
 
@@ -182,6 +182,20 @@ class VtkReader final : public StreamReader {
     if (!isText && file.isSeekable()) fseek(stream, long(lesser(array.bytes(), file.size())), SEEK_CUR);
     else if (!isText) file.readNext(nullptr, array.bytes());
     for (Size left = isText ? array.count() : 0; left > 0 && *nextWord();) left--;
+  }
+
+  // A string is a line, or follows its length. The length's first two bits say whether it has 8, 4, 2 or 1 bytes.
+  void skipStrings(Size count) {
+    for (nextLine(); count > 0 && !feof(stream); count--) {
+      if (isText) {
+        nextLine();
+        continue;
+      }
+      const int first = getc(stream) & 255;
+      Size length = first & 63;
+      for (int left = 8 >> (first >> 6); --left > 0;) length = length << 8 | (getc(stream) & 255);
+      file.readNext(nullptr, length);
+    }
   }
 
   // It ends at a blank line, but a component without a name has one too.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cases import affine, cut, edit, finish, from_zyx, noise, packed, reads, refused, rotation, symmetric
 from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import vtkIdTypeArray, vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkIOLegacy import vtkStructuredPointsWriter
 from vtkmodules.vtkIOXML import vtkXMLImageDataWriter
@@ -76,6 +77,11 @@ refused("wrong.vti", "its array has 52762 bytes, but its Extent needs")
 mixed = image_of({"Scalars": volume, "Vectors": vectors, "my mask": volume + 1, "other": volume + 2}, first=(1, 2, 3))
 mixed.GetCellData().SetScalars(numpy_to_vtk(noise(22 * 30 * 36), deep=True))
 mixed.GetFieldData().AddArray(numpy_to_vtk(noise(1, "f8"), deep=True))
+for notes, entries in [(vtkStringArray(), ["two words", "", "long" * 50]), (vtkIdTypeArray(), [3, 4])]:
+    notes.SetName(notes.GetClassName())
+    for entry in entries:
+        notes.InsertNextValue(entry)
+    mixed.GetFieldData().AddArray(notes)
 mixed.GetPointData().GetVectors().SetComponentName(1, "north")
 mixed.GetPointData().GetVectors().GetRange(-1)
 SHIFTED = PLACE @ affine(origin=(1, 2, 3))
@@ -83,6 +89,9 @@ for name, *settings in [["mixed.vti"], ["text.vtk", "WriteExtentOn"], ["mixed.vt
     reads(write(name, mixed, *settings), volume.T, SHIFTED)
     reads(name, from_zyx(vectors), SHIFTED)
     reads(f"{name}#array=my mask", volume.T + 1, SHIFTED)
+resampled = image_of({"vtkValidPointMask": volume * 0, "density": volume, "vtkGhostType": (volume * 0).astype("u1")})
+for ending in ["vti", "vtk"]:
+    reads(write(f"resampled.{ending}", resampled), volume.T, PLACE)
 refused(write("two.vtk", image_of({"before": volume, "after": volume + 1})), 'arrays "before", "after"')
 
 
