@@ -145,6 +145,17 @@ double TiffFile::spacing(Tag resolution) const {
   return perUnit > 0 && !isPlaceholder ? 1.0 / perUnit : 1;
 }
 
+const char *TiffFile::microscopeFormat() const {
+  auto valuesIn = [&](Tag tag) {
+    dd_u32 count = 0;
+    void *values;
+    return TIFFGetField(handle, tag, &count, &values) ? count : 0;
+  };
+  if (valuesIn(MetaMorphPlanes) > 1) return "MetaMorph STK";
+  if (valuesIn(FluoViewHeader)) return "Olympus FluoView";
+  return valuesIn(ZeissLsmInfo) ? "Zeiss LSM" : nullptr;
+}
+
 void TiffFile::readTile(const TiffPage &page, Size x, Size y, Size plane, char *to, Size bytes) {
   Size across = divideUp(page.width, page.tileWidth), down = divideUp(page.length, page.tileLength);
   dd_u32 tile = dd_u32((plane * down + y / page.tileLength) * across + x / page.tileWidth);

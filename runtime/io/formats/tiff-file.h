@@ -28,6 +28,9 @@ enum Tag : unsigned {
   TileLength = 323,
   SampleFormat = 339,
   ImageDepth = 32997,
+  MetaMorphPlanes = 33629,
+  FluoViewHeader = 34361,
+  ZeissLsmInfo = 34412,
 };
 enum { Unsigned = 1, Signed = 2, Real = 3 };
 }  // namespace tiff
@@ -60,6 +63,8 @@ class TiffFile : NoCopy {
   const char *description() const;
   // The distance between pixels in the file's unit.
   double spacing(tiff::Tag resolution) const;
+  // The name of the microscope's format, if the page has its planes or their axes in that format's own tags; else null.
+  const char *microscopeFormat() const;
 
   // Gives `bytes` in the machine's byte order.
   void readTile(const TiffPage &page, Size x, Size y, Size plane, char *to, Size bytes);

@@ -213,6 +213,8 @@ Reader *openTiff(InputFile &file, Wanted wanted) {
   TiffFile tiff(file);
   const Owned<OmeDescription> ome(isOmeDescription(tiff.description()) ? new OmeDescription(file, tiff.description())
                                                                        : nullptr);
+  if (const char *format = ome ? nullptr : tiff.microscopeFormat())
+    fail("it is in the format %s, whose axes and spacing dbuild cannot read. Save it as TIFF in Fiji", format);
   if (Reader *block = ome ? nullptr : openBlock(file, wanted.image)) return block;
   List<FoundPage> all, planes;
   listPages(tiff, 0, all);

@@ -77,6 +77,11 @@ reads("unlettered.tif", by_voxel)
 ordered = "ImageJ=1.53\nimages=10\nchannels=2\nslices=5\norder=zct\n"
 imwrite("ordered.tif", np.swapaxes(channels, 0, 1), description=ordered, metadata=None)
 reads("ordered.tif", by_voxel)
+for maker, tag in {"MetaMorph": (33629, "2I", 5), "FluoView": (34361, "B", 10), "LSM": (34412, "B", 10)}.items():
+    imwrite(f"{maker}.tif", stack[0], extratags=[(*tag, [1] * 10, True)], metadata=None)
+    refused(f"{maker}.tif", maker)
+imwrite("one-plane.tif", stack[0], extratags=[(33629, "2I", 1, [1, 1], True)], metadata=None)
+reads("one-plane.tif", from_zyx(stack[:1]))
 for images in [5, 15]:
     counted = f"ImageJ=\nimages={images}\nchannels=3\nslices=5\nframes=1"
     imwrite(name := f"bio-formats-{images}.tif", colours, description=counted, metadata=None)
