@@ -123,6 +123,12 @@ struct Description {
   Span<const SkipRule> skipRules;  // a dd_clearance for each follows the images in the globals
   Span<const dd_i64> tuning;  // the target's own numbers
   const char *source;         // null without -g
+
+  bool hasSequenceColumn() const {
+    bool has = false;
+    for (const Column &column : columns) has |= column.elementBytes > 0;
+    return has;
+  }
 };
 
 }  // namespace dd

@@ -102,13 +102,13 @@ void Ranks::surveyMachine() {
     CPU_AND(&common, &own, &other);
     coreSharers += CPU_COUNT(&common) > 0;
   }
-  hasTooFewCores = firstWith(int(coreSharers) > CPU_COUNT(&own)) < rankCount;
+  isCrowded = firstWith(int(coreSharers) > CPU_COUNT(&own)) < rankCount;
 }
 
 void *Ranks::shareOnMachine(Size word, Size bytes) {
   constexpr Size Alignment = 64;
   check();
-  if (isCrowded()) return nullptr;
+  if (isCrowded) return nullptr;
   const auto isSameOnAll = [&](Size value) {
     Size ends[2] = {value, ~value};
     MPI_Allreduce(MPI_IN_PLACE, ends, 2, MPI_UINT64_T, MPI_BAND, machine->ranks);
@@ -133,13 +133,13 @@ void *Ranks::shareOnMachine(Size word, Size bytes) {
 void Ranks::gatherWords(Size word) {
   traffic.collectives++;
   traffic.bytes += sizeof word;
-  collect(isCrowded(), MPI_Allgather, MPI_Iallgather, &word, 1, MPI_UINT64_T, words.data(), 1, MPI_UINT64_T);
+  collect(isCrowded, MPI_Allgather, MPI_Iallgather, &word, 1, MPI_UINT64_T, words.data(), 1, MPI_UINT64_T);
 }
 
 bool Ranks::learnFailure(Error &failure) {
   for (int rank = 0; rank < rankCount; rank++) {
     if (words[rank] != FailureMark) continue;
-    collect(isCrowded(), MPI_Bcast, MPI_Ibcast, failure.message, int(sizeof failure.message), MPI_BYTE, rank);
+    collect(isCrowded, MPI_Bcast, MPI_Ibcast, failure.message, int(sizeof failure.message), MPI_BYTE, rank);
     return hasAgreed = true;
   }
   return false;
@@ -191,7 +191,7 @@ Size Ranks::gatherBytes(const void *bytes, Size count) {
   makeRoom(gathered, total);
   traffic.collectives++;
   traffic.bytes += count;
-  collect(isCrowded(), MPI_Allgatherv, MPI_Iallgatherv, bytes, int(count), MPI_BYTE, gathered.data(), lengths.data(),
+  collect(isCrowded, MPI_Allgatherv, MPI_Iallgatherv, bytes, int(count), MPI_BYTE, gathered.data(), lengths.data(),
           offsets.data(), MPI_BYTE);
   return total;
 }
@@ -201,7 +201,7 @@ void Ranks::exchange() {
   check();
   traffic.collectives++;
   traffic.bytes += rankCount * sizeof(Size);
-  collect(isCrowded(), MPI_Alltoall, MPI_Ialltoall, sizesOut.data(), 1, MPI_UINT64_T, sizesIn.data(), 1, MPI_UINT64_T);
+  collect(isCrowded, MPI_Alltoall, MPI_Ialltoall, sizesOut.data(), 1, MPI_UINT64_T, sizesIn.data(), 1, MPI_UINT64_T);
   Bytes requests;
   auto start = [&](auto transfer, const Bytes &bytes, int rank) {
     for (Size at = 0; at < bytes.size(); at += MostMessageBytes) {

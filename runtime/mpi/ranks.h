@@ -51,8 +51,6 @@ class Ranks : NoCopy {
   bool isFirst() const { return ownRank == 0; }
   // Among the ranks of this machine: this one's number, their count, and how many may use any of its cores, itself included.
   unsigned localRank = 0, localCount = 1, coreSharers = 1;
-  // With more ranks than cores, a rank that waits inside MPI would spin on the core that another one needs.
-  bool isCrowded() const { return hasTooFewCores; }
   // Collective, and only once. If a machine's ranks all give the same `word`, and that is not 0, they get the same zeroed
   // memory. Otherwise, or if MPI cannot share any, they get null.
   void *shareOnMachine(Size word, Size bytes);
@@ -100,7 +98,8 @@ class Ranks : NoCopy {
   void makeRoom(Bytes &bytes, Size count);
 
   int ownRank = 0, rankCount = 1;
-  bool hasTooFewCores = false;
+  // With more ranks than cores, a rank that waits inside MPI would spin on the core that another one needs.
+  bool isCrowded = false;
   bool hasAgreed = false;  // on a failure
   List<Size> words, sizesOut, sizesIn;
   List<int> lengths, offsets;

@@ -76,8 +76,7 @@ function findTraits(program: Program): Traits {
 function probedByGlobalCode(program: Program): boolean[] {
   const { initialize, globalStart, globalUpdate } = program.entries;
   const blocks = [initialize, globalStart, globalUpdate].filter((block) => block !== undefined);
-  const callees = calledFunctions(program, blocks).map((index) => program.functions[index]);
-  const values = [...blocks, ...callees].flatMap((block) => [...valuesOf(block)]);
+  const values = withCallees(program, blocks).flatMap((block) => [...valuesOf(block)]);
   const probed = new Set(values.flatMap((value) => (value.op === "probe" ? [value.image] : [])));
   return program.images.map((_, image) => probed.has(image));
 }

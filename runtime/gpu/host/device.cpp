@@ -27,9 +27,7 @@ void requireDeviceMemory(Device &device, double bytes, const char *subject, cons
 }
 
 bool hasSequences(const Program &program) {
-  bool found = program.allocates || program.globalSequences.count > 0;
-  for (const Column &column : program.columns) found = found || column.elementBytes > 0;
-  return found;
+  return program.allocates || program.globalSequences.count > 0 || program.hasSequenceColumn();
 }
 
 double realOfBits(const Program &program, dd_u64 word) {

@@ -13,10 +13,6 @@ namespace dd {
 constexpr double Infinity = __builtin_inf();
 constexpr Size StrandsPerStretch = 64;
 
-Halo::Halo(Ranks &ranks, const Store &store) : ranks(ranks), store(store) {
-  for (const Column &column : program.columns) hasSequences |= column.elementBytes > 0;
-}
-
 // Adds the strands of one status to a box. A fixed dimension keeps the bounds in registers.
 template <class Real, int Dimension> static void enclose(const Store &store, Size begin, Size end, int wanted, Box &box) {
   const unsigned char *status = store.status();

@@ -9,7 +9,7 @@ namespace dd {
 
 class Halo : NoCopy {
  public:
-  Halo(Ranks &ranks, const Store &store);
+  Halo(Ranks &ranks, const Store &store) : ranks(ranks), store(store) {}
 
   // What a rank has to offer, and the box in which it wants to see strands.
   struct Bounds {
@@ -42,7 +42,7 @@ class Halo : NoCopy {
   Ranks &ranks;
   const Store &store;
   const Program &program = store.program;
-  bool hasSequences = false;  // undoing a step would mean copying them all beforehand
+  const bool hasSequences = program.hasSequenceColumn();  // undoing a step would mean copying them all beforehand
   bool isPredicted = false, mayNarrow = true;
   bool hasFootprint = false, areCentred = true;  // all queries so far, on their strands
   int shortfalls = 0;  // in a row

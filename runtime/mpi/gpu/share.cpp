@@ -9,11 +9,7 @@ constexpr Size StrandsPerLaunch = 1 << 18;
 constexpr Size StrandsPerHalo = 1 << 21;
 
 // A trial of a step builds no sequences, so it could not tell where such a program's queries look.
-static bool hasStrandSequences(const Program &program) {
-  bool has = program.allocates;
-  for (const Column &column : program.columns) has |= column.elementBytes > 0;
-  return has;
-}
+static bool hasStrandSequences(const Program &program) { return program.allocates || program.hasSequenceColumn(); }
 
 static Size tileSize(const Program &program, const Domain &domain, int ranks) {
   const bool hasQueries = program.queryDimension > 0;

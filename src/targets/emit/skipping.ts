@@ -97,10 +97,10 @@ export function unlessDecided(
 
 /** What must hold at one bound. Between finite ends nothing overflows, so the operand has no NaN there either. */
 function conditionsAt(trier: Trier, probe: Value, bound: string, own: OwnTest): string[] {
-  const { test, varying, work, isBelow } = own;
+  const { test, varying, work } = own;
   const operands = trier.tryWith(probe, bound, work.slice(0, -1), test.args);
   const isKnown = `dd_abs(${operands[varying]}) < DD_INFINITY`;
-  const [less, greater] = isBelow === (varying === 0) ? operands : operands.toReversed();
+  const [less, greater] = outcomeOf(own) ? operands : operands.toReversed();
   // A tie gives `min` and `max` their first operand, and counts as true for `le` alone.
   const mayTie = isComparison(own) ? outcomeOf(own) === (test.op === "le") : varying === 1;
   return [isKnown, `${less} ${mayTie ? "<=" : "<"} ${greater}`];

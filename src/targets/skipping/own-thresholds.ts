@@ -23,7 +23,7 @@ export interface OwnTest {
   readonly isBelow: boolean;
 }
 
-/** The outcome of a comparison where the probe is skipped. */
+/** Whether the first operand is the lesser where the probe is skipped, which is a comparison's outcome there. */
 export const outcomeOf = ({ varying, isBelow }: OwnTest): boolean => (varying === 0) === isBelow;
 
 export const isComparison = ({ test }: OwnTest): boolean => test.op === "lt" || test.op === "le";
