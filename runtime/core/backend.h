@@ -16,7 +16,7 @@ struct HardwareChoice {
   const char *device = nullptr;  // as the user typed it; null asks for the best
   bool ownsProcess = false;      // whether it may set variables of the environment, which a library must not
   bool poolsMemory = false;      // whether a device keeps freed memory for later runs
-  unsigned turn = 0;             // which of several equally good devices to take
+  unsigned turn = 0, turns = 1;  // of the processes that share this machine's best devices: this one, and their number
 };
 
 // A device's memory that outlives its session. Any thread may read it or destroy it.

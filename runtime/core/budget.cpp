@@ -75,7 +75,9 @@ static void tightenByGroups(Budget &budget, Size sharers) {
   });
 }
 
-static Size parseSize(const char *text) {
+Size sizeInVariable(const char *name) {
+  const char *text = getenv(name);
+  if (!text || !*text) return 0;
   PlainLocale plain;
   char *end;
   const double number = strtod(text, &end);
@@ -83,7 +85,7 @@ static Size parseSize(const char *text) {
   const char *const units = "KMGT", *unit = *end ? strchr(units, *end & ~32) : nullptr;
   const bool isValid = unit && *unit && (!end[1] || !strcasecmp(end + 1, "B") || !strcasecmp(end + 1, "iB"));
   const double bytes = isValid ? number * double(Size(1024) << 10 * (unit - units)) : 0;
-  if (!(bytes >= SurelyFits && bytes < 1e18)) fail("DBUILD_MEMORY must be a size of 1M or more, such as 500M or 8G, not \"%s\"", text);
+  if (!(bytes >= SurelyFits && bytes < 1e18)) fail("%s must be a size of 1M or more, such as 500M or 8G, not \"%s\"", name, text);
   return Size(bytes);
 }
 
@@ -102,8 +104,7 @@ unsigned fitThreadsToLimits() {
 }
 
 Budget Budget::measure() {
-  const char *chosen = getenv("DBUILD_MEMORY");
-  if (chosen && *chosen) return {parseSize(chosen), parseSize(chosen), "DBUILD_MEMORY allows"};
+  if (const Size chosen = sizeInVariable("DBUILD_MEMORY")) return {chosen, chosen, "DBUILD_MEMORY allows"};
 
   const auto machine = [](const char *key) { return numberInFile("/proc/meminfo", key) << 10; };
   const auto own = [](const char *key) { return numberInFile("/proc/self/status", key) << 10; };

@@ -29,6 +29,9 @@ void requireMemory(double bytes, const char *subject, const char *remedy);
 // makes them share heaps, and gives how many are affordable. Without such a limit it gives 0.
 unsigned fitThreadsToLimits();
 
+// The bytes that a variable of the environment names, as in "8G", or 0 if it is not set.
+Size sizeInVariable(const char *name);
+
 // Adds a size such as "1.5 GB".
 Text &addBytes(Text &text, double bytes);
 

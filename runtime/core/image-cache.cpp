@@ -27,6 +27,7 @@ void ResidentImage::bringToHost(Hardware &hardware) {
 void ResidentImage::leaveDevice(Hardware &hardware) {
   bringToHost(hardware);
   onDevice = Array();
+  parts.reset();
   tileRanges = lastMap.distances = Array();
   if (converted) converted->leaveDevice(hardware);
 }

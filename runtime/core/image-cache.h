@@ -10,6 +10,11 @@ namespace dd {
 
 class Hardware;
 
+// What a device keeps of an image that it does not hold whole.
+struct DeviceParts : NoCopy {
+  virtual ~DeviceParts() = default;
+};
+
 // An image's samples, on the host, on the session's device, or on both. They never change during a call.
 struct ResidentImage : NoCopy {
   explicit ResidentImage(const Array &image)
@@ -29,6 +34,7 @@ struct ResidentImage : NoCopy {
   ArrayHeader header;
   const bool isBorrowed;  // whether their owner may change the samples between two calls
   Array onHost, onDevice;
+  Owned<DeviceParts> parts;
   Array tileRanges;  // see Hardware::measureTiles
   // The map of empty space that was last made from those. Runs that differ only in their camera need the same one.
   struct {

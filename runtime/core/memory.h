@@ -65,7 +65,12 @@ template <class T> class List : NoCopy {
   void append(const T *more, Size extra) {
     if (extra > 0) __builtin_memcpy(extend(extra), more, extra * sizeof(T));
   }
-  // Keeps the order of the other items.
+  // These two keep the order of the other items.
+  void insert(Size index, T item) {
+    extend(1);
+    __builtin_memmove(items + index + 1, items + index, (count - 1 - index) * sizeof(T));
+    items[index] = item;
+  }
   void remove(Size index) { __builtin_memmove(items + index, items + index + 1, (--count - index) * sizeof(T)); }
   void swap(List &other) {
     exchange(items, other.items);

@@ -20,6 +20,7 @@ class RankJob final : public Job {
     const auto countCores = program.backend.countCores;
     if (choice.workers == 0) choice.workers = countCores ? greater(countCores() / ranks.coreSharers, 1u) : 1;
     choice.turn = ranks.localRank;
+    choice.turns = ranks.localCount;
     return choice;
   }
 

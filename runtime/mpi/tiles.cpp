@@ -74,7 +74,7 @@ bool Tiles::mayCreateAgain() const { return !program.prints && !program.hasGloba
 // Ranks can have different budgets. So that they cut the same tiles, all do what any of them needs.
 void Tiles::planMemory() {
   const auto onAnyRank = [&](bool condition) { return ranks.firstWith(condition) < ranks.count(); };
-  const bool isPaged = onAnyRank(services.pagedImages.size() > 0) && !program.backend.listDevices;
+  const bool isPaged = onAnyRank(services.pagedImages.size() > 0);
   keepsNeighbours = !program.prints && (isPaged || (!program.quietCreation && mayCreateAgain()));
   const bool isLarge = whole.strands > MaxStrands || shouldRunInParts(program, divideUp(whole.strands, ranks.count()));
   if (!onAnyRank(spillFolder && isLarge)) return requireMemoryForStrands(program, whole.strands, ranks.count());
@@ -99,7 +99,8 @@ void Tiles::create(const Domain &domain) {
 }
 
 Size Tiles::run(Size limit) {
-  if (program.hasStart && program.prints && !hasStarted) runPass({Task::Start});
+  // The text of all `start` methods comes before that of any `update`.
+  if (program.hasStart && program.prints && parts.size() > 1 && (!hasStarted || program.spawns)) runPass({Task::Start});
   hasStarted = true;
   return runPass({Task::Run, limit}).steps;
 }

@@ -23,6 +23,13 @@ class Tiles : public SharedStrands, private PassWork {
   void stabilizeAll() override { runPass({Task::Stabilize}); }
   void killAll() override { runPass({Task::Kill}); }
 
+ protected:
+  TileResult workOn(Size tile) override;
+
+  Hardware &hardware;
+  TileSize *const tileSize;
+  GlobalsView globals = {};
+
  private:
   struct Task {
     enum Kind { Create, Start, Run, ReduceReal, ReduceInt, Stabilize, Kill } kind;
@@ -36,15 +43,11 @@ class Tiles : public SharedStrands, private PassWork {
   void place(Deck &deck);
   Strands &createTile(Size tile);
   TileResult runPass(const Task &next);
-  TileResult workOn(Size tile) override;
   void fold(TileResult &sum, const TileResult &result) const;
 
-  Hardware &hardware;
-  TileSize *const tileSize;
   const char *const spillFolder;
   Owned<SpillFiles> spillFiles;  // null unless the tiles run in parts
   Owned<Strands> spare;  // opened early, so that a device starts while the files load
-  GlobalsView globals = {};
   Domain whole = {};
   // A tile has one value of each iterator before `axis`, up to `thickness` of that one, and all of the later ones.
   int axis = 0;

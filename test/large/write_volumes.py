@@ -1,4 +1,4 @@
-"""Writes one volume in each layout that can be paged, and a vector and a tensor image, into the current folder."""
+"""Writes one volume in each layout that can be paged, and vector, tensor and 2-D images, into the current folder."""
 
 import gzip
 from pathlib import Path
@@ -35,3 +35,4 @@ Path("tensors.nrrd").write_bytes(
     b"space origin: (0,0,0)\nmeasurement frame: (0,1,0) (1,0,0) (0,0,1)\n\n"
     + random.random((43, 47, 53, 7), dtype="f4").tobytes()
 )
+np.save("flat.npy", random.random((701, 903), dtype="f4"))

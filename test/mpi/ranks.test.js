@@ -1,24 +1,7 @@
-// A run leaves the same bytes on any number of ranks: on a CPU, those of the parallel target.
+// A run on CPUs leaves the same bytes on any number of ranks: those of the parallel target.
 
-import { testOnCuda } from "../support/devices.js";
 import { MPICH, OPEN_MPI } from "../support/mpi.js";
-import { readNrrd } from "../support/nrrd.js";
-import { built, source } from "./support.js";
-
-const FULL = process.env.DBUILD_TEST_SWEEP === "full";
-
-/** Each case is the numbers of ranks and the arguments. Gives what the runs left. */
-async function agree(t, { run }, cases, reference = 0) {
-  const results = [];
-  for (const [counts, line] of cases) {
-    const args = line.split(" ").filter(Boolean);
-    const expected = await run(reference, args);
-    for (const ranks of FULL ? [1, 2, 3, 4, 7] : counts)
-      t.deepEqual(await run(ranks, args), expected, `${ranks}: ${line}`);
-    results.push(expected);
-  }
-  return results;
-}
+import { agree, built, source } from "./support.js";
 
 OPEN_MPI.test("particles that meet, multiply and die", async (t) => {
   const swarm = await built(t, OPEN_MPI, "swarm", { flags: ["--snapshot"] });
@@ -85,38 +68,3 @@ MPICH.test("uneven strands whose creation can fail move to other ranks", async (
   ]);
   t.regex(failed.stderr, /^Error: integer division by zero (?!in the update)/);
 });
-
-async function sharesDevices(t, target) {
-  const relax = await built(t, OPEN_MPI, "relax", { target });
-  await agree(t, relax, [[[2], ""]]);
-  // These are too many strands for one tile.
-  const [shared] = await agree(t, relax, [[[3], "-count 600000"]], 1);
-  const numbers = ({ stdout }) => stdout.match(/^all .*/gm).flatMap((line) => line.split(" ").slice(1).map(Number));
-  const [alone, together] = [numbers(await relax.run(0, ["-count", "600000"])), numbers(shared)];
-  t.true(alone.length > 15 && alone.length === together.length);
-  t.deepEqual(
-    alone.filter((value, at) => Math.abs(value - together[at]) > 1e-5 * Math.abs(value)),
-    [],
-    "only the order of a sum differs from one device's",
-  );
-  const text = source("grid").replace(/start \{.*?\n {4}\}/s, "");
-  await agree(t, await built(t, OPEN_MPI, "grid", { target, text }), [[[3], ""]]);
-}
-
-/** Counts are exact in any order, so one device that has all the strands gives the same, but for the order of new ones. */
-async function sharesQueries(t, target) {
-  const census = await built(t, OPEN_MPI, "census", { target });
-  const alone = await census.run(0);
-  const [{ stdout }] = await agree(t, census, [[[3], ""]], 1);
-  t.regex(stdout, /^(step \d: [1-9]\d{6} strands\n){3}$/);
-  t.is(stdout, alone.stdout);
-  const sorted = (run) => Int32Array.from(readNrrd(census.p.path(`run-${run}/seen.nrrd`)).values).sort();
-  t.true(Buffer.from(sorted(0).buffer).equals(Buffer.from(sorted(1).buffer)));
-  const { stderr } = await census.run(2, ["-v"]);
-  t.true(Number(/sent (\d+) bytes/.exec(stderr)[1]) > 50_000, "halos have passed between the ranks");
-}
-
-OPEN_MPI.test("queries reach the strands on another rank's OpenCL device", (t) => sharesQueries(t, "opencl"));
-testOnCuda("queries reach the strands of another rank on a CUDA GPU", (t) => sharesQueries(t, "cuda"));
-OPEN_MPI.test("an OpenCL device in each rank", (t) => sharesDevices(t, "opencl"));
-testOnCuda("ranks share a CUDA GPU", (t) => sharesDevices(t, "cuda"));

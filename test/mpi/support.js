@@ -31,6 +31,21 @@ export async function built(t, mpi, name, { target = "parallel", flags = [], tex
   return { p, start, run };
 }
 
+const FULL = process.env.DBUILD_TEST_SWEEP === "full";
+
+/** Each case is the numbers of ranks and the arguments. Gives what the runs left. */
+export async function agree(t, { run }, cases, reference = 0) {
+  const results = [];
+  for (const [counts, line] of cases) {
+    const args = line.split(" ").filter(Boolean);
+    const expected = await run(reference, args);
+    for (const ranks of FULL ? [1, 2, 3, 4, 7] : counts)
+      t.deepEqual(await run(ranks, args), expected, `${ranks}: ${line}`);
+    results.push(expected);
+  }
+  return results;
+}
+
 function digests(p, folder) {
   const digest = (name) =>
     createHash("sha256")

@@ -52,20 +52,29 @@ MPICH.test("tiles in parts keep the order of a collection, its sequences and its
   t.deepEqual(await run(3, ["-divisor", "0"], SMALL), await run(0, ["-divisor", "0"]));
 });
 
-OPEN_MPI.test("a rank reads only its part of a chunked volume", async (t) => {
-  const { p } = await built(t, OPEN_MPI, "", { text: GRADIENT });
+async function readsItsPart(t, target) {
+  const { p } = await built(t, OPEN_MPI, "", { text: GRADIENT, target });
   const layout = { zarr_format: 2, shape: [1024, 64, 64], chunks: [32, 64, 64], dtype: "<f8", order: "C" };
   p.write({ "v.zarr/.zarray": JSON.stringify({ ...layout, fill_value: 0, compressor: null, filters: null }) });
+  p.write({ "tiny.zarr/.zarray": p.read("v.zarr/.zarray").replace("1024", "4") });
   for (let chunk = 0; chunk < 32; chunk++) p.write({ [`v.zarr/${chunk}.0.0`]: "\0".repeat(1 << 20) });
   // A shell's counts include those of the children that it has waited for.
-  const rank = ["sh", "-c", "./ranked -img v.zarr -o /dev/null && grep rchar /proc/$$/io"];
+  const rank = ["sh", "-c", "./ranked -img $0 -o /dev/null && grep rchar /proc/$$/io"];
   const env = { DBUILD_MEMORY: "60M" };
-  const { stdout, stderr } = await p.exec([...OPEN_MPI.launcher, "-n", "4", ...rank], { env });
-  const read = stdout.match(/\d+/g).map((bytes) => bytes / (32 << 20));
-  t.is(read.length, 4, stderr);
+  const bytesRead = async (volume) => {
+    const { stdout, stderr } = await p.exec([...OPEN_MPI.launcher, "-n", "4", ...rank, volume], { env });
+    t.is(stdout.match(/\d+/g)?.length, 4, stderr);
+    return stdout.match(/\d+/g).reduce((sum, bytes) => sum + Number(bytes), 0);
+  };
+  // A device's driver reads files of its own, and more in its first run.
+  await bytesRead("tiny.zarr");
+  const read = ((await bytesRead("v.zarr")) - (await bytesRead("tiny.zarr"))) / (32 << 20);
   // Ranks take over each other's work, so only the sum is steady. If all read everything, it would be 4.
-  t.true(read.reduce((sum, share) => sum + share) < 2.5, `${read}`);
-});
+  t.true(read >= 0.99 && read < 2.5, `${read}`);
+}
+
+for (const target of ["parallel", "opencl"])
+  OPEN_MPI.test(`${target}: a rank reads only its part of a chunked volume`, (t) => readsItsPart(t, target));
 
 OPEN_MPI.test("a volume that shrinks ends all ranks, with one message and no output", async (t) => {
   const text = GRADIENT.replace("create_array", "update { print(numActive()); } create_array");

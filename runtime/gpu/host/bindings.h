@@ -6,6 +6,12 @@
 
 namespace dd {
 
+// The session owns it. The buffer of bricks gets a new handle whenever any population makes it grow.
+struct BoundImage {
+  Handle whole;
+  const Buffer *bricks = nullptr;
+};
+
 struct Bindings {
   Bindings(const Program &program, Device &device, Kernels &kernels)
       : program(program), device(device), kernels(kernels) {}
@@ -15,7 +21,7 @@ struct Bindings {
     const Argument fixed[] = {{&launch, sizeof launch}, globals, DD_BUFFERS(DD_ARGUMENT)};
     arguments.clear();
     arguments.append(fixed, sizeof fixed / sizeof(Argument));
-    for (const Handle &image : images) arguments.push({&image, sizeof image});
+    for (const BoundImage &image : images) arguments.push({image.bricks ? &image.bricks->handle() : &image.whole, sizeof(Handle)});
     if (blocks > 0) kernels.launch(kernel, blocks, blockSize, {arguments.data(), arguments.size()});
   }
   void start(Kernel kernel, Size threads) { start(kernel, divideUp(threads, HelperBlockSize), HelperBlockSize); }
@@ -27,7 +33,7 @@ struct Bindings {
   Argument globals = {};
 #define DD_BUFFER(type, name) Buffer name{this->device};
   DD_BUFFERS(DD_BUFFER)
-  List<Handle> images;  // the session owns them
+  List<BoundImage> images;
 
  private:
   List<Argument> arguments;

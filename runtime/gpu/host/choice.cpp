@@ -43,7 +43,8 @@ void describeDevices(const List<Candidate> &candidates, Text &lines) {
   }
 }
 
-Size chooseDevice(const List<Candidate> &candidates, const char *choice, unsigned turn) {
+Chosen chooseDevice(const List<Candidate> &candidates, const HardwareChoice &wish) {
+  const char *choice = wish.device;
   const Candidate *best = findBest(candidates, choice);
   if (!best) fail("no device matches \"%s\"; --list-devices shows those that there are", choice);
   if (best->problem) fail("the device %s %s", best->name, best->problem);
@@ -51,7 +52,7 @@ Size chooseDevice(const List<Candidate> &candidates, const char *choice, unsigne
   for (Size number = 0; number < candidates.size(); number++) {
     if (matches(candidates[number], number, choice) && !isBetter(*best, candidates[number])) equals.push(number);
   }
-  return equals[turn % equals.size()];
+  return {equals[wish.turn % equals.size()], unsigned(divideUp(wish.turns, equals.size()))};
 }
 
 }  // namespace dd

@@ -2,6 +2,7 @@
 #ifndef DD_GPU_HOST_CHOICE_H
 #define DD_GPU_HOST_CHOICE_H
 
+#include "core/backend.h"
 #include "core/text.h"
 
 namespace dd {
@@ -17,9 +18,14 @@ struct Candidate {
 
 void describeDevices(const List<Candidate> &candidates, Text &lines);
 
-// `choice` is null, a number from the list, a kind, or part of a name. There is at least one candidate.
-// Where several are equally good, each `turn` gets the next of them.
-Size chooseDevice(const List<Candidate> &candidates, const char *choice, unsigned turn = 0);
+struct Chosen {
+  Size number;
+  unsigned sharers;  // the processes that get this device
+};
+
+// `choice.device` is null, a number from the list, a kind, or part of a name. There is at least one candidate.
+// Where several are equally good, each turn gets the next of them.
+Chosen chooseDevice(const List<Candidate> &candidates, const HardwareChoice &choice);
 
 }  // namespace dd
 

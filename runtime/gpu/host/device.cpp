@@ -117,7 +117,7 @@ Array allocateArray(Device &device, const ArrayHeader &header) {
 Array upload(Device &device, const Array &array) {
   Text subject, sizes;
   subject.format("an image's samples, %s of the type %s,", array.describeSizes(sizes), nameOf(array.type));
-  requireDeviceMemory(device, double(array.bytes()), subject.string(), "Try --narrow-images, or the target `parallel`, which reads it in parts");
+  requireDeviceMemory(device, double(array.bytes()), subject.string(), "Try --narrow-images. With --mpi, or on the target `parallel`, it is read in parts");
   const Array copy = allocateArray(device, array);
   // A driver cannot fault pages in.
   List<char> piece(array.memory() == Memory::Paged ? PieceBytes : 0);

@@ -20,7 +20,8 @@ enum class Tuning {
   Registers,
   SpawnsSeveral,
   QuietTerms,
-  TermsSeeChanges
+  TermsSeeChanges,
+  BrickWindow
 };
 inline dd_i64 tuning(const Program &program, Tuning which) { return program.tuning[Size(which)]; }
 
@@ -112,6 +113,7 @@ class Device : NoCopy {
   Size spareBytes() { return memoryBytes() / 16 - lesser(__atomic_load_n(&heldBytes, __ATOMIC_RELAXED), memoryBytes() / 16); }
 
   ImageCache *images = nullptr;  // the session's
+  unsigned sharers = 1;          // the ranks of an MPI job that use it
   Size heldBytes = 0;            // by all Buffers, of which some are freed on other threads
 };
 

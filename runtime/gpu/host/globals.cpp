@@ -10,9 +10,10 @@ namespace dd {
 // See include/probes/gpu.h.
 constexpr dd_i64 MostPlaneScalars = 0x7fffffff;
 
-DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap)
+DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap, BrickLoader &bricks)
     : bound(bound),
       heap(heap),
+      bricks(bricks),
       bytes(Size(program.globalBytes)),
       sequences(program.globalSequences.count),
       buffer(bound.device) {
@@ -28,15 +29,20 @@ DeviceGlobals::DeviceGlobals(Bindings &bound, Heap &heap)
 }
 
 void DeviceGlobals::bindImages(const GlobalsView &view) {
+  bricks.adopt(view);
   for (int image = 0; image < program.images; image++) {
+    ResidentImage &resident = *view.images[image];
+    if (resident.parts) {
+      bound.images.push({nullptr, &static_cast<BrickPool &>(*resident.parts).memory()});
+      continue;
+    }
     const auto *samples = reinterpret_cast<const dd_samples *>(view.bytes + image * program.imageBytes);
     const dd_i64 plane = samples->stride[0] * samples->size[0] * samples->size[1];
     if (plane > MostPlaneScalars)
       fail("an image has %ld values in one plane, and a device takes at most %ld", plane, MostPlaneScalars);
-    ResidentImage &resident = *view.images[image];
     if (!resident.onDevice) resident.onDevice = upload(bound.device, resident.onHost);
     if (!resident.staysOnHost && !resident.isPaged()) resident.onHost = Array();
-    bound.images.push(resident.onDevice.samples);
+    bound.images.push({resident.onDevice.samples});
   }
 }
 
@@ -48,11 +54,12 @@ bool DeviceGlobals::set(const GlobalsView &view) {
   for (int image = 0; image < program.images; image++) {
     reinterpret_cast<dd_samples *>(bytes.data() + image * program.imageBytes)->samples = dd_address(image);
   }
+  bricks.describe(bytes.data());
   // A map of empty space is bound like one more image.
   bound.images.resize(program.images);
   for (Size rule = 0; rule < program.skipRules.count; rule++) {
     reinterpret_cast<dd_clearance *>(bytes.data() + program.images * program.imageBytes)[rule].distances = bound.images.size();
-    bound.images.push(view.clearances[rule]);
+    bound.images.push({view.clearances[rule]});
   }
   for (Size index = 0; index < sequences.size(); index++) {
     const dd_seq now = *reinterpret_cast<const dd_seq *>(view.bytes + program.globalSequences[index].offset);

@@ -55,6 +55,8 @@ static dd_region regionOf(const Lookout &lookout, const Box &living, int dimensi
   return region;
 }
 
+static bool isShared(const Column &column) { return (column.bits & DD_COLUMN_SHARED) && column.bytes > 0; }
+
 dd_position_column DeviceHalo::positions() const {
   return {store.offsetOf(program.columns[program.positionColumn]), dd_u32(program.queryDimension), dd_u32(program.realBytes)};
 }
@@ -67,13 +69,13 @@ Box DeviceHalo::aroundLiving() {
   return boxOf(result.read<dd_extent>());
 }
 
-void DeviceHalo::request(const Lookout &lookout, const Box &living, MemorySink &request) {
-  const dd_region region = regionOf(lookout, living, program.queryDimension, bound.launch.strands);
+void DeviceHalo::request(const Box &living, MemorySink &request) {
+  const dd_region region = regionOf(wanted, living, program.queryDimension, bound.launch.strands);
   const Size words = footprintWords(region);
   footprint.reserveAmply(words * sizeof(dd_u32));
   footprint.zero(words * sizeof(dd_u32));
   bound.device.runHelper(Kernel::footprint, bound.launch.strands, bound.launch.strands, bound.status.handle(), positions(),
-                         bound.state.handle(), region, lookout.reach, footprint.handle());
+                         bound.state.handle(), region, wanted.reach, footprint.handle());
   request.write(&region, sizeof region);
   footprint.readInto(0, words, sizeof(dd_u32), request);
 }
@@ -94,13 +96,45 @@ void DeviceHalo::pack(const char *request, MemorySink &message) {
   List<dd_column_move> moves;
   Size bytes = 0;
   for (const Column &column : program.columns) {
-    if (!(column.bits & DD_COLUMN_SHARED) || column.bytes == 0) continue;
+    if (!isShared(column)) continue;
     moves.push({store.offsetOf(column), bytes, dd_u32(column.bytes), DD_ANY_STABLE});
     bytes += DD_PADDED_BYTES(count, column.bytes);
   }
   packed.reserveAmply(bytes);
   store.compact(marks, DD_ANY_STABLE, {moves.data(), moves.size()}, packed, nullptr);
-  for (const dd_column_move &move : moves) packed.readInto(move.to, count, move.bytes, message);
+  const dd_column_move *move = moves.begin();
+  for (const Column &column : program.columns) {
+    if (!isShared(column)) continue;
+    packed.readInto(move++->to, count, Size(column.bytes), message);
+    if (column.elementBytes > 0) packElements(column, count, message);
+  }
+}
+
+// The message ends in the column's values.
+void DeviceHalo::packElements(const Column &column, Size count, MemorySink &message) {
+  constexpr Size MostElements = 0x7fffffff;
+  Size elements = 0;
+  for (Size back = 1; back <= count; back++) elements += Size(loadAs<dd_seq>(message.bytes.end() - back * sizeof(dd_seq)).length);
+  if (elements > MostElements) fail("the sequences that other strands read have %lu elements, and a device sends at most %lu", elements, MostElements);
+  store.readElements(column, marks, DD_ANY_STABLE, message);
+}
+
+// Gives the rest of the message.
+const char *DeviceHalo::addColumn(const Column &column, Size first, Size count, const char *from) {
+  const Size place = store.offsetOf(column) + first * column.bytes, bytes = count * column.bytes;
+  if (column.elementBytes == 0) {
+    if (isShared(column)) bound.state.write(place, from, bytes);
+    return isShared(column) ? from + bytes : from;
+  }
+  // The heap's collector reads all columns of sequences, so those that are not shared must be empty.
+  List<dd_seq> sequences(count);
+  sequences.fillBytes(0);
+  if (isShared(column)) {
+    memcpy(sequences.data(), from, bytes);
+    from = heap.addAll(sequences, from + bytes, column.elementBytes);
+  }
+  bound.state.write(place, sequences.data(), bytes);
+  return from;
 }
 
 void DeviceHalo::add(Span<const char *const> messages) {
@@ -115,11 +149,8 @@ void DeviceHalo::add(Span<const char *const> messages) {
   for (const char *message : messages) {
     const Size strands = loadAs<Size>(message);
     const char *next = message + sizeof strands;
-    for (const Column &column : program.columns) {
-      const Size bytes = column.bits & DD_COLUMN_SHARED ? strands * column.bytes : 0;
-      if (bytes > 0) bound.state.write(store.offsetOf(column) + first * column.bytes, next, bytes);
-      next += bytes;
-    }
+    if (strands == 0) continue;
+    for (const Column &column : program.columns) next = addColumn(column, first, strands, next);
     first += strands;
   }
   if (added > 0) {

@@ -10,7 +10,7 @@ namespace dd {
 constexpr Size MostLoadedPrograms = 8;
 
 DeviceHardware::DeviceHardware(const HardwareChoice &chosen, ImageCache &images, OpenDevice *open)
-    : turn(chosen.turn), images(images), open(open), poolsMemory(chosen.poolsMemory) {
+    : turn(chosen.turn), turns(chosen.turns), images(images), open(open), poolsMemory(chosen.poolsMemory) {
   choice.add(chosen.device ? chosen.device : "");
   // All work goes to one queue, and NVIDIA's driver starts and stops a quarter sooner without its other seven.
   if (chosen.ownsProcess) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
@@ -82,7 +82,7 @@ void *DeviceHardware::load(void *hardware) {
   Logged logged(self.loadingFor->log, "start device", 1);
   try {
     if (!self.device) {
-      self.device.reset(self.open({0, self.choice.string(), false, false, self.turn}, program));
+      self.device.reset(self.open({0, self.choice.string(), false, false, self.turn, self.turns}, program));
       if (self.poolsMemory) self.device->poolMemory();
     }
     self.device->images = &self.images;

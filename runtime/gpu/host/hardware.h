@@ -40,7 +40,7 @@ class DeviceHardware final : public Hardware {
   void finishLoading();
 
   Text choice;
-  const unsigned turn;
+  const unsigned turn, turns;
   ImageCache &images;
   OpenDevice *const open;
   const bool poolsMemory;

@@ -12,6 +12,10 @@ class Heap : NoCopy {
 
   // Copies elements from the host.
   dd_seq add(const void *elements, Size length, int elementBytes);
+  // The same for many sequences, of which only the lengths are set. Their elements lie in a row; gives the end of that.
+  const char *addAll(List<dd_seq> &sequences, const char *elements, int elementBytes);
+  // Takes the used bytes of another heap in place of its own.
+  void replace(const char *bytes, Size count);
 
   // Notes how much of the heap a launch has used.
   void account(const dd_report &report);
@@ -32,6 +36,8 @@ class Heap : NoCopy {
   void resize(Size bytes);
 
  private:
+  Size claim(Size bytes);
+
   Bindings &bound;
   const Program &program = bound.program;
   Store &store;

@@ -30,13 +30,14 @@ class SpatialIndex : NoCopy {
   // The strands have new numbers.
   void forgetOrder() { bound.launch.ordered = 0; }
 
+  float radius = 0;  // of a typical query; 0 until one has been made
+
  private:
   bool hasCells() const;
   void gather();
 
   Bindings &bound;
   const Program &program = bound.program;
-  float radius = 0;
   bool crowded = true, isAhead = false;
   Size stepsInOrder = 0, sortedStrands = 0;  // since, and at, the last sort of the order in which strands run
 };

@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+#include "core/paged-image.h"
+
 namespace dd {
 
 static_assert(int(DD_FAULT_LENGTH) == int(FaultSequenceLength), "both sides name the same fault");
@@ -14,7 +16,7 @@ static dd_u32 statusesOf(int set) {
 }
 
 // Whether a launch can overflow or fail, so that the host must see its report before it goes on.
-bool Population::needsWatching() const { return program.prints || program.allocates || program.canFail; }
+bool Population::needsWatching() const { return program.prints || program.allocates || program.canFail || bricks.hasAny(); }
 
 // Whether a step's strands are final as its launch ends, so that reductions can follow it without a wait. After a
 // trial there is a halo among them.
@@ -34,6 +36,10 @@ static void accumulate(dd_report &total, const dd_report &attempt) {
   total.radius_sum += attempt.radius_sum;
   total.radius_count += attempt.radius_count;
   total.radius_max = greater(total.radius_max, attempt.radius_max);
+  for (int axis = 0; axis < 3; axis++) {
+    total.elsewhere.not_low[axis] = greater(total.elsewhere.not_low[axis], attempt.elsewhere.not_low[axis]);
+    total.elsewhere.high[axis] = greater(total.elsewhere.high[axis], attempt.elsewhere.high[axis]);
+  }
 }
 
 Population::Population(Services &services, Device &device, Kernels &kernels)
@@ -61,15 +67,27 @@ void Population::create(const Domain &domain) {
 void Population::finishCreation() {
   if (!unborn) return;
   round(DD_TASK_CREATE, 1);
+  // An output that is read before any step brings this about after the run's own check.
+  for (PagedImage *image : services.pagedImages) image->check();
   conclude();
+}
+
+// A launch cannot run `start` apart from the first `update`. So this takes the whole step, and keeps the rest for `run`.
+void Population::runStarts() {
+  if (living.active == 0) return;
+  spawnBuffer.beginStep();
+  early = round(DD_TASK_STEP, 1);
+  hasEarlyStep = true;
+  conclude(DD_AFTER_START - 1);
 }
 
 Size Population::run(Size limit) {
   Size steps = 0;
-  spawnBuffer.beginStep();
+  if (!hasEarlyStep) spawnBuffer.beginStep();
   while (steps < limit && living.active > 0) {
     const Size stepsPerLaunch = Size(tuning(program, Tuning::StepsPerLaunch));
-    const dd_report report = round(DD_TASK_STEP, lesser(limit - steps, stepsPerLaunch));
+    const dd_report report = hasEarlyStep ? early : round(DD_TASK_STEP, lesser(limit - steps, stepsPerLaunch));
+    hasEarlyStep = false;
     steps += program.stepped ? 1 : report.steps;
     if (report.paused != living.active) noteChangeForTerms();
     living = {report.paused, living.stable + report.stabilized};
@@ -113,8 +131,7 @@ void Population::beginRound(dd_u32 task, Size limit) {
   launch.limit = dd_u32(limit);
   launch.active = task == DD_TASK_CREATE ? 0 : dd_u32(living.active + services.elsewhere.active);
   launch.stable = dd_u32(living.stable + services.elsewhere.stable);
-  launch.resumed = false;
-  if (heap.isDue()) collectGarbage();
+  if (heap.isDue() && !launch.indexed) collectGarbage();
 }
 
 Lookout Population::tryRound(dd_u32 task) {
@@ -123,7 +140,7 @@ Lookout Population::tryRound(dd_u32 task) {
   spawnBuffer.beginStep();
   beginRound(task, 1);
   prepareQueries();
-  const dd_report report = dryRun();
+  const dd_report report = complete(Work::DryRun);
   wasCrowded = report.crowded;
   // The report rounds a radius down by less than a hundredth, and a query may find what is a thousandth too far.
   return {radiusOf(report.radius_max + 2), boxOf(report.elsewhere)};
@@ -137,28 +154,45 @@ dd_report Population::round(dd_u32 task, Size limit) {
 
   index.forgetAhead();
   prefetch.invalidate();
-  const bool prefetches = task == DD_TASK_STEP && reducesWithStep();
-  dd_report total = {};
-  total.crowded = wasCrowded;
-  for (bool heapWasFull = false;; launch.resumed = true) {
-    services.cancellation.throwIfRequested();
-    Logged logged(services.log, launch.resumed ? "launch again" : "launch", 1);
-    scheduler.launch();
-    if (prefetches) reduceAhead();
-    const dd_report attempt = fetchReport(prefetches && program.queryDimension > 0 && !hasSequences(program));
-    if (prefetches) prefetch.record(attempt);
-    accumulate(total, attempt);
-    if (attempt.full == 0) break;
-    if (attempt.full & DD_FULL_HEAP) {
-      // The index and the spawn buffer hold sequences that the collector does not see.
-      makeHeapRoom(attempt, heapWasFull, !launch.indexed && spawnBuffer.isEmpty());
-      heapWasFull = true;
-    }
-  }
+  dd_report total = complete(Work::Strands);
+  total.crowded |= wasCrowded;
   if (launch.indexed) index.learn(total);
   launch.indexed = false;
   unborn = false;
   halo.remove();
+  return total;
+}
+
+// Launches until no strand has been cut short.
+dd_report Population::complete(Work work) {
+  dd_launch &launch = bound.launch;
+  const bool prefetches = work == Work::Strands && launch.task == DD_TASK_STEP && reducesWithStep();
+  const Size heapStart = launch.heap_start;
+  dd_report total = {};
+  launch.dry_run = work == Work::DryRun;
+  bricks.beginRound();
+  for (bool heapWasFull = false;; launch.resumed = true) {
+    services.cancellation.throwIfRequested();
+    Logged logged(services.log, launch.resumed ? "launch again" : "launch", 1);
+    if (work == Work::Terms) bound.start(Kernel::terms, launch.slots);
+    else scheduler.launch();
+    if (prefetches) reduceAhead();
+    const dd_report attempt = fetchReport(prefetches && program.queryDimension > 0 && !hasSequences(program));
+    if (prefetches) prefetch.record(attempt);
+    if (work != Work::Strands) launch.heap_start = heapStart;
+    accumulate(total, attempt);
+    if (attempt.full == 0) break;
+    if (attempt.full & DD_FULL_BRICKS) {
+      Logged loading(services.log, "load bricks", 1);
+      bricks.serve(attempt);
+    }
+    if (attempt.full & DD_FULL_HEAP) {
+      // The index and the spawn buffer hold sequences that the collector does not see.
+      makeHeapRoom(attempt, heapWasFull, work == Work::Strands && !launch.indexed && spawnBuffer.isEmpty());
+      heapWasFull = true;
+    }
+  }
+  launch.resumed = launch.dry_run = false;
   return total;
 }
 
@@ -167,15 +201,8 @@ void Population::prepareQueries() {
   Logged logged(services.log, "index", 1);
   if (index.takeAhead()) return;
   index.prepare();
-  if (index.needsRadius()) index.learn(dryRun());
+  if (index.needsRadius()) index.learn(complete(Work::DryRun));
   index.build();
-}
-
-dd_report Population::dryRun() {
-  bound.launch.dry_run = true;
-  scheduler.launch();
-  bound.launch.dry_run = false;
-  return fetchReport();
 }
 
 // Waits for the launch, takes in what it did to the buffers, and clears the report for the next.
@@ -212,10 +239,10 @@ void Population::collectGarbage(Size leastBytes) {
 }
 
 // Delivers the text, and reports the failure that a run in strand order would have met first.
-void Population::conclude() {
+void Population::conclude(dd_u32 lastTurn) {
   const dd_u32 turn = bound.launch.failed_turn;
-  printBuffer.deliver(turn);
-  if (turn == DD_NOBODY) return;
+  printBuffer.deliver(lesser(turn, lastTurn));
+  if (turn == DD_NOBODY || turn > lastTurn) return;
   constexpr Place places[] = {Place::Creation, Place::Start, Place::Update, Place::Stabilize, Place::Reduction};
   const dd_u32 mark = bound.marks.read<dd_u32>((turn & ~DD_AFTER_START) * sizeof(dd_u32));
   const dd_u32 fault = mark % (1 << DD_MARK_PLACE_SHIFT),
@@ -223,15 +250,14 @@ void Population::conclude() {
   failWithFault(int(fault), places[place], program.source, int(mark >> DD_MARK_LINE_SHIFT));
 }
 
-void Population::startTerms(const Reduction &reduction) {
+void Population::chooseTerms(const Reduction &reduction) {
   dd_launch &launch = bound.launch;
   launch.term = dd_u32(reduction.term);
   launch.how = dd_u32(reduction.how);
   launch.number = dd_u32(reduction.number);
   launch.set = statusesOf(reduction.set);
   launch.slots = greater(1u, lesser<dd_u32>(launch.strands, DD_PARTIALS));
-  bound.partials.reserve(DD_PARTIALS * sizeof(dd_u64));
-  bound.start(Kernel::terms, launch.slots);
+  bound.partials.reserve(2 * DD_PARTIALS * sizeof(dd_u64));
 }
 
 // Leaves the result in the first of the partial ones.
@@ -242,7 +268,8 @@ void Population::foldTerms() {
 void Population::reduceAhead() {
   Size offset = offsetof(dd_report, reduced);
   for (const Reduction &reduction : prefetch.expected()) {
-    startTerms(reduction);
+    chooseTerms(reduction);
+    bound.start(Kernel::terms, bound.launch.slots);
     foldTerms();
     bound.device.copy(bound.report.handle(), offset, bound.partials.handle(), 0, sizeof(dd_u64));
     offset += sizeof(dd_u64);
@@ -265,16 +292,9 @@ dd_u64 Population::reduce(const Reduction &reduction) {
   if (heap.isDue()) collectGarbage();
   bound.launch.active = dd_u32(all.active);
   bound.launch.stable = dd_u32(all.stable);
-
-  // Evaluating terms changes no strand, so a launch that overflows a buffer is simply repeated.
-  for (;;) {
-    startTerms(reduction);
-    if (tuning(program, Tuning::QuietTerms)) break;
-    const dd_report attempt = fetchReport();
-    if (attempt.full == 0) break;
-    printBuffer.restart(attempt);
-    if (attempt.full & DD_FULL_HEAP) heap.resize(heap.largerSize(attempt.heap_bytes));
-  }
+  chooseTerms(reduction);
+  if (tuning(program, Tuning::QuietTerms)) bound.start(Kernel::terms, bound.launch.slots);
+  else complete(Work::Terms);
   conclude();
   foldTerms();
   return bound.partials.read<dd_u64>();
@@ -287,7 +307,7 @@ void Population::readColumn(int column, int set, Sink &sink) {
 
 void Population::readElements(int column, int set, Sink &sink) {
   finishCreation();
-  store.readElements(program.columns[column], statusesOf(set), sink);
+  store.readElements(program.columns[column], bound.status, statusesOf(set), sink);
 }
 
 int Population::status(Size strand) {

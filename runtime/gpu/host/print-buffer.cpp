@@ -36,11 +36,6 @@ void PrintBuffer::account(const dd_report &report) {
     resize(4 * capacity);
 }
 
-void PrintBuffer::restart(const dd_report &report) {
-  records.clear();
-  if (report.records > bound.launch.record_capacity) resize(4 * Size(bound.launch.record_capacity));
-}
-
 // A radix sort, since it keeps each turn's records in the order in which they were written.
 void PrintBuffer::sortByTurn() {
   List<dd_record> sorted(records.size());

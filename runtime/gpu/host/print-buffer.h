@@ -12,8 +12,6 @@ class PrintBuffer : NoCopy {
 
   // Fetches a launch's records, and enlarges their buffer if they did not fit.
   void account(const dd_report &report);
-  // For work that is redone from its beginning, all of whose text must then fit at once.
-  void restart(const dd_report &report);
   // Prints the text of the turns up to `lastTurn`, in order. See DD_AFTER_START for what a turn is.
   void deliver(dd_u32 lastTurn);
   // The same, but only now and then, so that a long run shows its text as it goes at little cost.

@@ -28,18 +28,21 @@ Size Store::capacityFor(Size strands) {
   return divideUp(greater<Size>(strands, 1), DD_GROUP) * DD_GROUP;
 }
 
-void Store::create(const Domain &domain) {
-  checkCount(domain.strands);
-  requireDeviceMemory(bound.device, double(domain.strands) * program.stateBytes, Text().format("%lu strands", domain.strands).string(),
+void Store::create(Size strands) {
+  checkCount(strands);
+  requireDeviceMemory(bound.device, double(strands) * program.stateBytes, Text().format("%lu strands", strands).string(),
                       "Create fewer, or use the target `parallel`");
-  const Size capacity = capacityFor(domain.strands);
+  const Size capacity = capacityFor(strands);
   bound.state.reserve(capacity * Size(program.stateBytes));
   bound.status.reserve(capacity);
-  bound.status.zero(divideUp(domain.strands, DD_GROUP) * DD_GROUP);
+  bound.status.zero(divideUp(strands, DD_GROUP) * DD_GROUP);
   reserveMarks(capacity);
-  bound.launch.strands = dd_u32(domain.strands);
+  bound.launch.strands = dd_u32(strands);
   bound.launch.capacity = dd_u32(capacity);
+}
 
+void Store::create(const Domain &domain) {
+  create(domain.strands);
   List<dd_i64> ranges;
   for (int axis = 0; axis < program.axes; axis++) {
     ranges.push(domain.first[axis]);
@@ -51,7 +54,7 @@ void Store::create(const Domain &domain) {
 }
 
 void Store::reserveMarks(Size capacity) {
-  const bool canOverflow = program.prints || program.allocates || tuning(program, Tuning::SpawnsSeveral);
+  const bool canOverflow = program.prints || program.allocates || tuning(program, Tuning::SpawnsSeveral) || tuning(program, Tuning::BrickWindow);
   if (canOverflow || program.canFail) bound.marks.reserve(capacity * sizeof(dd_u32));
 }
 
@@ -119,18 +122,17 @@ void Store::readColumn(const Column &column, Selection selection, Sink &sink) {
   packed.readInto(0, selection.count, Size(column.bytes), sink);
 }
 
-// The host has refused an output whose elements an int cannot count, so the sums here do not wrap.
-void Store::readElements(const Column &column, dd_u32 statuses, Sink &sink) {
+void Store::readElements(const Column &column, const Buffer &bytes, dd_u32 set, Sink &sink) {
   const Size strands = bound.launch.strands;
   Buffer places(bound.device, (strands + 1) * sizeof(dd_u32));
   places.zero(places.size());
-  runOnSequences(Kernel::measure, 1, column, statuses, places.handle());
+  runOnSequences(Kernel::measure, 1, column, bytes, set, places.handle());
   bound.device.scan(places.handle(), strands + 1);
   const Size elements = places.read<dd_u32>(strands * sizeof(dd_u32));
   if (elements == 0) return;
 
   Buffer packed(bound.device, elements * Size(column.elementBytes));
-  runOnSequences(Kernel::unpack, DD_COPY_TEAM, column, statuses, bound.heap.handle(), places.handle(), packed.handle());
+  runOnSequences(Kernel::unpack, DD_COPY_TEAM, column, bytes, set, bound.heap.handle(), places.handle(), packed.handle());
   packed.readInto(0, elements, Size(column.elementBytes), sink);
 }
 

@@ -23,6 +23,7 @@ class Store : NoCopy {
   explicit Store(Bindings &bound) : bound(bound) {}
 
   // Makes room for the first strands, which are unborn.
+  void create(Size strands);
   void create(const Domain &domain);
   // Makes room for more strands. All keep their numbers, so that no result depends on the device's memory.
   void reserve(Size extra);
@@ -34,13 +35,15 @@ class Store : NoCopy {
 
   Size offsetOf(const Column &column) const { return Size(bound.launch.capacity) * Size(column.offset); }
   void readColumn(const Column &column, Selection selection, Sink &sink);
-  void readElements(const Column &column, dd_u32 statuses, Sink &sink);
+  // Of the strands whose byte is in the set. An int can count those elements.
+  void readElements(const Column &column, const Buffer &bytes, dd_u32 set, Sink &sink);
 
   // Runs a helper kernel that begins with DD_SEQUENCE_COLUMN, on `team` threads a strand.
-  template <class... T> void runOnSequences(Kernel helper, Size team, const Column &column, dd_u32 statuses, T... more) {
+  template <class... T>
+  void runOnSequences(Kernel helper, Size team, const Column &column, const Buffer &bytes, dd_u32 set, T... more) {
     const dd_u32 strands = bound.launch.strands;
-    bound.device.runHelper(helper, strands * team, strands, bound.status.handle(), statuses, bound.state.handle(),
-                          offsetOf(column), dd_u32(column.elementBytes), more...);
+    bound.device.runHelper(helper, strands * team, strands, bytes.handle(), set, bound.state.handle(), offsetOf(column),
+                           dd_u32(column.elementBytes), more...);
   }
 
  private:

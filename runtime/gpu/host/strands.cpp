@@ -18,6 +18,7 @@ class DeviceStrands final : public Strands {
 
   void setGlobals(const GlobalsView &globals) override { ready().setGlobals(globals); }
   void create(const Domain &domain) override { ready().create(domain); }
+  void runStarts() override { ready().runStarts(); }
   Size run(Size limit) override { return ready().run(limit); }
   Counts counts() override { return population ? population->counts() : Counts{}; }
 

@@ -28,7 +28,7 @@ DD_FN DD_MEMORY dd_child *dd_child_at(DD_MEMORY char *records, dd_u32 number) {
 
 // A step that is abandoned leaves records that nothing refers to.
 DD_FN void dd_spawn(dd_context *cx, const dd_state *state) {
-  if (cx->course != DD_GOING) return;
+  if (cx->course != DD_GOING || DD_IS_DRY(cx)) return;
   DD_MEMORY dd_child *place = dd_child_at(cx->firstborn, cx->strand);
   const dd_birth birth = {1, cx->last_child};
   if (DD_SPAWNS_SEVERAL && cx->children > 0) {

@@ -55,7 +55,8 @@ DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
 
 #define DD_NEUTRAL(how, least, most) (how == DD_REDUCE_MIN ? most : how == DD_REDUCE_MAX ? least : how == DD_REDUCE_PRODUCT)
 
-// Each thread folds every DD_PARTIALS-th strand into one partial result.
+// Each thread folds every DD_PARTIALS-th strand into one partial result. Where it is cut short, it notes the strand after
+// all those results, and goes on from there in the next launch.
 DD_KERNEL dd_terms(DD_PARAMETERS) {
   dd_context context = {launch DD_ARGUMENTS}, *cx = &context;
   const dd_u32 how = launch.how;
@@ -63,8 +64,14 @@ DD_KERNEL dd_terms(DD_PARAMETERS) {
   dd_real real = DD_NEUTRAL(how, -DD_INFINITY, DD_INFINITY);
   dd_u64 whole = (dd_u64)DD_NEUTRAL(how, -greatest - 1, greatest);
   if (dd_thread() >= launch.slots) return;
+  dd_u32 strand = (dd_u32)dd_thread();
+  if (DD_CAN_OVERFLOW && launch.resumed) {
+    whole = partials[dd_thread()];
+    real = dd_bits_real(whole);
+    strand = (dd_u32)partials[DD_PARTIALS + dd_thread()];
+  }
   cx->place = DD_IN_TERM;
-  for (dd_u32 strand = (dd_u32)dd_thread(); strand < launch.strands; strand += DD_PARTIALS) {
+  for (; strand < launch.strands; strand += DD_PARTIALS) {
     if (!dd_is_in(launch.set, status[strand])) continue;
     const dd_mark mark = dd_scratch_mark(cx);
     dd_state self;
@@ -72,17 +79,19 @@ DD_KERNEL dd_terms(DD_PARAMETERS) {
     dd_load(cx, strand, &self);
     if (launch.number == DD_NUMBER_INT) {
       const dd_i64 term = dd_int_term(cx, DD_GLOBALS(globals), (int)launch.term, &self);
-      whole = dd_combine(DD_NUMBER_INT, how, whole, (dd_u64)term);
+      if (cx->course == DD_GOING) whole = dd_combine(DD_NUMBER_INT, how, whole, (dd_u64)term);
     } else {
       const dd_real term = dd_real_term(cx, DD_GLOBALS(globals), (int)launch.term, &self);
-      real = DD_COMBINED(how, real, term);
+      if (cx->course == DD_GOING) real = DD_COMBINED(how, real, term);
     }
     dd_close_block(cx);
     if (cx->course == DD_FAILED) dd_note_fault(cx);
+    if (cx->course == DD_ABANDONED) dd_take_back_step(cx);
     if (cx->course != DD_GOING) break;
     dd_scratch_release(cx, mark);
   }
   partials[dd_thread()] = launch.number == DD_NUMBER_INT ? whole : dd_real_bits(real);
+  if (DD_CAN_OVERFLOW) partials[DD_PARTIALS + dd_thread()] = cx->course == DD_ABANDONED ? strand : DD_NOBODY;
 }
 #endif
 

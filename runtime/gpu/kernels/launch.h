@@ -17,8 +17,12 @@ enum {
 // What `dd_run` does to each active strand, after creating it if need be.
 enum { DD_TASK_CREATE, DD_TASK_STEP, DD_TASK_STABILIZE };
 
-// The buffers that can overflow.
-enum { DD_FULL_HEAP = 1, DD_FULL_RECORDS = 2, DD_FULL_SPAWN_BUFFER = 4 };
+// Why a step is abandoned: a buffer has overflowed, or a brick is missing.
+enum { DD_FULL_HEAP = 1, DD_FULL_RECORDS = 2, DD_FULL_SPAWN_BUFFER = 4, DD_FULL_BRICKS = 8 };
+
+// The axes of a brick share so many bits of a voxel's number. A table has its place in units of so many scalars.
+enum { DD_BRICK_BITS = 15, DD_BRICK_UNIT = 256 };
+#define DD_BRICK_MISSING 0x80000000u
 
 enum { DD_IN_CREATION, DD_IN_START, DD_IN_UPDATE, DD_IN_STABILIZE, DD_IN_TERM };
 enum { DD_FAULT_LENGTH = 101 };
@@ -59,9 +63,11 @@ typedef struct {
   dd_u32 active, stable;        // as the step or the reduction began
 
   dd_u32 task, limit;
-  dd_u32 resumed;      // whether `marks` holds the steps that an attempt cut short has taken
+  dd_u32 resumed;      // whether this goes on from an attempt that was cut short
   dd_u32 dry_run;    // whether to keep nothing but the radii and the reach of queries
   dd_u32 failed_turn;  // later turns no longer matter
+  dd_u32 last_asking;  // later strands do not note the bricks that they miss
+  dd_u32 spare;
 
   // A thread takes a slot, which stands for a strand or for padding.
   dd_u32 slots;
@@ -99,7 +105,8 @@ typedef struct {
   dd_u32 full;  // DD_FULL_*
 
   dd_u32 advanced;  // whether a strand that was cut short got anywhere first
-  dd_u32 paused, stabilized, born, spare;  // the host's sums of the tallies
+  dd_u32 paused, stabilized, born;  // the host's sums of the tallies
+  dd_u32 not_first_waiting;         // of the strands that have missed a brick
   dd_u32 steps;
   dd_u32 not_first_failed, not_first_paused;  // turns
   dd_u32 queue;                               // the slots that persistent threads have taken
@@ -183,6 +190,7 @@ typedef struct {
   X(dd_u32, numbers) /* by strand: its number, for a sort to move */                           \
   X(dd_u32, order)   /* by slot: the strand */                                                 \
   X(char, seen)      /* by entry: what other strands read, as the step began */                \
+  X(dd_u32, misses)  /* a bit for each brick */                                                \
   X(dd_u64, partials)
 
 // What dd_filter is told of an image and of one pass over it.

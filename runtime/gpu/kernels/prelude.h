@@ -6,9 +6,11 @@
 #define DD_GPU_KERNELS_PRELUDE_H
 
 #include "gpu/kernels/dialect.h"
+#include "gpu/kernels/extent.h"
 #include "gpu/kernels/launch.h"
 
-#define DD_CAN_OVERFLOW (DD_PRINTS || DD_ALLOCATES || DD_SPAWNS_SEVERAL)
+#define DD_CAN_OVERFLOW (DD_PRINTS || DD_ALLOCATES || DD_SPAWNS_SEVERAL || DD_BRICKS)
+#define DD_IS_DRY(cx) (DD_QUERY_DIMENSION && (cx)->launch.dry_run)
 
 // Small globals are a kernel parameter, which instructions read without a load.
 #if DD_GLOBALS_BY_VALUE
@@ -34,6 +36,7 @@ typedef struct {
 
   // What the step has done so far.
   dd_u32 last_record, last_child, children;
+  dd_u32 wasted_iterations;  // see bricks.h
   float radius;
 
   // The thread's own piece of the heap.
@@ -86,10 +89,13 @@ DD_FN dd_int dd_count(const dd_context *cx, int set) {
 
 #if DD_DOUBLE
 #define dd_real_bits dd_double_bits
+#define dd_bits_real dd_bits_double
 #else
 #define dd_real_bits dd_float_bits
+#define dd_bits_real(word) dd_bits_float((dd_u32)(word))
 #endif
 
+#include "gpu/kernels/bricks.h"
 #include "gpu/kernels/moderate.h"
 #include "gpu/kernels/print.h"
 #include "gpu/kernels/sequences.h"

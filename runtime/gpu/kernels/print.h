@@ -16,7 +16,7 @@ DD_OUTLINED dd_u32 dd_add_record(DD_MEMORY dd_report *report, DD_MEMORY dd_recor
 }
 
 DD_FN void dd_print(dd_context *cx, dd_u32 kind, dd_u64 value) {
-  if (cx->course != DD_GOING) return;
+  if (cx->course != DD_GOING || DD_IS_DRY(cx)) return;
   const dd_u32 added = dd_add_record(cx->report, cx->records, cx->launch.record_capacity, value, dd_turn(cx),
                                      kind | cx->last_record << DD_PRINT_KIND_BITS);
   if (added == 0) cx->course = DD_ABANDONED;

@@ -104,10 +104,12 @@ DD_FN void dd_query_begin(dd_context *cx, dd_query *q, dd_real x, dd_real y, dd_
   }
   q->squared_radius = (radius * q->scale) * (radius * q->scale);
   q->rows_left = q->y = q->z = q->at = q->end = q->wrapped_end = q->row = q->row_mask = q->next = q->last = 0;
-  if (radius > cx->radius && radius < 1e30f) cx->radius = (float)radius;
+  // Once a step has gone wrong, its queries may not be the program's.
+  const bool is_real = !(DD_CAN_OVERFLOW || DD_CAN_FAIL) || cx->course == DD_GOING;
+  if (is_real && radius > cx->radius && radius < 1e30f) cx->radius = (float)radius;
   if (!(radius > 0) || !cx->launch.indexed) return;
   cx->entry = cx->tickets[cx->strand];
-  if (cx->launch.dry_run) dd_note_reach(cx, centre, radius, reach);
+  if (is_real && cx->launch.dry_run) dd_note_reach(cx, centre, radius, reach);
 
   // Where rows would be more work than strands, all entries are tested.
   const dd_u32 rows = (q->span[1] + 1) * (q->span[2] + 1);

@@ -10,8 +10,9 @@ DD_FN void dd_begin_step(dd_context *cx) { cx->last_record = cx->last_child = cx
 
 DD_FN void dd_begin_strand(dd_context *cx, dd_u32 strand) {
   cx->strand = strand;
-  cx->course = DD_QUERY_DIMENSION && DD_CAN_OVERFLOW && cx->launch.dry_run ? DD_ABANDONED : DD_GOING;
+  cx->course = DD_GOING;
   cx->radius = 0;
+  cx->wasted_iterations = 0;
   dd_begin_step(cx);
 }
 
@@ -115,6 +116,18 @@ DD_FN void dd_commit(dd_context *cx, const dd_state *self, int outcome, dd_u32 t
   dd_report_radius(cx);
 }
 
+#define DD_EACH_SEQUENCE(visit, cx, state, d, member, type, count, offset, bits, element_bytes) \
+  if ((element_bytes) != 0) visit(cx, (dd_seq *)(state)->member);
+
+DD_FN void dd_end_dry_step(dd_context *cx, dd_state *before) {
+  if (DD_ALLOCATES) {
+    dd_close_block(cx);
+    DD_COLUMNS_WITH(DD_EACH_SEQUENCE, dd_restore_end, cx, before, )
+  }
+  if (DD_CAN_OVERFLOW) cx->marks[cx->strand] = cx->course != DD_ABANDONED;
+  if (cx->course != DD_ABANDONED) dd_report_radius(cx);
+}
+
 DD_FN void dd_run_strand(dd_context *cx, DD_G, dd_u32 strand) {
   const dd_u32 found = cx->status[strand];
   if (found > DD_IS_ACTIVE) return;
@@ -135,6 +148,9 @@ DD_FN void dd_run_strand(dd_context *cx, DD_G, dd_u32 strand) {
   }
 
   dd_state before = self;
+  if (DD_ALLOCATES && DD_IS_DRY(cx)) {
+    DD_COLUMNS_WITH(DD_EACH_SEQUENCE, dd_note_end, cx, &before, )
+  }
   dd_u32 taken = earlier;
   int outcome = DD_STABLE;
   if (task == DD_TASK_STEP) outcome = dd_take_steps(cx, g, &self, &before, status, &taken);
@@ -144,8 +160,8 @@ DD_FN void dd_run_strand(dd_context *cx, DD_G, dd_u32 strand) {
     dd_stabilize(cx, g, &self);
   }
 
-  if (DD_QUERY_DIMENSION && cx->launch.dry_run) {
-    dd_report_radius(cx);
+  if (DD_IS_DRY(cx)) {
+    dd_end_dry_step(cx, &before);
   } else if (cx->course == DD_GOING) {
     dd_commit(cx, &self, outcome, taken);
   } else if (cx->course == DD_FAILED) {

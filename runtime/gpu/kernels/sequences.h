@@ -56,6 +56,17 @@ DD_FN void dd_open_block(dd_context *cx, dd_u64 data, dd_block head) {
   cx->open_capacity = head.capacity;
 }
 
+// A dry run appends in place too, and then gives that room back, or the real step would have to copy the sequence.
+// The tag holds the block's `used` meanwhile.
+DD_FN void dd_note_end(const dd_context *cx, dd_seq *s) {
+  DD_MEMORY const dd_block *head = (DD_MEMORY const dd_block *)dd_seq_data(cx, *s) - 1;
+  s->tag = s->length > 0 && head->owner == cx->strand ? head->used : 0;
+}
+
+DD_FN void dd_restore_end(const dd_context *cx, const dd_seq *s) {
+  if (s->tag != 0) ((DD_MEMORY dd_block *)dd_seq_data(cx, *s) - 1)->used = s->tag;
+}
+
 // One thread copies slowly, so small blocks grow fourfold.
 DD_FN dd_u32 dd_capacity_for(dd_u32 length, dd_u32 old_length, int element_bytes) {
   const dd_u32 room = (dd_u64)length * (element_bytes + 1) <= 2048 ? 3 * old_length : old_length;

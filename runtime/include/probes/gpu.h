@@ -45,6 +45,7 @@ typedef struct {
   dd_real cells[3];
   dd_i32 size[3];
   bool direct;  // whether all taps lie in the image; if not, `corner` means nothing
+  bool bricked;
   bool kept;    // whether the samples of a direct window are in the context
 } dd_window;
 
@@ -99,13 +100,26 @@ DD_FN dd_quad dd_read_quad(const dd_context *cx, dd_window w, dd_form form, int 
 
 #define DD_LOAD_ROW(cx, w, form, width, sample, y, z, first) dd_read_##width(cx, w, form, y, z, first)
 
+DD_FN dd_i32 dd_tap_of(dd_window w, dd_form form, int axis, int index) {
+  return dd_map_tap(dd_cell_index(w.cells[axis]) + 1 - form.support + index, w.size[axis], form.border);
+}
+
+DD_FN void dd_ask_for_mapped(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *image, dd_window w, dd_form form) {
+  const int taps = 2 * form.support;
+#pragma unroll 1
+  for (int tap = 0; tap < taps * (form.dimension > 1 ? taps : 1) * (form.dimension > 2 ? taps : 1); tap++) {
+    dd_ask_for_voxel(cx, image, w.samples, form.dimension, dd_tap_of(w, form, 0, tap % taps),
+                     dd_tap_of(w, form, 1, tap / taps % taps), dd_tap_of(w, form, 2, tap / taps / taps));
+  }
+}
+
 // `number` is the image's address. As a constant, it spares the choice among the kernel's parameters.
 DD_FN dd_window dd_open(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *image, dd_form form, dd_real x, dd_real y,
                         dd_real z, int number) {
   const bool kept = DD_IS_KEPT(number, form);
   const int bytes = dd_sample_bytes(form.sample, sizeof(dd_real));
   DD_MEMORY const char *samples = dd_resolve(cx, number);
-  dd_window w = {samples, samples, image->stride[1], image->stride[2], {x, y, z}, {1, 1, 1}, true, kept};
+  dd_window w = {samples, samples, image->stride[1], image->stride[2], {x, y, z}, {1, 1, 1}, true, DD_IS_BRICKED(image), kept};
   dd_i32 first[3] = {0, 0, 0};
 #pragma unroll
   for (int axis = 0; axis < form.dimension; axis++) {
@@ -118,7 +132,9 @@ DD_FN dd_window dd_open(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *image
     if (form.border != DD_INSIDE) w.direct &= (dd_u32)first[axis] < (dd_u32)(places < 0 ? 0 : places);
   }
   const dd_u32 in_plane = (dd_u32)first[0] * form.components + (dd_u32)first[1] * (dd_u32)w.row;
-  w.corner += ((dd_u64)(dd_u32)first[2] * (dd_u32)w.plane + in_plane) * bytes;
+  if (!w.bricked) w.corner += ((dd_u64)(dd_u32)first[2] * (dd_u32)w.plane + in_plane) * bytes;
+  else if (w.direct) w.corner += dd_ask_for_voxel(cx, image, samples, form.dimension, first[0], first[1], first[2]) * bytes;
+  else dd_ask_for_mapped(cx, image, w, form);
   if (kept && w.direct) dd_keep(cx, w, form);
   return w;
 }
@@ -127,7 +143,7 @@ DD_FN dd_window dd_open(dd_context *cx, DD_GLOBALS_SPACE const dd_samples *image
 DD_OUTLINED dd_quad dd_sum_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_i32 plane, dd_real x, dd_real y,
                                   dd_real z, dd_i32 width, dd_i32 height, dd_i32 depth, dd_u32 shape, int components,
                                   const dd_real *along_y, const dd_real *along_z, int first) {
-  const int dimension = shape & 15, support = shape >> 4 & 15, sample = shape >> 8 & 15, border = shape >> 12;
+  const int dimension = shape & 15, support = shape >> 4 & 15, sample = shape >> 8 & 15, border = shape >> 12 & 15;
   dd_real line[4];
 #pragma unroll 1
   for (int part = 0; part < 4; part++) {
@@ -135,12 +151,17 @@ DD_OUTLINED dd_quad dd_sum_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_
     line[part] = 0;
 #pragma unroll 1
     for (int j = 0; j < (dimension > 1 ? 2 * support : 1); j++) {
-      const dd_i32 in_plane = tap * components + (first + part) % components +
-                              dd_map_tap(dd_cell_index(y) + 1 - support + j, height, border) * row;
+      const dd_i32 row_tap = dd_map_tap(dd_cell_index(y) + 1 - support + j, height, border);
+      const dd_i32 in_plane = tap * components + (first + part) % components + row_tap * row;
       dd_real column = 0;
 #pragma unroll 1
       for (int k = 0; k < (dimension > 2 ? 2 * support : 1); k++) {
-        const dd_i64 offset = in_plane + (dd_i64)dd_map_tap(dd_cell_index(z) + 1 - support + k, depth, border) * plane;
+        const dd_i32 plane_tap = dd_map_tap(dd_cell_index(z) + 1 - support + k, depth, border);
+        dd_i64 offset = in_plane + (dd_i64)plane_tap * plane;
+        if (DD_BRICKS && shape >> 16) {
+          const dd_u32 entry = ((DD_MEMORY const dd_u32 *)samples)[dd_brick_of(dimension, width, height, tap, row_tap, plane_tap)];
+          offset = dd_place_in_brick(entry, dimension, components, row, plane, tap, row_tap, plane_tap) + (first + part) % components;
+        }
         column = dd_fma(along_z[k], dd_sample(samples, sample, offset), column);
       }
       line[part] = dd_fma(along_y[j], column, line[part]);
@@ -150,7 +171,7 @@ DD_OUTLINED dd_quad dd_sum_mapped(DD_MEMORY const char *samples, dd_i32 row, dd_
 }
 
 DD_FN dd_quad dd_mapped_line(dd_window w, dd_form form, const dd_real *along_y, const dd_real *along_z, int first) {
-  const dd_u32 shape = form.dimension | form.support << 4 | form.sample << 8 | form.border << 12;
+  const dd_u32 shape = form.dimension | form.support << 4 | form.sample << 8 | form.border << 12 | w.bricked << 16;
   return dd_sum_mapped(w.samples, (dd_i32)w.row, (dd_i32)w.plane, w.cells[0], w.cells[1], w.cells[2], w.size[0],
                        w.size[1], w.size[2], shape, form.components, along_y, along_z, first);
 }

@@ -9,11 +9,6 @@ namespace dd {
 // After so many trials of one step that fell short, a tile that does so again asks for all of space.
 constexpr int MostShortfalls = 4;
 
-Size NeighbouringTiles::run(Size limit) {
-  fetchHalos(DD_TASK_STEP);
-  return Tiles::run(limit);
-}
-
 void NeighbouringTiles::stabilizeAll() {
   if (program.hasStabilize) fetchHalos(DD_TASK_STABILIZE);
   Tiles::stabilizeAll();
@@ -21,7 +16,6 @@ void NeighbouringTiles::stabilizeAll() {
 
 void NeighbouringTiles::fetchHalos(dd_u32 task) {
   if (parts.size() == 1) return;
-  while (wanted.size() < parts.size()) wanted.push({}), likely.push({});
   for (int shortfalls = 0;; shortfalls++) {
     List<Findings> own, gathered, all(parts.size());
     for (Size tile = 0; tile < parts.size(); tile++) {
@@ -29,8 +23,9 @@ void NeighbouringTiles::fetchHalos(dd_u32 task) {
       Population &population = populationOf(*parts[tile].strands);
       population.halo.remove();
       const Box living = population.halo.aroundLiving();
+      const Lookout &wanted = population.halo.wanted;
       if (population.counts().active == 0) own.push({tile, ranks.own(), living, {}, {}});
-      else own.push({tile, ranks.own(), living, widened(living, wanted[tile].reach), wanted[tile].elsewhere});
+      else own.push({tile, ranks.own(), living, widened(living, wanted.reach), wanted.elsewhere});
     }
     ranks.gather(own.data(), own.size(), gathered);
     for (const Findings &each : gathered) all[each.tile] = each;
@@ -39,7 +34,10 @@ void NeighbouringTiles::fetchHalos(dd_u32 task) {
     takeHalos(all);
     bool sufficed = true;
     for (const Findings &each : own) sufficed &= tryStep(each.tile, task, shortfalls >= MostShortfalls);
-    if (ranks.firstWith(!sufficed) == ranks.count()) return wanted.swap(likely);
+    if (ranks.firstWith(!sufficed) == ranks.count()) break;
+  }
+  for (const Part &part : parts) {
+    if (part.strands) populationOf(*part.strands).halo.wanted = populationOf(*part.strands).halo.likely;
   }
 }
 
@@ -75,7 +73,7 @@ void NeighbouringTiles::sendRequests(const List<Findings> &all) {
     MemorySink request;
     for (const Findings &from : all) {
       if (!needs(to, from)) continue;
-      if (request.bytes.size() == 0) populationOf(*parts[to.tile].strands).halo.request(wanted[to.tile], to.living, request);
+      if (request.bytes.size() == 0) populationOf(*parts[to.tile].strands).halo.request(to.living, request);
       post(ranks.outgoing()[from.owner], request);
     }
   }
@@ -114,13 +112,15 @@ bool NeighbouringTiles::tryStep(Size tile, dd_u32 task, bool isLastResort) {
   const Counts own = population.counts();
   if (own.active == 0) return true;
   partServices.elsewhere = {total.active - own.active, total.stable - own.stable};
+  const double start = now();
   const Lookout seen = population.tryRound(task);
+  charge(tile, start);
+  Lookout &asked = population.halo.wanted, &likely = population.halo.likely;
   // From one step to the next, queries seldom grow by a tenth, or move by half their radius.
-  likely[tile] = {1.1f * seen.reach, widened(seen.elsewhere, seen.reach / 2)};
-  Lookout &asked = wanted[tile];
+  likely = {1.1f * seen.reach, widened(seen.elsewhere, seen.reach / 2)};
   if (seen.reach <= asked.reach && contains(asked.elsewhere, seen.elsewhere, program.queryDimension)) return true;
-  asked.reach = greater(asked.reach, likely[tile].reach);
-  const Box more = isLastResort ? widened({{}, {}}, __builtin_inf()) : likely[tile].elsewhere;
+  asked.reach = greater(asked.reach, likely.reach);
+  const Box more = isLastResort ? widened({{}, {}}, __builtin_inf()) : likely.elsewhere;
   for (int axis = 0; axis < 3; axis++) asked.elsewhere.add(axis, more.low[axis], more.high[axis]);
   return false;
 }

@@ -4,16 +4,14 @@
 #ifndef DD_MPI_GPU_NEIGHBOURING_TILES_H
 #define DD_MPI_GPU_NEIGHBOURING_TILES_H
 
-#include "gpu/host/halo.h"
-#include "mpi/tiles.h"
+#include "mpi/gpu/moving-tiles.h"
 
 namespace dd {
 
-class NeighbouringTiles final : public Tiles {
+class NeighbouringTiles final : public MovingTiles {
  public:
-  using Tiles::Tiles;
+  using MovingTiles::MovingTiles;
 
-  Size run(Size limit) override;
   void stabilizeAll() override;
 
  private:
@@ -23,15 +21,13 @@ class NeighbouringTiles final : public Tiles {
     Box living, near, elsewhere;
   };
 
+  void prepareStep() override { fetchHalos(DD_TASK_STEP); }
   void fetchHalos(dd_u32 task);
   bool needs(const Findings &to, const Findings &from) const;
   void sendRequests(const List<Findings> &all);
   void sendHalos(const List<Findings> &all);
   void takeHalos(const List<Findings> &all);
   bool tryStep(Size tile, dd_u32 task, bool isLastResort);
-
-  // By tile, for those of this rank: where it wants to see all strands in this step, and in the next.
-  List<Lookout> wanted, likely;
 };
 
 }  // namespace dd

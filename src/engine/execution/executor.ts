@@ -7,7 +7,13 @@ import { causeOf } from "../../system/cause.ts";
 import type { Label, Ranks, Resources } from "../actions/action.ts";
 
 /** These tell a run how much memory it may use, where no control group does. No result depends on them. */
-export const MEMORY_VARIABLES = ["DBUILD_MEMORY", "SLURM_MEM_PER_NODE", "SLURM_MEM_PER_CPU", "SLURM_CPUS_ON_NODE"];
+export const MEMORY_VARIABLES = [
+  "DBUILD_MEMORY",
+  "DBUILD_DEVICE_MEMORY",
+  "SLURM_MEM_PER_NODE",
+  "SLURM_MEM_PER_CPU",
+  "SLURM_CPUS_ON_NODE",
+];
 
 /** What is known of an action before it starts. */
 export interface Demand {

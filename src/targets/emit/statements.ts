@@ -161,6 +161,7 @@ export class StatementWriter {
     let head = `if (${header[0]} <= ${header[1]}) for (dd_int ${item} = ${header[0]};; ${item}++)`;
     // Testing for the last index, and not for the one after it, cannot overflow.
     const exits = statement.op === "for" ? [`${item} == ${header[1]}`] : [];
+    if (statement.op === "for" && this.values.mode === "gpu") exits.push("dd_gives_up(cx)");
     if (statement.op === "sphere") {
       const query = text.fresh("query");
       const center = [...header.slice(0, -1), "0", "0"].slice(0, 3);

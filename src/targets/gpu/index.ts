@@ -6,7 +6,16 @@ import { strandCode } from "../emit/index.ts";
 import { globalsLayout } from "../layout.ts";
 import { skipPlanOf } from "../skipping/index.ts";
 import { type CodegenOptions, type CudaScheduler, type GeneratedFile, runsInSteps } from "../target.ts";
-import { hasQuietTerms, keptImage, registerLimit, sharesBatches, spawnsSeveral, termsSeeChanges } from "./tuning.ts";
+import { methodsOf } from "../traits.ts";
+import {
+  hasQuietTerms,
+  keptImage,
+  registerLimit,
+  sharesBatches,
+  spawnsSeveral,
+  termsSeeChanges,
+  widestWindow,
+} from "./tuning.ts";
 
 /** Long enough that few strands are ever stored half-way, short enough for a display's watchdog. */
 const BATCH_STEPS = 4096;
@@ -40,6 +49,9 @@ export function deviceCode(
   const registers = options.blockSize === undefined ? registerLimit(program, kept !== undefined) : 0;
   const blockBound = options.blockSize ?? BLOCK_BOUND;
   const globalsByValue = globalsLayout(program).bytes <= kind.parameterBytes;
+  // Even where strands probe nothing, bricks keep a large image off a rank's device.
+  const strandBlocks = [program.entries.create, ...methodsOf(program), ...program.terms];
+  const brickWindow = options.mpi && program.images.length > 0 ? Math.max(1, widestWindow(program, strandBlocks)) : 0;
   const macros = {
     DD_PERMUTE: Number(permute),
     DD_GLOBAL_QUEUE: Number(globalQueue),
@@ -48,6 +60,7 @@ export function deviceCode(
     DD_REGISTERS: registers,
     DD_BATCH_IN_BLOCK: Number(blockBound <= BLOCK_BOUND_FOR_BATCHES && sharesBatches(program)),
     DD_SPAWNS_SEVERAL: Number(spawnsSeveral(program)),
+    DD_BRICKS: Number(brickWindow > 0),
     DD_GLOBALS_BY_VALUE: Number(globalsByValue),
     "DD_IMAGES(X)": [...program.images, ...skipPlanOf(program).rules].map((_, buffer) => `X(${buffer})`).join(" "),
     ...(kept === undefined ? {} : { DD_KEPT_IMAGE: kept }),
@@ -63,8 +76,9 @@ export function deviceCode(
     Number(globalsByValue),
     registers,
     macros.DD_SPAWNS_SEVERAL,
-    Number(hasQuietTerms(program)),
+    Number(hasQuietTerms(program, brickWindow > 0)),
     Number(termsSeeChanges(program)),
+    brickWindow,
   ];
   return {
     strands: strandCode(program, options, { folder: "gpu/kernels", device: "gpu", macros }),

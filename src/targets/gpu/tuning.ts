@@ -33,8 +33,17 @@ export function spawnsSeveral(program: Program): boolean {
   return methodsOf(program).reduce((total, method) => total + mostIn(method), 0) > 1;
 }
 
-/** Whether the terms of reductions neither print, fail nor allocate, so that they can be computed before they are asked for. */
-export function hasQuietTerms(program: Program): boolean {
+/** The most taps on an axis of any probe in these blocks, or 0 if they have none. */
+export function widestWindow(program: Program, blocks: readonly Block[]): number {
+  const probes = withCallees(program, blocks).flatMap((block) =>
+    [...valuesOf(block)].filter((value) => value.op === "probe"),
+  );
+  return probes.reduce((most, { kernel }) => Math.max(most, kernel === "nearest" ? 1 : 2 * supportOf(kernel)), 0);
+}
+
+/** Whether the terms of reductions can neither be cut short nor fail, so that they can be computed before they are asked for. */
+export function hasQuietTerms(program: Program, hasBricks: boolean): boolean {
+  if (hasBricks && widestWindow(program, program.terms) > 0) return false;
   const used = statementsUsed(program, program.terms);
   return !used.has("print") && !used.has("check") && !used.has("append") && !used.has("concat");
 }

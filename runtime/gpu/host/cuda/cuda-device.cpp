@@ -70,7 +70,9 @@ class CudaDevice final : public Device, SharedMemory {
   explicit CudaDevice(const HardwareChoice &choice) {
     List<Candidate> candidates;
     findDevices(driver, candidates);
-    number = int(chooseDevice(candidates, choice.device, choice.turn));
+    const Chosen chosen = chooseDevice(candidates, choice);
+    number = int(chosen.number);
+    sharers = chosen.sharers;
     self = candidates[Size(number)];
     activate();
     check(cudaFree(nullptr), "start");

@@ -19,9 +19,10 @@ class OpenClDevice final : public Device {
     List<cl_device_id> devices;
     List<Candidate> candidates;
     findDevices(program, devices, candidates);
-    const Size number = chooseDevice(candidates, choice.device, choice.turn);
-    device = devices[number];
-    self = candidates[number];
+    const Chosen chosen = chooseDevice(candidates, choice);
+    device = devices[chosen.number];
+    self = candidates[chosen.number];
+    sharers = chosen.sharers;
     cl_int status;
     context.object = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status);
     check(status, "start");
