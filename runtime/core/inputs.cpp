@@ -76,9 +76,9 @@ void Inputs::noteLoading(const ArraySource &source) const {
 }
 
 // Larger images are paged even if they would fit, so that a run pays for what it touches. A rank of an MPI job is likely
-// to touch only a part, and a device takes all of an image anyway.
+// to touch only a part, and any other device takes all of an image anyway.
 static Size mostWholeBytes(const Session &session) {
-  return session.backend.listDevices ? ~Size(0) : session.job ? 64 << 20 : 1 << 30;
+  return session.job ? 64 << 20 : session.backend.listDevices ? ~Size(0) : 1 << 30;
 }
 
 void Inputs::loadImageInto(Slot &slot, const Input &input, const ArraySource &source, bool copies) {
