@@ -12,5 +12,6 @@ CASES.filter(runs)
   .forEach((name, at) => {
     const { test, launcher, env } = LIBRARIES[at % 2];
     const more = ["--launcher", launcher.join(" "), ...["1", "3", "4"].flatMap((count) => ["--ranks", count])];
-    test(`${name} passes on 1, 3 and 4 ranks`, (t) => passes(t, name, "parallel", { env, more }));
+    for (const target of EVERY === 1 || at % 3 === 0 ? ["parallel", "opencl"] : ["parallel"])
+      test(`${name} passes on 1, 3 and 4 ranks of ${target}`, (t) => passes(t, name, target, { env, more }));
   });

@@ -35,7 +35,7 @@ testOnDevices("ranks share super-steps, and independent strands that start and p
 
 testOnDevices("tiles move to idle ranks, and are halved as they grow", async (t, target) => {
   const lopsided = await built(t, OPEN_MPI, "lopsided", { target });
-  const work = target === "cuda" ? "200000" : "600";
+  const work = target === "cuda" ? "2000000" : "600";
   const verbose = async (ranks, args) => {
     const { stderr, ...rest } = await lopsided.run(ranks, ["-v", ...args]);
     return [stderr, rest];

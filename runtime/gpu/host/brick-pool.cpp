@@ -3,10 +3,11 @@
 
 #include <string.h>
 
+#include "io/parallel.h"
+
 namespace dd {
 
-// Neighbours along x are read together, since a file gives long rows far sooner than short ones.
-constexpr Size MostRunBytes = 8 << 20;
+constexpr Size MostStagedBytes = 16 << 20;
 // A window that leaves the image can reach two bricks on each axis.
 constexpr Size LeastSlots = 8;
 
@@ -71,35 +72,42 @@ void BrickPool::put(dd_u32 brick, const char *samples) {
     setEntry(occupants[slot], blankPlace, DD_BRICK_MISSING);
     occupants[slot] = brick;
   }
-  buffer.write(placeOf(slot) * scalarBytes, samples, brickScalars * scalarBytes);
+  buffer.write(placeOf(slot) * scalarBytes, samples, brickBytes());
   setEntry(brick, placeOf(slot), 0);
 }
 
-void BrickPool::readRun(dd_u32 first, Size bricks) {
-  const Size voxelBytes = components * scalarBytes, brickBytes = brickScalars * scalarBytes;
-  const Size x = first % across[0] * side, y = first / across[0] % across[1] * side, z = first / across[0] / across[1] * side;
+// Reads plane `k` of some neighbours along x together, since a file gives a long row almost as soon as a short one.
+void BrickPool::readPlane(dd_u32 first, Size bricks, Size k, char *to) const {
+  const Size voxelBytes = components * scalarBytes, rowBytes = extents[0] * voxelBytes;
+  const Size x = first % across[0] * side, y = first / across[0] % across[1] * side, z = first / across[0] / across[1] * side + k;
   const Size width = lesser((bricks - 1) * side + extents[0], sizes[0] - x);
-  row.resize(width * voxelBytes);
-  run.resize(bricks * brickBytes);
-  run.fillBytes(0);
-  for (Size k = 0; k < lesser(extents[2], sizes[2] - z); k++) {
-    for (Size j = 0; j < lesser(extents[1], sizes[1] - y); j++) {
-      image.gather((((z + k) * sizes[1] + y + j) * sizes[0] + x) * components, width * components, row.data());
-      for (Size brick = 0; brick < bricks; brick++) {
-        memcpy(&run[brick * brickBytes + (k * extents[1] + j) * extents[0] * voxelBytes], &row[brick * side * voxelBytes],
-               lesser(extents[0], width - brick * side) * voxelBytes);
-      }
+  List<char> row(width * voxelBytes);
+  for (Size j = 0; z < sizes[2] && j < lesser(extents[1], sizes[1] - y); j++) {
+    image.gather(((z * sizes[1] + y + j) * sizes[0] + x) * components, width * components, row.data());
+    for (Size brick = 0; brick < bricks; brick++) {
+      memcpy(to + brick * brickBytes() + (k * extents[1] + j) * rowBytes, &row[brick * side * voxelBytes],
+             lesser(extents[0], width - brick * side) * voxelBytes);
     }
   }
-  for (Size brick = 0; brick < bricks; brick++) put(dd_u32(first + brick), &run[brick * brickBytes]);
+}
+
+void BrickPool::loadTogether(const dd_u32 *bricks, Size count) {
+  List<Size> runs;  // where each begins, and then the end
+  for (Size at = 0; at < count; at++) {
+    if (at == 0 || bricks[at] != bricks[at - 1] + 1 || bricks[at] % across[0] == 0) runs.push(at);
+  }
+  runs.push(count);
+  staged.resize(count * brickBytes());
+  inParallel((runs.size() - 1) * extents[2], MostFileThreads, [&](Size number, int) {
+    const Size run = number / extents[2], first = runs[run];
+    readPlane(bricks[first], runs[run + 1] - first, number % extents[2], &staged[first * brickBytes()]);
+  });
+  for (Size at = 0; at < count; at++) put(bricks[at], &staged[at * brickBytes()]);
 }
 
 void BrickPool::load(const List<dd_u32> &bricks) {
-  const Size longest = divideUp(MostRunBytes, brickScalars * scalarBytes);
-  for (Size first = 0, end = 1; first < bricks.size(); first = end++) {
-    while (end < lesser(bricks.size(), first + longest) && bricks[end] == bricks[end - 1] + 1 && bricks[end] % across[0] != 0) end++;
-    readRun(bricks[first], end - first);
-  }
+  const Size most = divideUp(MostStagedBytes, brickBytes());
+  for (Size first = 0; first < bricks.size(); first += most) loadTogether(&bricks[first], lesser(most, bricks.size() - first));
   if (firstChanged < endChanged) {
     buffer.write(firstChanged * sizeof(dd_u32), &table[firstChanged], (endChanged - firstChanged) * sizeof(dd_u32));
   }

@@ -24,9 +24,11 @@ class BrickPool final : public DeviceParts {
   void load(const List<dd_u32> &bricks);
 
  private:
+  Size brickBytes() const { return brickScalars * scalarBytes; }
   Size placeOf(Size slot) const { return blankPlace + (1 + slot) * brickScalars; }
   void grow(Size wanted);
-  void readRun(dd_u32 first, Size bricks);
+  void readPlane(dd_u32 first, Size bricks, Size k, char *to) const;
+  void loadTogether(const dd_u32 *bricks, Size count);
   void put(dd_u32 brick, const char *samples);
   void setEntry(dd_u32 brick, Size place, dd_u32 flags);
 
@@ -41,7 +43,7 @@ class BrickPool final : public DeviceParts {
   Size firstChanged = 0, endChanged = 0;  // of the table, since the device got it
   List<dd_u32> occupants;                 // by slot
   Size oldest = 0;
-  List<char> row, run;
+  List<char> staged;
 };
 
 }  // namespace dd
