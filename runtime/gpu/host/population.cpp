@@ -173,7 +173,7 @@ dd_report Population::complete(Work work) {
   bricks.beginRound();
   for (bool heapWasFull = false;; launch.resumed = true) {
     services.cancellation.throwIfRequested();
-    Logged logged(services.log, launch.resumed ? "launch again" : "launch", 1);
+    Logged logged(services.log, launch.resumed ? "launch again" : work == Work::Strands ? "launch" : launch.dry_run ? "dry run" : "terms", 1);
     if (work == Work::Terms) bound.start(Kernel::terms, launch.slots);
     else scheduler.launch();
     if (prefetches) reduceAhead();
