@@ -115,6 +115,14 @@ DD_CONVERSION(dd_bits_float, float, dd_u32, __nv_uint_as_float)
 DD_CONVERSION(dd_double_bits, long long, double, __nv_double_as_longlong)
 DD_CONVERSION(dd_bits_double, double, long long, __nv_longlong_as_double)
 
+// All threads of the warp must come here.
+DD_FN dd_u32 dd_count_in_warp(bool condition) {
+  dd_u32 votes;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }" : "=r"(votes) : "r"((dd_u32)condition));
+  return dd_count_bits(votes);
+}
+DD_FN void dd_join_warp() { asm volatile("bar.warp.sync -1;"); }
+
 #endif
 
 typedef dd_u32 __attribute__((may_alias)) dd_word;

@@ -40,14 +40,7 @@ DD_BOUNDED_KERNEL(DD_BLOCK_BOUND) dd_run(DD_PARAMETERS) {
   DD_BLOCK_ARRAY dd_strand found[DD_QUERY_BATCH * DD_BLOCK_BOUND];
   cx->found = found;
 #endif
-  for (dd_u64 slot = dd_thread(); slot < launch.slots;) {
-    const dd_u32 strand = dd_strand_in(cx, (dd_u32)slot);
-    if (strand != DD_NOBODY) dd_run_strand(cx, DD_GLOBALS(globals), strand);
-    dd_close_block(cx);
-    if (DD_GLOBAL_QUEUE) slot = dd_threads() + dd_atomic_add(&report->queue, 1);
-    else if (DD_GRID_STRIDE) slot += dd_threads();
-    else break;
-  }
+  dd_run_slots(cx, DD_GLOBALS(globals));
 }
 
 #if DD_TERMS

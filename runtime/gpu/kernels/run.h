@@ -58,33 +58,32 @@ DD_FN bool dd_give_birth(dd_context *cx, DD_G, dd_state *self) {
   return true;
 }
 
-// Takes steps from `*taken` up to the limit, and gives what the last asked for. `before` is the state as that one
-// began.
-DD_FN int dd_take_steps(dd_context *cx, DD_G, dd_state *self, dd_state *before, dd_u32 status, dd_u32 *taken) {
-  int outcome = DD_ACTIVE;
-  if (DD_HAS_START && status == DD_IS_FRESH) {
-    cx->place = DD_IN_START;
-    outcome = dd_start(cx, g, self);
-  }
-  cx->place = DD_IN_UPDATE;
-  ++*taken;
-  while (outcome == DD_ACTIVE) {
+// A strand that a thread is running.
+typedef struct {
+  dd_state self, before;  // now, and as the present step began
+  dd_u32 status;          // as this attempt began
+  dd_u32 earlier, taken;  // the steps of this round: before this attempt, and with the present one
+  int outcome;
+} dd_running;
+
+// Runs `update` once, and gives whether the strand goes on in this launch.
+DD_FN bool dd_take_step(dd_context *cx, DD_G, dd_running *r) {
+  if (r->outcome != DD_ACTIVE) return false;
 #if DD_LEAPS
-    while (DD_HAS_MAPS(g) && cx->course == DD_GOING) {
-      const dd_u32 idle = (dd_u32)dd_leap(cx, g, self, (dd_real)(cx->launch.limit - *taken));
-      if (idle == 0) break;
-      *taken += idle;
-      dd_begin_step(cx);
-      *before = *self;
-    }
-#endif
-    outcome = dd_update(cx, g, self);
-    if (DD_STEPPED || outcome != DD_ACTIVE || cx->course != DD_GOING || *taken == cx->launch.limit) break;
-    ++*taken;
+  while (DD_HAS_MAPS(g) && cx->course == DD_GOING) {
+    const dd_u32 idle = (dd_u32)dd_leap(cx, g, &r->self, (dd_real)(cx->launch.limit - r->taken));
+    if (idle == 0) break;
+    r->taken += idle;
     dd_begin_step(cx);
-    *before = *self;
+    r->before = r->self;
   }
-  return outcome;
+#endif
+  r->outcome = dd_update(cx, g, &r->self);
+  if (DD_STEPPED || r->outcome != DD_ACTIVE || cx->course != DD_GOING || r->taken == cx->launch.limit) return false;
+  r->taken++;
+  dd_begin_step(cx);
+  r->before = r->self;
+  return true;
 }
 
 DD_FN void dd_pause(dd_context *cx, const dd_state *self, dd_u32 status, dd_u32 taken) {
@@ -128,48 +127,55 @@ DD_FN void dd_end_dry_step(dd_context *cx, dd_state *before) {
   if (cx->course != DD_ABANDONED) dd_report_radius(cx);
 }
 
-DD_FN void dd_run_strand(dd_context *cx, DD_G, dd_u32 strand) {
-  const dd_u32 found = cx->status[strand];
-  if (found > DD_IS_ACTIVE) return;
-  const dd_u32 status = found == DD_IS_UNBORN ? (dd_u32)DD_IS_FRESH : found;
+// Loads or creates the strand, and runs its `start` method. Gives whether there is more to do.
+DD_FN bool dd_take_up(dd_context *cx, DD_G, dd_u32 strand, dd_running *r) {
+  const dd_u32 found = strand == DD_NOBODY ? (dd_u32)DD_IS_DEAD : cx->status[strand];
+  if (found > DD_IS_ACTIVE) return false;
+  r->status = found == DD_IS_UNBORN ? (dd_u32)DD_IS_FRESH : found;
   const dd_u32 task = cx->launch.task;
-  const bool starts = DD_HAS_START && task == DD_TASK_STEP && status == DD_IS_FRESH;
-  if ((DD_CAN_FAIL || DD_ALLOCATES) && (starts ? strand : strand | DD_AFTER_START) > cx->launch.failed_turn) return;
-  const dd_u32 earlier = DD_CAN_OVERFLOW && cx->launch.resumed && found != DD_IS_UNBORN ? cx->marks[strand] : 0;
-  if (found != DD_IS_UNBORN && earlier == cx->launch.limit) return;
+  const bool starts = DD_HAS_START && task == DD_TASK_STEP && r->status == DD_IS_FRESH;
+  if ((DD_CAN_FAIL || DD_ALLOCATES) && (starts ? strand : strand | DD_AFTER_START) > cx->launch.failed_turn) return false;
+  r->earlier = DD_CAN_OVERFLOW && cx->launch.resumed && found != DD_IS_UNBORN ? cx->marks[strand] : 0;
+  if (found != DD_IS_UNBORN && r->earlier == cx->launch.limit) return false;
 
-  dd_state self;
   dd_begin_strand(cx, strand);
-  if (found != DD_IS_UNBORN) dd_load(cx, strand, &self);
-  else if (!dd_give_birth(cx, g, &self)) return;
+  if (found != DD_IS_UNBORN) dd_load(cx, strand, &r->self);
+  else if (!dd_give_birth(cx, g, &r->self)) return false;
   if (task == DD_TASK_CREATE) {
-    dd_pause(cx, &self, DD_IS_FRESH, 0);
-    return;
+    dd_pause(cx, &r->self, DD_IS_FRESH, 0);
+    return false;
   }
 
-  dd_state before = self;
+  r->before = r->self;
   if (DD_ALLOCATES && DD_IS_DRY(cx)) {
-    DD_COLUMNS_WITH(DD_EACH_SEQUENCE, dd_note_end, cx, &before, )
+    DD_COLUMNS_WITH(DD_EACH_SEQUENCE, dd_note_end, cx, &r->before, )
   }
-  dd_u32 taken = earlier;
-  int outcome = DD_STABLE;
-  if (task == DD_TASK_STEP) outcome = dd_take_steps(cx, g, &self, &before, status, &taken);
-  else taken++;
-  if (DD_HAS_STABILIZE && outcome == DD_STABLE) {
-    cx->place = DD_IN_STABILIZE;
-    dd_stabilize(cx, g, &self);
+  r->taken = r->earlier + 1;
+  r->outcome = task == DD_TASK_STEP ? DD_ACTIVE : DD_STABLE;
+  if (starts) {
+    cx->place = DD_IN_START;
+    r->outcome = dd_start(cx, g, &r->self);
   }
+  cx->place = DD_IN_UPDATE;
+  return true;
+}
 
+// Comes after the strand's last step of this launch.
+DD_FN void dd_put_down(dd_context *cx, DD_G, dd_running *r) {
+  if (DD_HAS_STABILIZE && r->outcome == DD_STABLE) {
+    cx->place = DD_IN_STABILIZE;
+    dd_stabilize(cx, g, &r->self);
+  }
   if (DD_IS_DRY(cx)) {
-    dd_end_dry_step(cx, &before);
+    dd_end_dry_step(cx, &r->before);
   } else if (cx->course == DD_GOING) {
-    dd_commit(cx, &self, outcome, taken);
+    dd_commit(cx, &r->self, r->outcome, r->taken);
   } else if (cx->course == DD_FAILED) {
     dd_report_failure(cx);
   } else {
-    const bool advanced = taken - 1 > earlier;
+    const bool advanced = r->taken - 1 > r->earlier;
     dd_take_back_step(cx);
-    dd_pause(cx, &before, advanced ? (dd_u32)DD_IS_ACTIVE : status, taken - 1);
+    dd_pause(cx, &r->before, advanced ? (dd_u32)DD_IS_ACTIVE : r->status, r->taken - 1);
     if (advanced) dd_raise(&cx->report->advanced, 1);
   }
 }
@@ -193,5 +199,43 @@ DD_FN dd_u32 dd_strand_in(dd_context *cx, dd_u32 slot) {
   if (x >= launch->extent[0] || y >= launch->extent[1] || z >= launch->extent[2]) return DD_NOBODY;
   return (z * launch->extent[1] + y) * launch->extent[0] + x;
 }
+
+#if DD_REFILLS && __CUDA_ARCH__ >= 700
+// Taking up strands holds the warp's other threads up, so it waits until several can do it together.
+enum { DD_MOST_BUSY_THREADS = 24 };
+
+// The idle threads of a warp take new strands from the queue while the others are still in the midst of theirs.
+DD_FN void dd_run_slots(dd_context *cx, DD_G) {
+  dd_running r;
+  bool is_busy = false, has_more = true;
+  for (dd_u32 busy = 0; busy > 0 || dd_count_in_warp(has_more) > 0; busy = dd_count_in_warp(is_busy)) {
+    if (busy <= DD_MOST_BUSY_THREADS && !is_busy && has_more) {
+      const dd_u32 slot = dd_atomic_add(&cx->report->queue, 1);
+      has_more = slot < cx->launch.slots;
+      is_busy = has_more && dd_take_up(cx, g, dd_strand_in(cx, slot), &r);
+    }
+    dd_join_warp();
+    if (is_busy && !dd_take_step(cx, g, &r)) {
+      dd_put_down(cx, g, &r);
+      is_busy = false;
+    }
+    if (!is_busy) dd_close_block(cx);
+  }
+}
+#else
+DD_FN void dd_run_slots(dd_context *cx, DD_G) {
+  for (dd_u64 slot = dd_thread(); slot < cx->launch.slots;) {
+    dd_running r;
+    if (dd_take_up(cx, g, dd_strand_in(cx, (dd_u32)slot), &r)) {
+      while (dd_take_step(cx, g, &r)) continue;
+      dd_put_down(cx, g, &r);
+    }
+    dd_close_block(cx);
+    if (DD_GLOBAL_QUEUE) slot = dd_threads() + dd_atomic_add(&cx->report->queue, 1);
+    else if (DD_GRID_STRIDE) slot += dd_threads();
+    else break;
+  }
+}
+#endif
 
 #endif

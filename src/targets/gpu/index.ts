@@ -8,11 +8,13 @@ import { skipPlanOf } from "../skipping/index.ts";
 import { type CodegenOptions, type CudaScheduler, type GeneratedFile, runsInSteps } from "../target.ts";
 import { methodsOf } from "../traits.ts";
 import {
+  hasHeavyUpdate,
   hasQuietTerms,
   keptImage,
   registerLimit,
   sharesBatches,
   spawnsSeveral,
+  suitsRefills,
   termsSeeChanges,
   widestWindow,
 } from "./tuning.ts";
@@ -32,8 +34,9 @@ export interface DeviceKind {
 }
 
 /** Strands that meet in every step need a launch for each. All others are fastest when they stay in registers. */
-function chooseScheduler(options: CodegenOptions, isStepped: boolean): CudaScheduler {
-  return options.cudaScheduler ?? { batch: !isStepped, permute: false, globalQueue: false };
+function chooseScheduler(program: Program, options: CodegenOptions, isStepped: boolean): CudaScheduler {
+  const globalQueue = !isStepped && suitsRefills(program) && hasHeavyUpdate(program);
+  return options.cudaScheduler ?? { batch: !isStepped && !globalQueue, permute: false, globalQueue };
 }
 
 /** The strand code for a device, and the host's files. */
@@ -43,7 +46,7 @@ export function deviceCode(
   kind: DeviceKind,
 ): { strands: string; host: GeneratedFile[] } {
   const isStepped = runsInSteps(program, options);
-  const { batch, permute, globalQueue } = chooseScheduler(options, isStepped);
+  const { batch, permute, globalQueue } = chooseScheduler(program, options, isStepped);
   const takesManySteps = !isStepped && (batch || globalQueue);
   const kept = takesManySteps ? keptImage(program) : undefined;
   const registers = options.blockSize === undefined ? registerLimit(program, kept !== undefined) : 0;
@@ -55,6 +58,7 @@ export function deviceCode(
   const macros = {
     DD_PERMUTE: Number(permute),
     DD_GLOBAL_QUEUE: Number(globalQueue),
+    DD_REFILLS: Number(globalQueue && !isStepped && suitsRefills(program)),
     DD_GRID_STRIDE: Number(options.gridSize !== undefined),
     DD_BLOCK_BOUND: blockBound,
     DD_REGISTERS: registers,

@@ -6,12 +6,13 @@ import { allBlocks, type Program } from "../../ir/program.ts";
 import { usualValues } from "../emit/guards.ts";
 import { windowKey } from "../emit/probes/index.ts";
 import { stateLayout } from "../layout.ts";
+import { skipPlanOf } from "../skipping/index.ts";
 import { methodsOf, statementsUsed, withCallees } from "../traits.ts";
 
 /** With more state or code than this, the 64 registers of a kept window would push other values into memory. */
 const MOST_STATE_BYTES = 128;
 const MOST_VALUES = 1200;
-/** An `update` method of up to so many values does little but wait for its neighbours. */
+/** An `update` method of up to so many values is light: the work around it takes as long. */
 const MOST_LIGHT_VALUES = 300;
 
 /** Whether there are queries, and one at a time, so that they can all keep their neighbours in the same place. */
@@ -21,6 +22,17 @@ export function sharesBatches(program: Program): boolean {
     forEachStatement(block, (statement) => statement.op === "sphere" && queries.push(statement));
   }
   return queries.length > 0 && queries.every(({ blocks }) => !statementsUsed(program, blocks).has("sphere"));
+}
+
+/**
+ * Whether a thread may take a strand from the queue while the rest of its warp goes on. That suits particles, which end
+ * far apart. Rays are faster in step, since they then share branches and samples.
+ */
+export const suitsRefills = (program: Program): boolean => !program.grid && skipPlanOf(program).leap === undefined;
+
+/** Whether an `update` outweighs the taking of strands from a queue. */
+export function hasHeavyUpdate(program: Program): boolean {
+  return withCallees(program, [program.entries.update]).flatMap(usualValues).length > MOST_LIGHT_VALUES;
 }
 
 /** Whether a strand may have more than one child in a step. */
