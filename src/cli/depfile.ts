@@ -8,10 +8,13 @@ import type { RequestWriter } from "./writing.ts";
 /** One rule, whose first prerequisite is a Diderot source by its absolute path. */
 const DEPFILE_TEXT = /^[^\n]+: \/[^\n]+\.(diderot|ddro|dir)( [^\n]+)?\n$/;
 
-export function writeDepfile(writer: RequestWriter, path: string, plan: SinglePlan, { parsed }: Product): void {
+/** Gives the text. */
+export function writeDepfile(writer: RequestWriter, path: string, plan: SinglePlan, { parsed }: Product): string {
   const images = parsed.files.filter(({ kind }) => kind === "image").map((image) => plan.absolute(pathOf(image.path)));
   const inputs = [...new Set([plan.absolute(plan.only.source), ...images])].map(escaped);
-  writer.report(path, `${escaped(plan.binaryAsGiven())}: ${inputs.join(" ")}\n`, DEPFILE_TEXT);
+  const text = `${escaped(plan.binaryAsGiven())}: ${inputs.join(" ")}\n`;
+  writer.report(path, text, DEPFILE_TEXT);
+  return text;
 }
 
 function escaped(path: string): string {

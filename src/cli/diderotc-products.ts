@@ -1,12 +1,13 @@
 // Which files `diderotc` may replace. Its products lie among the user's own files, under names that the user may have taken.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, utimesSync } from "node:fs";
 import { relative } from "node:path";
+import type { Digest } from "../../cache/digest.ts";
 import type { Store } from "../../cache/store.ts";
 import type { SinglePlan } from "../../rules/single.ts";
 import { BuildError } from "../engine/errors.ts";
 import { RequestedFiles } from "../engine/outputs/requested.ts";
-import { statOf } from "../system/stamp.ts";
+import { type Stamp, stampOf, statOf } from "../system/stamp.ts";
 
 /** Lines near the top of the C++ and the headers that dbuild writes, and of those that the original compiler does. */
 const BANNERS = [
@@ -21,6 +22,26 @@ const BANNER_BYTES = 1024;
 /** A product may replace what `diderotc` wrote there, and what the cache could bring back. Anything else is moved aside. */
 export function productAuthorship(store: Store): RequestedFiles {
   return new RequestedFiles(store, (_, digest) => store.blobs.has(digest));
+}
+
+/**
+ * Claims the products and dates them anew, since Make takes one that is older than its source for one that must be made
+ * again. Gives their digests by path, or nothing if one has changed since the build saw it.
+ */
+export function redateProducts(
+  plan: SinglePlan,
+  authorship: RequestedFiles,
+  observed: ReadonlyMap<string, Stamp>,
+): Map<string, Digest> | undefined {
+  const paths = Object.values(plan.products());
+  const digests = new Map<string, Digest>();
+  const now = new Date();
+  for (const path of paths) {
+    const digest = authorship.claim(path);
+    if (digest && stampOf(path) === observed.get(path)) digests.set(path, digest);
+    utimesSync(path, now, now);
+  }
+  return digests.size === paths.length ? digests : undefined;
 }
 
 /**

@@ -1,21 +1,25 @@
 // `diderotc`, which is also `dbuild compile`: the reference compiler's flags, products, messages and exit status.
 
-import { utimesSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import { type Digest, digestOf } from "../../cache/digest.ts";
 import { IR_EXTENSION } from "../../rules/parse.ts";
 import type { Product } from "../../rules/product.ts";
 import { SinglePlan } from "../../rules/single.ts";
 import { labelText } from "../engine/actions/action.ts";
 import { shellLine } from "../engine/execution/shell.ts";
-import type { BuildEvent } from "../engine/reporting/events.ts";
+import type { BuildEvent, BuildResult } from "../engine/reporting/events.ts";
+import { type Output, type Redated, saveReceipt } from "../engine/tasks/receipt.ts";
+import { bundle } from "../installation.ts";
+import { entryAt } from "../system/stamp.ts";
 import { versionLine } from "../version.ts";
 import { annotate } from "./annotations.ts";
 import { writeDepfile } from "./depfile.ts";
 import { type CompileRequest, flagsHelp, parseFlags } from "./diderotc-flags.ts";
-import { productAuthorship, sparingSources } from "./diderotc-products.ts";
+import { productAuthorship, redateProducts, sparingSources } from "./diderotc-products.ts";
 import { settingsOf, UsageError, withEngine } from "./engine-setup.ts";
 import { formatDiderotcMessage } from "./messages.ts";
 import { reportLine, summary } from "./reporter.ts";
+import { situationOf } from "./situation.ts";
 import { RequestWriter } from "./writing.ts";
 
 const EXTENSIONS = [".diderot", ".ddro", IR_EXTENSION];
@@ -37,7 +41,7 @@ export async function diderotc(args: readonly string[]): Promise<number> {
   if (args.length === 0 || has("--help")) process.stderr.write(usage());
   else if (has("--version")) console.log(versionLine());
   else if (has("--about")) console.log(ABOUT);
-  else return compile(request, sparingSources(singlePlan(request, args), warn));
+  else return compile(request, args);
   return 0;
 }
 
@@ -59,7 +63,10 @@ function warn(text: string): void {
   process.stderr.write(`diderotc: warning: ${text}\n`);
 }
 
-function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promise<number> {
+function compile(request: CompileRequest, args: readonly string[]): Promise<number> {
+  const { switches, depfile } = request;
+  const whole = singlePlan(request, args);
+  const plan = sparingSources(whole, warn);
   const { source } = plan.only;
   const nameOf = (file: string): string => (file === plan.absolute(source) ? source : relative(plan.root, file));
   const log = [`${versionLine()}\n${plan.buildCommand()}\n`];
@@ -68,6 +75,7 @@ function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promi
     if (isShown) process.stderr.write(text);
   };
   const [verbose, stats, logs] = ["--verbose", "--stats", "--log"].map((name) => switches.has(name));
+  const thorough = verbose || stats || logs;
   const onEvent = (event: BuildEvent): void => {
     if (event.type === "message") {
       annotate(event.message, process.stderr);
@@ -78,25 +86,44 @@ function compile({ switches, depfile }: CompileRequest, plan: SinglePlan): Promi
       note(reportLine(event.report, {}), verbose || stats);
     }
   };
-  return withEngine({}, async ({ engine, signal }) => {
+  return withEngine({}, async ({ engine, options, signal }) => {
     const authorship = productAuthorship(engine.store);
-    const result = await engine.build(plan.goals(plan.workspace), {
-      signal,
-      onEvent,
-      authorship,
-      thorough: verbose || stats || logs,
-    });
+    const result = await engine.build(plan.goals(plan.workspace), { signal, onEvent, authorship, thorough });
     note(`${summary(result, {})}\n`, verbose || stats);
-    // Make takes a product that is older than its source for one that must be made again.
-    const now = new Date();
-    if (result.ok)
-      for (const path of Object.values(plan.products())) {
-        utimesSync(path, now, now);
-        authorship.claim(path);
-      }
+    const files = result.ok ? redateProducts(plan, authorship, result.observed) : undefined;
     const writer = new RequestWriter(engine.store, undefined, warn);
     if (logs) writer.report(`${plan.base}.log`, log.join(""), LOG_TEXT);
-    if (result.ok && depfile) writeDepfile(writer, depfile, plan, result.values[0] as Product);
-    return result.ok ? 0 : 1;
+    if (!result.ok) return 1;
+    if (depfile) {
+      const text = writeDepfile(writer, depfile, plan, result.values[0] as Product);
+      files?.set(resolve(depfile), digestOf(text));
+    }
+    // A receipt can neither report actions, nor upload, nor tell whether a hand-written listing is still in the way.
+    const doesMore = thorough || options.remote?.writable || plan !== whole;
+    if (files && result.reusable && !doesMore && bundle) leaveReceipt(args, result, files, nameOf);
+    return 0;
   });
+}
+
+/** Lets the same command be answered at once for as long as no file changes. `files` are the digests of what it leaves. */
+function leaveReceipt(
+  args: readonly string[],
+  { observed, messages }: BuildResult,
+  files: ReadonlyMap<string, Digest>,
+  nameOf: (file: string) => string,
+): void {
+  const redated: Redated[] = [];
+  for (const [path, digest] of files) {
+    const stats = entryAt(path);
+    if (!stats?.isFile()) return;
+    redated.push({ path, digest, mode: stats.mode });
+  }
+  const output: Output[] = [];
+  const stderr = { write: (text: string) => output.push([2, text]) };
+  for (const message of messages.filter(({ once }) => !once)) {
+    annotate(message, stderr);
+    stderr.write(formatDiderotcMessage(message, nameOf));
+  }
+  const stamps = [...observed].filter(([path]) => !files.has(path));
+  saveReceipt({ situation: situationOf(["compile", ...args]), stamps, redated, output });
 }

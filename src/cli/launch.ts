@@ -2,16 +2,16 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Script } from "node:vm";
 import { replayReceipt } from "../engine/tasks/receipt.ts";
 import { bundle, PACKAGE_ROOT } from "../installation.ts";
 import type { main } from "./main.ts";
 import { situationOf } from "./situation.ts";
 
+const COMMANDS_WITH_RECEIPTS = ["build", "compile"];
 /** These may go on watching, with code that `main.js` leaves out. */
 const RESIDENT_COMMANDS = ["watch", "run", "lsp"];
 
-export function launch(args: readonly string[]): void {
+export async function launch(args: readonly string[]): Promise<void> {
   try {
     process.cwd();
   } catch {
@@ -20,13 +20,16 @@ export function launch(args: readonly string[]): void {
     process.exitCode = 1;
     return;
   }
-  if (args[0] === "build" && replayReceipt(situationOf(args))) return;
+  // Once all is done and printed, Node need not take its heap apart.
+  process.once("beforeExit", () => process.exit());
+  if (COMMANDS_WITH_RECEIPTS.includes(args[0]) && (await replayReceipt(situationOf(args)))) return;
   const name = args.some((arg) => RESIDENT_COMMANDS.includes(arg)) ? "resident" : "main";
   const filename = join(PACKAGE_ROOT, "dist", `${name}.js`);
+  const { Script } = await import("node:vm");
   const script = new Script(readFileSync(filename, "utf8"), { filename, cachedData: compiledCode(name) });
   const module = { exports: {} as { main: typeof main } };
   script.runInThisContext()(module, require, filename);
-  void module.exports.main(args);
+  await module.exports.main(args);
 }
 
 /** The bytecode of a script. V8 ignores bytecode that another version of V8 made. */

@@ -1,4 +1,4 @@
-// Everything besides files that decides what `dbuild build` does and prints. A receipt holds for one situation.
+// Everything besides files that decides what `dbuild build` or `diderotc` does and prints. A receipt holds for one situation.
 
 import { fstatSync } from "node:fs";
 import { bundle, PACKAGE_ROOT } from "../installation.ts";

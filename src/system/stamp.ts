@@ -54,6 +54,11 @@ export function stampAt(path: string, stats: Stats | undefined): Stamp {
   return stats && isFolderMark(path) ? (`folder ${stats.ino}` as Stamp) : stampFrom(stats);
 }
 
+/** The inode, size and times in a stamp. A folder mark's has only the inode. */
+export function numbersOf(stamp: Stamp): number[] {
+  return stamp.replace("folder ", "").split(":").map(Number);
+}
+
 export function stampsHold(stamps: Iterable<readonly [string, Stamp]>): boolean {
   for (const [path, stamp] of stamps) if (stampOf(path) !== stamp) return false;
   return true;

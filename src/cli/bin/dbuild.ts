@@ -3,4 +3,4 @@
 
 import { launch } from "../launch.ts";
 
-launch(process.argv.slice(2));
+void launch(process.argv.slice(2));

@@ -3,4 +3,4 @@
 
 import { launch } from "../launch.ts";
 
-launch(["compile", ...process.argv.slice(2)]);
+void launch(["compile", ...process.argv.slice(2)]);

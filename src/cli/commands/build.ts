@@ -6,7 +6,7 @@ import { Command } from "commander";
 import type { BuildResult } from "../../engine/reporting/events.ts";
 import { type Output, saveReceipt } from "../../engine/tasks/receipt.ts";
 import { bundle } from "../../installation.ts";
-import { FINE_TICK_MS, stampsHold, UNTRUSTED } from "../../system/stamp.ts";
+import { FINE_TICK_MS, stampsHold } from "../../system/stamp.ts";
 import { type Project, removeStaleProducts } from "../../watch/project.ts";
 import { narrowed } from "../affected.ts";
 import { withEngine } from "../engine-setup.ts";
@@ -76,8 +76,7 @@ async function leaveReceipt(project: Project, result: BuildResult, flags: Flags)
     await sleep(FINE_TICK_MS + 1);
     if (project.refresh()) return;
   }
-  const stamps = [...project.reads, ...result.observed];
-  if (!result.reusable || stamps.some(([, stamp]) => stamp === UNTRUSTED)) return;
+  if (!result.reusable) return;
   const output: Output[] = [];
   const recorder = (descriptor: 1 | 2, { isTTY, columns }: Sink): Sink => ({
     isTTY,
@@ -88,5 +87,6 @@ async function leaveReceipt(project: Project, result: BuildResult, flags: Flags)
   const messages = result.messages.filter(({ once }) => !once);
   for (const message of messages) reporter.event({ type: "message", message });
   reporter.finish({ ...result, messages, actions: [] });
-  saveReceipt(situationOf(process.argv.slice(2)), stamps, output);
+  const stamps = [...project.reads, ...result.observed];
+  saveReceipt({ situation: situationOf(process.argv.slice(2)), stamps, redated: [], output });
 }

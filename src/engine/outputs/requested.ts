@@ -28,8 +28,11 @@ export class RequestedFiles implements Authorship {
     return this.latest(path) === digest || statOf(path)?.size === 0 || this.isRecognized(path, digest);
   }
 
-  /** Notes what the file holds now as dbuild's own. */
-  claim(path: string): void {
-    if (statOf(path)?.isFile()) this.digests.set(path, this.store.hasher.both(path).digest);
+  /** Notes what the file holds now as dbuild's own, and gives its digest. */
+  claim(path: string): Digest | undefined {
+    if (!statOf(path)?.isFile()) return undefined;
+    const { digest } = this.store.hasher.both(path);
+    this.digests.set(path, digest);
+    return digest;
   }
 }

@@ -1,30 +1,45 @@
 // A receipt answers a build that has nothing to do, before the rest of dbuild is even loaded. It holds the stamp of
 // every file that the last such build looked at, and what that build would print.
 
-import { readFileSync, renameSync, writeFileSync, writeSync } from "node:fs";
+import { readFileSync, renameSync, utimesSync, writeFileSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Digest } from "../../../cache/digest.ts";
 import { makeFolder } from "../../../cache/folder.ts";
 import { indexLooksDamaged } from "../../../cache/index-file.ts";
 import { cacheDirectory, RECEIPTS_FOLDER } from "../../../cache/location.ts";
-import { type Stamp, stampsHold } from "../../system/stamp.ts";
+import { entryAt, type Stamp, UNTRUSTED } from "../../system/stamp.ts";
+import { type StampTable, tableHolds, tableOf } from "../../system/stamp-table.ts";
 
 /** A file descriptor, and text for it. */
 export type Output = readonly [1 | 2, string];
 
-interface Receipt {
+/** A file that the command dates anew each time. That changes its stamp, so its content must vouch for it. */
+export interface Redated {
+  readonly path: string;
+  readonly digest: Digest;
+  readonly mode: number;
+}
+
+export interface Receipt {
+  /** Stands for all that the result depends on, apart from files. */
   readonly situation: string;
   readonly stamps: readonly (readonly [string, Stamp])[];
+  readonly redated: readonly Redated[];
   readonly output: readonly Output[];
 }
 
-/** `situation` stands for all that the result depends on, apart from files. */
-export function replayReceipt(situation: string): boolean {
-  let receipt: Receipt;
+type Stored = Omit<Receipt, "stamps"> & { readonly stamps: StampTable };
+
+export async function replayReceipt(situation: string): Promise<boolean> {
+  let receipt: Stored;
   try {
     receipt = JSON.parse(readFileSync(pathOf(situation), "utf8"));
-    if (receipt.situation !== situation || !stampsHold(receipt.stamps)) return false;
+    if (receipt.situation !== situation || !tableHolds(receipt.stamps)) return false;
     // A damaged index forces a real build, so that it is rebuilt now and not while the user waits for an edit.
     if (indexLooksDamaged(cacheDirectory(process.env))) return false;
+    for (const file of receipt.redated) if (!(await isIntact(file))) return false;
+    const now = new Date();
+    for (const { path } of receipt.redated) utimesSync(path, now, now);
   } catch {
     return false;
   }
@@ -32,12 +47,19 @@ export function replayReceipt(situation: string): boolean {
   return true;
 }
 
-export function saveReceipt(situation: string, stamps: Receipt["stamps"], output: readonly Output[]): void {
-  const path = pathOf(situation);
+async function isIntact({ path, digest, mode }: Redated): Promise<boolean> {
+  const { createHash } = await import("node:crypto");
+  return entryAt(path)?.mode === mode && createHash("sha256").update(readFileSync(path)).digest("hex") === digest;
+}
+
+/** Saves nothing if a stamp is too recent to trust. */
+export function saveReceipt(receipt: Receipt): void {
+  if (receipt.stamps.some((entry) => entry[1] === UNTRUSTED)) return;
+  const path = pathOf(receipt.situation);
   const partial = `${path}.${process.pid}.receipt`;
   try {
     makeFolder(dirname(path));
-    writeFileSync(partial, JSON.stringify({ situation, stamps, output }));
+    writeFileSync(partial, JSON.stringify({ ...receipt, stamps: tableOf(receipt.stamps) } satisfies Stored));
     renameSync(partial, path);
   } catch {
     // A receipt that cannot be written only makes the next build slower.
