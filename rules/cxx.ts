@@ -2,6 +2,7 @@
 
 import type { Action, Input, Label } from "../src/engine/actions/action.ts";
 import type { Cxx } from "../src/toolchain/cxx.ts";
+import type { LinkCommand } from "../src/toolchain/linker.ts";
 
 export const OBJECT = "object.o";
 export const PRODUCT = "product";
@@ -73,4 +74,10 @@ export function linkAction(cxx: Cxx, { label, inputs, mounts = {}, flags }: Link
   const args = [...cxx.linkerFlags, ...cxx.flags, ...Object.keys(inputs), ...flags, "-o", PRODUCT];
   const work = { commands: [{ tool: cxx.compiler, args }], env: QUICK_HEAP, mounts };
   return { label, work, inputs, outputs: [PRODUCT] };
+}
+
+/** Like `linkAction`, without the compiler. */
+export function directLinkAction({ linker, before, after }: LinkCommand, { label, inputs }: Link): Action {
+  const args = [...before, ...Object.keys(inputs), ...after, "-o", PRODUCT];
+  return { label, work: { commands: [{ tool: linker, args }], env: QUICK_HEAP }, inputs, outputs: [PRODUCT] };
 }

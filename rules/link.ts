@@ -2,7 +2,7 @@
 
 import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
 import { all, type Context } from "../src/engine/tasks/task.ts";
-import { linkAction, PRODUCT, withoutPlugin } from "./cxx.ts";
+import { directLinkAction, type Link, linkAction, PRODUCT, withoutPlugin } from "./cxx.ts";
 import type { Unit } from "./object.ts";
 import type { Toolchain } from "./toolchain.ts";
 
@@ -21,7 +21,7 @@ export async function productAction(
     const isShared = options.kind === "shared-library";
     const own = isShared ? [...SHARED_FLAGS, ...definedSymbolFlags(toolchain)] : executableFlags(toolchain);
     const flags = [...own, ...withoutPlugin(toolchain.cxx), ...toolchain.libraries, ...moreLibraries];
-    return linkAction(toolchain.cxx, { label, inputs, flags });
+    return programLinkAction(context, unit, { label, inputs, flags });
   }
   // Dissolve the object's section groups, and make all symbols but the C API local. A host can then link several such
   // objects without their sharing any code or data.
@@ -35,6 +35,12 @@ export async function productAction(
     { tool: objcopy, args: ["--localize-hidden", "--wildcard", "--localize-symbol=_Z*", PRODUCT] },
   ];
   return { label, work: { commands }, inputs, outputs: [PRODUCT] };
+}
+
+/** Every edit waits for this link, so it calls the linker directly where it can. */
+export async function programLinkAction(context: Context, { plan, toolchain }: Unit, link: Link): Promise<Action> {
+  const command = await context.need(plan.toolchains.linkCommand(link.flags));
+  return command ? directLinkAction(command, link) : linkAction(toolchain.cxx, link);
 }
 
 /**

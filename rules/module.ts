@@ -10,7 +10,7 @@ import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
 import { version } from "../src/version.ts";
 import { linkAction, PRODUCT, withoutPlugin } from "./cxx.ts";
-import { definedSymbolFlags } from "./link.ts";
+import { definedSymbolFlags, programLinkAction } from "./link.ts";
 import type { Unit } from "./object.ts";
 import { runtimeLibraryName } from "./plan.ts";
 import { runtimeObjects, runtimeTask } from "./runtime.ts";
@@ -97,9 +97,15 @@ export function moduleRuntimeTask(
  * The module names its runtime as a dependency, which the dynamic linker finds among the libraries that are loaded.
  * The C++ library comes with the runtime. Leaving it out spares the linker most of its reading.
  */
-export function moduleAction(unit: Unit, label: Label, objects: Record<string, Artifact>, runtime: Artifact): Action {
+export function moduleAction(
+  context: Context,
+  unit: Unit,
+  label: Label,
+  objects: Record<string, Artifact>,
+  runtime: Artifact,
+): Promise<Action> {
   const inputs = { ...objects, [runtimeLibraryName(unit.target)]: runtime };
   const { cxx } = unit.toolchain;
   const flags = ["-shared", "-nodefaultlibs", ...withoutPlugin(cxx), "-Wl,--as-needed", "-lm", "-lgcc", "-lc"];
-  return linkAction(cxx, { label, inputs, flags });
+  return programLinkAction(context, unit, { label, inputs, flags });
 }

@@ -24,7 +24,19 @@ export interface Unit {
 }
 
 /** The flags for strand code. None of them changes the meaning of NaN or infinity, or the order of a sum. */
-const STRAND_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=off"];
+const STRAND_FLAGS = ["-fno-trapping-math", "-ffp-contract=off"];
+/**
+ * Independent strands in lanes spend their time in code that is already shared, fused and vectorised. g++'s full optimiser
+ * takes twice as long over it, for a few percent.
+ */
+const LIGHT_OPTIMIZER = [
+  "-O1",
+  "-fno-tree-pta",
+  "-fira-region=one",
+  "-fno-dse",
+  "-fno-forward-propagate",
+  "-fno-cprop-registers",
+];
 /**
  * Even with fast math, the compiler may not regroup arithmetic. That would undo compensated sums, and the scaling that
  * keeps squares in range.
@@ -62,7 +74,8 @@ export async function objectAction(context: Context, unit: Unit, output: string,
     return { ...fatBinaryAction(cxx, cuda, { label, source, inputs, flags }), ...slow };
   }
   const cpu = unit.cpu as Cpu;
-  const flags = [...STRAND_FLAGS, ...cpu.flags, ...(options.fastMath ? FAST_MATH_FLAGS : [])];
+  const optimizer = role === "lanes" && cxx.family === "gcc" ? LIGHT_OPTIMIZER : ["-O3"];
+  const flags = [...optimizer, ...STRAND_FLAGS, ...cpu.flags, ...(options.fastMath ? FAST_MATH_FLAGS : [])];
   // A compile for `native` must run here: on a cluster's node it would mean another CPU than the key says.
   const resources = plan.cpuOf(options) === "native" ? { local: true } : slow.resources;
   return { ...compile(flags), ...slow, resources, facts: { "the CPU": cpu.meaning } };

@@ -55,7 +55,7 @@ export function loadableTask(plan: Plan, program: Program, targetName: TargetNam
       onceStarted().then(() => context.need(runnerTask(unit, target))),
     ]);
     const { outputs } = await context.run(
-      asVariant(moduleAction(unit, { ...label, part: "" }, objects, runner.library)),
+      asVariant(await moduleAction(context, unit, { ...label, part: "" }, objects, runner.library)),
     );
     return { module: outputs[PRODUCT], runner };
   });

@@ -46,7 +46,7 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
       ? { ...generated, ...python, header: runtime.header, runtime: runtime.library }
       : generated;
     const link = isModule
-      ? moduleAction(unit, label, objects, runtime.library)
+      ? await moduleAction(context, unit, label, objects, runtime.library)
       : await productAction(
           context,
           unit,

@@ -9,6 +9,7 @@ import { architectureFlags, type Cuda, cudaLibraries, findCuda, headerlessFlags 
 import { type Cpu, type Cxx, findCxx, findLibrary, OPENCL, resolveCpu, TEEM } from "../src/toolchain/cxx.ts";
 import type { Environment } from "../src/toolchain/environment.ts";
 import { findGdcm, type Gdcm } from "../src/toolchain/gdcm.ts";
+import { findLinkCommand, type LinkCommand } from "../src/toolchain/linker.ts";
 import { findLauncher, findMpi, type Launcher, type Mpi } from "../src/toolchain/mpi.ts";
 import { Probe, type Tool, ToolchainError } from "../src/toolchain/probe.ts";
 
@@ -60,6 +61,12 @@ export class Toolchains {
 
   mpiLauncher(): Task<Launcher> {
     return this.probe("MPI launcher", async (probe, context) => findLauncher(probe, await context.need(this.mpi())));
+  }
+
+  linkCommand(flags: readonly string[]): Task<LinkCommand | null> {
+    return this.probe(`link command ${JSON.stringify(flags)}`, async (probe, context) =>
+      findLinkCommand(probe, await context.need(this.cxx()), flags),
+    );
   }
 
   binutil(name: "ar" | "ld" | "objcopy"): Task<Tool> {

@@ -60,12 +60,13 @@ export function runsInSteps(program: Program, options: CodegenOptions): boolean 
 
 /**
  * - `strand`: C++ that runs for each strand, and deserves the optimiser.
+ * - `lanes`: the same for independent strands in SIMD lanes, which leaves the optimiser little to do.
  * - `global`: C++ that runs once or once a step.
  * - `cuda`, `opencl`: device code. It is embedded in the product as the bytes from `dd_device_code` up to
  *   `dd_device_code_end`: a fat binary, or the source with the runtime's headers written into it.
  * - `header`, `json`: a library's companions, delivered as they are.
  */
-export type FileRole = "strand" | "global" | "cuda" | "opencl" | "header" | "json";
+export type FileRole = "strand" | "lanes" | "global" | "cuda" | "opencl" | "header" | "json";
 
 export interface GeneratedFile {
   /** The same for every program, such as `strand.cpp`, so that equal code is compiled once. */

@@ -7,6 +7,8 @@ export interface Cxx {
   /** Its fingerprint covers the driver, the compiler proper and the assembler. */
   readonly compiler: Tool;
   readonly family: "gcc" | "clang";
+  /** Whether the command is g++ itself, and no wrapper. */
+  readonly isPlainGcc: boolean;
   /** One line, for people. */
   readonly version: string;
   /** From `DBUILD_CXXFLAGS`, for every compile and link. */
@@ -73,7 +75,8 @@ export async function findCxx(probe: Probe): Promise<Cxx> {
   const hasStaticLibrary =
     family === "gcc" && libraryFolders.some((folder) => probe.observer.stat(`${folder}/libstdc++.a`));
   const places = { includeFolders, libraryFolders, programFolders };
-  return { compiler, family, version, flags, ...places, linkerFlags, hasStaticLibrary };
+  const isPlainGcc = family === "gcc" && command.length === 1 && driver === command[0];
+  return { compiler, family, isPlainGcc, version, flags, ...places, linkerFlags, hasStaticLibrary };
 }
 
 async function findLinker(probe: Probe, command: readonly string[], folders: readonly string[]): Promise<string[]> {

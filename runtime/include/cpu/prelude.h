@@ -2,12 +2,6 @@
 #ifndef DD_INCLUDE_CPU_PRELUDE_H
 #define DD_INCLUDE_CPU_PRELUDE_H
 
-// Independent strands in lanes spend their time in code that is already shared, fused and vectorised. The full optimiser
-// takes twice as long over it, for a few percent. Before GCC 12 the pragma would drop the command line's other options.
-#if DD_IN_LANES && !DD_STEPPED && __GNUC__ >= 12 && !defined(__clang__)
-#pragma GCC optimize("O1", "no-tree-pta", "ira-region=one", "no-dse", "no-forward-propagate", "no-cprop-registers")
-#endif
-
 #include "cpu/worker.h"
 
 #define DD_GLOBALS_SPACE

@@ -3,7 +3,8 @@
 import type { Program } from "../../ir/program.ts";
 import { descriptionFiles, type TargetProfile } from "../description/index.ts";
 import { cpuCode, type Dialect } from "../emit/index.ts";
-import type { CodegenOptions, GeneratedFile } from "../target.ts";
+import { laneUseOf } from "../emit/lane-choice.ts";
+import { type CodegenOptions, type GeneratedFile, runsInSteps } from "../target.ts";
 
 const CPU: Dialect = { folder: "include/cpu", device: "cpu" };
 
@@ -12,9 +13,11 @@ export function cpuFiles(
   options: CodegenOptions,
   profile: Pick<TargetProfile, "macro" | "workers">,
 ): GeneratedFile[] {
-  const strands = cpuCode(program, options, CPU);
+  const lanes = laneUseOf(program, options);
+  const strands = cpuCode(program, options, CPU, lanes);
+  const role = lanes.update && !runsInSteps(program, options) ? "lanes" : "strand";
   return [
-    ...Object.entries(strands).map(([name, text]): GeneratedFile => ({ name, role: "strand", text })),
+    ...Object.entries(strands).map(([name, text]): GeneratedFile => ({ name, role, text })),
     ...descriptionFiles(program, options, { ...profile, devices: false, tuning: [] }),
   ];
 }

@@ -9,7 +9,7 @@ import { type Skipping, skippingOf } from "../skipping/uses.ts";
 import { type CodegenOptions, runsInSteps } from "../target.ts";
 import { methodsOf, statementsUsed, type Traits, traitsOf } from "../traits.ts";
 import { stateRead, writeCallees, writeCreate, writeGlobalBlocks, writeMethod, writeTerms } from "./functions.ts";
-import { type LaneUse, laneUseOf, NO_LANES } from "./lane-choice.ts";
+import { type LaneUse, NO_LANES } from "./lane-choice.ts";
 import { writeLeap } from "./leap.ts";
 import { quadsOfProgram } from "./probes/index.ts";
 import { storedType } from "./spelling.ts";
@@ -40,8 +40,12 @@ export function strandCode(program: Program, options: CodegenOptions, dialect: D
 }
 
 /** A CPU's files. Each part that runs in lanes stands apart from the rest, which an edit seldom changes. */
-export function cpuCode(program: Program, options: CodegenOptions, dialect: Dialect): Record<string, string> {
-  const use = laneUseOf(program, options);
+export function cpuCode(
+  program: Program,
+  options: CodegenOptions,
+  dialect: Dialect,
+  use: LaneUse,
+): Record<string, string> {
   const { create, update } = program.entries;
   const allSlots = [...new Set(slotNumbers(program.state))];
   const inLanes = (entries: string[], slots: number[], loop: string, write: (lanes: Unit) => void): string => {
