@@ -36,6 +36,8 @@ const LIGHT_OPTIMIZER = [
   "-fno-dse",
   "-fno-forward-propagate",
   "-fno-cprop-registers",
+  "-fno-tree-ccp",
+  "-ftrack-macro-expansion=0",
 ];
 /**
  * Even with fast math, the compiler may not regroup arithmetic. That would undo compensated sums, and the scaling that

@@ -162,7 +162,7 @@ DD_FN dd_real dd_word_of_neighbours(dd_context *cx, const dd_strand &other, dd::
   DD_EACH_ROUND(k, 4) {
     const dd_rows rows = {recordOf(DD_IN_ROUND(k, 0)), recordOf(DD_IN_ROUND(k, 1)), recordOf(DD_IN_ROUND(k, 2)),
                           recordOf(DD_IN_ROUND(k, 3)), 0};
-    line[k] = DD_LOAD_ROW(rows, quad, real, 0);
+    line[k] = DD_JOIN_ROW(rows, quad, real, 0);
   }
   dd_transpose(line);
   return line[offset / DD_LANE_BYTES % 4];

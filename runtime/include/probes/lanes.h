@@ -89,16 +89,45 @@ struct dd_rows {
 
 #define DD_LOAD_GROUP(group, rows, width, sample, first) \
   dd_load_##width##_##sample((rows).corner##group + (rows).offset, first)
-#undef DD_LOAD_ROW
 #if DD_LANES == 16
-#define DD_LOAD_ROW(...)                                                                                 \
+#define DD_JOIN_ROW(...)                                                                                 \
   DD_JOIN_4(DD_LOAD_GROUP(0, __VA_ARGS__), DD_LOAD_GROUP(1, __VA_ARGS__), DD_LOAD_GROUP(2, __VA_ARGS__), \
             DD_LOAD_GROUP(3, __VA_ARGS__))
 #elif DD_LANES == 8
-#define DD_LOAD_ROW(...) DD_JOIN_2(DD_LOAD_GROUP(0, __VA_ARGS__), DD_LOAD_GROUP(1, __VA_ARGS__))
+#define DD_JOIN_ROW(...) DD_JOIN_2(DD_LOAD_GROUP(0, __VA_ARGS__), DD_LOAD_GROUP(1, __VA_ARGS__))
 #else
-#define DD_LOAD_ROW(...) DD_LOAD_GROUP(0, __VA_ARGS__)
+#define DD_JOIN_ROW(...) DD_LOAD_GROUP(0, __VA_ARGS__)
 #endif
+
+// A row of floats takes the same instructions as above, but g++ compiles them far sooner as one statement. The memory
+// operand keeps them behind the call that fills a copied window. AddressSanitizer must see each load.
+#if DD_X86_BITS >= 256 && !DD_DOUBLE && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#if DD_LANES == 16
+#define DD_ROW_REGISTER "=v"
+#define DD_INSERT_GROUPS \
+  "vinsertf32x4 $1, %c6(%2,%5), %0, %0; vinsertf32x4 $2, %c6(%3,%5), %0, %0; vinsertf32x4 $3, %c6(%4,%5), %0, %0"
+#else
+#define DD_ROW_REGISTER "=x"
+#define DD_INSERT_GROUPS "vinsertf128 $1, %c6(%2,%5), %0, %0"
+#endif
+#define DD_FLOAT_ROW(rows, width, sample, first)                                                                  \
+  ({                                                                                                              \
+    dd_quad dd_row;                                                                                               \
+    asm("vmovups %c6(%1,%5), %x0; " DD_INSERT_GROUPS                                                              \
+        : DD_ROW_REGISTER(dd_row)                                                                                 \
+        : "r"((rows).corner0), "r"((rows).corner1), "r"((rows).corner2), "r"((rows).corner3), "r"((rows).offset), \
+          "i"((first) * sizeof(float)), "m"(*(const char(*)[])(rows).corner0));                                   \
+    dd_row;                                                                                                       \
+  })
+#define DD_INSTEAD_quad_real , DD_FLOAT_ROW
+#endif
+
+// Uses DD_JOIN_ROW, unless a DD_INSTEAD_* puts another macro in second place.
+#define DD_SECOND_OF(first, second, ...) second
+#define DD_SECOND(...) DD_SECOND_OF(__VA_ARGS__)
+#undef DD_LOAD_ROW
+#define DD_LOAD_ROW(rows, width, sample, first) \
+  DD_SECOND(DD_INSTEAD_##width##_##sample, DD_JOIN_ROW, )(rows, width, sample, first)
 
 #define dd_quad_mul(weight, quad) ((weight) * (quad))
 #define dd_quad_fma dd_fma

@@ -33,7 +33,7 @@ template <int Scalars> class dd_row_sums {
   __attribute__((always_inline)) void read(dd_line &line, int first) const {
     DD_EACH_ROUND(k, 4) {
       const dd_rows rows = {row(DD_IN_ROUND(k, 0)), row(DD_IN_ROUND(k, 1)), row(DD_IN_ROUND(k, 2)), row(DD_IN_ROUND(k, 3)), 0};
-      line[k] = DD_LOAD_ROW(rows, quad, real, first);
+      line[k] = DD_JOIN_ROW(rows, quad, real, first);
     }
     dd_transpose(line);
   }
