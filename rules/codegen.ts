@@ -1,19 +1,25 @@
 // The codegen stage: IR becomes one target's source files. Positions are an input only under `-g`.
 
 import { relative } from "node:path";
-import type { Action } from "../src/engine/actions/action.ts";
+import { type Action, UNMADE } from "../src/engine/actions/action.ts";
+import type { Context } from "../src/engine/tasks/task.ts";
 import type { CudaScheduler, Target } from "../src/targets/target.ts";
 import { versionLine } from "../src/version.ts";
 import type { BuildOptions, TargetName } from "../src/workspace/model.ts";
 import type { CodegenArgument } from "./functions.ts";
-import type { Unit } from "./object.ts";
+import { objectAction, type Unit } from "./object.ts";
 import type { Parsed } from "./parse.ts";
 
 export function codegenAction(
-  { plan, program, options, cpu, moduleVersion }: Unit,
+  context: Context,
+  unit: Unit,
   target: Target,
-  { ir, positions }: Parsed,
+  { ir, positions, stepped }: Parsed,
 ): Action {
+  const { plan, program, options, cpu, moduleVersion } = unit;
+  // Most edits are to `update`, and nearly all independent strands run in lanes.
+  const role = stepped || options.forceBsp || options.scalar || options.debug ? "strand" : "lanes";
+  const followedBy = (): Promise<Action> => objectAction(context, unit, `${role}/strand.cpp`, UNMADE);
   const { json } = plan.products(program, target.name as TargetName);
   const isLibrary = options.kind.endsWith("library");
   const { blockSize, gridSize } = options;
@@ -51,6 +57,7 @@ export function codegenAction(
       ...(json ? ["json"] : []),
     ],
     chainMs: 10_000,
+    ...(cpu && unit.toolchain.cxx.isPlainGcc && { followedBy }),
   };
 }
 

@@ -1,10 +1,10 @@
 // The object stage: each generated file is compiled on its own, so that an edit pays only for the files it changed.
 
-import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
-import type { Context } from "../src/engine/tasks/task.ts";
+import { type Action, type Artifact, type Label, UNMADE } from "../src/engine/actions/action.ts";
+import { all, type Context } from "../src/engine/tasks/task.ts";
 import type { Cpu, Cxx } from "../src/toolchain/cxx.ts";
 import type { BuildOptions, Program } from "../src/workspace/model.ts";
-import { commonFlags, compileAction } from "./cxx.ts";
+import { commonFlags, compileAction, OBJECT } from "./cxx.ts";
 import { fatBinaryAction, openClAction, RUNTIME_MOUNT } from "./device.ts";
 import type { Plan } from "./plan.ts";
 import type { Toolchain } from "./toolchain.ts";
@@ -22,6 +22,8 @@ export interface Unit {
   /** If the product is a module. */
   readonly moduleVersion?: string;
 }
+
+export type Objects = Record<string, Artifact>;
 
 /** The flags for strand code. None of them changes the meaning of NaN or infinity, or the order of a sum. */
 const STRAND_FLAGS = ["-fno-trapping-math", "-ffp-contract=off"];
@@ -46,6 +48,29 @@ const LIGHT_OPTIMIZER = [
 const FAST_MATH_FLAGS = ["-ffast-math", "-fno-associative-math"];
 const GLOBAL_FLAGS = ["-O0"];
 const DEBUG_FLAGS = ["-Og", "-g"];
+
+/**
+ * Compiles the generated files, and gives their objects by name. `link` makes the action that will take those, and
+ * `variant` may alter each compile.
+ */
+export async function compileAll(
+  context: Context,
+  unit: Unit,
+  code: Objects,
+  link: (objects: Objects) => Promise<Action | undefined>,
+  variant = (action: Action): Action => action,
+): Promise<Objects> {
+  // In the same order wherever the entry came from, since the order of objects shows in the binary.
+  const names = Object.keys(code).sort();
+  const named = (objects: readonly Artifact[]): Objects =>
+    Object.fromEntries(names.map((name, at) => [`${name.replace("/", "-")}.o`, objects[at]]));
+  const followedBy = unit.toolchain.cxx.isPlainGcc ? () => link(named(names.map(() => UNMADE))) : undefined;
+  const compiling = names.map(async (name) => {
+    const action = variant(await objectAction(context, unit, name, code[name]));
+    return (await context.run({ ...action, followedBy })).outputs[OBJECT];
+  });
+  return named(await all(compiling));
+}
 
 /** `output` is the generated file's `ROLE/NAME`. */
 export async function objectAction(context: Context, unit: Unit, output: string, code: Artifact): Promise<Action> {

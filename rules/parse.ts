@@ -31,6 +31,8 @@ export interface Parsed {
   readonly files: readonly FileReference[];
   /** The names with which the files that it writes by default begin. */
   readonly outputNames: readonly string[];
+  /** Whether its strands must take their steps together. */
+  readonly stepped: boolean;
   /** Of a draft that could be made: the words that its inputs must be given. */
   readonly draftValues?: Readonly<Record<string, readonly string[]>>;
 }
@@ -72,9 +74,10 @@ export function parseTask(plan: Plan, program: Program, target: TargetName, draf
       after: paths,
       describe: (printed) => diagnosticsOf(printed, file, context.readable(file)),
       chainMs: FIRST,
+      rehearsed: !draft,
     });
     const files = await context.text(outputs.files);
-    const described = files ? JSON.parse(files) : { files: references, outputNames: [] };
+    const described = files ? JSON.parse(files) : { files: references, outputNames: [], stepped: false };
     return { ir: outputs.ir, positions: outputs.positions, ...described };
   });
 }
@@ -100,6 +103,7 @@ async function scan(context: Context, label: Label, file: string, options: Compi
     inputs: { source: { file } },
     outputs: ["files"],
     hidden: true,
+    rehearsed: true,
     chainMs: FIRST,
   });
   return JSON.parse((await context.text(outputs.files)) || "[]");

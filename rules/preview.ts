@@ -1,21 +1,19 @@
 // What the preview runs: a resident runner for each target, and programs as modules for it to load.
 // None of it goes into the workspace.
 
-import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
-import { all, type Context, onceStarted, type Task } from "../src/engine/tasks/task.ts";
+import { type Action, type Artifact, type Label, UNMADE } from "../src/engine/actions/action.ts";
+import { all, onceStarted, type Task } from "../src/engine/tasks/task.ts";
 import { RUNTIME_FOLDER } from "../src/installation.ts";
 import type { Target } from "../src/targets/target.ts";
 import type { Program, TargetName } from "../src/workspace/model.ts";
 import { codegenAction } from "./codegen.ts";
 import { linkAction, OBJECT, PRODUCT } from "./cxx.ts";
 import { moduleAction, moduleRuntimeTask } from "./module.ts";
-import { objectAction, type Unit } from "./object.ts";
+import { compileAll, type Objects, type Unit } from "./object.ts";
 import type { Parsed } from "./parse.ts";
 import { type Plan, runtimeLibraryName } from "./plan.ts";
 import { unitOf } from "./product.ts";
 import { runtimeObjects } from "./runtime.ts";
-
-type Artifacts = Record<string, Artifact>;
 
 export interface Runner {
   readonly executable: Artifact;
@@ -49,26 +47,16 @@ export function loadableTask(plan: Plan, program: Program, targetName: TargetNam
     const own = program.options[targetName];
     const options = { ...program.options, [targetName]: { ...own, kind: "module", debug: own.debug && !isDraft } };
     const unit = await unitOf(context, plan, { ...program, options }, target);
-    const { outputs: code } = await context.run(asVariant(codegenAction(unit, target, parsed)));
+    const { outputs: code } = await context.run(asVariant(codegenAction(context, unit, target, parsed)));
+    const link = async (objects: Objects, library = UNMADE): Promise<Action> =>
+      asVariant(await moduleAction(context, unit, { ...label, part: "" }, objects, library));
     const [objects, runner] = await all([
-      compile(context, unit, code),
+      compileAll(context, unit, code, link, asVariant),
       onceStarted().then(() => context.need(runnerTask(unit, target))),
     ]);
-    const { outputs } = await context.run(
-      asVariant(await moduleAction(context, unit, { ...label, part: "" }, objects, runner.library)),
-    );
+    const { outputs } = await context.run(await link(objects, runner.library));
     return { module: outputs[PRODUCT], runner };
   });
-
-  async function compile(context: Context, unit: Unit, code: Artifacts): Promise<Artifacts> {
-    const compiling = Object.keys(code)
-      .sort()
-      .map(async (name) => {
-        const { outputs } = await context.run(asVariant(await objectAction(context, unit, name, code[name])));
-        return [`${name.replace("/", "-")}.o`, outputs[OBJECT]] as const;
-      });
-    return Object.fromEntries(await all(compiling));
-  }
 
   const lines = program.options[targetName].debug && !isDraft ? parsed.positions.digest : "";
   return {

@@ -1,15 +1,15 @@
 // Builds one program for one target, from its IR to the files in the build folder.
 
-import type { Artifact, Label } from "../src/engine/actions/action.ts";
+import { type Action, type Artifact, type Label, UNMADE } from "../src/engine/actions/action.ts";
 import { all, type Context, onceStarted, type Task } from "../src/engine/tasks/task.ts";
 import type { Target } from "../src/targets/target.ts";
 import type { Program, TargetName } from "../src/workspace/model.ts";
 import { codegenAction } from "./codegen.ts";
-import { OBJECT, PRODUCT } from "./cxx.ts";
+import { PRODUCT } from "./cxx.ts";
 import { productAction } from "./link.ts";
 import { MODULE_VERSION, type ModuleRuntime, moduleAction, moduleRuntimeTask } from "./module.ts";
-import { mpiParts } from "./mpi.ts";
-import { objectAction, type Unit } from "./object.ts";
+import { type MpiParts, mpiParts } from "./mpi.ts";
+import { compileAll, type Objects, type Unit } from "./object.ts";
 import { type Parsed, parseTask } from "./parse.ts";
 import type { Plan, Products } from "./plan.ts";
 import { pythonFiles } from "./python-module.ts";
@@ -32,7 +32,7 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
     const target = TARGETS[targetName];
     // The runtime waits for the IR, so that a mistake in the source is not answered by seconds of compiling.
     const [parsed, unit] = await all([parsing, unitOf(context, plan, program, target)]);
-    const codegen = codegenAction(unit, target, parsed);
+    const codegen = codegenAction(context, unit, target, parsed);
     const { outputs: files } = await context.run(codegen);
     // Checking that the runtime is up to date takes a thousand stamps, so it is done while the compiler runs.
     const [{ objects, ...generated }, runtime, mpi] = await all([
@@ -45,15 +45,7 @@ export function productTask(plan: Plan, program: Program, targetName: TargetName
     const extras: Extras = isModule
       ? { ...generated, ...python, header: runtime.header, runtime: runtime.library }
       : generated;
-    const link = isModule
-      ? await moduleAction(context, unit, label, objects, runtime.library)
-      : await productAction(
-          context,
-          unit,
-          label,
-          { ...objects, ...mpi?.objects, "runtime.a": runtime },
-          mpi?.linkFlags,
-        );
+    const link = await linkOf(context, unit, label, objects, isModule ? runtime.library : runtime, mpi);
 
     const { binary, ...paths } = plan.products(program, targetName);
     const companions = Object.entries(paths).map(([kind, path]) => [path, extras[kind as Companion]]);
@@ -89,18 +81,29 @@ function runtimeOf(
   return context.need<Artifact | ModuleRuntime>(task(plan.toolchains, target, gpuFlags));
 }
 
+function linkOf(
+  context: Context,
+  unit: Unit,
+  label: Label,
+  objects: Objects,
+  runtime: Artifact,
+  mpi?: MpiParts,
+): Promise<Action> {
+  if (unit.options.kind.endsWith("module")) return moduleAction(context, unit, label, objects, runtime);
+  return productAction(context, unit, label, { ...objects, ...mpi?.objects, "runtime.a": runtime }, mpi?.linkFlags);
+}
+
 type Companion = Exclude<keyof Products, "binary">;
 type Extras = { readonly [Kind in keyof Products]?: Artifact };
-type Compiled = Extras & { readonly objects: Record<string, Artifact> };
+type Compiled = Extras & { readonly objects: Objects };
 
 async function compile(context: Context, unit: Unit, label: Label, files: Record<string, Artifact>): Promise<Compiled> {
-  const { plan, program, target } = unit;
+  const { plan, program, target, options } = unit;
   const { header, json, ...code } = files;
-  // In the same order wherever the entry came from, since the order of objects shows in the binary.
-  const names = Object.keys(code).sort();
-  const compiling = names.map(
-    async (name) => (await context.run(await objectAction(context, unit, name, code[name]))).outputs[OBJECT],
-  );
+  // A static library takes two commands, and MPI's part of a link is not known yet.
+  const isPlain = options.kind !== "static-library" && !options.mpi;
+  const link = async (objects: Objects): Promise<Action | undefined> =>
+    isPlain ? linkOf(context, unit, label, objects, UNMADE) : undefined;
   const listing = {
     label,
     work: { function: "listing", argument: null },
@@ -109,10 +112,13 @@ async function compile(context: Context, unit: Unit, label: Label, files: Record
     hidden: true,
   };
   const wantsListing = plan.products(program, target as TargetName).listing !== undefined;
-  const [objects, listed] = await all([all(compiling), wantsListing ? context.run(listing) : undefined]);
+  const [objects, listed] = await all([
+    compileAll(context, unit, code, link),
+    wantsListing ? context.run(listing) : undefined,
+  ]);
   return {
-    objects: Object.fromEntries(names.map((name, at) => [`${name.replace("/", "-")}.o`, objects[at]])),
-    object: objects[names.findIndex((name) => !name.startsWith("global/"))],
+    objects,
+    object: Object.entries(objects).find(([name]) => !name.startsWith("global-"))?.[1],
     listing: listed?.outputs.listing,
     header,
     json,

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "paths.h"
+#include "standby.h"
 
 namespace tracer {
 
@@ -19,7 +20,8 @@ struct Named {
 
 class Observer {
 public:
-  Observer(const Settings &settings, Report &report) : settings(settings), report(report), paths(settings) {}
+  Observer(const Settings &settings, Report &report)
+      : settings(settings), report(report), paths(settings), awaited(settings) {}
 
   // The step reads in a way that the report cannot show.
   void giveUp(const string &reason) { report.add("unknown", reason); }
@@ -41,6 +43,7 @@ public:
   // `tag` is "stat", "exists" or "link", for how much the call tells.
   int look(const char *tag, const Named &named, bool followsLast) {
     const Place place = paths.resolve(named.thread, named.path, followsLast);
+    if (strcmp(tag, "stat") == 0) awaited.waitFor(place);
     note(S_ISLNK(place.status.st_mode) && place.name[0] != '~' ? "link" : tag, place);
     Streak &streak = streaks[named.thread];
     streak.count = streak.real == place.real ? streak.count + 1 : 1;
@@ -53,6 +56,7 @@ public:
     const bool followsLast = !(flags & O_NOFOLLOW) && !isExclusive;
     if (flags & O_PATH) return enter(named, followsLast);
     const Place place = paths.resolve(named.thread, named.path, followsLast, writes(flags));
+    awaited.waitFor(place);
     if (S_ISDIR(place.status.st_mode)) return enter(named, followsLast);
     if (place.exists() ? isExclusive || !writes(flags & ~O_CREAT) : !(flags & O_CREAT)) {
       note(isExclusive ? "exists" : "read", place);
@@ -179,6 +183,7 @@ private:
   const Settings &settings;
   Report &report;
   Paths paths;
+  const AwaitedInputs awaited;
   std::unordered_map<pid_t, Streak> streaks;
   PathSet moduleFolders;
   // The files outside the private folder that the step has read as it found them, and those that it has written.

@@ -90,6 +90,8 @@ export interface Compilation {
     readonly positions: readonly number[];
     /** The names of the program's outputs, with which their files' default names begin. */
     readonly outputNames: readonly string[];
+    /** Whether its strands must take their steps together. */
+    readonly stepped: boolean;
     /** Of a draft: the words that its inputs must be given. */
     readonly draftValues?: Readonly<Record<string, readonly string[]>>;
   };

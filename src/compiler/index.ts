@@ -111,7 +111,7 @@ export function compileIr(text: string): Compilation {
 
 function outputOf(program: Program): NonNullable<Compilation["output"]> {
   const outputNames = program.namedState.filter(({ output }) => output).map(({ name }) => name);
-  return { ...printIr(program), outputNames };
+  return { ...printIr(program), outputNames, stepped: program.stepped };
 }
 
 function failure(error: unknown, pass: string): Diagnostic {

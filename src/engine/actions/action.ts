@@ -28,6 +28,9 @@ export interface Artifact extends Blob {
   readonly from: string;
 }
 
+/** Stands for an output that is yet to be made. */
+export const UNMADE: Artifact = { digest: "" as Digest, size: 0, executable: false, from: "" };
+
 export interface FileInput {
   /** Absolute. Only its content, and whether it is executable or private, are in the key. */
   readonly file: string;
@@ -162,6 +165,13 @@ export interface Action {
   readonly resources?: Resources;
   /** A guess at the time from its start to the end of the build, until that has been measured. */
   readonly chainMs?: number;
+  /**
+   * Gives the action that is likely to run if this one has to, with `UNMADE` for its inputs. The engine may start its
+   * process ahead: see `execution/standby.ts`. That process must reach its inputs only by opening them or by `stat`.
+   */
+  readonly followedBy?: () => Promise<Action | undefined>;
+  /** For a call on one file: a watcher makes it again as soon as that file changes. See `execution/rehearsals.ts`. */
+  readonly rehearsed?: boolean;
   /** Every workspace needs it, so processes wait for each other instead of all running it. */
   readonly exclusive?: boolean;
   /** Bookkeeping, which reports leave out. */

@@ -6,7 +6,7 @@ import type { Blob, Entry } from "../../../cache/entry.ts";
 import { type Attempt, isEnding } from "../attempt.ts";
 import { Stopped } from "../errors.ts";
 import type { ExecutionQueue, Timed } from "../execution/queue.ts";
-import { argvOf } from "../execution/sandbox.ts";
+import { argvOf, type Order } from "../execution/sandbox.ts";
 import { shellLine } from "../execution/shell.ts";
 import { type Access, merged } from "../observation/access.ts";
 import { inconsistencyOf } from "../observation/consistency.ts";
@@ -162,18 +162,20 @@ export class Resolver {
     const { label, work } = action;
     const emit = action.hidden || attempt.dryRun ? undefined : attempt.journal.emit;
     const commands = "commands" in work ? work.commands.map((invocation) => shellLine(argvOf(invocation))) : [];
-    const demand = { label, resources: action.resources ?? {}, expectedMs: past?.ms };
+    const follower = attempt.dryRun ? undefined : action.followedBy;
     emit?.({ type: "queued", label });
-    return this.queue.execute(
-      identity,
-      { action, demand, files: attempt.files, outlook: outlookOf(action, attempt) },
-      past?.chainMs ?? action.chainMs ?? 0,
-      {
-        signal: attempt.signal,
-        isWanted: () => !isEnding(attempt),
-        onStart: () => emit?.({ type: "started", label, commands }),
-      },
-    );
+    return this.queue.execute(identity, this.orderOf(action, past), past?.chainMs ?? action.chainMs ?? 0, {
+      signal: attempt.signal,
+      isWanted: () => !isEnding(attempt),
+      onStart: () => emit?.({ type: "started", label, commands }),
+      follower: follower && (() => follower().then((next) => next && this.orderOf(next))),
+    });
+  }
+
+  private orderOf(action: Action, past?: Past): Order {
+    const { attempt } = this;
+    const demand = { label: action.label, resources: action.resources ?? {}, expectedMs: past?.ms };
+    return { action, demand, files: attempt.files, outlook: outlookOf(action, attempt) };
   }
 
   private async waitFor(action: Action, accesses: readonly Access[]): Promise<boolean> {

@@ -29,6 +29,8 @@ export interface Job extends Demand {
   readonly signal: AbortSignal;
   /** Only for a job that is offloaded. The executor then starts `argv` once for each rank. */
   readonly ranks?: Ranks;
+  /** Only where the executor `allowsStandby`. It is told the process's id, and `undefined` once that has ended. */
+  readonly onProcess?: (pid: number | undefined) => void;
 }
 
 /**
@@ -44,9 +46,11 @@ export interface Executor {
   offloads?(demand: Demand): boolean;
   /** Whether that machine may lack the mounted folder, so that the scratch folder needs a copy and not a link. */
   needsCopy?(demand: Demand, folder: string): boolean;
+  /** Whether a job starts at once on this machine, and holds nothing that others need while it waits. */
+  readonly allowsStandby?: boolean;
 }
 
-export const localExecutor: Executor = { run: (job) => runProcess(job) };
+export const localExecutor: Executor = { run: (job) => runProcess(job), allowsStandby: true };
 
 /** Runs the job in a process group of its own, so that `stopWith` reaches a compiler's children too. */
 export function runProcess(job: Job, stopWith: NodeJS.Signals = "SIGKILL"): Promise<Exit> {
@@ -58,11 +62,13 @@ export function runProcess(job: Job, stopWith: NodeJS.Signals = "SIGKILL"): Prom
       const child = spawn(job.argv[0], job.argv.slice(1), { cwd, env, stdio: ["ignore", ...streams], detached: true });
       const stop = (): void => signalGroup(child.pid, stopWith);
       const finish = (exit: Exit): void => {
+        job.onProcess?.(undefined);
         job.signal.removeEventListener("abort", stop);
         // What it left in the background could still write to the outputs.
         signalGroup(child.pid, "SIGKILL");
         resolve(exit);
       };
+      job.onProcess?.(child.pid);
       job.signal.addEventListener("abort", stop);
       child.on("error", (error) => finish({ ok: false, failure: `could not start: ${causeOf(error)}` }));
       child.on("exit", (status, signal) => {

@@ -8,7 +8,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import PQueue from "p-queue";
 import type { Artifacts } from "../actions/artifacts.ts";
 import { Stopped } from "../errors.ts";
+import { onceStarted } from "../tasks/task.ts";
 import type { Executor } from "./executor.ts";
+import { Rehearsals } from "./rehearsals.ts";
 import { type Execution, type Order, Sandbox } from "./sandbox.ts";
 import { type WorkerOptions, Workers } from "./workers.ts";
 
@@ -25,6 +27,8 @@ export interface Claim {
   /** Asked just before the execution starts. If the answer is no, it is dropped. */
   isWanted(): boolean;
   onStart(): void;
+  /** The order that is likely to come after this one. */
+  follower?(): Promise<Order | undefined>;
 }
 
 interface Running {
@@ -48,6 +52,7 @@ export class ExecutionQueue {
   private readonly offloaded = new PQueue({ concurrency: OFFLOADED_JOBS });
   private readonly workers: Workers;
   private readonly sandbox: Sandbox;
+  readonly rehearsals: Rehearsals;
   private adoptionTimer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -62,6 +67,7 @@ export class ExecutionQueue {
       jobs === 1 ? this.processes : new PQueue({ concurrency: Math.min(jobs, Math.max(2, availableParallelism())) });
     this.workers = new Workers(functions, () => (jobs === 1 ? 0 : this.calls.size));
     this.sandbox = new Sandbox(artifacts, executor, this.workers);
+    this.rehearsals = new Rehearsals(this.workers);
   }
 
   /** Rejects with `Stopped` as soon as the claim's build is cancelled. */
@@ -88,7 +94,7 @@ export class ExecutionQueue {
   async drain(): Promise<void> {
     this.dropOrphans();
     await Promise.all([this.processes, this.calls, this.offloaded].map((queue) => queue.onIdle()));
-    await this.workers.close();
+    await Promise.all([this.workers.close(), this.sandbox.dismissStandbys()]);
   }
 
   private enqueue(identity: string, order: Order, priority: number, claim: Claim): Running {
@@ -123,9 +129,28 @@ export class ExecutionQueue {
     }
     running.started = true;
     running.claim.onStart();
+    // A call keeps this thread busy, so its follower starts first. A process goes before its own.
+    const isCall = "function" in order.action.work;
+    if (isCall) await this.startFollower(running.claim);
+    const following = isCall || onceStarted().then(() => this.startFollower(running.claim));
     const [date, began] = [Date.now(), performance.now()];
-    const execution = await this.sandbox.execute(order, signal);
-    return { ...execution, date, began, ms: performance.now() - began };
+    try {
+      const execution = await this.sandbox.execute(order, signal);
+      const ms = performance.now() - began;
+      this.rehearsals.note(order.action, ms);
+      return { ...execution, date: execution.date ?? date, began, ms };
+    } finally {
+      await following;
+    }
+  }
+
+  /** A standby only saves time, so it needs a spare core, and a failure is left for the step itself to meet. */
+  private async startFollower({ follower, signal }: Claim): Promise<void> {
+    const { pending, size, concurrency } = this.processes;
+    if (!follower || !this.executor.allowsStandby || pending + size >= concurrency || signal.aborted) return;
+    await follower()
+      .then((order) => order && this.sandbox.standBy(order))
+      .catch(() => undefined);
   }
 
   private forget(running: Running): void {

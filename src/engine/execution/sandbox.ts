@@ -24,9 +24,10 @@ import { type Method, startFailure, Tracer, type Watch } from "../observation/tr
 import type { Outlook } from "../observation/values.ts";
 import { collectOutputs } from "../outputs/collect.ts";
 import { onceStarted } from "../tasks/task.ts";
-import { type Demand, describeStatus, type Executor, type Exit, MEMORY_VARIABLES } from "./executor.ts";
+import { type Demand, describeStatus, type Executor, type Exit, type Job, MEMORY_VARIABLES } from "./executor.ts";
 import { linksMattered } from "./links.ts";
 import { readInput, Scratch } from "./scratch.ts";
+import { Standby, shapeOf } from "./standby.ts";
 import type { Workers } from "./workers.ts";
 
 export interface Execution {
@@ -41,6 +42,8 @@ export interface Execution {
   /** Why the processes could not be watched, as a warning. */
   readonly unwatched?: string;
   readonly isOffloaded?: boolean;
+  /** When its process began, by `Date.now()`, if that was a standby. */
+  readonly date?: number;
   /** False if an input or a tool changed meanwhile: the key may then not describe what was read. */
   readonly sound: boolean;
 }
@@ -53,7 +56,19 @@ export interface Order {
   readonly outlook: Outlook;
 }
 
+/** A step whose commands have been started. */
+interface Started {
+  readonly scratch: Scratch;
+  readonly watch: Watch | undefined;
+  /** `name` is of the command that failed. */
+  readonly ending: Promise<{ exit: Exit; name?: string }>;
+}
+
+type Waiting = Started & { readonly standby: Standby };
+
 const TRIES_WHEN_LOST = 3;
+/** An edit needs one for its compile and one for its link. */
+const MOST_STANDBYS = 2;
 
 /** What a step must start over without: a method of the tracer, the links that need it, or all links to inputs. */
 type Spent = Method | "watched links" | "links";
@@ -64,6 +79,8 @@ export function argvOf({ tool, args }: Invocation): string[] {
 
 export class Sandbox {
   private readonly tracers: Readonly<Record<"here" | "nodes", Tracer>>;
+  /** By their shape. */
+  private readonly standbys = new Map<string, Waiting>();
 
   constructor(
     private readonly artifacts: Artifacts,
@@ -78,9 +95,12 @@ export class Sandbox {
     if ("function" in work) return this.call(work, order, signal);
     const spent: Spent[] = [];
     for (let losses = 0; ; ) {
-      const folder = this.artifacts.store.session.temporaryPath();
+      const waiting = spent.length === 0 ? this.takeStandby(order) : undefined;
+      const folder = waiting?.scratch.folder ?? this.artifacts.store.session.temporaryPath();
       try {
-        const outcome = await this.runIn(new Scratch(folder, order.action, work), work, order, spent, signal);
+        const outcome = await (waiting
+          ? this.resume(waiting, order, signal)
+          : this.runIn(new Scratch(folder, order.action, work), work, order, spent, signal));
         if (typeof outcome === "string") spent.push(outcome);
         else if (!outcome.lost || ++losses === TRIES_WHEN_LOST) return outcome;
       } finally {
@@ -90,6 +110,55 @@ export class Sandbox {
           .catch(() => undefined);
       }
     }
+  }
+
+  /** Starts the order's process ahead of its inputs, where that is possible. */
+  async standBy({ action, demand, outlook }: Order): Promise<void> {
+    const { work } = action;
+    const shape = shapeOf(action, outlook);
+    const hasRoom = (): boolean => this.standbys.size < MOST_STANDBYS && !this.standbys.has(shape ?? "");
+    if (!shape || "function" in work || !hasRoom()) return;
+    const { store } = this.artifacts;
+    const scratch = new Scratch(store.session.temporaryPath(), action, work);
+    const standby = new Standby(scratch);
+    await scratch.makeFolders(() => false);
+    standby.placeLinks(Object.keys(action.inputs));
+    const watch = await this.tracers.here.watch(
+      [],
+      tracerSettings({ action, scratch, outlook, cache: store.directory }),
+    );
+    if (!isWatching(watch) || !hasRoom()) return;
+    const ending = this.runCommands(scratch, work, demand, watch, standby.signal, (pid) => {
+      standby.pid = pid;
+    });
+    this.standbys.set(shape, { scratch, watch, ending, standby });
+  }
+
+  async dismissStandbys(): Promise<void> {
+    const waiting = [...this.standbys.values()];
+    this.standbys.clear();
+    await Promise.allSettled(waiting.map(({ standby, ending }) => standby.dismiss(ending)));
+  }
+
+  private takeStandby({ action, outlook }: Order): Waiting | undefined {
+    const shape = (this.standbys.size > 0 && shapeOf(action, outlook)) || "";
+    const waiting = this.standbys.get(shape);
+    this.standbys.delete(shape);
+    // One that has ended never saw the inputs.
+    return waiting?.standby.pid === undefined ? undefined : waiting;
+  }
+
+  private async resume(waiting: Waiting, order: Order, signal: AbortSignal): Promise<Execution | Spent> {
+    const { standby, ending } = waiting;
+    signal.addEventListener("abort", standby.kill);
+    try {
+      await standby.release(order.action, this.artifacts);
+    } catch (error) {
+      await standby.dismiss(ending);
+      throw error;
+    }
+    const outcome = await this.conclude(waiting, order.action.work as Processes, order);
+    return typeof outcome === "string" ? outcome : { ...outcome, date: standby.date };
   }
 
   private async call(call: Call, { action, files }: Order, signal: AbortSignal): Promise<Execution> {
@@ -119,19 +188,32 @@ export class Sandbox {
   ): Promise<Execution | Spent> {
     const { action, demand, files, outlook } = order;
     const { store } = this.artifacts;
-    const isOffloaded = this.executor.offloads?.(demand) ?? false;
-    const tracer = isOffloaded ? this.tracers.nodes : this.tracers.here;
     const mayLink = ({ linkable }: FileInput): boolean =>
       linkable !== undefined && !spent.includes("links") && (linkable === "always" || !spent.includes("watched links"));
     await scratch.fill(this.artifacts, files, (folder) => this.executor.needsCopy?.(demand, folder) ?? false, mayLink);
     const step = { action, scratch, outlook, cache: store.directory };
-    const watch = await tracer.watch(spent, tracerSettings(step));
-    const isWatched = watch !== undefined && watch.method !== "guard";
+    const watch = await this.tracerFor(demand).watch(spent, tracerSettings(step));
+    const isWatched = isWatching(watch);
     if (!isWatched && [...scratch.linked.values()].some(({ linkable }) => linkable !== "always"))
       return "watched links";
     if (!isWatched && outlook.mounts["~"]) scratch.linkUserLibraries(outlook.mounts["~"]);
 
-    const { exit, name } = await this.runCommands(scratch, work, demand, watch, signal);
+    const ending = this.runCommands(scratch, work, demand, watch, signal);
+    return this.conclude({ scratch, watch, ending }, work, order);
+  }
+
+  private async conclude(
+    { scratch, watch, ending }: Started,
+    work: Processes,
+    order: Order,
+  ): Promise<Execution | Spent> {
+    const { action, demand, files, outlook } = order;
+    const { store } = this.artifacts;
+    const isOffloaded = this.executor.offloads?.(demand) ?? false;
+    const tracer = this.tracerFor(demand);
+    const step = { action, scratch, outlook, cache: store.directory };
+    const isWatched = isWatching(watch);
+    const { exit, name } = await ending;
     const lines = watch?.lines() ?? [];
     if (watch && !exit.ok && tracer.isMethodsFault(watch.method, lines, exit.failure)) return watch.method;
     if (scratch.linked.size > 0 && linksMattered(scratch.linked, scratch.work, lines)) return "links";
@@ -153,6 +235,10 @@ export class Sandbox {
     return { entry, failure, lost: !exit.ok && exit.lost, observation, unwatched, isOffloaded, sound };
   }
 
+  private tracerFor(demand: Demand): Tracer {
+    return this.executor.offloads?.(demand) ? this.tracers.nodes : this.tracers.here;
+  }
+
   /** Stops at the first that fails, and gives its name. */
   private async runCommands(
     scratch: Scratch,
@@ -160,7 +246,8 @@ export class Sandbox {
     demand: Demand,
     watch: Watch | undefined,
     signal: AbortSignal,
-  ): Promise<{ exit: Exit; name?: string }> {
+    onProcess?: Job["onProcess"],
+  ): Started["ending"] {
     const [stdout, stderr] = [STDOUT, STDERR].map((name) => join(scratch.folder, name));
     const limits = this.executor.offloads?.(demand) ? [] : MEMORY_VARIABLES.filter((name) => process.env[name]);
     const basics = {
@@ -172,7 +259,17 @@ export class Sandbox {
     for (const invocation of work.commands) {
       const argv = [...(watch?.prefix ?? []), ...(local?.launcher ?? []), ...argvOf(invocation)];
       const env = { ...basics, ...local?.env, ...invocation.tool?.env, ...work.env };
-      const exit = await this.executor.run({ ...demand, argv, cwd: scratch.cwd, env, stdout, stderr, signal, ranks });
+      const exit = await this.executor.run({
+        ...demand,
+        argv,
+        cwd: scratch.cwd,
+        env,
+        stdout,
+        stderr,
+        signal,
+        ranks,
+        onProcess,
+      });
       if (exit.ok) continue;
       const status = Number(/^exited with status (\d+)$/.exec(exit.failure)?.[1]);
       if (local && status > 128) return { exit: { ...exit, failure: describeStatus(status) }, name: "a rank" };
@@ -180,6 +277,10 @@ export class Sandbox {
     }
     return { exit: { ok: true } };
   }
+}
+
+function isWatching(watch: Watch | undefined): boolean {
+  return watch !== undefined && watch.method !== "guard";
 }
 
 function basicEnvironment({ temporary, home }: Scratch, cache: string): Record<string, string> {

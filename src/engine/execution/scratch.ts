@@ -48,13 +48,7 @@ export class Scratch {
     mayLink: (input: FileInput) => boolean,
   ): Promise<void> {
     const { action, work } = this;
-    const placed = [...Object.keys(action.inputs), ...action.outputs].filter((name) => !isAbsolute(name));
-    const folders = [...(action.folders ?? []), ...placed.map(dirname)].map((name) => join(work, name));
-    for (const path of new Set([this.temporary, this.home, this.cwd, ...folders])) makeFolder(path);
-    for (const [name, target] of Object.entries(this.processes.mounts ?? {})) {
-      if (needsCopy(target)) await copyFolder(target, join(work, name));
-      else fs.symlinkSync(target, join(work, name));
-    }
+    await this.makeFolders(needsCopy);
     const large = largeInputs(action.inputs, this.processes.cwd ?? ".", files);
     for (const [name, input] of Object.entries(action.inputs)) {
       if ("file" in input && large.has(name) && mayLink(input)) {
@@ -65,6 +59,18 @@ export class Scratch {
         isAbsolute(name) || this.linked.has(name) ? undefined : await this.place(name, input, artifacts, files);
       if ("file" in input && copied) this.copiesMatch &&= copied === files.digest(input.file);
       else if ("file" in input) this.readInPlace.push(input.file);
+    }
+  }
+
+  /** Makes all but the inputs. */
+  async makeFolders(needsCopy: (folder: string) => boolean): Promise<void> {
+    const { action, work } = this;
+    const placed = [...Object.keys(action.inputs), ...action.outputs].filter((name) => !isAbsolute(name));
+    const folders = [...(action.folders ?? []), ...placed.map(dirname)].map((name) => join(work, name));
+    for (const path of new Set([this.temporary, this.home, this.cwd, ...folders])) makeFolder(path);
+    for (const [name, target] of Object.entries(this.processes.mounts ?? {})) {
+      if (needsCopy(target)) await copyFolder(target, join(work, name));
+      else fs.symlinkSync(target, join(work, name));
     }
   }
 

@@ -31,6 +31,8 @@ const LONGEST_ON_MAIN_MS = 3000;
 
 export class Workers {
   private readonly idle: Worker[] = [];
+  /** By the JSON of a `Request`. */
+  private readonly rehearsed = new Map<string, CallResult>();
   private started = 0;
   private averageMs = 0;
 
@@ -41,12 +43,23 @@ export class Workers {
   ) {}
 
   async call(call: Call, inputs: Record<string, string>, signal: AbortSignal): Promise<CallResult> {
+    const known = this.rehearsed.size > 0 && this.rehearsed.get(JSON.stringify({ call, inputs }));
+    if (known) return known;
     const { script } = this.options;
     const isWorthAThread = this.backlog() * this.averageMs >= WORTH_A_THREAD_MS * (this.started + 1);
     const hasThreads = script !== undefined && existsSync(script);
     const wantsThread = this.idle.length > 0 || (hasThreads && isWorthAThread);
     const result = wantsThread ? undefined : await this.callHere({ call, inputs }, hasThreads);
     return result ?? this.ask(this.idle.pop() ?? (await this.hire(script as string)), { call, inputs }, signal);
+  }
+
+  /** Makes a call ahead of time, unless it takes longer than `ms`. Its result is kept until `close`. */
+  async rehearse(call: Call, inputs: Record<string, string>, ms: number): Promise<void> {
+    const functions = await this.options.load();
+    const request = JSON.stringify({ call, inputs });
+    const result =
+      this.rehearsed.get(request) ?? within(ms, () => functions[call.function](call.argument as never, inputs));
+    if (result) this.rehearsed.set(request, result);
   }
 
   /** Gives nothing if the call has run out of time. */
@@ -64,6 +77,7 @@ export class Workers {
   /** No call may be running. */
   async close(): Promise<void> {
     this.started = 0;
+    this.rehearsed.clear();
     await Promise.all(this.idle.splice(0).map((worker) => worker.terminate()));
   }
 

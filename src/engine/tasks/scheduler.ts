@@ -64,8 +64,9 @@ export class Scheduler {
 
   private recall(task: Task<unknown>): Promise<Finished> | undefined {
     if (this.attempt.thorough && !task.probe) return undefined;
+    if (this.traces.get(task.id)?.fingerprint !== (task.fingerprint ?? "")) return undefined;
     const trace = this.checker.holding(task.id);
-    if (trace?.fingerprint !== (task.fingerprint ?? "")) return undefined;
+    if (!trace) return undefined;
     this.replay(trace);
     return Promise.resolve(trace);
   }

@@ -1,0 +1,60 @@
+// A standby is a step's process, started before its inputs are made. Loading a compiler or a linker under the tracer takes
+// over 10 ms, and this moves them beside the step before. Each input is at first a hard link to one empty file. The tracer
+// holds the process when it opens such a link, until the real file has taken its place.
+
+import { linkSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { removeFolder } from "../../../cache/folder.ts";
+import type { Action } from "../actions/action.ts";
+import type { Artifacts } from "../actions/artifacts.ts";
+import type { Outlook } from "../observation/values.ts";
+import type { Scratch } from "./scratch.ts";
+
+/** As in runtime/tracer/standby.h. */
+const AWAITED = ".awaited";
+const WAKE_UP = "SIGURG";
+
+/** The same for two steps that differ only in what their inputs hold. */
+export function shapeOf({ work, inputs, outputs, folders }: Action, { root, mounts }: Outlook): string | undefined {
+  const areArtifacts = Object.values(inputs).every((input) => "digest" in input);
+  const isOneProcess = "commands" in work && work.commands.length === 1 && !work.ranks;
+  return areArtifacts && isOneProcess
+    ? JSON.stringify([work, Object.keys(inputs), outputs, folders, root, mounts])
+    : undefined;
+}
+
+export class Standby {
+  /** What the process reads counts from here, by `Date.now()`. */
+  readonly date = Date.now();
+  private readonly controller = new AbortController();
+  readonly signal = this.controller.signal;
+  /** The tracer's, while it runs. */
+  pid: number | undefined;
+
+  constructor(readonly scratch: Scratch) {}
+
+  placeLinks(names: readonly string[]): void {
+    const awaited = join(this.scratch.folder, AWAITED);
+    writeFileSync(awaited, "");
+    for (const name of names) linkSync(awaited, join(this.scratch.work, name));
+  }
+
+  /** Puts the real inputs in place, and lets the process go on. */
+  async release({ inputs }: Action, artifacts: Artifacts): Promise<void> {
+    const partial = join(this.scratch.folder, ".input");
+    for (const [name, input] of Object.entries(inputs)) {
+      if ("digest" in input) await artifacts.copy(input, partial);
+      renameSync(partial, join(this.scratch.work, name));
+    }
+    if (this.pid !== undefined) process.kill(this.pid, WAKE_UP);
+  }
+
+  readonly kill = (): void => this.controller.abort();
+
+  /** `ending` settles when the process is gone. */
+  async dismiss(ending?: Promise<unknown>): Promise<void> {
+    this.kill();
+    await ending;
+    removeFolder(this.scratch.folder);
+  }
+}
