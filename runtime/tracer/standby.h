@@ -12,7 +12,7 @@ class AwaitedInputs {
 public:
   explicit AwaitedInputs(const Settings &settings) { stat((settings.privateFolder + "/.awaited").c_str(), &awaited); }
 
-  // Returns once the place holds a real file. The signal is blocked, so one that comes before `sigwait` is not lost.
+  // Returns once the link has been replaced or removed. The signal is blocked, so one that comes before `sigwait` is not lost.
   void waitFor(const Place &place) const {
     sigset_t wakeUp;
     sigemptyset(&wakeUp);

@@ -41,6 +41,8 @@ const UMASK = process.umask();
 export class Files {
   /** In a dry run, what each folder would hold that a build would have written. */
   readonly foreseen = new Map<string, readonly Piece[]>();
+  /** Whether this build has changed a file, so that something it saw earlier may be out of date. */
+  hasWritten = false;
   private readonly seen = new Map<string, Seen>();
   /** The paths that were seen with each stamp. With links, one file has several. */
   private readonly aliases = new Map<Stamp, string[]>();
@@ -138,6 +140,7 @@ export class Files {
 
   /** A link to a file that is being replaced must be looked at again. For a new file, that is any absent path. */
   private forgetAliases(path: string): void {
+    this.hasWritten = true;
     // A path that is not in `seen` may have been absent, and dropped when this build created an earlier file.
     const stamp = this.seen.get(path)?.stamp ?? ABSENT;
     for (const alias of this.aliases.get(stamp) ?? []) this.seen.delete(alias);

@@ -137,7 +137,8 @@ export class Sandbox {
   async dismissStandbys(): Promise<void> {
     const waiting = [...this.standbys.values()];
     this.standbys.clear();
-    await Promise.allSettled(waiting.map(({ standby, ending }) => standby.dismiss(ending)));
+    for (const { standby } of waiting) standby.dismiss();
+    await Promise.allSettled(waiting.map(({ ending }) => ending));
   }
 
   private takeStandby({ action, outlook }: Order): Waiting | undefined {
@@ -154,7 +155,8 @@ export class Sandbox {
     try {
       await standby.release(order.action, this.artifacts);
     } catch (error) {
-      await standby.dismiss(ending);
+      standby.kill();
+      await ending;
       throw error;
     }
     const outcome = await this.conclude(waiting, order.action.work as Processes, order);

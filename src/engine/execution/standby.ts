@@ -2,9 +2,8 @@
 // over 10 ms, and this moves them beside the step before. Each input is at first a hard link to one empty file. The tracer
 // holds the process when it opens such a link, until the real file has taken its place.
 
-import { linkSync, renameSync, writeFileSync } from "node:fs";
+import { linkSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { removeFolder } from "../../../cache/folder.ts";
 import type { Action } from "../actions/action.ts";
 import type { Artifacts } from "../actions/artifacts.ts";
 import type { Outlook } from "../observation/values.ts";
@@ -30,13 +29,15 @@ export class Standby {
   readonly signal = this.controller.signal;
   /** The tracer's, while it runs. */
   pid: number | undefined;
+  private links: readonly string[] = [];
 
   constructor(readonly scratch: Scratch) {}
 
   placeLinks(names: readonly string[]): void {
     const awaited = join(this.scratch.folder, AWAITED);
     writeFileSync(awaited, "");
-    for (const name of names) linkSync(awaited, join(this.scratch.work, name));
+    this.links = names.map((name) => join(this.scratch.work, name));
+    for (const path of this.links) linkSync(awaited, path);
   }
 
   /** Puts the real inputs in place, and lets the process go on. */
@@ -46,15 +47,18 @@ export class Standby {
       if ("digest" in input) await artifacts.copy(input, partial);
       renameSync(partial, join(this.scratch.work, name));
     }
-    if (this.pid !== undefined) process.kill(this.pid, WAKE_UP);
+    this.wake();
   }
 
   readonly kill = (): void => this.controller.abort();
 
-  /** `ending` settles when the process is gone. */
-  async dismiss(ending?: Promise<unknown>): Promise<void> {
-    this.kill();
-    await ending;
-    removeFolder(this.scratch.folder);
+  /** Has the process fail for want of its inputs. A kill would leave its children for `init`, which a container may lack. */
+  dismiss(): void {
+    for (const path of this.links) rmSync(path, { force: true });
+    this.wake();
+  }
+
+  private wake(): void {
+    if (this.pid !== undefined) process.kill(this.pid, WAKE_UP);
   }
 }

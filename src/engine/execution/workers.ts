@@ -5,6 +5,7 @@ import { Script } from "node:vm";
 import type { MessagePort, Worker } from "node:worker_threads";
 import type { Call, CallResult, Functions } from "../actions/action.ts";
 import { Stopped } from "../errors.ts";
+import { tunedFor } from "./jit.ts";
 
 export interface WorkerOptions {
   readonly load: () => Promise<Functions>;
@@ -19,12 +20,6 @@ interface Request {
 
 /** A thread takes about this long to start and warm up, so less work than this is not handed over. */
 const WORTH_A_THREAD_MS = 500;
-
-/**
- * On a long text, V8 spends more time on inlining the compiler's code than that saves: a fifth of the whole. Short
- * ones leave the flag alone, since a change makes Node compile its own modules anew.
- */
-const LONG_TEXT = 50_000;
 
 /** While the main thread makes a call, it hears no signal and no save. A call that takes longer starts over on a thread. */
 const LONGEST_ON_MAIN_MS = 3000;
@@ -57,19 +52,17 @@ export class Workers {
   async rehearse(call: Call, inputs: Record<string, string>, ms: number): Promise<void> {
     const functions = await this.options.load();
     const request = JSON.stringify({ call, inputs });
-    const result =
-      this.rehearsed.get(request) ?? within(ms, () => functions[call.function](call.argument as never, inputs));
+    const work = (): CallResult => functions[call.function](call.argument as never, inputs);
+    const result = this.rehearsed.get(request) ?? tunedFor(inputs, () => within(ms, work));
     if (result) this.rehearsed.set(request, result);
   }
 
   /** Gives nothing if the call has run out of time. */
   private async callHere({ call, inputs }: Request, mayGiveUp: boolean): Promise<CallResult | undefined> {
     const functions = await this.options.load();
-    if (Object.values(inputs).some((text) => text.length > LONG_TEXT))
-      (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
     const began = performance.now();
     const work = (): CallResult => functions[call.function](call.argument as never, inputs);
-    const result = mayGiveUp ? within(LONGEST_ON_MAIN_MS, work) : work();
+    const result = tunedFor(inputs, () => (mayGiveUp ? within(LONGEST_ON_MAIN_MS, work) : work()));
     this.averageMs += (performance.now() - began - this.averageMs) / 4;
     return result;
   }

@@ -41,7 +41,7 @@ export function inconsistencyOf(
     if (isAbsolute(name) && name !== real && !leadsTo(name, real)) return false;
     if (!stats.isFile() || kind === "exists") return true;
     // The record may be from earlier in this build, before another step delivered the file.
-    const isCurrent = kind !== "read" || value === values.of(access);
+    const isCurrent = kind !== "read" || !files.hasWritten || value === values.of(access);
     return isCurrent && String(stats.size) === found && files.unchangedSince(path, date);
   };
 
