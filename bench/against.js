@@ -3,7 +3,7 @@
 //     node bench/against.js OTHER [parallel] [cuda] [opencl] [builds] [start]        (default: parallel, builds and start)
 
 import { execFile, execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
@@ -15,10 +15,13 @@ const [other, ...asked] = process.argv.slice(2);
 const CHECKOUTS = { ours: resolve(HERE, ".."), theirs: resolve(other) };
 const folder = mkdtempSync(join(tmpdir(), "dbuild-bench-"));
 
-function compile(side, source, product, flags, cache = `cache-${side}`) {
-  const args = [join(CHECKOUTS[side], "dist/diderotc.cjs"), "--exec", ...flags, "-o", product, source];
+function runDbuild(side, [script, ...args], cwd, cache = `cache-${side}`) {
   const env = { ...process.env, DBUILD_CACHE_DIR: join(folder, cache) };
-  return promisify(execFile)(process.execPath, args, { cwd: folder, env });
+  return promisify(execFile)(process.execPath, [join(CHECKOUTS[side], "dist", script), ...args], { cwd, env });
+}
+
+function compile(side, source, product, flags) {
+  return runDbuild(side, ["diderotc.cjs", "--exec", ...flags, "-o", product, source], folder);
 }
 
 const forBoth = (work) => ({ ours: () => work("ours"), theirs: () => work("theirs") });
@@ -44,17 +47,28 @@ async function runTimes(target) {
 
 async function buildTimes() {
   const source = readFileSync(join(HERE, "shaded-vr.diderot"), "utf8");
-  let edits = 0;
-  const build = (side, cache) => compile(side, `${side}.diderot`, side, ["--target=parallel"], cache);
-  const edit = (side, cache) => {
-    writeFileSync(join(folder, `${side}.diderot`), source.replace("0.15 + 0.8", `0.15${++edits}1 + 0.8`));
-    return build(side, cache);
+  for (const side of Object.keys(CHECKOUTS)) {
+    mkdirSync(join(folder, side));
+    copyFileSync(join(folder, "solid.nrrd"), join(folder, side, "solid.nrrd"));
+    writeFileSync(join(folder, side, "dbuild.toml"), '[program.vr]\ntargets = ["parallel"]\n');
+  }
+  const commands = {
+    diderotc: ["diderotc.cjs", "--exec", "--target=parallel", "vr.diderot"],
+    "dbuild build": ["dbuild.cjs", "build"],
   };
-  const first = (side) => edit(side, `empty-${edits}`);
+  let edits = 0;
   console.log("\n| Build of `shaded-vr` | Time |\n| --- | --- |");
-  console.log(`| on an empty cache | ${cell(await race(5, forBoth(first)))} |`);
-  console.log(`| after an edit | ${cell(await race(15, forBoth(edit)))} |`);
-  console.log(`| with no change | ${cell(await race(15, forBoth(build)))} |`);
+  for (const [name, command] of Object.entries(commands)) {
+    const build = (side, cache) => runDbuild(side, command, join(folder, side), cache);
+    const edit = (side, cache) => {
+      writeFileSync(join(folder, side, "vr.diderot"), source.replace("0.15 + 0.8", `0.15${++edits}1 + 0.8`));
+      return build(side, cache);
+    };
+    const first = (side) => edit(side, `empty-${edits}`);
+    console.log(`| \`${name}\` on an empty cache | ${cell(await race(5, forBoth(first)))} |`);
+    console.log(`| after an edit | ${cell(await race(31, forBoth(edit)))} |`);
+    console.log(`| with no change | ${cell(await race(101, forBoth(build)))} |`);
+  }
 }
 
 /** A whole process that reads a small NRRD file and does next to nothing with it. */
