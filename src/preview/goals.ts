@@ -32,6 +32,8 @@ import { signatureOf } from "./subject.ts";
 
 /** The longest that the rest of a program's build waits for the picture of an edit, which it would slow down. */
 const HEAD_START_MS = 2000;
+/** A browser on the same machine needs a core for about this long to fetch and draw a picture. */
+const DRAWING_MS = 30;
 
 const COMMENTS_AND_SPACES = /\/\/.*|\/\*[\s\S]*?(\*\/|$)|\s/g;
 const NUMBERS = /-?(?<![\p{L}\d_])\d+(\.\d*)?(e[+-]?\d+)?/giu;
@@ -112,7 +114,11 @@ export class ViewBuilder {
       await this.#offer(context, plan, run, parsed, version);
     }
     this.#draftOutline = prepared === "draft" ? outline : undefined;
-    if (isEdited) await withinHeadStart(gallery.whenIdle(view), context);
+    if (isEdited)
+      await withinHeadStart(
+        gallery.whenIdle(view).then(() => sleep(DRAWING_MS)),
+        context,
+      );
     endHeadStart();
 
     const { parsed } = await context.need(productTask(plan, program, run.target));

@@ -108,12 +108,12 @@ export class Watcher {
     if (!this.observed.has(path) && !reads.has(path) && !reads.has(dirname(path))) return;
     const isObserved = this.observed.has(path);
     // A branch switch changes many files, and their results are often in the cache.
-    const isOnlySave = isObserved && (this.lastSaved ?? path) === path;
+    const isFirstSaved = isObserved && (this.state === "idle" || this.lastSaved === path);
     if (isObserved) this.lastSaved = path;
     if (this.state === "settling" || (isObserved && this.isChanged(path, true))) this.changed();
     // Whether a folder's new content matters is known only after loading the workspace again.
     else if (!isObserved) this.timers.check ??= setTimeout(() => this.check([]), QUIET_MS);
-    if (isOnlySave && this.state === "settling") setImmediate(() => this.options.engine.rehearse(path));
+    if (isFirstSaved && this.state === "settling") setImmediate(() => this.options.engine.rehearse(path));
   }
 
   private check(paths: Iterable<string>): void {
