@@ -1,7 +1,7 @@
 // The object stage: each generated file is compiled on its own, so that an edit pays only for the files it changed.
 
 import { type Action, type Artifact, type Label, UNMADE } from "../src/engine/actions/action.ts";
-import { all, type Context } from "../src/engine/tasks/task.ts";
+import { all, type Context, onceStarted } from "../src/engine/tasks/task.ts";
 import type { Cpu, Cxx } from "../src/toolchain/cxx.ts";
 import type { BuildOptions, Program } from "../src/workspace/model.ts";
 import { commonFlags, compileAction, OBJECT } from "./cxx.ts";
@@ -66,6 +66,8 @@ export async function compileAll(
     Object.fromEntries(names.map((name, at) => [`${name.replace("/", "-")}.o`, objects[at]]));
   const followedBy = unit.toolchain.cxx.isPlainGcc ? () => link(named(names.map(() => UNMADE))) : undefined;
   const compiling = names.map(async (name) => {
+    // Most edits change this file alone, so its compile starts before the others are looked up.
+    if (!name.includes("/strand.")) await onceStarted();
     const action = variant(await objectAction(context, unit, name, code[name]));
     return (await context.run({ ...action, followedBy })).outputs[OBJECT];
   });

@@ -114,7 +114,7 @@ async function compile(context: Context, unit: Unit, label: Label, files: Record
   const wantsListing = plan.products(program, target as TargetName).listing !== undefined;
   const [objects, listed] = await all([
     compileAll(context, unit, code, link),
-    wantsListing ? context.run(listing) : undefined,
+    wantsListing ? onceStarted().then(() => context.run(listing)) : undefined,
   ]);
   return {
     objects,

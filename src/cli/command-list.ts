@@ -1,7 +1,6 @@
 // The list of commands.
 
-import { Command } from "commander";
-import { version } from "../version.ts";
+import type { Command } from "commander";
 import { buildCommand } from "./commands/build.ts";
 import { cacheCommand } from "./commands/cache.ts";
 import { checkCommand } from "./commands/check.ts";
@@ -19,7 +18,7 @@ import { speedCommand } from "./commands/speed.ts";
 import { testCommand } from "./commands/test.ts";
 import { verifyCommand } from "./commands/verify.ts";
 import { watchCommand } from "./commands/watch.ts";
-import { withExample } from "./flags.ts";
+import { programOf } from "./program.ts";
 
 const COMMANDS: readonly (() => Command)[] = [
   initCommand,
@@ -42,14 +41,5 @@ const COMMANDS: readonly (() => Command)[] = [
 ];
 
 export function commandList(): Command {
-  const program = new Command("dbuild")
-    .description("An incremental build tool and compiler for Diderot.")
-    .version(version());
-  for (const command of COMMANDS) program.addCommand(command());
-  throwInsteadOfExiting(program);
-  return withExample(program, "dbuild build", "dbuild help build");
-}
-
-function throwInsteadOfExiting(command: Command): void {
-  command.exitOverride().commands.forEach(throwInsteadOfExiting);
+  return programOf(COMMANDS);
 }

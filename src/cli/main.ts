@@ -1,9 +1,17 @@
 // Runs a command line, and turns whatever goes wrong into a message and an exit status.
 
+import type { Command } from "commander";
 import { cacheDirectory } from "../../cache/location.ts";
 import { describeError } from "../engine/errors.ts";
 import { UsageError } from "./engine-setup.ts";
 import { Refused } from "./reporter.ts";
+
+/** Every edit waits for `build`, so that does without the other commands. */
+async function programFor(args: readonly string[]): Promise<Command> {
+  if (args[0] !== "build") return (await import("./command-list.ts")).commandList();
+  const [{ programOf }, { buildCommand }] = await Promise.all([import("./program.ts"), import("./commands/build.ts")]);
+  return programOf([buildCommand]);
+}
 
 export async function main(args: readonly string[]): Promise<void> {
   // A reader that has had enough, such as `head`, is no reason to stop building.
@@ -11,7 +19,7 @@ export async function main(args: readonly string[]): Promise<void> {
   const isDiderotc = args[0] === "compile";
   try {
     if (isDiderotc) process.exitCode = await (await import("./diderotc.ts")).diderotc(args.slice(1));
-    else await (await import("./command-list.ts")).commandList().parseAsync(args, { from: "user" });
+    else await (await programFor(args)).parseAsync(args, { from: "user" });
   } catch (error) {
     const { code, exitCode } = error as { code?: string; exitCode?: number };
     // A refusal and an error of Commander have printed their own message. Commander also throws after showing the help.

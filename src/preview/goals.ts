@@ -16,7 +16,7 @@ import { productTask } from "../../rules/product.ts";
 import { runTask } from "../../rules/run.ts";
 import { imagesNamed, needInputs } from "../../rules/staging.ts";
 import { BuildError, Stopped } from "../engine/errors.ts";
-import { all, type Context, type Task } from "../engine/tasks/task.ts";
+import { all, type Context, onceStarted, type Task } from "../engine/tasks/task.ts";
 import { parseIr } from "../ir/parse.ts";
 import type { Program as Ir } from "../ir/program.ts";
 import { pathOf } from "../nrrd/names.ts";
@@ -161,6 +161,9 @@ export class ViewBuilder {
 
   async #offer(context: Context, plan: Plan, run: Run, parsed: Parsed, version: string): Promise<void> {
     const program = plan.program(run.program);
+    const loadable = context.need(loadableTask(plan, program, run.target, parsed));
+    // The rest is done while the compiler runs.
+    await onceStarted();
     const { digest } = parsed.ir;
     const ir = this.#ir?.digest === digest ? this.#ir.program : parseIr(await context.text(parsed.ir));
     if (parsed.draftValues) this.#ir = { digest, program: ir };
@@ -176,10 +179,7 @@ export class ViewBuilder {
       built: run.outputs.map((path) => plan.absolute(path)),
     };
     const names = new CommandLine(described).filesRead({});
-    const [code, reads] = await all([
-      context.need(loadableTask(plan, program, run.target, parsed)),
-      needInputs(context, plan, imagesNamed(context, plan, run, names)),
-    ]);
+    const [code, reads] = await all([loadable, needInputs(context, plan, imagesNamed(context, plan, run, names))]);
     await this.folder.install(context, code);
     if (context.signal.aborted) throw new Stopped();
     // A build does not list a folder that is named by an absolute path, since its run reads that in place.

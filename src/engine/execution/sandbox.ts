@@ -2,6 +2,7 @@
 
 import { statfsSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { digestOf } from "../../../cache/digest.ts";
 import type { Blob, Entry } from "../../../cache/entry.ts";
 import { removeFolder } from "../../../cache/folder.ts";
@@ -23,7 +24,6 @@ import { explainRefusals, observe, tracerSettings } from "../observation/step.ts
 import { type Method, startFailure, Tracer, type Watch } from "../observation/tracer.ts";
 import type { Outlook } from "../observation/values.ts";
 import { collectOutputs } from "../outputs/collect.ts";
-import { onceStarted } from "../tasks/task.ts";
 import { type Demand, describeStatus, type Executor, type Exit, type Job, MEMORY_VARIABLES } from "./executor.ts";
 import { linksMattered } from "./links.ts";
 import { readInput, Scratch } from "./scratch.ts";
@@ -67,6 +67,8 @@ interface Started {
 type Waiting = Started & { readonly standby: Standby };
 
 const TRIES_WHEN_LOST = 3;
+/** After this long, what follows a step is under way, and its folder is removed. */
+const TIDYING_MS = 12;
 /** An edit needs one for its compile and one for its link. */
 const MOST_STANDBYS = 2;
 
@@ -105,7 +107,7 @@ export class Sandbox {
         else if (!outcome.lost || ++losses === TRIES_WHEN_LOST) return outcome;
       } finally {
         // The next step need not wait for this. The end of the build removes what is left, and reports a failure.
-        onceStarted()
+        sleep(TIDYING_MS, undefined, { ref: false })
           .then(() => removeFolder(folder))
           .catch(() => undefined);
       }

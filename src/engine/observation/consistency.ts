@@ -32,7 +32,11 @@ export function inconsistencyOf(
     if (found === undefined) return true;
     const [kind, name] = access;
     const [path, value] = [locate(name, outlook.mounts), record[fieldOf(access)]];
-    if (kind === "list" || kind === "modules") return value === values.listing(path, found.split("/").slice(1));
+    if (kind === "list" || kind === "modules") {
+      // A linker lists a folder of thousands, which is seldom touched.
+      const isOld = !isOffloaded && !files.hasWritten && leadsTo(path, real) && files.unchangedSince(path, date);
+      return (isOld && value !== undefined) || value === values.listing(path, found.split("/").slice(1));
+    }
     if (found === "") return value === undefined;
     if (kind === "link") return value !== undefined;
     const stats = files.stat(path);

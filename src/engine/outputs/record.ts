@@ -151,8 +151,11 @@ export class OutputRecord {
   }
 
   private take(lines: readonly Line[]): void {
+    // Each edit adds a line for the same few names.
+    const paths = new Map<string, string>();
     for (const [name, written] of lines) {
-      const path = resolve(this.root, name);
+      const path = paths.get(name) ?? resolve(this.root, name);
+      paths.set(name, path);
       if (written) this.versions.set(path, [written, ...(this.versions.get(path) ?? [])].slice(0, KEPT_VERSIONS));
       else this.versions.delete(path);
     }
