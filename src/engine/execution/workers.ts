@@ -5,7 +5,7 @@ import { Script } from "node:vm";
 import type { MessagePort, Worker } from "node:worker_threads";
 import type { Call, CallResult, Functions } from "../actions/action.ts";
 import { Stopped } from "../errors.ts";
-import { tunedFor } from "./jit.ts";
+import { tuneFor } from "./jit.ts";
 
 export interface WorkerOptions {
   readonly load: () => Promise<Functions>;
@@ -53,7 +53,7 @@ export class Workers {
     const functions = await this.options.load();
     const request = JSON.stringify({ call, inputs });
     const work = (): CallResult => functions[call.function](call.argument as never, inputs);
-    const result = this.rehearsed.get(request) ?? tunedFor(inputs, () => within(ms, work));
+    const result = this.rehearsed.get(request) ?? within(ms, work);
     if (result) this.rehearsed.set(request, result);
   }
 
@@ -61,8 +61,9 @@ export class Workers {
   private async callHere({ call, inputs }: Request, mayGiveUp: boolean): Promise<CallResult | undefined> {
     const functions = await this.options.load();
     const began = performance.now();
+    tuneFor(inputs);
     const work = (): CallResult => functions[call.function](call.argument as never, inputs);
-    const result = tunedFor(inputs, () => (mayGiveUp ? within(LONGEST_ON_MAIN_MS, work) : work()));
+    const result = mayGiveUp ? within(LONGEST_ON_MAIN_MS, work) : work();
     this.averageMs += (performance.now() - began - this.averageMs) / 4;
     return result;
   }
