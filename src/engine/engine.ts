@@ -94,8 +94,8 @@ export class Engine {
   }
 
   /** Gets ahead with the work that a change to this file will cause. It affects no result, so it never fails. */
-  rehearse(file: string): void {
-    this.queue.rehearsals.rehearse(file).catch(() => undefined);
+  async rehearse(file: string): Promise<void> {
+    await this.queue.rehearsals.rehearse(file).catch(() => undefined);
   }
 
   async close(): Promise<void> {

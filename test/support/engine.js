@@ -49,6 +49,7 @@ export async function testEngine(t, files = {}, options = {}) {
     sizeLimit: 2 ** 30,
     ...options,
   });
+  rig.engine = engine;
   t.teardown(() => engine.close());
   rig.build = async (goals, request = {}) => {
     // As long as it takes any user to get from saving a file to building. Timers and dates each round by up to 1 ms.
