@@ -30,6 +30,7 @@ export function codegenAction(
     runtimeLog: options.runtimeLog,
     forceBsp: options.forceBsp,
     scalar: options.scalar,
+    ...(unit.probesApart && { probesApart: true }),
     ...(options.fastMath && { fastMath: true }),
     spacePartition: options.spacePartition,
     debugger: options.debugger,

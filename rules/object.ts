@@ -19,6 +19,8 @@ export interface Unit {
   readonly gpuFlags: readonly string[];
   /** The CPU to compile for. Absent if the strands run on a device. */
   readonly cpu?: Cpu;
+  /** See `CodegenOptions`. */
+  readonly probesApart?: boolean;
   /** If the product is a module. */
   readonly moduleVersion?: string;
 }

@@ -30,10 +30,17 @@ export interface Loadable {
 /**
  * The task depends on the IR and not on the source, so its trace answers for a draft whose numbers have changed.
  * A module that is no draft has the same objects as the program's executable, and so gives the same results.
+ * A `sketch` gives those too, but has its probes compiled apart from the code that was edited.
  */
-export function loadableTask(plan: Plan, program: Program, targetName: TargetName, parsed: Parsed): Task<Loadable> {
+export function loadableTask(
+  plan: Plan,
+  program: Program,
+  targetName: TargetName,
+  parsed: Parsed,
+  sketch = false,
+): Task<Loadable> {
   const isDraft = parsed.draftValues !== undefined;
-  const variant = isDraft ? "draft" : "module";
+  const variant = isDraft ? "draft" : sketch ? "sketch" : "module";
   const label: Label = { stage: "link", program: program.name, target: targetName, part: variant };
   const asVariant = (action: Action): Action => {
     const part = [variant, action.label.part].filter(Boolean).join(" ");
@@ -46,7 +53,7 @@ export function loadableTask(plan: Plan, program: Program, targetName: TargetNam
     // Lines for a debugger would make a draft's code follow the source's layout.
     const own = program.options[targetName];
     const options = { ...program.options, [targetName]: { ...own, kind: "module", debug: own.debug && !isDraft } };
-    const unit = await unitOf(context, plan, { ...program, options }, target);
+    const unit = { ...(await unitOf(context, plan, { ...program, options }, target)), probesApart: sketch };
     const { outputs: code } = await context.run(asVariant(codegenAction(context, unit, target, parsed)));
     const link = async (objects: Objects, library = UNMADE): Promise<Action> =>
       asVariant(await moduleAction(context, unit, { ...label, part: "" }, objects, library));

@@ -3,6 +3,8 @@
 // After an edit, a view that a page shows gets its code first, while the program's executable waits. If only numbers have
 // changed, that code is the draft (see `src/compiler/draft.ts`), which needs no compiling. The finished code then follows,
 // so a picture always ends as the one that the executable gives. Last comes the draft for the next edit.
+//
+// After any other edit to a program that runs briefly, a sketch goes first: the same code with its probes compiled apart.
 
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
@@ -21,7 +23,9 @@ import { parseIr } from "../ir/parse.ts";
 import type { Program as Ir } from "../ir/program.ts";
 import { pathOf } from "../nrrd/names.ts";
 import { stampFrom } from "../system/stamp.ts";
+import { TARGETS } from "../targets/index.ts";
 import type { Run } from "../workspace/index.ts";
+import type { BuildOptions, TargetName } from "../workspace/model.ts";
 import { withParts } from "./choices.ts";
 import { CommandLine } from "./command-line.ts";
 import type { Gallery } from "./gallery.ts";
@@ -34,6 +38,9 @@ import { signatureOf } from "./subject.ts";
 const HEAD_START_MS = 2000;
 /** A browser on the same machine needs a core for about this long to fetch and draw a picture. */
 const DRAWING_MS = 30;
+
+/** A sketch compiles in two thirds of the time, and may run a quarter longer. That pays for a run of up to this long. */
+const LONGEST_SKETCHED_MS = 100;
 
 const COMMENTS_AND_SPACES = /\/\/.*|\/\*[\s\S]*?(\*\/|$)|\s/g;
 const NUMBERS = /-?(?<![\p{L}\d_])\d+(\.\d*)?(e[+-]?\d+)?/giu;
@@ -53,6 +60,8 @@ export class ViewBuilder {
   /** Of the source whose draft was last asked for. */
   #draftOutline?: string;
   #ir?: { readonly digest: string; readonly program: Ir };
+  /** The digests of the last sketch's module, and of the finished one for the same source. */
+  #sketched?: { readonly sketch: string; readonly finished: string };
   /** What the build's own run was last started with, and what that was when the user stopped it. */
   #runKey?: string;
   #stoppedKey?: string;
@@ -106,12 +115,15 @@ export class ViewBuilder {
     for (const path of view.chosenFiles) context.stat(path);
     const { version, outline } = await describeSource(context, plan, run);
     const isEdited = prepared === "draft" && view.subject !== undefined && version !== view.subject.version;
+    let sketch: string | undefined;
     if (isEdited) {
       const hasDraft = outline === this.#draftOutline;
       const draft = hasDraft ? await context.need(parseTask(plan, program, run.target, true)) : undefined;
       const parsed = draft?.draftValues ? draft : await context.need(parseTask(plan, program, run.target));
       view.buildErrors = [];
-      await this.#offer(context, plan, run, parsed, version);
+      const sketches = !parsed.draftValues && this.#suitsSketch(program.options[run.target], run.target);
+      await this.#offer(context, plan, run, parsed, version, { sketches });
+      if (sketches) sketch = view.subject?.codeKey;
     }
     this.#draftOutline = prepared === "draft" ? outline : undefined;
     if (isEdited)
@@ -122,9 +134,15 @@ export class ViewBuilder {
     endHeadStart();
 
     const { parsed } = await context.need(productTask(plan, program, run.target));
-    if (prepared !== "nothing") await this.#offer(context, plan, run, parsed, version);
+    if (prepared !== "nothing") await this.#offer(context, plan, run, parsed, version, { after: sketch });
     if (view.inBuild === "waiting") view.inBuild = "built";
     gallery.refresh();
+  }
+
+  /** Under fast math, the C compiler may round the two forms differently. */
+  #suitsSketch({ fastMath }: BuildOptions, target: TargetName): boolean {
+    const { latest } = this.view.results;
+    return !TARGETS[target].toolkit && !fastMath && latest?.stride === 1 && latest.ms <= LONGEST_SKETCHED_MS;
   }
 
   /** Tells the view how its part of the build has ended, which may be long before the build does. */
@@ -159,9 +177,17 @@ export class ViewBuilder {
     };
   }
 
-  async #offer(context: Context, plan: Plan, run: Run, parsed: Parsed, version: string): Promise<void> {
+  /** `after` is the digest of the sketch that this code takes over from. */
+  async #offer(
+    context: Context,
+    plan: Plan,
+    run: Run,
+    parsed: Parsed,
+    version: string,
+    { sketches, after }: { readonly sketches?: boolean; readonly after?: string },
+  ): Promise<void> {
     const program = plan.program(run.program);
-    const loadable = context.need(loadableTask(plan, program, run.target, parsed));
+    const loadable = context.need(loadableTask(plan, program, run.target, parsed, sketches));
     // The rest is done while the compiler runs.
     await onceStarted();
     const { digest } = parsed.ir;
@@ -185,7 +211,9 @@ export class ViewBuilder {
     // A build does not list a folder that is named by an absolute path, since its run reads that in place.
     const paths = [...reads, ...names.map(pathOf).filter(isAbsolute).flatMap(withParts)];
     const stamps = digestOf(JSON.stringify(paths.map((path) => stampFrom(context.stat(plan.absolute(path))))));
-    this.view.setSubject({ ...described, code, stamps, version });
+    if (after) this.#sketched = { sketch: after, finished: code.module.digest };
+    const codeKey = this.#sketched?.finished === code.module.digest ? this.#sketched.sketch : code.module.digest;
+    this.view.setSubject({ ...described, code, codeKey, stamps, version });
     this.gallery.refresh();
   }
 }

@@ -246,9 +246,9 @@ export class LiveView {
     ]);
     const args = commandLine.args(this.#settings);
     const inputs = JSON.stringify([subject.version, args, files, replacements, subject.workdir, subject.env]);
-    const { module, runner } = subject.code;
+    const { runner } = subject.code;
     return {
-      key: JSON.stringify([inputs, module.digest, subject.draftValues, runner.library.digest, isRead]),
+      key: JSON.stringify([inputs, subject.codeKey, subject.draftValues, runner.library.digest, isRead]),
       inputs,
       edit,
       replacements,

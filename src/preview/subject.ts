@@ -19,6 +19,8 @@ export interface Signature {
 /** A run of the manifest, or a program that has none. Paths are absolute. */
 export interface Subject {
   readonly code: Loadable;
+  /** The same for two modules that give the same results: a sketch, and the finished code that follows it. */
+  readonly codeKey: string;
   /** Present if the code is a draft: the words that its inputs must be given, by name. */
   readonly draftValues?: Words;
   /** Stands for the source and its options. A draft has the same as the finished code that follows it. */

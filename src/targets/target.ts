@@ -24,6 +24,8 @@ export interface CodegenOptions {
   readonly mpi?: boolean;
   /** No SIMD. */
   readonly scalar: boolean;
+  /** Whether the large windows of `update` in lanes get a file of their own. Edits then compile sooner, and run slower. */
+  readonly probesApart?: boolean;
   /** Whether the C compiler may ignore NaN and infinity. */
   readonly fastMath?: boolean;
   /** Whether a register of the CPU holds fewer than four doubles. */

@@ -73,10 +73,20 @@ export function cpuCode(
   const touched = slotsTouchedBy(update, program);
   if (use.update) {
     declareLanes(rest, options, touched);
-    files["strand.cpp"] = inLanes(["dd_update"], touched, "lane-steps.h", (lanes) => {
-      writeCallees(lanes, [update]);
-      writeMethod(lanes, "update");
-    });
+    const writeUpdate = (probeFile?: Text): void => {
+      files["strand.cpp"] = inLanes(["dd_update"], touched, "lane-steps.h", (lanes) => {
+        writeCallees({ ...lanes, probeFile }, [update]);
+        writeMethod({ ...lanes, probeFile }, "update");
+      });
+    };
+    if (options.probesApart) {
+      let isUsed = false;
+      const probes = inLanes([], touched, "lane-group.h", ({ text }) => {
+        writeUpdate(text);
+        isUsed = text.hasNames;
+      });
+      if (isUsed) files["probes.cpp"] = probes;
+    } else writeUpdate();
   }
   files[use.update ? "lifecycle.cpp" : "strand.cpp"] = end(rest, "include/cpu/entries.h");
   const leap = rest.skipping?.leap;

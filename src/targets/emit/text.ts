@@ -35,6 +35,10 @@ export class Text {
     return this.#sourceFile !== undefined;
   }
 
+  get hasNames(): boolean {
+    return this.#names > 0;
+  }
+
   toString(): string {
     return `${this.#lines.filter((line) => !this.#unusedIncludes.has(line)).join("\n")}\n`;
   }

@@ -58,6 +58,8 @@ export interface Unit {
   readonly mode: Mode;
   readonly strings: ReadonlyMap<string, number>;
   readonly programQuads: number;
+  /** The file of the functions that sum large windows, if they are compiled apart. */
+  readonly probeFile?: Text;
   /** Absent in global code, which skips nothing. */
   readonly skipping?: Skipping;
   /** Set for code that is copied from another function, and must round as it does there. */
@@ -93,7 +95,7 @@ export class ValueWriter {
     this.programQuads = unit.programQuads;
     const values = valuesOf(root);
     this.#uses = values.size < GREAT_WIDTH ? new Map() : countUses(root, values);
-    this.#probes = new ProbeWriter(this, values);
+    this.#probes = new ProbeWriter(this, values, unit.probeFile);
     this.#guards = new Guards(root, values);
     this.#moderate = this.mode === "gpu" ? moderateOperations(root, values) : new Set();
     this.#fusions = unit.fusions ?? chooseFusions(root, values);

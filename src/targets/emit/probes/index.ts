@@ -6,6 +6,7 @@ import type { Probe } from "../../../ir/instructions.ts";
 import { supportOf } from "../../../ir/kernels.ts";
 import { allBlocks, type Program, product } from "../../../ir/program.ts";
 import { contextParameters, maskArgument } from "../spelling.ts";
+import type { Text } from "../text.ts";
 import { nearestSample } from "./nearest.ts";
 import { READERS } from "./readers.ts";
 import { sumOf, withBorder } from "./sums.ts";
@@ -52,12 +53,15 @@ interface Caller extends ProbeContext {
 export class ProbeWriter {
   readonly #context: Caller;
   readonly #outlines: boolean;
+  readonly #probeFile: Text | undefined;
 
   /** `values` are all those of the function. */
-  constructor(context: Caller, values: Iterable<Value>) {
+  constructor(context: Caller, values: Iterable<Value>, probeFile: Text | undefined) {
     this.#context = context;
+    this.#probeFile = probeFile;
     const most = READERS[context.mode].mostInlinedQuads;
-    this.#outlines = quadsAmong(context.program, values) > most || context.programQuads > FUNCTIONS_PER_PROGRAM * most;
+    const hasMany = quadsAmong(context.program, values) > most || context.programQuads > FUNCTIONS_PER_PROGRAM * most;
+    this.#outlines = hasMany || probeFile !== undefined;
   }
 
   /** The text of a probe's value. `companions` are all the probes of its window that the block will need. */
@@ -81,28 +85,31 @@ export class ProbeWriter {
       READERS[context.mode],
     );
     if (this.#outlines && !window.masksTaps && quadsIn(context.program, probe) >= LEAST_OUTLINED_QUADS) {
-      return outlined(window, companions);
+      return outlined(window, companions, this.#probeFile);
     }
     const sum = sumOf(window, probe, companions);
     return window.masksTaps ? withBorder(window, probe, sum, context.name(probe.args[position.length])) : sum;
   }
 }
 
-function outlined(window: Window, companions: readonly Probe[]): string {
+function outlined(window: Window, companions: readonly Probe[], probeFile: Text | undefined): string {
   const { context, position, isInside } = window;
   const { text } = context;
   const key = (probe: Probe): string => `probe ${position} ${spell(probe)}`;
   if (!text.recall(key(window.probe))) {
     const probes = companions.toSorted((a, b) => (key(a) < key(b) ? -1 : 1));
     const callee = text.onceAtTop(`probes ${context.mode} ${isInside} ${probes.map(spell)}`, () => {
-      const name = text.fresh("dd_probes");
+      const home = probeFile ?? text;
+      const name = home.fresh("dd_probes");
       const coordinates = range(position.length).map((axis) => `u${axis}`);
       const parameters = [contextParameters(context.mode), ...coordinates.map((at) => `dd_real ${at}`), "dd_real *out"];
-      const inner = { text, program: context.program, mode: context.mode, mask: "running" };
-      text.block(`DD_OUTLINED void ${name}(${parameters.join(", ")})`, () => {
+      const head = `void ${name}(${parameters.join(", ")})`;
+      const inner = { text: home, program: context.program, mode: context.mode, mask: "running" };
+      if (probeFile) text.line(`${head};`);
+      home.block(probeFile ? head : `DD_OUTLINED ${head}`, () => {
         const shared = new Window(inner, window.probe, coordinates, isInside, window.reader);
-        const sums = probes.map((probe) => text.define("dd_real", sumOf(shared, probe, probes)));
-        for (const [index, sum] of sums.entries()) text.line(`out[${index}] = ${sum};`);
+        const sums = probes.map((probe) => home.define("dd_real", sumOf(shared, probe, probes)));
+        for (const [index, sum] of sums.entries()) home.line(`out[${index}] = ${sum};`);
       });
       return name;
     });
