@@ -54,7 +54,7 @@ export class CommandLine {
   readonly #subject: Pick<Subject, "executable" | "root" | "workdir" | "env" | "signature" | "snapshots" | "built">;
   readonly #options: readonly Option[];
 
-  constructor(subject: Omit<Subject, "code" | "version" | "stamps">) {
+  constructor(subject: Omit<Subject, "code" | "codeKey" | "version" | "stamps">) {
     const { inputs } = subject.signature;
     const declared = [...inputs, LIMIT, ...(subject.snapshots ? [SNAPSHOT] : [])];
     this.#subject = subject;

@@ -39,7 +39,7 @@ const HEAD_START_MS = 2000;
 /** A browser on the same machine needs a core for about this long to fetch and draw a picture. */
 const DRAWING_MS = 30;
 
-/** A sketch compiles in two thirds of the time, and may run a quarter longer. That pays for a run of up to this long. */
+/** A sketch compiles in two thirds of the time, and may run a tenth or two longer. That pays for a run of up to this long. */
 const LONGEST_SKETCHED_MS = 100;
 
 const COMMENTS_AND_SPACES = /\/\/.*|\/\*[\s\S]*?(\*\/|$)|\s/g;

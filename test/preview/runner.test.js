@@ -70,6 +70,41 @@ test("changed code is loaded into the same runner, with the image that it holds"
   t.true(bytesRead() - before < 2 ** 19);
 });
 
+test("changed code is shown by a sketch, once, with the bytes of the built program", async (t) => {
+  const samples = Array.from({ length: 512 }, (_, at) => Math.sin(at * at));
+  const client = await connect(t, {
+    "noise.nrrd": `NRRD0004\ntype: float\ndimension: 3\nsizes: 8 8 8\nencoding: ascii\n\n${samples.join(" ")}\n`,
+    "rays.diderot": `#version 2.0
+      field#2(3)[] F = bspln3 ⊛ clamp(load_image("noise.nrrd"));
+      strand Ray(int row) {
+        output real sum = 0;
+        real x = 0;
+        update {
+          vec3 p = [x, row / 7.0, x / 3];
+          if (F(p) > 0) sum += (F(p) + |∇F(p)|);
+          x += 0.37;
+          if (x > 8) stabilize;
+        }
+      }
+      create_array { Ray(row) | row in 0 .. 49 }`,
+    "dbuild.toml": '[program.rays]\n[run.picture]\nprogram = "rays"\noutputs = ["sum.nrrd"]\n',
+  });
+  const { workspace, watch, history } = client;
+  await warm(client, PICTURE);
+  for (const name of ["sin", "cos"]) {
+    const [seen, logged, { serial }] = [history.length, watch.stdout.length, client.views.get(PICTURE).result];
+    workspace.edit("rays.diderot", "sum += ", `sum += ${name}(0.${Date.now()} * x) * `);
+    await watch.until(({ stdout }) => stdout.slice(logged).includes("built in"));
+    const { result } = await client.settled(PICTURE);
+    const serials = new Set([serial, ...history.slice(seen).map((view) => view.result.serial)]);
+    t.deepEqual([...serials], [serial, result.serial]);
+    t.true(workspace.read("sum.nrrd", "hex").endsWith((await client.bytesOf(result)).toString("hex")));
+    const log = watch.stdout.slice(logged);
+    t.regex(log, /object rays \(parallel\) sketch strand\.cpp/);
+    t.is(/sketch probes\.cpp/.test(log), name === "sin");
+  }
+});
+
 test("after many edits the runner has not grown, and its result is that of a clean build", async (t) => {
   const edits = IS_FULL ? 1000 : Number(process.env.DBUILD_TEST_EDITS ?? 40);
   const client = await connect(t, { "slow.diderot": SLOW });
