@@ -3,6 +3,7 @@
 import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
 import { all, type Context } from "../src/engine/tasks/task.ts";
 import { directLinkAction, type Link, linkAction, PRODUCT, withoutPlugin } from "./cxx.ts";
+import { AFTER_JOINED_RUNTIME, takesJoinedRuntime } from "./joined-runtime.ts";
 import type { Unit } from "./object.ts";
 import type { Toolchain } from "./toolchain.ts";
 
@@ -20,7 +21,8 @@ export async function productAction(
   if (options.kind !== "static-library") {
     const isShared = options.kind === "shared-library";
     const own = isShared ? [...SHARED_FLAGS, ...definedSymbolFlags(toolchain)] : executableFlags(toolchain);
-    const flags = [...own, ...withoutPlugin(toolchain.cxx), ...toolchain.libraries, ...moreLibraries];
+    const rest = [...withoutPlugin(toolchain.cxx), ...toolchain.libraries, ...moreLibraries];
+    const flags = takesJoinedRuntime(unit) ? [...rest, ...AFTER_JOINED_RUNTIME] : [...own, ...rest];
     return programLinkAction(context, unit, { label, inputs, flags });
   }
   // Dissolve the object's section groups, and make all symbols but the C API local. A host can then link several such

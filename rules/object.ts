@@ -41,6 +41,8 @@ const LIGHT_OPTIMIZER = [
   "-fno-forward-propagate",
   "-fno-cprop-registers",
   "-fno-tree-ccp",
+  "-fno-tree-dominator-opts",
+  "-fno-ipa-modref",
   "-ftrack-macro-expansion=0",
 ];
 /**

@@ -6,6 +6,7 @@ import type { Target } from "../src/targets/target.ts";
 import type { Program, TargetName } from "../src/workspace/model.ts";
 import { codegenAction } from "./codegen.ts";
 import { PRODUCT } from "./cxx.ts";
+import { joinedRuntimeTask, takesJoinedRuntime } from "./joined-runtime.ts";
 import { productAction } from "./link.ts";
 import { MODULE_VERSION, type ModuleRuntime, moduleAction, moduleRuntimeTask } from "./module.ts";
 import { type MpiParts, mpiParts } from "./mpi.ts";
@@ -72,11 +73,9 @@ export async function unitOf(context: Context, plan: Plan, program: Program, tar
   return { plan, program, target: target.name, options, toolchain, gpuFlags, cpu, moduleVersion };
 }
 
-function runtimeOf(
-  context: Context,
-  { plan, options, gpuFlags }: Unit,
-  target: Target,
-): Promise<Artifact | ModuleRuntime> {
+function runtimeOf(context: Context, unit: Unit, target: Target): Promise<Artifact | ModuleRuntime> {
+  const { plan, options, gpuFlags } = unit;
+  if (takesJoinedRuntime(unit)) return context.need(joinedRuntimeTask(plan.toolchains, target));
   const task = options.kind.endsWith("module") ? moduleRuntimeTask : runtimeTask;
   return context.need<Artifact | ModuleRuntime>(task(plan.toolchains, target, gpuFlags));
 }
@@ -90,7 +89,8 @@ function linkOf(
   mpi?: MpiParts,
 ): Promise<Action> {
   if (unit.options.kind.endsWith("module")) return moduleAction(context, unit, label, objects, runtime);
-  return productAction(context, unit, label, { ...objects, ...mpi?.objects, "runtime.a": runtime }, mpi?.linkFlags);
+  const name = takesJoinedRuntime(unit) ? "runtime.o" : "runtime.a";
+  return productAction(context, unit, label, { ...objects, ...mpi?.objects, [name]: runtime }, mpi?.linkFlags);
 }
 
 type Companion = Exclude<keyof Products, "binary">;
