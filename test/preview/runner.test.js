@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import ava from "ava";
+import { novelNumber } from "../support/builds.js";
 import { project } from "../support/dbuild.js";
 import { DEVICE_ENV, testOnCuda } from "../support/devices.js";
 import { until } from "../support/servers.js";
@@ -16,6 +17,8 @@ const PICTURE = "run.picture";
 async function warm(client, view) {
   await client.select(view);
   client.build = undefined;
+  // The build before may still end after the selection, and has no draft.
+  await client.watch.until(({ stdout }) => / draft\b.*\nbuilt in/s.test(stdout));
   await client.settled(view);
   await until("the build has ended", () => client.build?.state === "ok");
 }
@@ -89,19 +92,21 @@ test("changed code is shown by a sketch, once, with the bytes of the built progr
       create_array { Ray(row) | row in 0 .. 49 }`,
     "dbuild.toml": '[program.rays]\n[run.picture]\nprogram = "rays"\noutputs = ["sum.nrrd"]\n',
   });
-  const { workspace, watch, history } = client;
+  const { workspace, history } = client;
   await warm(client, PICTURE);
   for (const name of ["sin", "cos"]) {
-    const [seen, logged, { serial }] = [history.length, watch.stdout.length, client.views.get(PICTURE).result];
-    workspace.edit("rays.diderot", "sum += ", `sum += ${name}(0.${Date.now()} * x) * `);
-    await watch.until(({ stdout }) => stdout.slice(logged).includes("built in"));
+    const [seen, { serial }] = [history.length, client.views.get(PICTURE).result];
+    client.build = undefined;
+    workspace.edit("rays.diderot", "sum += ", `sum += ${name}(x + 1.0 / ${novelNumber()}) * `);
+    await until("the build has ended", () => client.build?.state === "ok");
     const { result } = await client.settled(PICTURE);
     const serials = new Set([serial, ...history.slice(seen).map((view) => view.result.serial)]);
     t.deepEqual([...serials], [serial, result.serial]);
     t.true(workspace.read("sum.nrrd", "hex").endsWith((await client.bytesOf(result)).toString("hex")));
-    const log = watch.stdout.slice(logged);
-    t.regex(log, /object rays \(parallel\) sketch strand\.cpp/);
-    t.is(/sketch probes\.cpp/.test(log), name === "sin");
+    const outcomeOf = (file) => client.build.stages.find((stage) => stage.name === `rays sketch ${file}`)?.outcome;
+    t.is(outcomeOf("strand.cpp"), "ran");
+    // Only the first edit needs the probes, which another run of this test may have left in the cache.
+    t.is(outcomeOf("probes.cpp") !== undefined, name === "sin");
   }
 });
 
