@@ -1,10 +1,10 @@
 // The object stage: each generated file is compiled on its own, so that an edit pays only for the files it changed.
 
-import type { Action, Artifact, Label } from "../src/engine/actions/action.ts";
-import type { Context } from "../src/engine/tasks/task.ts";
+import { type Action, type Artifact, type Label, UNMADE } from "../src/engine/actions/action.ts";
+import { all, type Context, onceStarted } from "../src/engine/tasks/task.ts";
 import type { Cpu, Cxx } from "../src/toolchain/cxx.ts";
 import type { BuildOptions, Program } from "../src/workspace/model.ts";
-import { commonFlags, compileAction } from "./cxx.ts";
+import { commonFlags, compileAction, OBJECT } from "./cxx.ts";
 import { fatBinaryAction, openClAction, RUNTIME_MOUNT } from "./device.ts";
 import type { Plan } from "./plan.ts";
 import type { Toolchain } from "./toolchain.ts";
@@ -19,12 +19,32 @@ export interface Unit {
   readonly gpuFlags: readonly string[];
   /** The CPU to compile for. Absent if the strands run on a device. */
   readonly cpu?: Cpu;
+  /** See `CodegenOptions`. */
+  readonly probesApart?: boolean;
   /** If the product is a module. */
   readonly moduleVersion?: string;
 }
 
+export type Objects = Record<string, Artifact>;
+
 /** The flags for strand code. None of them changes the meaning of NaN or infinity, or the order of a sum. */
-const STRAND_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=off"];
+const STRAND_FLAGS = ["-fno-trapping-math", "-ffp-contract=off"];
+/**
+ * Independent strands in lanes spend their time in code that is already shared, fused and vectorised. g++'s full optimiser
+ * takes twice as long over it, for a few percent.
+ */
+const LIGHT_OPTIMIZER = [
+  "-O1",
+  "-fno-tree-pta",
+  "-fira-region=one",
+  "-fno-dse",
+  "-fno-forward-propagate",
+  "-fno-cprop-registers",
+  "-fno-tree-ccp",
+  "-fno-tree-dominator-opts",
+  "-fno-ipa-modref",
+  "-ftrack-macro-expansion=0",
+];
 /**
  * Even with fast math, the compiler may not regroup arithmetic. That would undo compensated sums, and the scaling that
  * keeps squares in range.
@@ -32,6 +52,31 @@ const STRAND_FLAGS = ["-O3", "-fno-trapping-math", "-ffp-contract=off"];
 const FAST_MATH_FLAGS = ["-ffast-math", "-fno-associative-math"];
 const GLOBAL_FLAGS = ["-O0"];
 const DEBUG_FLAGS = ["-Og", "-g"];
+
+/**
+ * Compiles the generated files, and gives their objects by name. `link` makes the action that will take those, and
+ * `variant` may alter each compile.
+ */
+export async function compileAll(
+  context: Context,
+  unit: Unit,
+  code: Objects,
+  link: (objects: Objects) => Promise<Action | undefined>,
+  variant = (action: Action): Action => action,
+): Promise<Objects> {
+  // In the same order wherever the entry came from, since the order of objects shows in the binary.
+  const names = Object.keys(code).sort();
+  const named = (objects: readonly Artifact[]): Objects =>
+    Object.fromEntries(names.map((name, at) => [`${name.replace("/", "-")}.o`, objects[at]]));
+  const followedBy = unit.toolchain.cxx.isPlainGcc ? () => link(named(names.map(() => UNMADE))) : undefined;
+  const compiling = names.map(async (name) => {
+    // Most edits change this file alone, so its compile starts before the others are looked up.
+    if (!name.includes("/strand.")) await onceStarted();
+    const action = variant(await objectAction(context, unit, name, code[name]));
+    return (await context.run({ ...action, followedBy })).outputs[OBJECT];
+  });
+  return named(await all(compiling));
+}
 
 /** `output` is the generated file's `ROLE/NAME`. */
 export async function objectAction(context: Context, unit: Unit, output: string, code: Artifact): Promise<Action> {
@@ -62,7 +107,8 @@ export async function objectAction(context: Context, unit: Unit, output: string,
     return { ...fatBinaryAction(cxx, cuda, { label, source, inputs, flags }), ...slow };
   }
   const cpu = unit.cpu as Cpu;
-  const flags = [...STRAND_FLAGS, ...cpu.flags, ...(options.fastMath ? FAST_MATH_FLAGS : [])];
+  const optimizer = role === "lanes" && cxx.family === "gcc" ? LIGHT_OPTIMIZER : ["-O3"];
+  const flags = [...optimizer, ...STRAND_FLAGS, ...cpu.flags, ...(options.fastMath ? FAST_MATH_FLAGS : [])];
   // A compile for `native` must run here: on a cluster's node it would mean another CPU than the key says.
   const resources = plan.cpuOf(options) === "native" ? { local: true } : slow.resources;
   return { ...compile(flags), ...slow, resources, facts: { "the CPU": cpu.meaning } };

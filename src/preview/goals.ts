@@ -3,6 +3,8 @@
 // After an edit, a view that a page shows gets its code first, while the program's executable waits. If only numbers have
 // changed, that code is the draft (see `src/compiler/draft.ts`), which needs no compiling. The finished code then follows,
 // so a picture always ends as the one that the executable gives. Last comes the draft for the next edit.
+//
+// After any other edit to a program that runs briefly, a sketch goes first: the same code with its probes compiled apart.
 
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
@@ -16,12 +18,14 @@ import { productTask } from "../../rules/product.ts";
 import { runTask } from "../../rules/run.ts";
 import { imagesNamed, needInputs } from "../../rules/staging.ts";
 import { BuildError, Stopped } from "../engine/errors.ts";
-import { all, type Context, type Task } from "../engine/tasks/task.ts";
+import { all, type Context, onceStarted, type Task } from "../engine/tasks/task.ts";
 import { parseIr } from "../ir/parse.ts";
 import type { Program as Ir } from "../ir/program.ts";
 import { pathOf } from "../nrrd/names.ts";
 import { stampFrom } from "../system/stamp.ts";
+import { TARGETS } from "../targets/index.ts";
 import type { Run } from "../workspace/index.ts";
+import type { BuildOptions, TargetName } from "../workspace/model.ts";
 import { withParts } from "./choices.ts";
 import { CommandLine } from "./command-line.ts";
 import type { Gallery } from "./gallery.ts";
@@ -32,6 +36,11 @@ import { signatureOf } from "./subject.ts";
 
 /** The longest that the rest of a program's build waits for the picture of an edit, which it would slow down. */
 const HEAD_START_MS = 2000;
+/** A browser on the same machine needs a core for about this long to fetch and draw a picture. */
+const DRAWING_MS = 30;
+
+/** A sketch compiles in two thirds of the time, and may run a tenth or two longer. That pays for a run of up to this long. */
+const LONGEST_SKETCHED_MS = 100;
 
 const COMMENTS_AND_SPACES = /\/\/.*|\/\*[\s\S]*?(\*\/|$)|\s/g;
 const NUMBERS = /-?(?<![\p{L}\d_])\d+(\.\d*)?(e[+-]?\d+)?/giu;
@@ -51,6 +60,8 @@ export class ViewBuilder {
   /** Of the source whose draft was last asked for. */
   #draftOutline?: string;
   #ir?: { readonly digest: string; readonly program: Ir };
+  /** The digests of the last sketch's module, and of the finished one for the same source. */
+  #sketched?: { readonly sketch: string; readonly finished: string };
   /** What the build's own run was last started with, and what that was when the user stopped it. */
   #runKey?: string;
   #stoppedKey?: string;
@@ -104,21 +115,34 @@ export class ViewBuilder {
     for (const path of view.chosenFiles) context.stat(path);
     const { version, outline } = await describeSource(context, plan, run);
     const isEdited = prepared === "draft" && view.subject !== undefined && version !== view.subject.version;
+    let sketch: string | undefined;
     if (isEdited) {
       const hasDraft = outline === this.#draftOutline;
       const draft = hasDraft ? await context.need(parseTask(plan, program, run.target, true)) : undefined;
       const parsed = draft?.draftValues ? draft : await context.need(parseTask(plan, program, run.target));
       view.buildErrors = [];
-      await this.#offer(context, plan, run, parsed, version);
+      const sketches = !parsed.draftValues && this.#suitsSketch(program.options[run.target], run.target);
+      await this.#offer(context, plan, run, parsed, version, { sketches });
+      if (sketches) sketch = view.subject?.codeKey;
     }
     this.#draftOutline = prepared === "draft" ? outline : undefined;
-    if (isEdited) await withinHeadStart(gallery.whenIdle(view), context);
+    if (isEdited)
+      await withinHeadStart(
+        gallery.whenIdle(view).then(() => sleep(DRAWING_MS)),
+        context,
+      );
     endHeadStart();
 
     const { parsed } = await context.need(productTask(plan, program, run.target));
-    if (prepared !== "nothing") await this.#offer(context, plan, run, parsed, version);
+    if (prepared !== "nothing") await this.#offer(context, plan, run, parsed, version, { after: sketch });
     if (view.inBuild === "waiting") view.inBuild = "built";
     gallery.refresh();
+  }
+
+  /** Under fast math, the C compiler may round the two forms differently. */
+  #suitsSketch({ fastMath }: BuildOptions, target: TargetName): boolean {
+    const { latest } = this.view.results;
+    return !TARGETS[target].toolkit && !fastMath && latest?.stride === 1 && latest.ms <= LONGEST_SKETCHED_MS;
   }
 
   /** Tells the view how its part of the build has ended, which may be long before the build does. */
@@ -153,8 +177,19 @@ export class ViewBuilder {
     };
   }
 
-  async #offer(context: Context, plan: Plan, run: Run, parsed: Parsed, version: string): Promise<void> {
+  /** `after` is the digest of the sketch that this code takes over from. */
+  async #offer(
+    context: Context,
+    plan: Plan,
+    run: Run,
+    parsed: Parsed,
+    version: string,
+    { sketches, after }: { readonly sketches?: boolean; readonly after?: string },
+  ): Promise<void> {
     const program = plan.program(run.program);
+    const loadable = context.need(loadableTask(plan, program, run.target, parsed, sketches));
+    // The rest is done while the compiler runs.
+    await onceStarted();
     const { digest } = parsed.ir;
     const ir = this.#ir?.digest === digest ? this.#ir.program : parseIr(await context.text(parsed.ir));
     if (parsed.draftValues) this.#ir = { digest, program: ir };
@@ -170,16 +205,15 @@ export class ViewBuilder {
       built: run.outputs.map((path) => plan.absolute(path)),
     };
     const names = new CommandLine(described).filesRead({});
-    const [code, reads] = await all([
-      context.need(loadableTask(plan, program, run.target, parsed)),
-      needInputs(context, plan, imagesNamed(context, plan, run, names)),
-    ]);
+    const [code, reads] = await all([loadable, needInputs(context, plan, imagesNamed(context, plan, run, names))]);
     await this.folder.install(context, code);
     if (context.signal.aborted) throw new Stopped();
     // A build does not list a folder that is named by an absolute path, since its run reads that in place.
     const paths = [...reads, ...names.map(pathOf).filter(isAbsolute).flatMap(withParts)];
     const stamps = digestOf(JSON.stringify(paths.map((path) => stampFrom(context.stat(plan.absolute(path))))));
-    this.view.setSubject({ ...described, code, stamps, version });
+    if (after) this.#sketched = { sketch: after, finished: code.module.digest };
+    const codeKey = this.#sketched?.finished === code.module.digest ? this.#sketched.sketch : code.module.digest;
+    this.view.setSubject({ ...described, code, codeKey, stamps, version });
     this.gallery.refresh();
   }
 }

@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import ava from "ava";
+import { novelNumber } from "../support/builds.js";
 import { project } from "../support/dbuild.js";
 import { DEVICE_ENV, testOnCuda } from "../support/devices.js";
 import { until } from "../support/servers.js";
@@ -16,6 +17,8 @@ const PICTURE = "run.picture";
 async function warm(client, view) {
   await client.select(view);
   client.build = undefined;
+  // The build before may still end after the selection, and has no draft.
+  await client.watch.until(({ stdout }) => / draft\b.*\nbuilt in/s.test(stdout));
   await client.settled(view);
   await until("the build has ended", () => client.build?.state === "ok");
 }
@@ -68,6 +71,43 @@ test("changed code is loaded into the same runner, with the image that it holds"
   t.deepEqual([await client.floatsOf(edited.result), edited.result.isDraft], [[1, 0], false]);
   t.deepEqual(runnersOf(client.watch), [runner]);
   t.true(bytesRead() - before < 2 ** 19);
+});
+
+test("changed code is shown by a sketch, once, with the bytes of the built program", async (t) => {
+  const samples = Array.from({ length: 512 }, (_, at) => Math.sin(at * at));
+  const client = await connect(t, {
+    "noise.nrrd": `NRRD0004\ntype: float\ndimension: 3\nsizes: 8 8 8\nencoding: ascii\n\n${samples.join(" ")}\n`,
+    "rays.diderot": `#version 2.0
+      field#2(3)[] F = bspln3 ⊛ clamp(load_image("noise.nrrd"));
+      strand Ray(int row) {
+        output real sum = 0;
+        real x = 0;
+        update {
+          vec3 p = [x, row / 7.0, x / 3];
+          if (F(p) > 0) sum += (F(p) + |∇F(p)|);
+          x += 0.37;
+          if (x > 8) stabilize;
+        }
+      }
+      create_array { Ray(row) | row in 0 .. 49 }`,
+    "dbuild.toml": '[program.rays]\n[run.picture]\nprogram = "rays"\noutputs = ["sum.nrrd"]\n',
+  });
+  const { workspace, history } = client;
+  await warm(client, PICTURE);
+  for (const name of ["sin", "cos"]) {
+    const [seen, { serial }] = [history.length, client.views.get(PICTURE).result];
+    client.build = undefined;
+    workspace.edit("rays.diderot", "sum += ", `sum += ${name}(x + 1.0 / ${novelNumber()}) * `);
+    await until("the build has ended", () => client.build?.state === "ok");
+    const { result } = await client.settled(PICTURE);
+    const serials = new Set([serial, ...history.slice(seen).map((view) => view.result.serial)]);
+    t.deepEqual([...serials], [serial, result.serial]);
+    t.true(workspace.read("sum.nrrd", "hex").endsWith((await client.bytesOf(result)).toString("hex")));
+    const outcomeOf = (file) => client.build.stages.find((stage) => stage.name === `rays sketch ${file}`)?.outcome;
+    t.is(outcomeOf("strand.cpp"), "ran");
+    // Only the first edit needs the probes, which another run of this test may have left in the cache.
+    t.is(outcomeOf("probes.cpp") !== undefined, name === "sin");
+  }
 });
 
 test("after many edits the runner has not grown, and its result is that of a clean build", async (t) => {

@@ -5,6 +5,7 @@ import { Script } from "node:vm";
 import type { MessagePort, Worker } from "node:worker_threads";
 import type { Call, CallResult, Functions } from "../actions/action.ts";
 import { Stopped } from "../errors.ts";
+import { tuneFor } from "./jit.ts";
 
 export interface WorkerOptions {
   readonly load: () => Promise<Functions>;
@@ -20,17 +21,13 @@ interface Request {
 /** A thread takes about this long to start and warm up, so less work than this is not handed over. */
 const WORTH_A_THREAD_MS = 500;
 
-/**
- * On a long text, V8 spends more time on inlining the compiler's code than that saves: a fifth of the whole. Short
- * ones leave the flag alone, since a change makes Node compile its own modules anew.
- */
-const LONG_TEXT = 50_000;
-
 /** While the main thread makes a call, it hears no signal and no save. A call that takes longer starts over on a thread. */
 const LONGEST_ON_MAIN_MS = 3000;
 
 export class Workers {
   private readonly idle: Worker[] = [];
+  /** By the JSON of a `Request`. */
+  private readonly rehearsed = new Map<string, CallResult>();
   private started = 0;
   private averageMs = 0;
 
@@ -41,6 +38,8 @@ export class Workers {
   ) {}
 
   async call(call: Call, inputs: Record<string, string>, signal: AbortSignal): Promise<CallResult> {
+    const known = this.rehearsed.size > 0 && this.rehearsed.get(JSON.stringify({ call, inputs }));
+    if (known) return known;
     const { script } = this.options;
     const isWorthAThread = this.backlog() * this.averageMs >= WORTH_A_THREAD_MS * (this.started + 1);
     const hasThreads = script !== undefined && existsSync(script);
@@ -49,12 +48,20 @@ export class Workers {
     return result ?? this.ask(this.idle.pop() ?? (await this.hire(script as string)), { call, inputs }, signal);
   }
 
+  /** Makes a call ahead of time, unless it takes longer than `ms`. Its result is kept until `close`. */
+  async rehearse(call: Call, inputs: Record<string, string>, ms: number): Promise<void> {
+    const functions = await this.options.load();
+    const request = JSON.stringify({ call, inputs });
+    const work = (): CallResult => functions[call.function](call.argument as never, inputs);
+    const result = this.rehearsed.get(request) ?? within(ms, work);
+    if (result) this.rehearsed.set(request, result);
+  }
+
   /** Gives nothing if the call has run out of time. */
   private async callHere({ call, inputs }: Request, mayGiveUp: boolean): Promise<CallResult | undefined> {
     const functions = await this.options.load();
-    if (Object.values(inputs).some((text) => text.length > LONG_TEXT))
-      (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
     const began = performance.now();
+    tuneFor(inputs);
     const work = (): CallResult => functions[call.function](call.argument as never, inputs);
     const result = mayGiveUp ? within(LONGEST_ON_MAIN_MS, work) : work();
     this.averageMs += (performance.now() - began - this.averageMs) / 4;
@@ -64,6 +71,7 @@ export class Workers {
   /** No call may be running. */
   async close(): Promise<void> {
     this.started = 0;
+    this.rehearsed.clear();
     await Promise.all(this.idle.splice(0).map((worker) => worker.terminate()));
   }
 
