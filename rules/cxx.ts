@@ -21,6 +21,8 @@ export interface Compile {
   /** Absolute, or paths through `mounts`. */
   readonly includeFolders: readonly string[];
   readonly flags: readonly string[];
+  /** g++ opens its main file before it declares its builtins, and an include after. So a standby gets further with one. */
+  readonly asInclude?: boolean;
 }
 
 /** What the runtime and generated code are both compiled with. */
@@ -34,7 +36,7 @@ export function commonFlags({ family }: Cxx): string[] {
 /** Its output is `OBJECT`. */
 export function compileAction(
   cxx: Cxx,
-  { label, source, inputs = {}, mounts = {}, includeFolders, flags }: Compile,
+  { label, source, inputs = {}, mounts = {}, includeFolders, flags, asInclude }: Compile,
 ): Action {
   const args = [
     ...flags,
@@ -44,7 +46,7 @@ export function compileAction(
     ...(cxx.family === "gcc" ? ["-fno-canonical-system-headers"] : []),
     // The scratch folder goes by a name that is the same every time, and debug information calls it ".".
     "-fdebug-prefix-map=/proc/self/cwd=.",
-    ...["-pipe", "-c", source, "-o", OBJECT],
+    ...["-pipe", "-c", ...(asInclude ? ["-include", source, "-x", "c++", "/dev/null"] : [source]), "-o", OBJECT],
   ];
   const env = { ...QUICK_HEAP, PWD: "/proc/self/cwd" };
   const work = { commands: [{ tool: cxx.compiler, args }], env, mounts };
