@@ -40,7 +40,7 @@ async function runTimes(target) {
       const printed = execFileSync(`./${name}-${side}`, args, { cwd: folder, encoding: "utf8" });
       runs[side].push(1000 * Number(/usr=(\S+)/.exec(printed)[1]));
     };
-    const whole = await race(size === "cpu" ? 11 : 3, forBoth(start));
+    const whole = await race(11, forBoth(start));
     console.log(`| \`${name}\` | ${cell({ ours: median(runs.ours), theirs: median(runs.theirs) })} | ${cell(whole)} |`);
   }
 }
