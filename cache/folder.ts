@@ -1,6 +1,6 @@
 // Makes and removes folders with all above or below them, where Node's recursive calls fall short.
 
-import { chmodSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync, statSync, unlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 /** Like `mkdir -p`. Node's recursive `mkdir` loops for ever below a folder that refuses new entries, such as /proc. */
@@ -18,7 +18,6 @@ export function makeFolder(path: string, hasParent = false): void {
 
 /** Like `rm -rf`, but it also removes read-only folders, which unpacking an archive may leave. */
 export function removeFolder(path: string): void {
-  if (removePlainly(path)) return;
   const remove = (): void => rmSync(path, { recursive: true, force: true, maxRetries: 3 });
   try {
     remove();
@@ -26,23 +25,6 @@ export function removeFolder(path: string): void {
     if ((error as NodeJS.ErrnoException).code !== "EACCES") throw error;
     unlock(path);
     remove();
-  }
-}
-
-/** Gives false at the first obstacle. Node's `rm` finds out what to do from errors, and takes three times as long. */
-function removePlainly(path: string): boolean {
-  const remove = (each: string, isFolder: boolean): void => {
-    for (const entry of isFolder ? readdirSync(each, { withFileTypes: true }) : [])
-      remove(`${each}/${entry.name}`, entry.isDirectory());
-    if (isFolder) rmdirSync(each);
-    else unlinkSync(each);
-  };
-  try {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (stats) remove(path, stats.isDirectory());
-    return true;
-  } catch {
-    return false;
   }
 }
 

@@ -25,12 +25,10 @@ constexpr double LeastEmptyShare = 0.15;
 // Up to these sizes, a block's place is exact as a float and its number fits an int.
 constexpr double LongestMappedAxis = 1 << 22, MostMappedBlocks = 1 << 30;
 
-static bool isOnlyPaged(const ResidentImage &image) { return image.isPaged() && !image.onDevice; }
-
 // Measuring reads every sample, which would go through all of a file that is paged because it does not fit in memory.
 // A rank is to read only the parts that it needs.
 static bool mayReadWhole(const ResidentImage &image, bool isRank) {
-  if (isOnlyPaged(image)) return !isRank && Pages::shared().fitEasily();
+  if (image.isOnlyPaged()) return !isRank && Pages::shared().fitEasily();
   if (image.onDevice || image.onHost.memory() == Memory::Heap) return true;
   // A caller's array may be such a file too.
   const Size memory = Size(sysconf(_SC_PHYS_PAGES)) * Size(sysconf(_SC_PAGESIZE));
@@ -90,7 +88,7 @@ bool EmptySpace::pays(Size number, Size strands, Size steps, bool isRank) {
   const double probes = rule.use == SkipUse::InLoop ? longest : lesser(longest, double(steps));
   const double saving = rule.use == SkipUse::AtTheEnd ? SavingAtTheEnd : SavingOnTheWay * probes;
   maps[number].savings += double(strands) * saving * (rule.wantsBounds() ? ShareSavedByBounds : 1);
-  const double measuring = image.tileRanges ? 0 : isOnlyPaged(image) ? 1 + ReadingCost : 1;
+  const double measuring = image.tileRanges ? 0 : image.isOnlyPaged() ? 1 + ReadingCost : 1;
   const double cost = double(image.header.count()) * (MapCostPerSample + measuring) +
                       (program.deviceCode ? LeastCostOnDevice : LeastCostOnHost);
   return maps[number].savings >= cost;
@@ -112,7 +110,7 @@ void EmptySpace::make(Size number, Hardware &hardware, Services &services) {
   Logged logged(services.log, "map empty space");
   if (!image.tileRanges) {
     if (services.verbose) fprintf(stderr, "measuring an image, to skip its empty space\n");
-    if (isOnlyPaged(image)) Pages::shared().keepAll();
+    if (image.isOnlyPaged()) Pages::shared().keepAll();
     image.tileRanges = hardware.measureTiles(image, test);
   }
   if (!image.tileRanges) return;

@@ -24,6 +24,8 @@ struct ResidentImage : NoCopy {
 
   Size bytes() const;
   bool isPaged() const { return onHost && onHost.memory() == Memory::Paged; }
+  // Whether neither the host nor a device holds all of it.
+  bool isOnlyPaged() const { return isPaged() && !onDevice; }
   // Whether some of its pages could not be read, or came from a file that had changed.
   bool isDamaged() const;
   // Fetches the samples from the device if only that has them.

@@ -36,6 +36,10 @@ inline SampleType sampleTypeOf(const Description &program, Scalar scalar) {
 
 inline bool isMatrix(const DataType &type) { return type.axis == Axis::Matrix2 || type.axis == Axis::Matrix3; }
 
+inline double loadReal(const Description &program, const void *from) {
+  return program.realBytes == 8 ? loadAs<double>(from) : loadAs<float>(from);
+}
+
 inline void storeReal(const Description &program, void *to, double value) {
   if (program.realBytes == 8) storeAs(to, value);
   else storeAs(to, float(value));

@@ -58,7 +58,7 @@ Survey::Survey(const Store &store, Size firstPlace, Size strands, double radius)
       positions[axis][sample] = __builtin_nan("");
       if (!isHere || axis >= program.queryDimension) continue;
       const char *at = store.at(program.positionColumn, strand) + axis * program.realBytes;
-      positions[axis][sample] = program.realBytes == 8 ? loadAs<double>(at) : loadAs<float>(at);
+      positions[axis][sample] = loadReal(program, at);
     }
   }
 }

@@ -11,19 +11,17 @@ static Size bytesForBricks(Device &device) {
   return chosen ? chosen : device.memoryBytes() / 3 / device.sharers;
 }
 
-static bool isBricked(const ResidentImage &image) { return image.isPaged() && !image.onDevice; }
-
 void BrickLoader::adopt(const GlobalsView &view) {
   const int window = int(tuning(program, Tuning::BrickWindow));
   if (window == 0) return;
   double allBytes = 0;
   for (int number = 0; number < program.images; number++) {
-    allBytes += isBricked(*view.images[number]) ? double(view.images[number]->header.bytes()) : 0;
+    allBytes += view.images[number]->isOnlyPaged() ? double(view.images[number]->header.bytes()) : 0;
   }
   Size bits = 0;
   for (int number = 0; number < program.images; number++) {
     ResidentImage &image = *view.images[number];
-    if (!isBricked(image)) continue;
+    if (!image.isOnlyPaged()) continue;
     const double share = double(bytesForBricks(bound.device)) * double(image.header.bytes()) / allBytes;
     if (!image.parts) image.parts.reset(new BrickPool(bound.device, image.onHost, window, Size(share)));
     BrickPool &pool = static_cast<BrickPool &>(*image.parts);

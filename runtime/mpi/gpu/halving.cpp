@@ -11,7 +11,7 @@ static void readCoordinates(const Parcel &parcel, int axis, List<double> &coordi
   const Column &column = program.columns[program.positionColumn];
   const char *at = parcel.valuesOf(column) + axis * program.realBytes;
   for (Size strand = 0; strand < parcel.head.strands; strand++, at += column.bytes) {
-    const double coordinate = program.realBytes == sizeof(double) ? loadAs<double>(at) : loadAs<float>(at);
+    const double coordinate = loadReal(program, at);
     coordinates[strand] = parcel.statuses[strand] <= DD_IS_STABLE && __builtin_isfinite(coordinate) ? coordinate : __builtin_nan("");
   }
 }

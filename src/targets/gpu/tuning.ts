@@ -97,6 +97,6 @@ export function keptImage(program: Program): number | undefined {
 /** A limit on a thread's registers where NVIDIA's compiler would take so many that too few threads fit; else 0. */
 export function registerLimit(program: Program, keepsWindow: boolean): number {
   if (keepsWindow) return 128;
-  const isLight = program.functions.length === 0 && usualValues(program.entries.update).length <= MOST_LIGHT_VALUES;
+  const isLight = program.functions.length === 0 && !hasHeavyUpdate(program);
   return isLight && program.realBits === 32 && sharesBatches(program) ? 64 : 0;
 }
