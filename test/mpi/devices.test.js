@@ -60,11 +60,11 @@ testOnDevices("tiles move to idle ranks, and are halved as they grow", async (t,
  * Counts are exact in any order, so one device that has all the strands gives the same, but for the order of new ones.
  * Gives what a run on three ranks said.
  */
-async function findsAllNeighbours(t, { p, run }, args) {
+async function findsAllNeighbours(t, { p, run }, steps, args) {
   const [alone, one] = [await run(0, args), await run(1, args)];
   const { stderr, ...three } = await run(3, ["-v", ...args]);
   t.deepEqual({ ...three, stderr: "" }, one);
-  t.regex(one.stdout, /^(step \d: [1-9]\d{6} strands\n){2,}$/);
+  t.regex(one.stdout, new RegExp(`^(step \\d: [1-9]\\d{6} strands\\n){${steps}}$`));
   t.is(one.stdout, alone.stdout);
   const sorted = (number) => Int32Array.from(readNrrd(p.path(`run-${number}/seen.nrrd`)).values).sort();
   t.true(Buffer.from(sorted(0).buffer).equals(Buffer.from(sorted(1).buffer)));
@@ -72,14 +72,14 @@ async function findsAllNeighbours(t, { p, run }, args) {
 }
 
 testOnDevices("queries reach the strands of another rank, and their sequences", async (t, target) => {
-  const said = await findsAllNeighbours(t, await built(t, OPEN_MPI, "census", { target }), []);
+  const said = await findsAllNeighbours(t, await built(t, OPEN_MPI, "census", { target }), 3, []);
   t.true(Number(/sent (\d+) bytes/.exec(said)[1]) > 50_000, "halos have passed between the ranks");
 });
 
 testOnDevices("a tile with queries is halved as it grows", async (t, target) => {
   const twins = "if (step == 0 && id % 4 == 0) new P(pos + [0.3, 0.1], id + 1); if (step == 0)";
   const text = source("census").replace("if (id % 101 == step)", twins).replace("step == 3", "step == 2");
-  const said = await findsAllNeighbours(t, await built(t, OPEN_MPI, "", { target, text }), ["-side", "1400"]);
+  const said = await findsAllNeighbours(t, await built(t, OPEN_MPI, "", { target, text }), 2, ["-side", "1400"]);
   t.regex(said, /^the strands now make 2 tiles/m);
 });
 

@@ -67,8 +67,8 @@ async function readsItsPart(t, target) {
     return stdout.match(/\d+/g).reduce((sum, bytes) => sum + Number(bytes), 0);
   };
   // A device's driver reads files of its own, and more in its first run.
-  await bytesRead("tiny.zarr");
-  const read = ((await bytesRead("v.zarr")) - (await bytesRead("tiny.zarr"))) / (32 << 20);
+  const driver = target === "parallel" ? 0 : await bytesRead("tiny.zarr").then(() => bytesRead("tiny.zarr"));
+  const read = ((await bytesRead("v.zarr")) - driver) / (32 << 20);
   // Ranks take over each other's work, so only the sum is steady. If all read everything, it would be 4.
   t.true(read >= 0.99 && read < 2.5, `${read}`);
 }
